@@ -1,0 +1,43 @@
+/** The most code points in a name. */
+export const NAME_LENGTH_MAX = 16;
+
+let graphemes: Intl.Segmenter | undefined;
+
+/** The name of the bot in a seat. No person is given one of this form. */
+export function botName(player: number): string {
+  return `Bot ${player + 1}`;
+}
+
+/** Makes a wanted name fit to show, and different from `taken`, by adding a number if need be. */
+export function uniqueName(wanted: string | undefined, taken: Iterable<string>): string {
+  // Control and invisible characters would let two names look the same, or reorder a whole line.
+  // A joiner stays between emoji, where it makes several into one.
+  const base = (wanted ?? "").slice(0, 256).toWellFormed().normalize("NFC")
+    .replace(/\s+/g, " ")
+    .replace(/(?!\u200d\p{Extended_Pictographic})[\p{Cc}\p{Cf}\u115f\u1160\u3164\uffa0]/gu, "")
+    .trim();
+  const stem = cut(base, NAME_LENGTH_MAX) || "Player";
+  const used = new Set(Array.from(taken, fold));
+  for (let number = 1;; number++) {
+    const suffix = number === 1 ? "" : ` ${number}`;
+    let name = (cut(stem, NAME_LENGTH_MAX - suffix.length) + suffix).trim();
+    if (/^bot \d+$/.test(fold(name))) name = `Player${suffix}`;
+    if (!used.has(fold(name))) return name;
+  }
+}
+
+function fold(name: string): string {
+  return name.normalize("NFKC").toLowerCase().replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+}
+
+/** As many whole characters as fit in `max` code points. */
+function cut(text: string, max: number): string {
+  graphemes ??= new Intl.Segmenter("en");
+  let kept = "";
+  for (const { segment } of graphemes.segment(text)) {
+    max -= [...segment].length;
+    if (max < 0) break;
+    kept += segment;
+  }
+  return kept.trimEnd();
+}

@@ -1,0 +1,292 @@
+import { parseMessage } from "../wire/client_messages.ts";
+import { type Connection, dismiss, Refusal } from "../wire/connection.ts";
+import type { Json } from "../wire/json.ts";
+import type { Format, WatchReason } from "../wire/sim_events.ts";
+import { type Claim, Roster } from "./roster.ts";
+import type { Attachment, Identity, Venue, VenueListener } from "./venue.ts";
+
+/** A room's rules of entry, and its lines to the outside. */
+export interface RoomOptions {
+  /** Makes an unguessable token. */
+  newToken(): string;
+  /** How long a seat waits for a person who has dropped. 30 s by default. */
+  graceMs?: number;
+  /** How long a reservation waits for its first connection. 10 s by default. */
+  reservationMs?: number;
+  /** How long the room outlives its last seat and spectator. 30 s by default. */
+  emptyMs?: number;
+  seatsPerAddress?: number;
+  requireCookie?: boolean;
+  /** How deep a client's JSON may nest. */
+  messageDepthMax?: number;
+  /** Called once, after every connection has been told and closed. */
+  onEnded?(why: Refusal): void;
+}
+
+/** Someone who wants a seat, already authenticated. */
+export interface Applicant {
+  readonly name?: string;
+  readonly data?: Json;
+  /** The network that they count against, or `null` if they are exempt. */
+  readonly address: string | null;
+  /** Whether they showed a valid session cookie. */
+  readonly cookie: boolean;
+}
+
+/** Someone at the door with a connection. */
+export interface Admission extends Applicant {
+  readonly format: Format;
+  readonly watch?: boolean;
+  readonly token?: string;
+  /** The fingerprint of the schema that they expect. */
+  readonly schema?: string;
+}
+
+/** What the owner of a connection calls when something happens on it. */
+export interface Link {
+  /** The seat that it was given, or `null` for a spectator. */
+  readonly player: number | null;
+  receive(data: string | Uint8Array, nowMs: number): void;
+  /** The connection has closed. Any call after the first does nothing. */
+  closed(nowMs: number): void;
+}
+
+interface Visitor {
+  readonly connection: Connection;
+  readonly claim: Claim | undefined;
+  readonly attachment: Attachment;
+}
+
+/**
+ * Who is in a room: seats, tokens, rations and grace. Like the arena it does no I/O and is told
+ * the time. Every method is one synchronous step, so no two joins can race for a seat. After any
+ * call, {@link wakeAtMs} says when to {@link advance}.
+ */
+export class Room<V extends Venue = Venue> {
+  readonly venue: V;
+  readonly #options: RoomOptions;
+  readonly #roster = new Roster();
+  readonly #visitors = new Set<Visitor>();
+  readonly #holders = new Map<Claim, Visitor>();
+  #nowMs: number;
+  #lapseAtMs = Infinity;
+  #emptySinceMs: number;
+  #visited = false;
+  #ended: Refusal | undefined;
+
+  constructor(open: (listener: VenueListener) => V, options: RoomOptions, nowMs: number) {
+    this.#options = options;
+    this.#nowMs = this.#emptySinceMs = nowMs;
+    this.venue = open({
+      kicked: (player, reason) => this.#expel(player, new Refusal("kicked", reason)),
+      ended: (why) => this.#end(why),
+    });
+    this.#replan();
+  }
+
+  /** People with a seat, connected or within their grace. */
+  get players(): number {
+    return this.#roster.claims.filter((claim) => claim.seated).length;
+  }
+
+  get spectators(): number {
+    return this.#visitors.size - this.#holders.size;
+  }
+
+  /** Seats that are neither held by a person nor reserved; none while the room is locked. */
+  get freeSeats(): number {
+    return this.#ended || this.venue.locked ? 0 : this.venue.seats - this.#roster.size;
+  }
+
+  get ended(): boolean {
+    return this.#ended !== undefined;
+  }
+
+  /** When to call {@link advance}: `-Infinity` for at once, `Infinity` for never. */
+  get wakeAtMs(): number {
+    return this.#ended ? Infinity : Math.min(this.venue.wakeAtMs, this.#lapseAtMs);
+  }
+
+  /** Why this applicant would not get a seat now, if they would not. */
+  obstacle({ address, cookie }: Applicant): WatchReason | undefined {
+    const { requireCookie, seatsPerAddress = Infinity } = this.#options;
+    if (requireCookie && !cookie) return "cookie";
+    if (address !== null && this.#roster.heldBy(address) >= seatsPerAddress) return "address";
+    return this.freeSeats > 0 ? undefined : "full";
+  }
+
+  /** Holds a seat for a short while. Gives its token, or the obstacle. */
+  reserve(applicant: Applicant, nowMs: number): { token: string } | { why: WatchReason } {
+    this.#nowMs = nowMs;
+    const why = this.obstacle(applicant);
+    if (why) return { why };
+    const claim = this.#claim(applicant);
+    claim.expiresAtMs = nowMs + (this.#options.reservationMs ?? 10_000);
+    this.#replan();
+    return { token: claim.token };
+  }
+
+  /** Seats a connection, or lets it watch. Throws a `Refusal`, having changed nothing. */
+  admit(connection: Connection, admission: Admission, nowMs: number): Link {
+    this.#nowMs = nowMs;
+    if (this.#ended) throw this.#ended;
+    const { fingerprint } = this.venue;
+    if (admission.schema && fingerprint && admission.schema !== fingerprint) {
+      throw new Refusal("schema_mismatch", "The client was built for another version of this game");
+    }
+    const { token, format } = admission;
+    const why = token !== undefined
+      ? undefined
+      : admission.watch
+      ? "watch"
+      : this.obstacle(admission);
+    if (why) return this.#attach(connection, undefined, { format, you: null, why });
+
+    const claim = token === undefined ? this.#claim(admission) : this.#resume(token, admission);
+    if (!claim.seated) this.venue.seat(claim.player, claim.name, claim.data);
+    claim.seated = true;
+    const you = { player: claim.player, name: claim.name, token: claim.token };
+    return this.#attach(connection, claim, { format, you });
+  }
+
+  /** Takes a person's seat from them for good. Says whether a person held it. */
+  kick(player: number, reason: string): boolean {
+    const claim = this.#expel(player, new Refusal("kicked", reason));
+    if (claim?.seated) this.venue.unseat(player);
+    return claim !== undefined;
+  }
+
+  /** Ends the game, with its `leave` hooks run, and tells everyone `room_closed`. */
+  close(): void {
+    if (!this.#ended) this.venue.close();
+  }
+
+  /** Lets lapse what is due to, and runs the game up to `nowMs`. */
+  advance(nowMs: number): void {
+    this.#nowMs = nowMs;
+    if (this.#ended) return;
+    if (nowMs >= this.#lapseAtMs) {
+      for (const claim of this.#roster.claims) if (nowMs >= claim.expiresAtMs) this.#release(claim);
+      if (this.#isEmpty() && nowMs >= this.#lapseAtMs) return this.close();
+    }
+    this.venue.advance(nowMs);
+  }
+
+  #claim({ name, data = null, address }: Applicant): Claim {
+    return this.#roster.claim(this.#options.newToken(), name, data, address);
+  }
+
+  #resume(token: string, { name, address }: Admission): Claim {
+    const claim = this.#roster.byToken(token);
+    if (!claim || this.#nowMs >= claim.expiresAtMs) {
+      throw new Refusal("bad_token", "That token holds no seat here: it has lapsed, or never did");
+    }
+    this.#dismiss(
+      this.#holders.get(claim),
+      new Refusal("replaced", "The seat was resumed elsewhere"),
+    );
+    if (!claim.seated && name !== undefined) this.#roster.rename(claim, name);
+    this.#roster.useFrom(claim, address);
+    return claim;
+  }
+
+  #attach(connection: Connection, claim: Claim | undefined, identity: Identity): Link {
+    // When the venue closes a connection the seat must not wait on a socket that may never say so.
+    const watched: Connection = {
+      send: (data) => connection.send(data),
+      close: () => this.#dismiss(visitor),
+      get backlog() {
+        return connection.backlog;
+      },
+    };
+    const visitor: Visitor = {
+      connection,
+      claim,
+      attachment: this.venue.attach(watched, identity),
+    };
+    this.#visitors.add(visitor);
+    this.#visited = true;
+    if (claim) {
+      this.#holders.set(claim, visitor);
+      claim.expiresAtMs = Infinity;
+    }
+    this.#replan();
+    return {
+      player: claim?.player ?? null,
+      receive: (data, nowMs) => this.#receive(visitor, data, nowMs),
+      closed: (nowMs) => {
+        this.#nowMs = nowMs;
+        this.#dismiss(visitor);
+      },
+    };
+  }
+
+  #receive(visitor: Visitor, data: string | Uint8Array, nowMs: number): void {
+    this.#nowMs = nowMs;
+    if (!this.#visitors.has(visitor)) return;
+    try {
+      if (typeof data !== "string") return visitor.attachment.receive(data, nowMs);
+      const message = parseMessage(data, this.#options.messageDepthMax);
+      if (message.type !== "leave") return visitor.attachment.receive(message, nowMs);
+      this.#dismiss(visitor);
+      if (visitor.claim) this.#release(visitor.claim);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#dismiss(visitor, error);
+    }
+  }
+
+  /** Ends a connection. Its seat, if it has one, starts its grace. */
+  #dismiss(visitor: Visitor | undefined, why?: Refusal): void {
+    if (!visitor || !this.#visitors.delete(visitor)) return;
+    if (visitor.claim) {
+      this.#holders.delete(visitor.claim);
+      visitor.claim.expiresAtMs = this.#nowMs + (this.#options.graceMs ?? 30_000);
+    }
+    visitor.attachment.detach();
+    if (why) dismiss(visitor.connection, why);
+    else visitor.connection.close();
+    this.#emptySinceMs = this.#nowMs;
+    this.#replan();
+  }
+
+  #release(claim: Claim): void {
+    if (claim.seated) this.venue.unseat(claim.player);
+    this.#forget(claim);
+  }
+
+  #expel(player: number, why: Refusal): Claim | undefined {
+    const claim = this.#roster.byPlayer(player);
+    if (!claim) return undefined;
+    this.#dismiss(this.#holders.get(claim), why);
+    this.#forget(claim);
+    return claim;
+  }
+
+  #forget(claim: Claim): void {
+    this.#roster.release(claim);
+    this.#emptySinceMs = this.#nowMs;
+    this.#replan();
+  }
+
+  #isEmpty(): boolean {
+    return this.#roster.size === 0 && this.#visitors.size === 0;
+  }
+
+  #replan(): void {
+    const { emptyMs = 30_000 } = this.#options;
+    // A room that was made for a reservation goes when the reservation does.
+    const lingerMs = this.#visited || emptyMs === Infinity ? emptyMs : 0;
+    this.#lapseAtMs = this.#isEmpty()
+      ? this.#emptySinceMs + lingerMs
+      : Math.min(...this.#roster.claims.map((claim) => claim.expiresAtMs));
+  }
+
+  #end(why: Refusal): void {
+    if (this.#ended) return;
+    this.#ended = why;
+    for (const visitor of this.#visitors) this.#dismiss(visitor, why);
+    for (const claim of this.#roster.claims) this.#roster.release(claim);
+    this.#options.onEnded?.(why);
+  }
+}

@@ -1,0 +1,18 @@
+import type { ErrorCode } from "../wire/sim_events.ts";
+
+/** Why a session could not start, or why it ended. */
+export class SessionError extends Error {
+  /** `"SessionError"`. */
+  override readonly name = "SessionError";
+  /** True if the server said no; false if it could not be reached, or the socket just failed. */
+  readonly refused: boolean;
+  /** The server's error code, or `"socket_failed"`. */
+  readonly code: ErrorCode | "socket_failed";
+
+  /** Makes an error with the server's code, or with `"socket_failed"`. */
+  constructor(code: ErrorCode | "socket_failed", message: string) {
+    super(message);
+    this.code = code;
+    this.refused = code !== "socket_failed";
+  }
+}

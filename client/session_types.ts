@@ -1,0 +1,184 @@
+/**
+ * What a `GameSession` is given and what it reports. Nothing here exists at run time.
+ *
+ * @module
+ */
+import type { Clock } from "../wire/clock.ts";
+import type { Vec3 } from "../wire/fields.ts";
+import type { Json } from "../wire/json.ts";
+import type {
+  DataOf,
+  GameEvent,
+  NameIn,
+  Options,
+  Schema,
+  SeenEntity,
+} from "../wire/schema_types.ts";
+import type { Format } from "../wire/sim_events.ts";
+import type { SessionError } from "./errors.ts";
+
+/** What a {@link Dial} reports to. It never does so before it has returned. */
+export interface SocketListener {
+  /** The socket is ready to send. */
+  open(): void;
+  /** A message arrived. The listener may keep it. */
+  message(data: string | Uint8Array): void;
+  /** The socket closed, or never opened. */
+  close(): void;
+}
+
+/** The sending half of a client's socket. */
+export interface Socket {
+  /** Sends one message. The socket may keep it. */
+  send(data: string | Uint8Array): void;
+  /** Closes the socket after what was sent. */
+  close(): void;
+}
+
+/** Opens a socket to a URL. */
+export type Dial = (url: string, listener: SocketListener) => Socket;
+
+/** Where a session keeps its token: the part of `sessionStorage` that it needs. */
+export interface TokenStorage {
+  /** The text kept under `key`, or `null`. */
+  getItem(key: string): string | null;
+  /** Keeps `value` under `key`. */
+  setItem(key: string, value: string): void;
+  /** Forgets `key`. */
+  removeItem(key: string): void;
+}
+
+/** What `GameSession.connect` takes. */
+export interface ConnectOptions<S extends Schema = Schema> {
+  /** The server, as `http(s)://` or `ws(s)://`. */
+  url: string | URL;
+  /**
+   * The room's id. Without one the server finds a match, or, for `role: "create"` or a private
+   * room, an unguessable id is made up: read it from `session.room.id`.
+   */
+  room?: string;
+  /** `"auto"`, the default, joins the room and creates it if it is absent. */
+  role?: "auto" | "create" | "join" | "watch";
+  /** The name to play under. The server may shorten it or add a number. */
+  name?: string;
+  /** Whatever the server's `authenticate` hook reads. */
+  auth?: Json;
+  /** For a new room: a number from 0 to 65535 that the game may read. */
+  variation?: number;
+  /** For a new room: the game's options. */
+  options?: Partial<Options<S>>;
+  /** For a new room: keep it out of lists and matches, so that its id is an invite code. */
+  private?: boolean;
+  /** Resumes this seat, instead of any that `storage` remembers. */
+  token?: string;
+  /** `"compact"` by default. A plain session does not predict. */
+  format?: Format;
+  /** How long to keep trying after a drop. 60,000 by default; 0 for not at all. */
+  reconnectMs?: number;
+  /** Keeps the token across a reload. In a page, `sessionStorage` by default; `null` for none. */
+  storage?: TokenStorage | null;
+  /** How far a predicted number may be off without a rewind. 0.001 by default. */
+  tolerance?: number;
+  /** Gives up on connecting, when aborted. It has no effect once connected. */
+  signal?: AbortSignal;
+  /** Stands in for `WebSocket`. */
+  dial?: Dial;
+  /** Stands in for `performance.now` and `setTimeout`. */
+  clock?: Clock;
+}
+
+/** Whether a session has its link, is trying to get it back, or has ended for good. */
+export type SessionStatus = "connected" | "reconnecting" | "closed";
+
+/** What became of an action. `"disconnected"` means that no answer came: it may have been taken. */
+export type ActionResult = { readonly ok: true } | { readonly ok: false; readonly code: string };
+
+/** A box around entities. */
+export interface Bounds {
+  /** The corner with the least x, y and z. */
+  readonly min: Vec3;
+  /** The corner with the greatest. */
+  readonly max: Vec3;
+}
+
+/** A player's action that the game replicates, as a union on `name`. */
+export type ReplicatedAction<S extends Schema> = {
+  [Name in NameIn<S, "actions">]: {
+    /** Its name in the schema. */
+    readonly name: Name;
+    /** Its fields. */
+    readonly data: Readonly<DataOf<S, "actions", Name>>;
+    /** Who took it. */
+    readonly player: number;
+    /** The tick on which it was applied. */
+    readonly tick: number;
+  };
+}[NameIn<S, "actions">];
+
+/** The mirror has changed. */
+export interface Update<S extends Schema> {
+  /** Tells it from the session's other notices. */
+  readonly type: "update";
+  /** True if the mirror was replaced, so snap to it; false for a step, which can be animated. */
+  readonly full: boolean;
+  /** The tick that the mirror now shows. */
+  readonly tick: number;
+  /** The state as of this update. Later updates leave this object as it is. */
+  readonly state: S["~types"]["view"];
+  /** The top-level keys of the state that changed or went. */
+  readonly changedKeys: readonly string[];
+  /** Entities that appeared: all of them, in a full update. */
+  readonly created: readonly SeenEntity<S>[];
+  /** Entities that went. Empty in a full update, which replaces everything. */
+  readonly removed: readonly {
+    readonly entity: SeenEntity<S>;
+    readonly reason: "destroyed" | "hidden";
+  }[];
+}
+
+/** The session has ended. */
+export interface Disconnection {
+  /** Tells it from the session's other notices. */
+  readonly type: "disconnected";
+  /** True after `disconnect()`, or when the room closed in the ordinary way. */
+  readonly clean: boolean;
+  /** Why it ended, unless by `disconnect()`. */
+  readonly reason?: SessionError;
+  /** What the game gave to `world.close`. */
+  readonly result?: Json;
+}
+
+/** Everything that a session reports, as a union on `type`. Later releases may add types. */
+export type Notice<S extends Schema = Schema> =
+  | Update<S>
+  | ({ readonly type: "event" } & GameEvent<S>)
+  | ({ readonly type: "action" } & ReplicatedAction<S>)
+  | { readonly type: "status"; readonly status: SessionStatus; readonly reason?: SessionError }
+  | { readonly type: "reconciled"; readonly tick: number; readonly replayedFrames: number }
+  | { readonly type: "host"; readonly host: number | null }
+  | { readonly type: "warning"; readonly code: string; readonly message: string }
+  | Disconnection;
+
+/** How a session's link and prediction are doing. Counts are totals since it connected. */
+export interface SessionStats {
+  /** Payload bytes from the server. */
+  readonly bytesReceived: number;
+  /** Payload bytes to the server. */
+  readonly bytesSent: number;
+  /** The smoothed round trip. 0 until measured, and in a plain or turn-based session. */
+  readonly roundTripMs: number;
+  /** How much the arrival of broadcasts varies. */
+  readonly jitterMs: number;
+  /** How far behind the newest broadcast other entities are drawn. */
+  readonly interpolationMs: number;
+  /** How early input last reached the server; negative if it was late. */
+  readonly inputLeadMs: number;
+  /** The speed of the client's ticks, from 0.95 to 1.05. */
+  readonly dilation: number;
+  /** Times that a prediction was wrong and was rewound. */
+  readonly reconciles: number;
+  /** Ticks run again in those rewinds. */
+  readonly replayedFrames: number;
+  /** Full updates after the first. */
+  readonly resyncs: number;
+}

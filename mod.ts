@@ -1,0 +1,23 @@
+/**
+ * Defines games: a schema that both sides share, and the rules that run where the game is hosted.
+ *
+ * @module
+ */
+export { t } from "./wire/fields.ts";
+export type { Field, Quat, Vec3 } from "./wire/fields.ts";
+export { defineSchema, shape } from "./wire/schema.ts";
+export type {
+  Entity,
+  GameEvent,
+  Input,
+  Options,
+  OwnedEntity,
+  Schema,
+  SeenEntity,
+} from "./wire/schema_types.ts";
+export type { Json } from "./wire/json.ts";
+export { exact } from "./wire/exact.ts";
+export { defineGame } from "./arena/game.ts";
+export type { Game } from "./arena/game.ts";
+export type { BotView, Player, ReadonlyWorld, World } from "./arena/game_types.ts";
+export { seededRandom } from "./arena/random.ts";

@@ -1,0 +1,71 @@
+import { show, ValueError } from "./errors.ts";
+
+/** Any value that JSON can hold. */
+export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+
+/** A JSON object. As in `JSON.stringify`, a key that holds `undefined` counts as absent. */
+export interface JsonObject {
+  readonly [key: string]: Json | undefined;
+}
+
+/** How deep state may nest. Anything deeper is taken for a cycle. */
+export const JSON_DEPTH_MAX = 64;
+
+/** Whether `value` is an object literal rather than an array, a class instance or a primitive. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null;
+}
+
+/** Sets an own property even if `key` is `__proto__`, as it may be when a player chose it. */
+export function setOwn(target: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== "__proto__") target[key] = value;
+  else {
+    const descriptor = { value, writable: true, enumerable: true, configurable: true };
+    Object.defineProperty(target, key, descriptor);
+  }
+}
+
+/** A deep copy. Throws a {@link ValueError} that gives the path of anything that is not JSON. */
+export function copyJson<T>(value: T, name: string): T {
+  return copy(value, [name]) as T;
+}
+
+function copy(value: unknown, path: (string | number)[]): unknown {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return value;
+  if (typeof value === "number" && Number.isFinite(value)) return value;
+  if (path.length > JSON_DEPTH_MAX) {
+    const start = path.slice(0, 6).join(".");
+    throw new ValueError(`${start}... must be JSON, but it is circular or nests too deeply`);
+  }
+  const copyAt = (key: string | number, item: unknown): unknown => {
+    path.push(key);
+    const result = copy(item, path);
+    path.pop();
+    return result;
+  };
+  if (Array.isArray(value)) return Array.from(value, (item, index) => copyAt(index, item));
+  if (!isRecord(value)) {
+    throw new ValueError(`${path.join(".")} must be JSON, but it is ${show(value)}`);
+  }
+  const result: Record<string, unknown> = {};
+  for (const key in value) {
+    if (value[key] !== undefined) setOwn(result, key, copyAt(key, value[key]));
+  }
+  return result;
+}
+
+/** Deep equality that allocates nothing. `known` must be JSON, which bounds the recursion. */
+export function sameJson(known: unknown, other: unknown): boolean {
+  if (known === other) return true;
+  if (Array.isArray(known)) {
+    if (!Array.isArray(other) || known.length !== other.length) return false;
+    for (let i = 0; i < known.length; i++) if (!sameJson(known[i], other[i])) return false;
+    return true;
+  }
+  if (!isRecord(known) || !isRecord(other)) return false;
+  for (const key in known) if (!sameJson(known[key], other[key])) return false;
+  for (const key in other) if (other[key] !== undefined && !Object.hasOwn(known, key)) return false;
+  return true;
+}
