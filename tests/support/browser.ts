@@ -1,0 +1,37 @@
+/** Real Chromium, for tests declared with `testWith("chromium", ...)`. */
+import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import { findProgram } from "./needs.ts";
+
+const SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
+const NO_BACKGROUND_NETWORKING = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--disable-quic",
+  "--no-first-run",
+];
+
+/** Starts headless Chromium. Close it, or declare it with `await using`. */
+export async function launchBrowser({ webgl = true } = {}): Promise<Browser> {
+  // Importing Playwright reads the environment, which a bare `deno test` may not.
+  const { chromium } = await import("playwright-core");
+  return await chromium.launch({
+    executablePath: findProgram("chromium"),
+    args: [...NO_BACKGROUND_NETWORKING, ...webgl ? SOFTWARE_WEBGL : ["--disable-3d-apis"]],
+  });
+}
+
+/** Opens a page with cookies and storage of its own. `errors` gathers what goes wrong in it. */
+export async function openPage(
+  browser: Browser,
+  url: string,
+  options: BrowserContextOptions = {},
+): Promise<{ page: Page; errors: string[] }> {
+  // Software WebGL pays for every pixel, so the window is small.
+  const page = await browser.newPage({ viewport: { width: 800, height: 500 }, ...options });
+  const errors: string[] = [];
+  page.on("pageerror", (error) => errors.push(error.stack ?? error.message));
+  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  await page.goto(url);
+  return { page, errors };
+}

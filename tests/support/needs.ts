@@ -1,0 +1,79 @@
+/** Tests that need permissions or a program, and report as ignored without them. */
+
+/** Every need implies `"permissions"`. */
+export type Need = "permissions" | Program;
+export type Program = keyof typeof PROGRAMS;
+
+const PROGRAMS = {
+  "chromium": {
+    setting: "CHROMIUM",
+    names: ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
+  },
+  "nats-server": { setting: "NATS_SERVER", names: ["nats-server"] },
+};
+
+const granted = (["read", "write", "net", "env", "run", "sys"] as const)
+  .every((name) => Deno.permissions.querySync({ name }).state === "granted");
+
+function isFile(path: string): boolean {
+  try {
+    return Deno.statSync(path).isFile;
+  } catch {
+    return false;
+  }
+}
+
+/** The path of a program, from its setting or else from PATH. */
+export function findProgram(program: Program): string | undefined {
+  const { setting, names } = PROGRAMS[program];
+  const chosen = Deno.env.get(setting);
+  if (chosen) return isFile(chosen) ? chosen : undefined;
+  const [separator, suffix] = Deno.build.os === "windows" ? [";", ".exe"] : [":", ""];
+  // Debian puts nats-server in /usr/sbin, which is not on an ordinary user's PATH.
+  const folders = [...(Deno.env.get("PATH") ?? "").split(separator), "/usr/sbin"];
+  return names.flatMap((name) => folders.map((it) => `${it}/${name}${suffix}`)).find(isFile);
+}
+
+/**
+ * Like `Deno.test`, for a test with needs. In CI, a missing program fails the test instead.
+ *
+ * ```ts ignore
+ * testWith("chromium", "the page draws", async () => {});
+ * testWith(["chromium", "nats-server"], "the page follows a moved room", async () => {});
+ * ```
+ */
+export function testWith(
+  needs: Need | Need[],
+  name: string,
+  fn: (t: Deno.TestContext) => void | Promise<void>,
+): void {
+  if (!granted) {
+    return Deno.test({ name: `${name} (needs permissions: deno task test)`, ignore: true, fn });
+  }
+  const missing = [needs].flat()
+    .find((need): need is Program => need !== "permissions" && !findProgram(need));
+  if (!missing) return Deno.test({ name, fn, sanitizeOps: false, sanitizeResources: false });
+  const advice = `needs ${missing}: apt install ${missing}, or set ${PROGRAMS[missing].setting}`;
+  Deno.test({
+    name: `${name} (${advice})`,
+    ignore: Deno.env.get("CI") !== "true",
+    fn() {
+      throw new Error(`This test ${advice}`);
+    },
+  });
+}
+
+/** Polls until `probe` gives something truthy, and returns that. Throws at the deadline. */
+export async function until<T>(
+  probe: () => T | Promise<T>,
+  what = String(probe),
+  timeoutMs = 20_000,
+): Promise<Exclude<NonNullable<T>, false>> {
+  const deadlineMs = performance.now() + timeoutMs;
+  for (let pauseMs = 1;; pauseMs = Math.min(2 * pauseMs, 25)) {
+    const value = await probe();
+    if (value) return value as Exclude<NonNullable<T>, false>;
+    if (performance.now() > deadlineMs) throw new Error(`Waited ${timeoutMs} ms for ${what}`);
+    await new Promise((resolve) => setTimeout(resolve, pauseMs));
+  }
+}
