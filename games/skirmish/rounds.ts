@@ -1,0 +1,61 @@
+import type { ReadonlyWorld, World } from "tickwire";
+import { respawn } from "./combat.ts";
+import { leaderOf, type Match, type Skirmish, type Standing, TICK_RATE } from "./shared.ts";
+
+/** The truce after each round, in which players read the scoreboard. */
+export const BREAK_TICKS = 6 * TICK_RATE;
+
+/** A match before its first round. */
+export function newMatch(): Match {
+  return { phase: "fighting", round: 0, endsAtTick: 0, score: [0, 0], wins: [0, 0] };
+}
+
+/** Sends everyone back to their base and starts the clock. */
+export function startRound(world: World<Skirmish, Match>): void {
+  const { state } = world;
+  state.phase = "fighting";
+  state.round++;
+  state.endsAtTick = world.tick + world.options.roundSeconds * TICK_RATE;
+  state.score = [0, 0];
+  for (const fighter of world.all("fighter")) respawn(world, fighter);
+}
+
+/** Moves on to the next phase, if this one is over. */
+export function advanceMatch(world: World<Skirmish, Match>): void {
+  const { state, options } = world;
+  const timeUp = world.tick >= state.endsAtTick;
+  if (state.phase === "fighting") {
+    if (timeUp || Math.max(...state.score) >= options.scoreLimit) endRound(world);
+  } else if (timeUp) {
+    if (state.phase === "roundOver") startRound(world);
+    else if (options.rematch) startMatch(world);
+    else {world.close({
+        winner: leaderOf(state.wins),
+        wins: state.wins,
+        standings: standings(world),
+      });}
+  }
+}
+
+/** The scoreboard, by seat. */
+export function standings(world: ReadonlyWorld<Skirmish, Match>): Standing[] {
+  return world.players.flatMap(({ id, name, bot, connected }) =>
+    world.owned(id, "fighter")
+      .map(({ kills, deaths }) => ({ player: id, name, bot, connected, kills, deaths }))
+  );
+}
+
+function endRound({ state, options, tick }: World<Skirmish, Match>): void {
+  const winner = leaderOf(state.score);
+  if (winner !== null) state.wins[winner]++;
+  const roundsLeft = options.rounds - state.round;
+  const decided = roundsLeft === 0 || Math.abs(state.wins[0] - state.wins[1]) > roundsLeft;
+  state.phase = decided ? "matchOver" : "roundOver";
+  state.endsAtTick = tick + BREAK_TICKS;
+}
+
+function startMatch(world: World<Skirmish, Match>): void {
+  Object.assign(world.state, newMatch());
+  for (const fighter of world.all("fighter")) fighter.kills = fighter.deaths = 0;
+  startRound(world);
+}
