@@ -29,6 +29,8 @@ export interface GameView<S extends Schema = Schema> {
   readonly summary: string;
   /** Whether a visitor watches until the view calls `shell.play`. By default they ask for a seat. */
   readonly watchFirst?: boolean;
+  /** With `watchFirst`: whether to ask for a seat at once, now that the game's schema is known. */
+  wantsSeat?(session: GameSession<S>): boolean;
   /**
    * Draws `session` in `container`, an empty element that fills the window, and returns what undoes
    * that. A new session (another seat, room or format) means a new mount; a reconnection does not.

@@ -1,0 +1,79 @@
+import { Color, Vector3 } from "three";
+import type { GameSession } from "tickwire/client";
+import { galaxy, TOPICS } from "../../games/galaxy/shared.ts";
+import { el, setText, useStyles } from "../dom.ts";
+import type { GameView } from "../game_view.ts";
+import { Orbit } from "../orbit.ts";
+import { Stage } from "../stage.ts";
+import { composer } from "./composer.ts";
+import { Labels } from "./labels.ts";
+import { tinted } from "./palette.ts";
+import { Starfield } from "./starfield.ts";
+
+type Session = GameSession<typeof galaxy>;
+
+/** The galaxy sample's part of the page. */
+export const galaxyView: GameView<typeof galaxy> = {
+  schema: galaxy,
+  title: "Galaxy",
+  summary: "Thousands of drifting memories, the same for everyone who looks. Add one of your own.",
+  watchFirst: true,
+
+  mount(container, session, shell) {
+    useStyles("/galaxy/galaxy.css");
+    const count = el("b");
+    const showCount = (): void => setText(count, session.all("engram").length.toLocaleString("en"));
+    showCount();
+    container.append(caption(count), composer(session, shell));
+    container.querySelector<HTMLElement>(".composer .field")?.focus();
+    const undo = [
+      draw(container, session),
+      session.on("update", showCount),
+      session.onEvent("remembered", ({ engram, by }) => {
+        const added = session.entities.get(engram);
+        if (added?.kind === "engram") shell.toast(`${by} remembered “${added.label}”`);
+      }),
+    ];
+    return () => undo.forEach((each) => each?.());
+  },
+};
+
+function caption(count: HTMLElement): HTMLElement {
+  return el(
+    "section",
+    { className: "caption" },
+    el("h1", {}, count, " engrams"),
+    el("p", { className: "muted" }, "Each one is moved by the server, 20 times a second."),
+    el("p", { className: "muted hint" }, "Open a second tab and you will see the same sky."),
+    el("ul", {}, ...TOPICS.map((topic) => tinted(el("li", {}, topic), topic))),
+  );
+}
+
+function draw(container: HTMLElement, session: Session): (() => void) | undefined {
+  const stage = Stage.open(container);
+  if (!stage) return undefined;
+  const starfield = new Starfield();
+  const labels = new Labels();
+  stage.canvas.after(labels.element);
+  stage.scene.background = new Color("#04050c");
+  stage.scene.add(starfield);
+  stage.camera.fov = 40;
+  // A tall window is filled better by a disc seen from above, a wide one by a disc seen aslant.
+  const tall = stage.height > stage.width;
+  const orbit = new Orbit(stage, session.room, {
+    from: new Vector3(0, tall ? 1.7 : 0.68, 1),
+    margin: tall ? 0.9 : 0.82,
+    radiusMin: 20,
+  });
+
+  stage.run((elapsedMs) => {
+    const seen = session.sample();
+    orbit.update(session.bounds, elapsedMs);
+    starfield.update(seen.all("engram"), seen.all("synapse"), stage, elapsedMs);
+    labels.update(seen.all("engram"), stage);
+  });
+  return () => {
+    orbit.dispose();
+    stage.dispose();
+  };
+}

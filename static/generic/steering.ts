@@ -1,0 +1,52 @@
+import type { GameSession } from "tickwire/client";
+import { isTyping } from "../dom.ts";
+
+/** Each key's push: to the right of the screen, and toward the viewer. */
+const KEYS: Record<string, readonly [number, number] | undefined> = {
+  KeyW: [0, -1],
+  KeyA: [-1, 0],
+  KeyS: [0, 1],
+  KeyD: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowLeft: [-1, 0],
+  ArrowDown: [0, 1],
+  ArrowRight: [1, 0],
+};
+
+/** Whether a game's input has the axes `moveX` and `moveZ`, or one of them. */
+export function isSteerable(session: GameSession): boolean {
+  return axesOf(session).length > 0;
+}
+
+function axesOf({ schema }: GameSession): ("moveX" | "moveZ")[] {
+  return (["moveX", "moveZ"] as const).filter((axis) => schema.input[axis]?.type === "range");
+}
+
+/** Steers by the keyboard until `signal` aborts. `heading` is the camera's angle round y. */
+export function steer(session: GameSession, heading: () => number, signal: AbortSignal): void {
+  const held = new Set<string>();
+
+  function send(): void {
+    let [right, near] = [0, 0];
+    for (const code of held) {
+      right += KEYS[code]![0];
+      near += KEYS[code]![1];
+    }
+    const length = Math.max(1, Math.hypot(right, near));
+    const [cos, sin] = [Math.cos(heading()) / length, Math.sin(heading()) / length];
+    const move = { moveX: right * cos + near * sin, moveZ: near * cos - right * sin };
+    session.setInput(Object.fromEntries(axesOf(session).map((axis) => [axis, move[axis]])));
+  }
+
+  addEventListener("keydown", (event) => {
+    if (!KEYS[event.code] || isTyping(event) || event.ctrlKey || event.metaKey) return;
+    held.add(event.code);
+    send();
+  }, { signal });
+  addEventListener("keyup", (event) => held.delete(event.code) && send(), { signal });
+  // A key that is let go in another window sends no event here.
+  addEventListener("blur", () => {
+    held.clear();
+    send();
+  }, { signal });
+}

@@ -1,0 +1,105 @@
+import { Color, DirectionalLight, GridHelper, HemisphereLight, Vector3 } from "three";
+import type { GameSession } from "tickwire/client";
+import { el, setText, useStyles } from "../dom.ts";
+import type { GameView, Shell } from "../game_view.ts";
+import { Orbit } from "../orbit.ts";
+import { Stage } from "../stage.ts";
+import { layerFor } from "./layers.ts";
+import { isSteerable, steer } from "./steering.ts";
+
+const COLOURS = ["#5cc8ff", "#ffb454", "#ff6b9d", "#62e6a8", "#b18cff", "#f5e663"];
+const STATE_LENGTH_MAX = 2_000;
+const GRID_CELLS = 100;
+
+/** The view of a game that has none of its own. It draws whatever the schema describes. */
+export function genericView(game: string): GameView {
+  return {
+    title: game,
+    summary: "Drawn from its schema alone: a ball for each entity, in a colour for each kind.",
+    watchFirst: true,
+    wantsSeat: isSteerable,
+
+    mount(container, session, shell) {
+      useStyles("/generic/generic.css");
+      const mounted = new AbortController();
+      container.append(inspector(session, shell, mounted.signal));
+      const orbit = draw(container, session, mounted.signal);
+      if (session.player !== null && isSteerable(session)) {
+        steer(session, () => orbit?.controls.getAzimuthalAngle() ?? 0, mounted.signal);
+      }
+      return () => mounted.abort();
+    },
+  };
+}
+
+function colourOf(kindIndex: number): string {
+  return COLOURS[kindIndex % COLOURS.length];
+}
+
+/** A panel with the count of each kind, the state, and the visitor's seat. */
+function inspector(session: GameSession, shell: Shell, signal: AbortSignal): HTMLElement {
+  const kinds = Object.keys(session.schema.entities);
+  const counts = kinds.map(() => el("b"));
+  const rows = kinds.map((kind, at) => {
+    const row = el("li", {}, kind, counts[at]);
+    row.style.setProperty("--kind", colourOf(at));
+    return row;
+  });
+  const state = el("pre");
+  function show(): void {
+    kinds.forEach((kind, at) => setText(counts[at], session.all(kind).length.toLocaleString("en")));
+    const text = JSON.stringify(session.state ?? {}, null, 2);
+    setText(state, text === "{}" ? "" : text.slice(0, STATE_LENGTH_MAX));
+  }
+  show();
+  signal.addEventListener("abort", session.on("update", show));
+
+  const seated = session.player !== null;
+  const onclick = (): void => seated ? shell.watch() : shell.play();
+  return el(
+    "section",
+    { className: "panel inspector" },
+    el("h1", {}, session.room.game),
+    el("ul", {}, ...rows),
+    state,
+    seated && isSteerable(session) &&
+      el("p", { className: "muted" }, "You are white. Move with ", el("kbd", {}, "WASD"), "."),
+    el("button", { className: "button", onclick }, seated ? "Just watch" : "Take a seat"),
+  );
+}
+
+function draw(
+  container: HTMLElement,
+  session: GameSession,
+  signal: AbortSignal,
+): Orbit | undefined {
+  const stage = Stage.open(container);
+  if (!stage) return undefined;
+  const layers = Object.entries(session.schema.entities)
+    .flatMap(([kind, fields], at) => layerFor(kind, fields, colourOf(at)) ?? []);
+  const grid = new GridHelper(GRID_CELLS, GRID_CELLS, "#161d3b", "#161d3b");
+  const sun = new DirectionalLight("white", 1.6);
+  sun.position.set(1, 3, 2);
+  stage.scene.background = new Color("#04050c");
+  stage.scene.add(grid, sun, new HemisphereLight("white", "#303860", 1.6));
+  for (const layer of layers) stage.scene.add(layer.object);
+  const framing = { from: new Vector3(0, 1, 1.1), margin: 1.5, radiusMin: 8 };
+  const orbit = new Orbit(stage, session.room, framing);
+
+  stage.run((elapsedMs) => {
+    const seen = session.sample();
+    orbit.update(session.bounds, elapsedMs);
+    // A schema says nothing of scale, so balls shrink as they crowd and cells go by powers of ten.
+    const radius = orbit.radius / Math.max(20, 2 * Math.sqrt(seen.entities.size));
+    const cell = 10 ** Math.round(Math.log10(orbit.radius / 5));
+    const { x, z } = orbit.controls.target;
+    grid.scale.setScalar(cell);
+    grid.position.set(Math.round(x / cell) * cell, -radius, Math.round(z / cell) * cell);
+    for (const layer of layers) layer.update(seen, session.player, radius);
+  });
+  signal.addEventListener("abort", () => {
+    orbit.dispose();
+    stage.dispose();
+  });
+  return orbit;
+}

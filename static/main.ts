@@ -1,0 +1,101 @@
+/**
+ * The page: a shell that connects to whichever room the URL names, around that game's view.
+ *
+ * @module
+ */
+import type { GameSession } from "tickwire/client";
+import type { Shell } from "./game_view.ts";
+import { fetchGames } from "./shell/api.ts";
+import { Bar } from "./shell/bar.ts";
+import { Lobby, playerName } from "./shell/lobby.ts";
+import { Messages } from "./shell/messages.ts";
+import { NetworkPanel } from "./shell/network_panel.ts";
+import { type Destination, parseRoute, routeUrl, STANDING_ROOM } from "./shell/route.ts";
+import { SlowLink } from "./shell/slow_link.ts";
+import { Traffic } from "./shell/traffic.ts";
+import { Visit } from "./shell/visit.ts";
+import { viewOf } from "./views.ts";
+
+const SAMPLE_EVERY_MS = 250;
+
+const container = document.getElementById("view")!;
+const link = new SlowLink();
+const traffic = new Traffic();
+const lobby = new Lobby(travel);
+const messages = new Messages({ retry: () => visit.retry(), lobby: () => lobby.open() });
+const network = new NetworkPanel(link, (format) => visit.setFormat(format));
+const bar = new Bar({ lobby: () => lobby.open(), invite, network: () => network.toggle() });
+const shell: Shell = {
+  toast: (message) => messages.toast(message),
+  play: () => visit.setSeat("play"),
+  watch: () => visit.setSeat("watch"),
+};
+const visit = new Visit({ viewOf, dial: link.dial, name: playerName, arrived, failed });
+let unmount: (() => void) | undefined;
+
+function arrived(session: GameSession, destination: Destination): void {
+  // A match or a new room has only now got its id. The bare address stays bare.
+  if (location.search !== "") history.replaceState(null, "", routeUrl(destination));
+  const view = viewOf(session.room.game);
+  document.title = `${view.title} · Tickwire`;
+  unmount?.();
+  container.replaceChildren();
+  unmount = view.mount(container, session, shell);
+  messages.clear();
+  session.on("warning", ({ message }) => messages.toast(message));
+  session.on("status", refresh);
+  refresh();
+}
+
+function failed(error: unknown, retrying: boolean): void {
+  messages.fail(error, retrying);
+  refresh();
+}
+
+function refresh(): void {
+  const { session, destination, format } = visit;
+  traffic.sample(session, format, performance.now());
+  bar.show(session, destination, traffic);
+  network.show(session, format, traffic);
+  messages.explainSeat(session, shell.play);
+}
+
+function go(destination: Destination): void {
+  unmount?.();
+  unmount = undefined;
+  container.replaceChildren();
+  traffic.forget();
+  messages.connecting();
+  visit.go(destination);
+}
+
+function travel(destination: Destination): void {
+  history.pushState(null, "", routeUrl(destination));
+  go(destination);
+}
+
+async function followUrl(): Promise<void> {
+  const route = parseRoute(location.search);
+  if (route) return go(route);
+  // If the list cannot be had, connecting fails too, and says why and tries again.
+  const names = (await fetchGames().catch(() => [])).map((game) => game.name);
+  go({ game: names.includes("galaxy") ? "galaxy" : names[0] ?? "galaxy", room: STANDING_ROOM });
+}
+
+function invite(): void {
+  if (!visit.destination) return;
+  messages.invite(new URL(routeUrl({ ...visit.destination, watch: false }), location.href).href);
+}
+
+document.body.append(bar.element, network.element, messages.element, lobby.element);
+// For the browser's console, and for tests.
+Object.assign(globalThis, {
+  tickwire: {
+    get session(): GameSession | undefined {
+      return visit.session;
+    },
+  },
+});
+addEventListener("popstate", followUrl);
+setInterval(refresh, SAMPLE_EVERY_MS);
+followUrl();

@@ -1,0 +1,121 @@
+import { type GameSession, SessionError } from "tickwire/client";
+import { type Child, el, fill } from "../dom.ts";
+
+const TOAST_MS = 4_000;
+const TOASTS_MAX = 3;
+
+/** What to do about each reason for having no seat. Choosing to watch needs no words. */
+const SEAT_ADVICE: Record<string, string | undefined> = {
+  full: "You are watching, because this room has no seat free. " +
+    "Try again when someone leaves, or start a room of your own in the lobby.",
+  address: "You are watching, because your network already has its share of this room's seats. " +
+    "Close your other tab, join from another network, or pick another room in the lobby.",
+  cookie: "You are watching, because a seat needs this site's session cookie. " +
+    "Allow cookies for this site, then try again.",
+};
+
+/** A heading and what to do, by error code. Other errors show the server's own words. */
+const FAILURES: Record<string, readonly [string, string] | undefined> = {
+  socket_failed: ["Cannot reach the server", "Check your connection, and that it is running."],
+  restarting: ["The server is restarting", "It should be back in a moment."],
+  bad_token: ["Your seat is gone", "It was given up while you were away."],
+  unknown_game: ["No such game", "This server does not run that game. The lobby lists its games."],
+  no_such_room: ["No such room", "It has ended, or it is private. Pick another in the lobby."],
+  room_closed: ["This room has ended", "Start it afresh, or pick another in the lobby."],
+  room_failed: ["This room crashed", "The game's code threw an error. The server's log has it."],
+  replaced: ["You are playing in another tab", "Carry on there, or join again from here."],
+  schema_mismatch: ["The game has changed", "Reload the page to get its new version."],
+};
+
+/** Everything that the shell says in words: failures, why there is no seat, invites and toasts. */
+export class Messages {
+  readonly element: HTMLElement;
+  readonly #notice = el("div", { id: "notice", className: "panel notice", role: "alert" });
+  readonly #why = el("div", { id: "why", className: "panel banner", role: "status", hidden: true });
+  readonly #invite = el("div", { id: "invite", className: "panel banner", hidden: true });
+  readonly #toasts = el("div", { className: "toasts", role: "log" });
+  readonly #on: { retry(): void; lobby(): void };
+  #explained: { session?: GameSession; why?: string } = {};
+
+  constructor(on: { retry(): void; lobby(): void }) {
+    this.#on = on;
+    this.#notice.hidden = true;
+    const column = el("div", { className: "banners" }, this.#why, this.#invite, this.#toasts);
+    this.element = el("div", {}, column, this.#notice);
+  }
+
+  /** Says that a room is on its way. */
+  connecting(): void {
+    this.#invite.hidden = true;
+    this.#say(el("div", { className: "spinner" }), el("p", {}, "Connecting…"));
+  }
+
+  /** Says why there is no session, and offers a way on. */
+  fail(error: unknown, retrying: boolean): void {
+    if (!(error instanceof SessionError)) console.error(error);
+    const known = error instanceof SessionError ? FAILURES[error.code] : undefined;
+    const [heading, advice] = known ??
+      ["Disconnected", error instanceof Error ? error.message : "The session has ended."];
+    const retry = (): void => {
+      this.connecting();
+      this.#on.retry();
+    };
+    this.#say(
+      el("h2", {}, heading),
+      el("p", {}, advice),
+      retrying ? el("p", {}, "This page keeps trying by itself.") : el(
+        "div",
+        { className: "choices" },
+        el("button", { className: "button", onclick: retry }, "Try again"),
+        el("button", { className: "button primary", onclick: this.#on.lobby }, "Open the lobby"),
+      ),
+    );
+  }
+
+  /** Takes down what {@link connecting} or {@link fail} said. */
+  clear(): void {
+    this.#notice.hidden = true;
+  }
+
+  /** Tells a visitor who was refused a seat what to do, once for each refusal. */
+  explainSeat(session: GameSession | undefined, play: () => void): void {
+    const why = session?.why ?? undefined;
+    if (session === this.#explained.session && why === this.#explained.why) return;
+    this.#explained = { session, why };
+    const advice = why && SEAT_ADVICE[why];
+    this.#why.hidden = !advice;
+    if (!advice) return;
+    const again = el("button", { className: "button", onclick: play }, "Try again");
+    fill(this.#why, el("p", {}, advice), again, closer(this.#why));
+  }
+
+  /** Shows a link to this room, and copies it where the browser allows. */
+  invite(url: string): void {
+    const field = el("input", { className: "field", value: url, readOnly: true });
+    field.ariaLabel = "Invite link";
+    const caption = el("span", {}, "Share this link");
+    fill(this.#invite, caption, field, closer(this.#invite));
+    this.#invite.hidden = false;
+    field.select();
+    // Plain HTTP has no clipboard, and a browser may refuse; the link is selected either way.
+    navigator.clipboard?.writeText(url).then(() => fill(caption, "Link copied"), () => {});
+  }
+
+  /** Shows a short message for a few seconds. */
+  toast(message: string): void {
+    const toast = el("p", { className: "panel toast" }, message);
+    this.#toasts.append(toast);
+    if (this.#toasts.childElementCount > TOASTS_MAX) this.#toasts.firstElementChild?.remove();
+    setTimeout(() => toast.remove(), TOAST_MS);
+  }
+
+  #say(...children: Child[]): void {
+    fill(this.#notice, ...children);
+    this.#notice.hidden = false;
+  }
+}
+
+function closer(banner: HTMLElement): HTMLElement {
+  const onclick = (): void => void (banner.hidden = true);
+  return el("button", { className: "button close", ariaLabel: "Dismiss", onclick }, "×");
+}

@@ -1,0 +1,135 @@
+import { type Dial, GameSession, SessionError } from "tickwire/client";
+import type { GameView } from "../game_view.ts";
+import { type Destination, STANDING_ROOM } from "./route.ts";
+import type { Format } from "./traffic.ts";
+
+/** What a {@link Visit} needs from the page, and what it tells it. */
+export interface VisitHost {
+  readonly dial: Dial;
+  viewOf(game: string): GameView;
+  /** The name to ask for. */
+  name(): string | undefined;
+  /** There is a new session to draw. */
+  arrived(session: GameSession, destination: Destination): void;
+  /** There is no session. If `retrying`, another attempt follows by itself. */
+  failed(error: unknown, retrying: boolean): void;
+}
+
+/** Whether the visitor wants a seat. `"either"` leaves it to the game's view. */
+type Seat = "play" | "watch" | "either";
+
+const RETRY_MIN_MS = 500;
+const RETRY_MAX_MS = 5_000;
+/** The server is away, or came back without our seat. */
+const PASSING_CODES = ["socket_failed", "restarting", "bad_token", "too_slow"];
+/** The room is gone, which a standing room never is for long. */
+const ROOM_GONE_CODES = ["no_such_room", "room_closed", "room_failed"];
+
+/** Keeps the page in a room: one session at a time, replaced when the seat or format changes. */
+export class Visit {
+  session: GameSession | undefined;
+  destination: Destination | undefined;
+  format: Format = "compact";
+  readonly #host: VisitHost;
+  #seat: Seat = "either";
+  #attempt = new AbortController();
+  #retryMs = RETRY_MIN_MS;
+
+  constructor(host: VisitHost) {
+    this.#host = host;
+  }
+
+  /** Leaves this room for another. */
+  go(destination: Destination): void {
+    this.destination = destination;
+    // Only a room that exists and is public can be watched.
+    const mustPlay = destination.room === undefined || destination.private;
+    this.#seat = mustPlay ? "play" : destination.watch ? "watch" : "either";
+    this.#connect();
+  }
+
+  /** Asks for a seat in this room, or gives one up. */
+  setSeat(seat: "play" | "watch"): void {
+    if (!this.destination) return;
+    this.destination = { ...this.destination, watch: false };
+    this.#seat = seat;
+    this.#connect();
+  }
+
+  /** Connects again in another format, in the same seat. */
+  setFormat(format: Format): void {
+    if (format === this.format) return;
+    this.format = format;
+    this.#connect({ keepSeat: true });
+  }
+
+  /** Tries again after a failure. */
+  retry(): void {
+    this.#connect();
+  }
+
+  async #connect(leaving?: { keepSeat: true }): Promise<void> {
+    this.#attempt.abort();
+    this.#attempt = new AbortController();
+    const { signal } = this.#attempt;
+    this.session?.disconnect(leaving);
+    this.session = undefined;
+    if (!this.destination) return;
+    try {
+      const session = await this.#open(this.destination, signal);
+      if (signal.aborted) return void session.disconnect();
+      this.session = session;
+      this.destination = { ...this.destination, room: session.room.id, create: false };
+      this.#retryMs = RETRY_MIN_MS;
+      session.on("disconnected", ({ reason }) => this.#fail(reason, signal));
+      this.#host.arrived(session, this.destination);
+    } catch (error) {
+      this.#fail(error, signal);
+    }
+  }
+
+  async #open(destination: Destination, signal: AbortSignal): Promise<GameSession> {
+    const view = this.#host.viewOf(destination.game);
+    const connect = (role: "auto" | "create" | "watch"): Promise<GameSession> => {
+      const options = {
+        url: location.origin,
+        room: destination.room,
+        private: destination.private,
+        role,
+        name: this.#host.name(),
+        format: this.format,
+        reconnectMs: Infinity,
+        dial: this.#host.dial,
+        signal,
+      };
+      return view.schema
+        ? GameSession.connect(view.schema, options)
+        : GameSession.connect(destination.game, options);
+    };
+
+    if (this.#seat === "watch" || (this.#seat === "either" && view.watchFirst)) {
+      try {
+        const session = await connect("watch");
+        if (this.#seat === "watch" || !view.wantsSeat?.(session)) return session;
+        session.disconnect();
+      } catch (error) {
+        // A room that is absent or private opens only to a player.
+        const closed = error instanceof SessionError && error.code === "no_such_room";
+        if (!closed || destination.watch) throw error;
+      }
+    }
+    return connect(destination.create ? "create" : "auto");
+  }
+
+  #fail(error: unknown, signal: AbortSignal): void {
+    if (signal.aborted) return;
+    const code = error instanceof SessionError ? error.code : "";
+    const retrying = PASSING_CODES.includes(code) ||
+      (ROOM_GONE_CODES.includes(code) && this.destination?.room === STANDING_ROOM);
+    this.#host.failed(error, retrying);
+    if (!retrying) return;
+    // Spread out, so that a restarted server is not met by every page at once.
+    setTimeout(() => signal.aborted || this.#connect(), this.#retryMs * (0.5 + Math.random()));
+    this.#retryMs = Math.min(2 * this.#retryMs, RETRY_MAX_MS);
+  }
+}
