@@ -15,12 +15,14 @@ export type Orbit = Pick<Engram, "homeX" | "homeY" | "homeZ" | "swirlX" | "swirl
 
 const TURN = 2 * Math.PI;
 const ARMS = TOPICS.length - 1;
-const ARM_START = 11;
-const ARM_LENGTH = 89;
+const ARM_START = 14;
+const ARM_LENGTH = 86;
 /** Radians that an arm winds while its distance from the centre grows by a factor of e. */
-const WINDING = 1.9;
+const WINDING = 2.7;
 const CLUSTERS_PER_ARM = 11;
-const CLUSTERED_SHARE = 0.36;
+const CLUSTERED_SHARE = 0.3;
+/** The share of the rest that strays into the gaps between arms. */
+const STRAY_SHARE = 0.22;
 /** Radians a second. */
 const DISC_PACE = -0.035;
 /** Radians a second, from the widest swirl to the tightest. */
@@ -46,7 +48,7 @@ function swirl(random: Random, radius: number): Pick<Orbit, "swirlX" | "swirlZ" 
 export function randomOrbit(random: Random, topic: Topic): Orbit {
   const arm = TOPICS.indexOf(topic) - 1;
   if (arm < 0) {
-    const radius = 0.5 + 7.5 * exact.hypot(bell(random), bell(random)) * Math.sqrt(random());
+    const radius = 0.5 + 10 * exact.hypot(bell(random), bell(random)) * Math.sqrt(random());
     const homeY = bell(random) * 3 / (1 + radius / 10);
     return { homeX: 0, homeY, homeZ: 0, ...swirl(random, radius) };
   }
@@ -57,13 +59,13 @@ export function randomOrbit(random: Random, topic: Topic): Orbit {
     : random();
   const distance = ARM_START + ARM_LENGTH * along;
   const angle = arm * TURN / ARMS + WINDING * exact.log(distance / ARM_START) +
-    (clustered ? 0 : bell(random) * 0.09);
-  const scatter = clustered ? 0.3 : (1 + 2 * along) * (random() < 0.15 ? 2.5 : 1);
+    (clustered ? 0 : bell(random) * (random() < STRAY_SHARE ? 0.45 : 0.12));
+  const scatter = clustered ? 0.3 : 1 + 1.2 * along;
   return {
     homeX: distance * exact.cos(angle) + bell(random) * scatter,
     homeY: bell(random) * (clustered ? 0.9 : 1.4),
     homeZ: distance * exact.sin(angle) + bell(random) * scatter,
-    ...swirl(random, 0.3 + Math.abs(bell(random)) * (clustered ? 1.2 + 1.6 * along : 1.2)),
+    ...swirl(random, 0.3 + Math.abs(bell(random)) * (clustered ? 1.2 + 1.2 * along : 1.2)),
   };
 }
 

@@ -8,6 +8,7 @@ import {
   LineSegments,
   MathUtils,
   Mesh,
+  PlaneGeometry,
   Points,
   Vector3,
 } from "three";
@@ -17,19 +18,22 @@ import type { Stage } from "../stage.ts";
 import {
   backdropMaterial,
   cloudMaterial,
+  hazeMaterial,
   starMaterial,
   synapseMaterial,
   type Uniforms,
 } from "./materials.ts";
 import { COLOURS } from "./palette.ts";
+import { wisps } from "./wisps.ts";
 
 /** An engram as the page has it. */
 export type Engram = SeenEntity<typeof galaxy, "engram">;
 type Synapse = SeenEntity<typeof galaxy, "synapse">;
 
 /** Only the oldest engrams carry clouds, so their cost in fill rate does not grow. */
-const CLOUDS = 520;
-const BACKDROP_STARS = 5_000;
+const CLOUDS = 440;
+const BACKDROP_STARS = 9_000;
+const HAZE_RADIUS = 135;
 const FLARE_SECONDS = 8;
 const LONG_AGO_SECONDS = -100;
 /** A synapse longer than this is drawn fainter. */
@@ -53,12 +57,13 @@ function perEnd(size: number): BufferAttribute {
   return new BufferAttribute(new Float32Array(2 * size * ENGRAMS_MAX), size);
 }
 
-/** Draws engrams and synapses in four calls. A frame uploads positions and nothing else. */
+/** Draws engrams and synapses in five calls. A frame uploads positions and nothing else. */
 export class Starfield extends Group {
   readonly #uniforms: Uniforms = {
     seconds: { value: 0 },
     pixel: { value: 0 },
     exposure: { value: 1 },
+    wisps: { value: wisps() },
   };
   readonly #sprite = {
     centre: perEngram().setUsage(DynamicDrawUsage),
@@ -85,7 +90,10 @@ export class Starfield extends Group {
     super();
     for (const [name, it] of Object.entries(this.#line)) this.#lines.setAttribute(name, it);
     const far = Array.from({ length: BACKDROP_STARS }, () => new Vector3().randomDirection());
+    const haze = new Mesh(new PlaneGeometry(2, 2), hazeMaterial(this.#uniforms));
+    haze.rotateX(Math.PI / 2).scale.setScalar(HAZE_RADIUS);
     this.add(
+      haze,
       new Points(new BufferGeometry().setFromPoints(far), backdropMaterial(this.#uniforms)),
       new Mesh(this.#clouds, cloudMaterial(this.#uniforms)),
       new LineSegments(this.#lines, synapseMaterial(this.#uniforms)),
@@ -147,7 +155,7 @@ export class Starfield extends Group {
     this.#newestId = newestId || Infinity;
     this.#stars.instanceCount = engrams.length;
     this.#clouds.instanceCount = Math.min(engrams.length, CLOUDS);
-    this.#uniforms.exposure.value = 1 - 0.5 * Math.max(0, engrams.length / ENGRAMS_MAX - 0.2);
+    this.#uniforms.exposure.value = 1 - 0.42 * Math.max(0, engrams.length / ENGRAMS_MAX - 0.2);
     upload(tint, engrams.length);
     upload(traits, engrams.length);
   }

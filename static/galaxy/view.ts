@@ -12,6 +12,9 @@ import { Starfield } from "./starfield.ts";
 
 type Session = GameSession<typeof galaxy>;
 
+/** Perspective swells the near side of the disc, so its centre sits this share of the window up. */
+const LIFT = 0.09;
+
 /** The galaxy sample's part of the page. */
 export const galaxyView: GameView<typeof galaxy> = {
   schema: galaxy,
@@ -61,13 +64,15 @@ function draw(container: HTMLElement, session: Session): (() => void) | undefine
   // A tall window is filled better by a disc seen from above, a wide one by a disc seen aslant.
   const tall = stage.height > stage.width;
   const orbit = new Orbit(stage, session.room, {
-    from: new Vector3(0, tall ? 1.7 : 0.68, 1),
-    margin: tall ? 0.9 : 0.82,
+    from: new Vector3(0, tall ? 1.7 : 0.62, 1),
+    margin: tall ? 0.85 : 0.76,
     radiusMin: 20,
   });
 
   stage.run((elapsedMs) => {
     const seen = session.sample();
+    const { width, height } = stage;
+    stage.camera.setViewOffset(width, height, 0, LIFT * height, width, height);
     orbit.update(session.bounds, elapsedMs);
     starfield.update(seen.all("engram"), seen.all("synapse"), stage, elapsedMs);
     labels.update(seen.all("engram"), stage);
