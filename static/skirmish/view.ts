@@ -1,0 +1,63 @@
+import type { GameSession } from "tickwire/client";
+import { bearing } from "../../games/skirmish/geometry.ts";
+import { startOf } from "../../games/skirmish/level.ts";
+import { type Skirmish, skirmish } from "../../games/skirmish/shared.ts";
+import { el, useStyles } from "../dom.ts";
+import type { GameView } from "../game_view.ts";
+import { Stage } from "../stage.ts";
+import { Battlefield } from "./battlefield.ts";
+import { chatBox } from "./chat.ts";
+import { Controls } from "./controls.ts";
+import { Hud } from "./hud.ts";
+
+/** Skirmish's part of the page. */
+export const skirmishView: GameView<Skirmish> = {
+  schema: skirmish,
+  title: "Skirmish",
+  summary: "Four against four among walls. The server never sends an enemy whom you cannot see.",
+
+  mount(container, session, shell) {
+    useStyles("/skirmish/skirmish.css");
+    const mounted = new AbortController();
+    const { signal } = mounted;
+    const root = el("div", { className: "skirmish" });
+    container.append(root);
+
+    const hud = new Hud(session, signal);
+    const stage = Stage.open(root);
+    if (stage) {
+      const field = new Battlefield(stage, session, signal);
+      root.append(field.overlay);
+      const steer = session.player === null ? null : takeControls(stage, field, session, signal);
+      stage.run((elapsedMs) => {
+        field.update(elapsedMs, (player) => hud.nameOf(player));
+        steer?.();
+      });
+    }
+    root.append(hud.element, chatBox(session, shell, signal));
+
+    return () => {
+      mounted.abort();
+      stage?.dispose();
+      root.remove();
+    };
+  },
+};
+
+/** Sends input as it changes. Call the result on each frame too: walking turns the mouse's aim. */
+function takeControls(
+  { canvas }: Stage,
+  field: Battlefield,
+  session: GameSession<Skirmish>,
+  signal: AbortSignal,
+): () => void {
+  const steer = (): void => {
+    const target = controls.mouse && field.camera.placeAt(controls.mouse);
+    session.setInput(controls.read(field.me && target ? bearing(field.me, target) : undefined));
+  };
+  const aim = session.owned("fighter")[0]?.aim ?? startOf(session.player ?? 0).aim;
+  const controls = new Controls(canvas, aim, steer, signal);
+  field.overlay.append(...controls.elements);
+  canvas.classList.add("aiming");
+  return steer;
+}
