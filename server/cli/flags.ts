@@ -1,0 +1,131 @@
+/**
+ * The command line: one table, from which parsing, the environment and `--help` all follow.
+ *
+ * @module
+ */
+import { parseArgs } from "node:util";
+import { SEATS_MAX } from "../../arena/game.ts";
+import { show } from "../../wire/errors.ts";
+import { parseRange } from "../address.ts";
+import type { ServeOptions } from "../server_types.ts";
+
+/** The options that flags can set. */
+export type Settings = Partial<ServeOptions>;
+
+interface Flag {
+  /** What `--help` calls its value. */
+  readonly value: string;
+  readonly help: string;
+  /** A variable that is read after the flag's own `TICKWIRE_*`. */
+  readonly fallbackVariable?: string;
+  /** Throws an error that says what is wrong with `text`. */
+  read(text: string): Settings;
+}
+
+const FLAGS: Readonly<Record<string, Flag>> = {
+  "port": {
+    value: "N",
+    help: "The port to listen on; 0 picks a free one (8000)",
+    fallbackVariable: "PORT",
+    read: (text) => ({ port: whole(text, 0, 65535) }),
+  },
+  "host": {
+    value: "ADDRESS",
+    help: "The address to listen on; 0.0.0.0 for every one (127.0.0.1)",
+    read: (text) => ({ host: text.replace(/^\[(.*)\]$/, "$1") }),
+  },
+  "page": {
+    value: "DIR",
+    help: "The folder of the page to serve (Tickwire's viewer)",
+    read: (page) => ({ page }),
+  },
+  "seats-per-address": {
+    value: "N",
+    help: "Seats that an address may hold in a room, loopback too (each game's own)",
+    read: (text) => ({ seatsPerAddress: whole(text, 1, SEATS_MAX) }),
+  },
+  "trust-proxy": {
+    value: "CIDR,...",
+    help: "Proxies whose X-Forwarded-* headers are believed (none)",
+    read(text) {
+      const trustProxy = text.split(",");
+      trustProxy.forEach(parseRange);
+      return { trustProxy };
+    },
+  },
+};
+
+/** A mistake on the command line or in the environment, in one line. */
+export class UsageError extends Error {
+  override readonly name = "UsageError";
+}
+
+export interface CommandLine {
+  readonly help: boolean;
+  readonly settings: Settings;
+  /** The paths of game modules. */
+  readonly modules: string[];
+}
+
+/** Reads flags, then the environment for those not given. Throws a {@link UsageError}. */
+export function parseCommandLine(
+  args: readonly string[],
+  env: (name: string) => string | undefined,
+): CommandLine {
+  if (args.includes("--help") || args.includes("-h")) {
+    return { help: true, settings: {}, modules: [] };
+  }
+  const { tokens, positionals: modules } = parseArgs({
+    args: [...args],
+    options: Object.fromEntries(Object.keys(FLAGS).map((name) => [name, { type: "string" }])),
+    strict: false,
+    tokens: true,
+  });
+  const given = new Map<string, string>();
+  for (const token of tokens) {
+    if (token.kind !== "option") continue;
+    const { name, rawName, value } = token;
+    if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`Unknown flag ${rawName}: see --help`);
+    if (!value || value.startsWith("--")) {
+      throw new UsageError(`${rawName} needs a value: ${rawName} ${FLAGS[name].value}`);
+    }
+    given.set(name, value);
+  }
+
+  const settings: Settings = {};
+  for (const [name, flag] of Object.entries(FLAGS)) {
+    const variables = [
+      `TICKWIRE_${name.toUpperCase().replaceAll("-", "_")}`,
+      flag.fallbackVariable,
+    ];
+    const source = given.has(name) ? `--${name}` : variables.find((it) => it && env(it));
+    try {
+      if (source) Object.assign(settings, flag.read(given.get(name) ?? env(source)!));
+    } catch (error) {
+      throw new UsageError(`Bad ${source}: ${(error as Error).message}`);
+    }
+  }
+  return { help: false, settings, modules };
+}
+
+/** What `--help` prints. */
+export function helpText(): string {
+  const rows = Object.entries(FLAGS).map(([name, it]) => [`--${name} ${it.value}`, it.help]);
+  rows.push(["--help", "Print this"]);
+  const width = Math.max(...rows.map(([usage]) => usage.length));
+  return [
+    "Usage: deno task start [flags] [game.ts ...]",
+    "",
+    "Serves each game module's default export, or the samples if none is given.",
+    "",
+    ...rows.map(([usage, help]) => `  ${usage.padEnd(width)}  ${help}`),
+    "",
+    "Each flag can be set in the environment too, as TICKWIRE_TRUST_PROXY is for --trust-proxy.",
+    "PORT is also read.",
+  ].join("\n");
+}
+
+function whole(text: string, min: number, max: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+  throw new RangeError(`${show(text)} is not a whole number from ${min} to ${max}`);
+}

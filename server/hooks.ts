@@ -1,0 +1,122 @@
+import type { Applicant } from "../arena/room.ts";
+import type { Clock } from "../wire/clock.ts";
+import { Refusal } from "../wire/connection.ts";
+import { copyJson, type Json, type JsonObject } from "../wire/json.ts";
+import { LIMITS } from "./limits.ts";
+import type { Logger } from "./log.ts";
+import type { Peer } from "./peer.ts";
+import { LATE, within } from "./time.ts";
+
+/** Someone who asks for a new seat, or to watch. */
+export interface AuthRequest {
+  /** The game's name. */
+  readonly game: string;
+  /** The room's id, or `null` for a match, whose room is not yet chosen. */
+  readonly room: string | null;
+  /** Whatever the client sent as `auth`. */
+  readonly auth: Json | undefined;
+  /** The name that it asked for. */
+  readonly name: string | undefined;
+  /** The headers of its request. */
+  readonly headers: Headers;
+  /** Its address, as seen through any trusted proxies. */
+  readonly address: string;
+}
+
+/** Something that happened in a room: an event that its game emitted, or its end. */
+export type RoomEvent =
+  & {
+    /** Unique across rooms, so that the event can be recorded once. */
+    readonly id: string;
+    /** The game's name. */
+    readonly game: string;
+    /** The room's id. */
+    readonly room: string;
+    /** The tick that it happened on. */
+    readonly tick: number;
+  }
+  & ({
+    readonly type: "game_event";
+    readonly name: string;
+    readonly data: JsonObject;
+    readonly result?: undefined;
+  } | {
+    readonly type: "room_closed" | "room_failed";
+    readonly name?: undefined;
+    readonly data?: undefined;
+    /** What the game gave to `world.close`, or `null`. */
+    readonly result: Json;
+  });
+
+/** Where a server meets your accounts and records. A game module may export these too. */
+export interface Hooks {
+  /**
+   * Decides who may come in. Its result, which must be JSON, becomes `player.data`. To refuse,
+   * throw or return `false`. It has 5 s, and is not asked again when a token resumes a seat.
+   */
+  authenticate?(request: AuthRequest): unknown;
+  /** Hears each event and each room's end, in order, after the tick. A throw is only logged. */
+  onEvent?(event: RoomEvent): unknown;
+}
+
+/** Calls an author's hooks so that nothing they do can harm a room. */
+export class HookRunner {
+  readonly #hooks: Hooks;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #deliveries = new Set<Promise<unknown>>();
+
+  constructor(hooks: Hooks, clock: Clock, log: Logger) {
+    this.#hooks = hooks;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  /** Makes an applicant of a peer. Throws a `Refusal` if the hook turns them away. */
+  async authenticate(
+    peer: Peer,
+    { game, room, auth, name }: Omit<AuthRequest, "headers" | "address">,
+  ): Promise<Applicant> {
+    const { headers, address } = peer;
+    const data = await this.#ask({ game, room, auth, name, headers, address });
+    return { name, data, address: peer.network, cookie: peer.session !== undefined };
+  }
+
+  /** Delivers an event once the running tick is over, so that the hook may call back in. */
+  tell(event: RoomEvent): void {
+    if (!this.#hooks.onEvent) return;
+    const { game, room, id } = event;
+    const delivery = Promise.resolve()
+      .then(() => this.#hooks.onEvent?.(event))
+      .catch((error) => this.#log.error("The onEvent hook threw", { game, room, id, error }))
+      .finally(() => this.#deliveries.delete(delivery));
+    this.#deliveries.add(delivery);
+  }
+
+  /** Resolves when `onEvent` has finished with all that it has been told. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#deliveries);
+  }
+
+  async #ask(request: AuthRequest): Promise<Json> {
+    if (!this.#hooks.authenticate) return null;
+    const where = { game: request.game, address: request.address };
+    const asking = Promise.try(() => this.#hooks.authenticate?.(request));
+    const answer = await within(this.#clock, LIMITS.authenticateMs, asking).catch((error) => {
+      // What was thrown may describe the author's systems, so the client is not told it.
+      this.#log.info("The authenticate hook threw", { ...where, error });
+      return false;
+    });
+    if (answer === LATE) {
+      this.#log.warn("The authenticate hook did not answer in time", where);
+      const message = `Authentication took more than ${LIMITS.authenticateMs} ms`;
+      throw new Refusal("unauthorized", message, { retry: true });
+    }
+    try {
+      if (answer !== false) return copyJson(answer ?? null, "authenticate()") as Json;
+    } catch (error) {
+      this.#log.error("The authenticate hook must return JSON", { ...where, error });
+    }
+    throw new Refusal("unauthorized", "The server did not accept your credentials");
+  }
+}

@@ -1,0 +1,39 @@
+import { readJoin } from "../../wire/client_messages.ts";
+import type { HookRunner } from "../hooks.ts";
+import { standingRooms } from "../rooms/hosted_room.ts";
+import { match } from "../rooms/match.ts";
+import type { Registry } from "../rooms/registry.ts";
+import { readJsonBody } from "./body.ts";
+import { json } from "./responses.ts";
+import type { Route } from "./router.ts";
+
+/** Finding a game, a room and a seat. */
+export function lobbyRoutes(registry: Registry, hooks: HookRunner): Route[] {
+  const games = registry.games.map((game) => ({
+    name: game.schema.name,
+    seats: game.seats,
+    tickRate: game.schema.tickRate,
+    standingRooms: standingRooms(game),
+  }));
+  return [
+    { method: "GET", path: "/api/games", answer: () => json({ games }) },
+    {
+      method: "GET",
+      path: "/api/rooms",
+      answer: async () => json({ rooms: await registry.list() }),
+    },
+    {
+      method: "POST",
+      path: "/api/games/:game/match",
+      async answer({ request, peer, params }) {
+        const game = registry.game(params.game!);
+        const { name, auth, variation, options } = readJoin(await readJsonBody(request));
+        const asked = { game: game.schema.name, room: null, auth, name };
+        const applicant = await hooks.authenticate(peer, asked);
+        const { room, token } = await match(registry, game, applicant, { variation, options });
+        const url = `${peer.origin.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
+        return json({ room, url, token });
+      },
+    },
+  ];
+}

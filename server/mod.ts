@@ -1,0 +1,9 @@
+/**
+ * Serves games over WebSockets, with an HTTP API and a page.
+ *
+ * @module
+ */
+export { serve } from "./serve.ts";
+export type { ServeOptions, Server } from "./server_types.ts";
+export type { AuthRequest, Hooks, RoomEvent } from "./hooks.ts";
+export type { LogEntry } from "./log.ts";

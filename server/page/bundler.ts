@@ -1,0 +1,86 @@
+import { dirname } from "node:path";
+import { LIMITS } from "../limits.ts";
+import type { Logger } from "../log.ts";
+import { type Asset, makeAsset } from "./asset.ts";
+
+const SCRIPT_TYPE = "text/javascript; charset=utf-8";
+
+/** A script that could not be bundled. Its message is the bundler's own report. */
+export class BundleError extends Error {
+  override readonly name = "BundleError";
+}
+
+/**
+ * Bundles a page's TypeScript when it is first asked for, and keeps the result in memory.
+ *
+ * It runs `deno bundle` as a child rather than `Deno.bundle`, which needs an unstable flag in the
+ * author's project. The child also keeps the work off the ticking thread, its memory out of this
+ * process, and its download notices out of the log.
+ */
+export class Bundler {
+  readonly #log: Logger;
+  readonly #bundles = new Map<string, Promise<Asset>>();
+  readonly #closing = new AbortController();
+  /** One child runs at a time, however many scripts are asked for. */
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  /** Rejects with a {@link BundleError}. A failure is not kept, so a reload tries again. */
+  bundle(entry: string): Promise<Asset> {
+    let bundle = this.#bundles.get(entry);
+    if (bundle) return bundle;
+    this.#bundles.set(entry, bundle = this.#queue.then(() => this.#run(entry)));
+    this.#queue = bundle.catch(({ message: error }) => {
+      this.#bundles.delete(entry);
+      if (!this.#closing.signal.aborted) {
+        this.#log.error("Cannot bundle a script", { entry, error });
+      }
+    });
+    return bundle;
+  }
+
+  close(): void {
+    this.#closing.abort();
+  }
+
+  async #run(entry: string): Promise<Asset> {
+    if (this.#closing.signal.aborted) throw new BundleError("The server is stopping");
+    const { success, signal, stdout, stderr } = await Promise.try(() =>
+      new Deno.Command(Deno.execPath(), {
+        args: ["bundle", "--quiet", "--platform=browser", "--minify", entry],
+        // Imports resolve by the page's own deno.json, wherever the server was started.
+        cwd: dirname(entry),
+        env: { NO_COLOR: "1", RUST_BACKTRACE: "0" },
+        stdin: "null",
+        signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(LIMITS.bundleMs)]),
+      }).output()
+    ).catch((error) => {
+      throw new BundleError(`Cannot run deno bundle: ${error.message}`);
+    });
+    if (success) return await makeAsset(SCRIPT_TYPE, stdout);
+    if (signal) throw new BundleError(`deno bundle was stopped; it may take ${LIMITS.bundleMs} ms`);
+    throw new BundleError(new TextDecoder().decode(stderr).trim());
+  }
+}
+
+/**
+ * Answers for a script that failed to bundle. A browser runs no script that comes with an error
+ * status, and would show a blank page, so it is sent one that shows the report.
+ */
+export function bundleFailure(request: Request, report: string): Response {
+  const headers = { "cache-control": "no-store" };
+  if (request.headers.get("sec-fetch-dest") !== "script") {
+    return new Response(report, { status: 500, headers });
+  }
+  const script = `const report = document.createElement("pre");
+report.textContent = ${JSON.stringify(report)};
+report.style.cssText = "position:fixed;inset:0;z-index:9999;margin:0;padding:2em;overflow:auto;" +
+  "white-space:pre-wrap;background:#200;color:#fdd";
+document.documentElement.append(report);
+throw new Error(report.textContent);
+`;
+  return new Response(script, { headers: { ...headers, "content-type": SCRIPT_TYPE } });
+}

@@ -1,0 +1,40 @@
+import type { Game } from "../arena/game.ts";
+import type { JsonObject } from "../wire/json.ts";
+import type { Hooks } from "./hooks.ts";
+import type { LogEntry } from "./log.ts";
+
+/** What `serve` takes. */
+export interface ServeOptions extends Hooks {
+  /** The games to serve, each under its schema's name. */
+  games: readonly Game[];
+  /** 8000 by default; 0 picks a free one. */
+  port?: number;
+  /** The address to listen on. 127.0.0.1 by default. */
+  host?: string;
+  /** The folder of the page to serve at `/`. Tickwire's own viewer by default. */
+  page?: string | URL;
+  /** How many seats of one room an address may hold, in every game, and on loopback too. */
+  seatsPerAddress?: number;
+  /** The proxies whose `X-Forwarded-*` headers are believed: addresses, or ranges in CIDR form. */
+  trustProxy?: readonly string[];
+  /** Takes the server's log, which otherwise goes to standard error. */
+  log?(entry: LogEntry): void;
+}
+
+/** A running server. */
+export interface Server extends AsyncDisposable {
+  /** Where it listens, such as `http://127.0.0.1:8000`. */
+  readonly url: string;
+  /**
+   * Queues one of the schema's `commands` for a room's next tick. Rejects if there is no such game,
+   * room or command, or if `data` does not fit.
+   */
+  command(game: string, room: string, name: string, data?: JsonObject): Promise<void>;
+  /** Tells every client, ends every room and stops listening. It waits at most 2 s for anyone. */
+  close(): Promise<void>;
+}
+
+/** Why a server could not start, in words that need no stack. */
+export class StartError extends Error {
+  override readonly name = "StartError";
+}

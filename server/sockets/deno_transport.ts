@@ -1,0 +1,72 @@
+import { type Connection, Refusal } from "../../wire/connection.ts";
+import { refusalResponse } from "../http/responses.ts";
+import { LIMITS } from "../limits.ts";
+import type { Handlers, Inbox, RequestHead, Transport } from "./transport.ts";
+
+/** Listens with `Deno.serve` and `Deno.upgradeWebSocket`. */
+export const denoTransport: Transport = ({ host, port }, handlers) => {
+  const server = Deno.serve({ hostname: host, port, onListen() {} }, (request, { remoteAddr }) => {
+    const url = URL.parse(request.url);
+    if (!url) return refusalResponse(new Refusal("bad_message", "The Host or path is malformed"));
+    // The request's own headers and address cannot be read once it is upgraded.
+    const head = { url, headers: new Headers(request.headers), remoteAddress: remoteAddr.hostname };
+    return head.headers.get("upgrade")?.toLowerCase() === "websocket"
+      ? upgrade(request, head, handlers)
+      : handlers.request(request, head);
+  });
+  return {
+    port: server.addr.port,
+    close() {
+      server.unref();
+      return server.shutdown();
+    },
+  };
+};
+
+function upgrade(request: Request, head: RequestHead, handlers: Handlers): Response {
+  try {
+    const idleTimeout = LIMITS.silenceMs / 1000;
+    const { socket, response } = Deno.upgradeWebSocket(request, { idleTimeout });
+    socket.onopen = () => new SocketConnection(socket).start(head, handlers);
+    return response;
+  } catch (error) {
+    const message = `Cannot open a WebSocket: ${(error as Error).message}`;
+    return refusalResponse(new Refusal("bad_message", message));
+  }
+}
+
+class SocketConnection implements Connection {
+  readonly #socket: WebSocket;
+  #inbox: Inbox | undefined;
+  #open = true;
+
+  constructor(socket: WebSocket) {
+    this.#socket = socket;
+  }
+
+  get backlog(): number {
+    return this.#socket.bufferedAmount;
+  }
+
+  start(head: RequestHead, handlers: Handlers): void {
+    const inbox = this.#inbox = handlers.socket(this, head);
+    this.#socket.binaryType = "arraybuffer";
+    this.#socket.onmessage = ({ data }) => {
+      if (this.#open) inbox.receive(typeof data === "string" ? data : new Uint8Array(data));
+    };
+    this.#socket.onclose = this.#socket.onerror = () => this.close();
+  }
+
+  send(data: string | Uint8Array): void {
+    // Deno copies the bytes at once, and ignores a send on a socket that is closing.
+    if (this.#open) this.#socket.send(data as string | Uint8Array<ArrayBuffer>);
+  }
+
+  close(): void {
+    if (!this.#open) return;
+    this.#open = false;
+    this.#socket.close(1000);
+    // Deno's own close event comes twice for some peers, and never for a silent one.
+    queueMicrotask(() => this.#inbox?.closed());
+  }
+}

@@ -1,0 +1,103 @@
+/**
+ * What a socket asks for, and how that becomes a place in a room.
+ *
+ * @module
+ */
+import type { Game } from "../../arena/game.ts";
+import type { Admission } from "../../arena/room.ts";
+import { type JoinRequest, parseMessage, readJoin } from "../../wire/client_messages.ts";
+import { Refusal } from "../../wire/connection.ts";
+import { show } from "../../wire/errors.ts";
+import { ID_PATTERN } from "../../wire/schema.ts";
+import type { HookRunner } from "../hooks.ts";
+import type { Peer } from "../peer.ts";
+import { noSuchRoom } from "../refusals.ts";
+import type { HostedRoom } from "../rooms/hosted_room.ts";
+import type { Registry } from "../rooms/registry.ts";
+
+/** Where a socket's URL points. */
+export interface Target {
+  readonly route: "play" | "watch";
+  readonly game: Game;
+  readonly room: string;
+}
+
+/** A socket that waits to be let in. */
+export interface Entrant {
+  readonly peer: Peer;
+  /** False once it has closed. */
+  readonly present: boolean;
+  /** Throws the room's `Refusal`, if it has one. */
+  enter(room: HostedRoom, admission: Admission): void;
+}
+
+export interface EntryServices {
+  readonly registry: Registry;
+  readonly hooks: HookRunner;
+}
+
+/** Reads a socket's path. Throws a `Refusal` if it names no game, or no possible room. */
+export function readTarget({ pathname }: URL, registry: Registry): Target {
+  const [, route, name, room] = /^\/(play|watch)\/([^/]+)\/([^/]+)$/.exec(pathname) ?? [];
+  if (route !== "play" && route !== "watch") {
+    const message = `A socket opens /play/GAME/ROOM or /watch/GAME/ROOM, not ${show(pathname)}`;
+    throw new Refusal("bad_message", message);
+  }
+  const game = registry.game(name);
+  if (ID_PATTERN.test(room)) return { route, game, room };
+  const message = `A room id is 1 to 64 letters, digits, "_" or "-", but this is ${show(room)}`;
+  throw new Refusal("bad_message", message);
+}
+
+/** The `join` that a `/watch` URL stands for. */
+export function joinOfWatchUrl({ searchParams }: URL): JoinRequest {
+  return readJoin({ role: "watch", format: searchParams.get("format") });
+}
+
+/** Reads the first message on `/play`. Throws a `Refusal` unless it is a good `join`. */
+export function joinOfMessage(data: string | Uint8Array): JoinRequest {
+  const message = typeof data === "string" ? parseMessage(data) : undefined;
+  if (message?.type === "join") return readJoin(message);
+  throw new Refusal("bad_message", 'The first message must be {"type": "join"}');
+}
+
+/** Authenticates an entrant, finds or makes its room and lets it in. Rejects with a `Refusal`. */
+export async function letIn(
+  entrant: Entrant,
+  { route, game, room: id }: Target,
+  join: JoinRequest,
+  { registry, hooks }: EntryServices,
+): Promise<void> {
+  const { role, format, schema, token, name, auth } = join;
+  const { peer } = entrant;
+  if (join.host === "player") {
+    throw new Refusal("bad_message", 'This server hosts every room: join.host must be "server"');
+  }
+  if (token !== undefined) {
+    const room = await registry.find(game, id);
+    if (!room) throw new Refusal("bad_token", "That token holds no seat: its room is gone");
+    const cookie = peer.session !== undefined;
+    return entrant.enter(room, { format, schema, token, name, address: peer.network, cookie });
+  }
+
+  // The room is looked up only afterwards: it may end meanwhile, and whoever is refused must
+  // neither make one nor learn whether it exists.
+  const applicant = await hooks.authenticate(peer, {
+    game: game.schema.name,
+    room: id,
+    auth,
+    name,
+  });
+  if (!entrant.present) return;
+  const admission = { ...applicant, format, schema, watch: role === "watch" };
+  if (role === "join" || role === "watch") {
+    const room = await registry.find(game, id);
+    if (!room || (route === "watch" && room.creation.private)) throw noSuchRoom(id);
+    return entrant.enter(room, admission);
+  }
+  const creation = { id, variation: join.variation, options: join.options, private: join.private };
+  await registry.findOrCreate(game, creation, (room, created) => {
+    if (created || role === "auto") return entrant.enter(room, admission);
+    throw new Refusal("room_exists", `There is already a room ${show(id)}`);
+  });
+}

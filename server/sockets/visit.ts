@@ -1,0 +1,116 @@
+import type { Admission } from "../../arena/room.ts";
+import type { JoinRequest } from "../../wire/client_messages.ts";
+import type { Clock } from "../../wire/clock.ts";
+import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
+import { LIMITS } from "../limits.ts";
+import type { Logger } from "../log.ts";
+import type { Peer } from "../peer.ts";
+import { refusalFor } from "../refusals.ts";
+import type { HostedRoom } from "../rooms/hosted_room.ts";
+import {
+  type Entrant,
+  type EntryServices,
+  joinOfMessage,
+  joinOfWatchUrl,
+  letIn,
+  readTarget,
+  type Target,
+} from "./entry.ts";
+import type { Inbox } from "./transport.ts";
+
+export interface VisitServices extends EntryServices {
+  readonly clock: Clock;
+  readonly log: Logger;
+  /** Every visit that has not ended. */
+  readonly visits: Set<Visit>;
+}
+
+/** One socket's life: it waits for `join`, waits to be let in, then belongs to a room. */
+export class Visit implements Inbox, Entrant {
+  readonly peer: Peer;
+  readonly #connection: Connection;
+  readonly #services: VisitServices;
+  /** Where messages go in the present stage; nowhere once the visit has ended. */
+  #stage: Inbox | undefined;
+  #early: (string | Uint8Array)[] = [];
+
+  constructor(connection: Connection, peer: Peer, services: VisitServices) {
+    this.peer = peer;
+    this.#connection = connection;
+    this.#services = services;
+  }
+
+  get present(): boolean {
+    return this.#stage !== undefined;
+  }
+
+  start(url: URL): void {
+    this.#services.visits.add(this);
+    try {
+      const target = readTarget(url, this.#services.registry);
+      if (target.route === "watch") this.#awaitEntry(target, joinOfWatchUrl(url));
+      else this.#awaitJoin(target);
+    } catch (error) {
+      this.refuse(error);
+    }
+  }
+
+  receive(data: string | Uint8Array): void {
+    try {
+      this.#stage?.receive(data);
+    } catch (error) {
+      this.refuse(error);
+    }
+  }
+
+  closed(): void {
+    const stage = this.#stage;
+    this.#stage = undefined;
+    this.#services.visits.delete(this);
+    try {
+      stage?.closed();
+    } catch (error) {
+      this.#services.log.error("A room failed to let a connection go", { error });
+    }
+  }
+
+  /** Tells the client why, and ends the visit. */
+  refuse(error: unknown): void {
+    dismiss(this.#connection, refusalFor(error, this.#services.log));
+    this.closed();
+  }
+
+  enter(room: HostedRoom, admission: Admission): void {
+    if (!this.present) return;
+    this.#stage = room.admit(this.#connection, admission);
+    for (const data of this.#early.splice(0)) this.receive(data);
+  }
+
+  #awaitJoin(target: Target): void {
+    const cancel = this.#services.clock.after(LIMITS.joinMs, () => {
+      this.refuse(new Refusal("too_slow", `Send {"type": "join"} within ${LIMITS.joinMs} ms`));
+    });
+    this.#stage = {
+      receive: (data) => {
+        cancel();
+        this.#awaitEntry(target, joinOfMessage(data));
+      },
+      closed: cancel,
+    };
+  }
+
+  #awaitEntry(target: Target, join: JoinRequest): void {
+    const { earlyMessages, earlyBytes } = LIMITS;
+    let bytes = 0;
+    this.#stage = {
+      receive: (data) => {
+        bytes += data.length;
+        if (this.#early.push(data) <= earlyMessages && bytes <= earlyBytes) return;
+        const limit = `${earlyMessages} messages or ${earlyBytes} bytes`;
+        throw new Refusal("rate_limited", `A client may send at most ${limit} before hello`);
+      },
+      closed: () => this.#early = [],
+    };
+    letIn(this, target, join, this.#services).catch((error) => this.refuse(error));
+  }
+}
