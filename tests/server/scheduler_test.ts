@@ -1,0 +1,60 @@
+import * as fc from "fast-check";
+import { Alarm, Scheduler } from "../../server/rooms/scheduler.ts";
+import { assert, assertEquals } from "../support/assert.ts";
+import { ManualClock } from "./fixtures.ts";
+
+Deno.test("each alarm rings once, at its last setting, from at most one timer", () => {
+  const delay = fc.oneof(fc.nat(50).map((n) => 2 * n), fc.constant(Infinity));
+  const steps = fc.array(fc.tuple(fc.nat(20), delay, fc.nat(2)), { maxLength: 200, size: "max" });
+  const property = fc.property(steps, (steps) => {
+    const clock = new ManualClock();
+    const scheduler = new Scheduler(clock);
+    const due: number[] = Array(21).fill(Infinity);
+    const alarms = due.map((_, i) =>
+      new Alarm((nowMs) => {
+        assertEquals([nowMs, clock.now()], [due[i], due[i]]);
+        due[i] = Infinity;
+      })
+    );
+    for (const [i, delayMs, pause] of steps) {
+      scheduler.set(alarms[i], due[i] = clock.now() + delayMs);
+      clock.advance(2 * pause);
+      assert(due.every((atMs) => atMs > clock.now()));
+      assertEquals(clock.timers.size, due.some(Number.isFinite) ? 1 : 0);
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+Deno.test("timers that wake early cost no second sleep and no drift", () => {
+  const clock = new ManualClock(0.9);
+  const scheduler = new Scheduler(clock);
+  let ticks = 0;
+  const alarm: Alarm = new Alarm((nowMs) => {
+    assertEquals(nowMs, ++ticks * 1000 / 30);
+    clock.nowMs += 10;
+    scheduler.set(alarm, (ticks + 1) * 1000 / 30);
+  });
+  scheduler.set(alarm, 1000 / 30);
+  let wakes = 0;
+  while (clock.fire(60_000)) wakes++;
+  assertEquals([ticks, wakes], [1800, 1800]);
+});
+
+Deno.test("an alarm that is always due takes one turn a pass", () => {
+  const clock = new ManualClock();
+  const scheduler = new Scheduler(clock);
+  const rung: string[] = [];
+  const cancelled = new Alarm(() => rung.push("cancelled"));
+  const greedy: Alarm = new Alarm(() => {
+    rung.push("greedy");
+    scheduler.set(greedy, -Infinity);
+    scheduler.set(cancelled, Infinity);
+  });
+  scheduler.set(greedy, -Infinity);
+  scheduler.set(cancelled, 0);
+  scheduler.set(new Alarm(() => rung.push("patient")), 0);
+  clock.fire();
+  clock.fire();
+  assertEquals(rung, ["greedy", "patient", "greedy"]);
+});
