@@ -5,7 +5,7 @@ import type { Clock } from "../../wire/clock.ts";
 import type { Connection, Refusal } from "../../wire/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { WatchReason } from "../../wire/sim_events.ts";
-import { entropy, randomId } from "../entropy.ts";
+import { entropy } from "../entropy.ts";
 import type { HookRunner } from "../hooks.ts";
 import type { Logger } from "../log.ts";
 import type { Inbox } from "../sockets/transport.ts";
@@ -140,7 +140,7 @@ export class HostedRoom {
     this.#onGone();
     this.#services.hooks.tell({
       type: why?.code === "room_closed" ? "room_closed" : "room_failed",
-      id: randomId(),
+      id: `${this.#room.venue.simulation.stage.settings.instance}:end`,
       ...this.#where,
       tick: this.tick,
       result: why?.extra.result ?? null,
