@@ -112,7 +112,7 @@ export class Lobby {
       {},
       el("div", {}, el("b", {}, room), el("small", { className: "muted" }, crowd)),
       this.#button("Watch", { game, room, watch: true }),
-      this.#button("Join", { game, room }),
+      this.#button("Join", { game, room, play: true }),
     );
   }
 

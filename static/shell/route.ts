@@ -1,7 +1,7 @@
 /** The room that the bare address shows, and that the samples keep standing. */
 export const STANDING_ROOM = "main";
 
-/** Where the page is, or is going. All but `create` is kept in the URL. */
+/** Where the page is, or is going. All but `create` and `play` is kept in the URL. */
 export interface Destination {
   readonly game: string;
   /** Without it, the server finds a match. */
@@ -10,6 +10,8 @@ export interface Destination {
   readonly create?: boolean;
   /** In an invite link too, so that a room which has expired comes back private. */
   readonly private?: boolean;
+  /** Ask for a seat, even in a game whose view would watch first. */
+  readonly play?: boolean;
   /** Take no seat. */
   readonly watch?: boolean;
 }

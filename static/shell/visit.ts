@@ -43,7 +43,7 @@ export class Visit {
   go(destination: Destination): void {
     this.destination = destination;
     // Only a room that exists and is public can be watched.
-    const mustPlay = destination.room === undefined || destination.private;
+    const mustPlay = destination.play || destination.room === undefined || destination.private;
     this.#seat = mustPlay ? "play" : destination.watch ? "watch" : "either";
     this.#connect();
   }
