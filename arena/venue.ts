@@ -40,6 +40,7 @@ export interface Venue {
   unseat(player: number): void;
   /** Starts sending to a connection, `hello` first. A seat has at most one at a time. */
   attach(connection: Connection, identity: Identity): Attachment;
+  /** Runs at most one tick, so that a room which has fallen behind takes turns with the others. */
   advance(nowMs: number): void;
   /** Ends the game from outside. The venue reports `ended` before this returns. */
   close(): void;

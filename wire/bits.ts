@@ -46,6 +46,12 @@ export class BitWriter {
     return this;
   }
 
+  /** Takes back everything after the first `length` bits. */
+  truncate(length: number): void {
+    this.length = length;
+    if (length & 31) this.#words[length >>> 5] &= ~(-1 << length);
+  }
+
   /** Writes `value`, which must fit, in 0 to 32 bits. */
   bits(value: number, count: number): void {
     const word = this.length >>> 5;

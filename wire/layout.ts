@@ -16,6 +16,8 @@ export interface SchemaDescription {
   readonly sendEvery: number;
   /** Fields by kind. */
   readonly entities: Readonly<Record<string, FieldSpecs>>;
+  /** The kinds that have a `move`, whose owners are sent every field exactly. */
+  readonly predicted: readonly string[];
   /** The fields of an input. */
   readonly input: FieldSpecs;
   /** Each action's number in action packets, its fields, and whether viewers are sent it. */
@@ -32,11 +34,11 @@ export interface SchemaDescription {
 }
 
 /** A `move` function with its types erased. */
-export type Move = (body: object, input: Data, context: object) => void;
+export type MoveFunction = (body: object, input: Data, context: object) => void;
 
 /** The parts of a schema that are not sent. A client that lacks them cannot predict. */
 export interface SharedCode {
-  readonly move: Readonly<Record<string, Move | undefined>>;
+  readonly move: Readonly<Record<string, MoveFunction | undefined>>;
   readonly level?: (seed: number, options: Data) => unknown;
   readonly timers: Readonly<Record<string, FieldSpecs>>;
   readonly commands: Readonly<Record<string, FieldSpecs>>;
@@ -51,6 +53,8 @@ export interface Column {
   readonly codec: Codec;
   /** Set if the field is a number in the row's cells; otherwise it is a value in its boxes. */
   readonly scalar: Scalar | undefined;
+  /** Whether it is a quaternion: the one boxed value that changes smoothly. */
+  readonly rotation: boolean;
   /** Its index among the cells or among the boxes. */
   readonly slot: number;
 }
@@ -60,10 +64,14 @@ export class KindLayout {
   /** Every field: the position first, then in the schema's order. */
   readonly columns: readonly Column[];
   readonly names: readonly string[];
-  /** The fields besides the position that every viewer gets. */
+  /** All that any viewer of the entity gets. */
+  readonly sharedColumns: readonly Column[];
+  /** Those, less the position. */
   readonly publicColumns: readonly Column[];
   /** All that an owner gets: everything but secrets. */
   readonly ownerColumns: readonly Column[];
+  /** What an owner's compact snapshots carry unrounded, in their trailer. */
+  readonly exactColumns: readonly Column[];
   readonly placed: boolean;
   /** The position's precision on the wire. */
   readonly precision: number;
@@ -76,7 +84,8 @@ export class KindLayout {
     readonly name: string,
     readonly index: number,
     specs: FieldSpecs,
-    readonly move: Move | undefined,
+    predicted: boolean,
+    readonly move: MoveFunction | undefined,
   ) {
     this.placed = specs.x?.type === "position";
     this.precision = specs.x?.type === "position" ? specs.x.precision : 0;
@@ -91,11 +100,13 @@ export class KindLayout {
         ? cells.push(scalar.toCell(codec.initial, path))
         : boxes.push(codec.initial);
       const visibility = specs[field].visibility ?? "public";
-      return { name: field, path, visibility, codec, scalar, slot: size - 1 };
+      const rotation = specs[field].type === "quat";
+      return { name: field, path, visibility, codec, scalar, rotation, slot: size - 1 };
     });
     this.ownerColumns = this.columns.filter((column) => column.visibility !== "secret");
-    this.publicColumns = this.columns.slice(this.placed ? 3 : 0)
-      .filter((column) => column.visibility === "public");
+    this.sharedColumns = this.columns.filter((column) => column.visibility === "public");
+    this.publicColumns = this.sharedColumns.slice(this.placed ? 3 : 0);
+    this.exactColumns = this.ownerColumns.filter((it) => predicted || it.visibility === "owner");
     this.initialCells = Float64Array.of(...cells, 0);
     this.initialBoxes = boxes;
     this.width = this.initialCells.length;
@@ -156,7 +167,8 @@ export class Layout {
       "kind",
       mapValues(
         full.entities,
-        (specs, kind) => new KindLayout(kind, index++, specs, code.move[kind]),
+        (specs, kind) =>
+          new KindLayout(kind, index++, specs, full.predicted.includes(kind), code.move[kind]),
       ),
     );
     this.kindList = [...this.kinds.values()];
@@ -179,6 +191,11 @@ export class Layout {
       Object.fromEntries(Object.entries(specs).filter(([, it]) => it.visibility !== "secret"));
     this.description = { ...full, entities: mapValues(full.entities, withoutSecrets) };
     this.fingerprint = fingerprintOf(this.description);
+  }
+
+  /** The room time of a tick, in a ticking game. */
+  timeOf(tick: number): number {
+    return tick * 1000 / this.tickRate;
   }
 }
 

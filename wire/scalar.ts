@@ -25,6 +25,8 @@ export class Scalar implements Codec {
   readonly max: number = Number.MAX_VALUE;
   /** Whether the field steps from value to value, rather than passing through those between. */
   readonly discrete: boolean = true;
+  /** Whether it is an angle. */
+  readonly circular: boolean;
   /** Codes to one unit of the cell. */
   readonly scale: number = 1;
   /** The values of a bool or an enum, by cell. */
@@ -37,6 +39,7 @@ export class Scalar implements Codec {
   constructor(spec: FieldSpec, path: string) {
     this.spec = spec;
     this.#type = spec.type;
+    this.circular = spec.type === "angle";
     if (spec.type === "bool" || spec.type === "enum") {
       this.choices = spec.type === "enum" ? spec.values : [false, true];
       [this.min, this.max] = [0, this.choices.length - 1];

@@ -198,6 +198,7 @@ function compile(definition: unknown): Layout {
     tickRate: tickRate as number,
     sendEvery: sendEvery as number,
     entities,
+    predicted: Object.keys(move).filter((kind) => move[kind]),
     input: byName(definition.input, "input", plainSpec),
     actions: mapValues(actions, (fields, action) => ({
       type: nextType++,

@@ -152,4 +152,5 @@ export type SimEvent =
   | ActionEvent
   | { readonly type: "hosting"; readonly player: number; readonly token: string }
   | { readonly type: "host_changed"; readonly host: number | null }
+  | { readonly type: "pong" }
   | ErrorEvent;

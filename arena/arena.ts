@@ -1,0 +1,315 @@
+import { type Connection, Refusal } from "../wire/connection.ts";
+import type { Json, JsonObject } from "../wire/json.ts";
+import type { RoomInfo } from "../wire/sim_events.ts";
+import { Bots } from "./bots.ts";
+import { Broadcaster } from "./broadcast/broadcaster.ts";
+import { BACKLOG_LIMITS, type BacklogLimits, Viewer } from "./broadcast/viewer.ts";
+import type { Checkpoint } from "./checkpoint.ts";
+import { Intake } from "./intake.ts";
+import type { Entry, Frame, Outcome } from "./journal.ts";
+import { CATCH_UP_MAX_MS, Pacer } from "./pacer.ts";
+import type { Simulation } from "./simulation.ts";
+import type { Stage } from "./stage.ts";
+import { Timeline } from "./timeline.ts";
+import type { Attachment, Identity, Venue, VenueListener } from "./venue.ts";
+
+/** An event that can no longer be rolled back. */
+export interface FinalEvent {
+  /** The same in every replay of the room, and different from any other room's. */
+  readonly id: string;
+  readonly name: string;
+  readonly data: JsonObject;
+  readonly tick: number;
+}
+
+/** An arena's settings, and its lines to the outside. None of the callbacks may throw. */
+export interface ArenaOptions extends Partial<BacklogLimits> {
+  /** What viewers are told runs the game. */
+  readonly host?: RoomInfo["host"];
+  /** The bots' memories from the checkpoint that the simulation was restored from. */
+  readonly botMemories?: JsonObject;
+  /** Each final tick, before its events and before any viewer hears of them. */
+  onFrame?(frame: Frame): void;
+  onEvent?(event: FinalEvent): void;
+  /** Game code threw. The room ends next. */
+  onFault?(error: unknown): void;
+}
+
+const BOT_DELAY_MS = 700;
+/** How often a turn-based room looks at a viewer who has fallen behind. */
+const BACKLOG_POLL_MS = 250;
+/** Wall and room time are converted back and forth, which can lose the last bit. */
+const SLACK_MS = 1e-6;
+
+/** Gives the events of a final tick their stable ids. `part` tells the room's end from its last tick. */
+export function finalEvents({ settings }: Stage, { events }: Outcome, part = ""): FinalEvent[] {
+  return events.map(({ name, data, tick }, index) => (
+    { id: `${settings.instance}:${tick}:${part}${index}`, name, data: data as JsonObject, tick }
+  ));
+}
+
+/**
+ * One room's game, live. It is told the time and given messages; it sends bytes to its viewers'
+ * connections and says when it next needs waking. It does no I/O of its own.
+ */
+export class Arena implements Venue {
+  readonly simulation: Simulation;
+  readonly #stage: Stage;
+  readonly #listener: VenueListener;
+  readonly #options: ArenaOptions;
+  readonly #pacer: Pacer;
+  readonly #timeline: Timeline;
+  readonly #intake: Intake;
+  readonly #bots: Bots;
+  readonly #broadcaster: Broadcaster;
+  #nowMs = 0;
+  #kicks: Outcome["kicks"] = [];
+  #closed: Outcome["closed"];
+  #ended = false;
+  /** In a turn-based room: the room time of the bots' next turn, and wall time of the next broadcast. */
+  #botsAtMs = Infinity;
+  #broadcastAtMs = Infinity;
+
+  constructor(simulation: Simulation, listener: VenueListener, options: ArenaOptions = {}) {
+    const { stage } = this.simulation = simulation;
+    const { id, variation, levelSeed } = stage.settings;
+    const { name: game, tickRate } = stage.layout;
+    const { backlogBytes = BACKLOG_LIMITS.backlogBytes, backlogMs = BACKLOG_LIMITS.backlogMs } =
+      options;
+    const host = options.host ?? "server";
+    const room = {
+      game,
+      id,
+      variation,
+      tickRate,
+      host,
+      options: stage.options as JsonObject,
+      levelSeed,
+    };
+    this.#stage = stage;
+    this.#listener = listener;
+    this.#options = options;
+    this.#pacer = new Pacer(stage.timeMs);
+    this.#timeline = new Timeline(simulation, (frame, outcome) => this.#onFinal(frame, outcome));
+    this.#intake = new Intake(stage, this.#timeline);
+    this.#bots = new Bots(simulation, options.botMemories);
+    this.#broadcaster = new Broadcaster(simulation, room, { backlogBytes, backlogMs });
+  }
+
+  get seats(): number {
+    return this.#stage.rules.seats;
+  }
+
+  get locked(): boolean {
+    return this.#stage.locked;
+  }
+
+  get tick(): number {
+    return this.#stage.tick;
+  }
+
+  get fingerprint(): string {
+    return this.#stage.layout.fingerprint;
+  }
+
+  /** The seats that people hold, or will on the next tick. */
+  get people(): number[] {
+    return [...this.#intake.inboxes.keys()];
+  }
+
+  /** Totals since the arena was made. */
+  get counts(): { rollbacks: number; resyncs: number } {
+    return { rollbacks: this.#timeline.rollbacks, resyncs: this.#broadcaster.resyncs };
+  }
+
+  get wakeAtMs(): number {
+    if (this.#ended) return Infinity;
+    if (this.#wanted !== this.#pacer.running) return -Infinity;
+    if (!this.#pacer.running) return Infinity;
+    return Math.min(this.#pacer.wallTime(this.#nextStepMs()), this.#broadcastAtMs);
+  }
+
+  seat(player: number, name: string, data: Json): void {
+    this.#intake.seat(player, name, data);
+  }
+
+  unseat(player: number): void {
+    this.#intake.unseat(player);
+  }
+
+  /** Gives the game one of its commands. Throws a `ValueError` if it does not fit the schema. */
+  command(name: string, data?: unknown): void {
+    this.#intake.command(name, data);
+  }
+
+  attach(connection: Connection, identity: Identity): Attachment {
+    const viewer = new Viewer(connection, identity);
+    const presence = (connected: boolean): void => {
+      if (viewer.player !== null) this.#intake.presence(viewer.player, connected);
+    };
+    this.#broadcaster.add(viewer);
+    this.#broadcastSoon();
+    presence(true);
+    return {
+      receive: (message, nowMs) => {
+        this.#intake.receive(viewer, message, nowMs, this.#pacer.roomTime(nowMs));
+        if (viewer.waiting || viewer.replies.length > 0) this.#broadcastSoon();
+      },
+      detach: () => {
+        this.#broadcaster.remove(viewer);
+        presence(false);
+      },
+    };
+  }
+
+  advance(nowMs: number): void {
+    if (this.#ended) return;
+    this.#nowMs = nowMs;
+    try {
+      if (this.#wanted) this.#run(nowMs);
+      if (!this.#wanted && this.#pacer.running && !this.#closed) {
+        this.#pacer.pause(nowMs);
+        this.#timeline.settle();
+      }
+      this.#conclude();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  /** Makes every tick so far final, and in a turn-based room records the time. For before a stop. */
+  settle(nowMs: number): void {
+    if (this.#ended) return;
+    try {
+      const ticking = this.#stage.layout.tickRate > 0;
+      if (this.#intake.hasEntries || (!ticking && this.tick > 0)) {
+        this.#step(Math.min(this.#pacer.roomTime(nowMs), this.#stage.timers.nextAtMs), []);
+      }
+      if (!this.#closed) this.#timeline.settle();
+      this.#conclude();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  /** The world at its last final tick. Throws if the game's state or resource cannot be saved. */
+  checkpoint(): Checkpoint {
+    return { ...this.#timeline.checkpoint(), botMemories: this.#bots.save() };
+  }
+
+  close(): void {
+    if (this.#ended) return;
+    try {
+      if (this.tick > 0 || this.#intake.hasEntries) {
+        this.#step(this.#stage.timeMs, [{ type: "close" }]);
+      }
+      this.#closed ??= { result: undefined };
+      this.#conclude();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  /** The idle gate: with nobody connected and nothing to hear of, the world stands still. */
+  get #wanted(): boolean {
+    return this.#broadcaster.hasViewers || this.#intake.hasEntries;
+  }
+
+  /** The room time at which the world next has to run. */
+  #nextStepMs(): number {
+    const { layout, tick, timers } = this.#stage;
+    if (layout.tickRate > 0) return layout.timeOf(tick + 1);
+    if (tick === 0 || this.#intake.hasEntries) return -Infinity;
+    return Math.min(timers.nextAtMs, this.#botsAtMs);
+  }
+
+  #run(nowMs: number): void {
+    const { layout, timers } = this.#stage;
+    const pacer = this.#pacer;
+    const ticking = layout.tickRate > 0;
+    const dueMs = this.#nextStepMs();
+    if (!pacer.running) pacer.resume(nowMs, ticking ? dueMs : undefined);
+    if (ticking) pacer.holdBack(nowMs, dueMs + CATCH_UP_MAX_MS);
+    const timeMs = pacer.roomTime(nowMs);
+    const due = timeMs + SLACK_MS >= dueMs;
+    // A turn-based timer runs at its own time, however late the wake-up.
+    if (due) this.#step(Math.min(Math.max(timeMs, dueMs), timers.nextAtMs, this.#botsAtMs), []);
+    if (this.#closed) return;
+    if (ticking ? due && this.tick % layout.sendEvery === 0 : due || nowMs >= this.#broadcastAtMs) {
+      this.#broadcaster.broadcast(nowMs, this.#timeline.windowTicks);
+      const waiting = !ticking && this.#broadcaster.hasWaiting;
+      this.#broadcastAtMs = waiting ? nowMs + BACKLOG_POLL_MS : Infinity;
+    }
+  }
+
+  /** Runs one tick. A ticking room's time follows from its tick, whatever `timeMs` says. */
+  #step(timeMs: number, extra: Entry[]): void {
+    const { layout, rules } = this.#stage;
+    const tick = this.tick + 1;
+    const ticking = layout.tickRate > 0;
+    timeMs = ticking ? layout.timeOf(tick) : Math.max(timeMs, this.#stage.timeMs);
+    const entries = this.#intake.drain(tick);
+    entries.push(...extra);
+    const botsDue = timeMs + SLACK_MS >= this.#botsAtMs;
+    const timerDue = timeMs + SLACK_MS >= this.#stage.timers.nextAtMs;
+    if (ticking || botsDue) this.#bots.decide(this.#intake.inboxes, entries);
+    this.#timeline.run({ tick, timeMs, entries });
+    if (ticking || !rules.bot) return;
+    // Bots are asked again only after something has happened, so a waiting room sleeps.
+    if (botsDue) this.#botsAtMs = Infinity;
+    const refused = this.#stage.outcome.results.filter(({ code }) => code !== undefined).length;
+    if (tick === 1 || timerDue || entries.length > refused) {
+      this.#botsAtMs = Math.min(this.#botsAtMs, timeMs + (rules.botDelayMs ?? BOT_DELAY_MS));
+    }
+  }
+
+  #onFinal(frame: Frame, outcome: Outcome): void {
+    this.#options.onFrame?.(frame);
+    this.#announce(outcome);
+    if (this.#broadcaster.hasViewers) this.#broadcaster.news.add(frame.tick, outcome);
+    this.#intake.answer(outcome);
+    for (const kick of outcome.kicks) {
+      this.#intake.inboxes.delete(kick.player);
+      this.#kicks.push(kick);
+    }
+    this.#closed ??= outcome.closed;
+  }
+
+  #announce(outcome: Outcome, part?: string): void {
+    const { onEvent } = this.#options;
+    if (onEvent && outcome.events.length > 0) {
+      for (const event of finalEvents(this.#stage, outcome, part)) onEvent(event);
+    }
+  }
+
+  /** Acts on kicks and on a close, which are left until viewers have heard what led to them. */
+  #conclude(): void {
+    if (this.#closed) this.#broadcaster.broadcast(this.#nowMs, this.#timeline.windowTicks);
+    if (this.#kicks.length > 0) {
+      for (const { player, reason } of this.#kicks.splice(0)) this.#listener.kicked(player, reason);
+    }
+    if (!this.#closed) return;
+    this.#announce(this.simulation.finish(), "end");
+    this.#end(new Refusal("room_closed", "The room has closed", this.#closed));
+  }
+
+  #broadcastSoon(): void {
+    if (this.#stage.layout.tickRate === 0) this.#broadcastAtMs = -Infinity;
+  }
+
+  #fail(error: unknown): void {
+    this.#options.onFault?.(error);
+    try {
+      this.#stage.free();
+    } catch {
+      // The first fault is the one worth reporting.
+    }
+    // The error's own text stays on the server: it may hold the game's secrets.
+    this.#end(new Refusal("room_failed", "The game hit an error, and this room has ended"));
+  }
+
+  #end(why: Refusal): void {
+    this.#ended = true;
+    this.#listener.ended(why);
+  }
+}

@@ -1,0 +1,132 @@
+import { dismiss, Refusal } from "../../wire/connection.ts";
+import { type HelloEvent, PROTOCOL, type RoomInfo } from "../../wire/sim_events.ts";
+import { seesEverything, stateSeenBy } from "../sight.ts";
+import type { Simulation } from "../simulation.ts";
+import { Audience } from "./audience.ts";
+import { CompactEncoder } from "./compact.ts";
+import { News } from "./news.ts";
+import { helloEntities, PlainEncoder } from "./plain.ts";
+import { Replicas } from "./replicas.ts";
+import type { BacklogLimits, Viewer } from "./viewer.ts";
+
+/** Tells a room's viewers what they may see: filter first, diff second. */
+export class Broadcaster {
+  readonly news: News;
+  /** `hello`s sent to viewers who had had one. */
+  resyncs = 0;
+  readonly #simulation: Simulation;
+  readonly #room: RoomInfo;
+  readonly #limits: BacklogLimits;
+  readonly #replicas = new Replicas();
+  readonly #compact: CompactEncoder;
+  /** By player, or under `null` for the audience that is shared. */
+  readonly #audiences = new Map<number | null, Audience>();
+
+  constructor(simulation: Simulation, room: RoomInfo, limits: BacklogLimits) {
+    this.#simulation = simulation;
+    this.#room = room;
+    this.#limits = limits;
+    this.news = new News(simulation.stage);
+    this.#compact = new CompactEncoder(simulation.stage.layout);
+  }
+
+  get hasViewers(): boolean {
+    return this.#audiences.size > 0;
+  }
+
+  /** Whether some viewer is owed a `hello`. */
+  get hasWaiting(): boolean {
+    for (const { viewers } of this.#audiences.values()) {
+      for (const viewer of viewers) if (viewer.waiting) return true;
+    }
+    return false;
+  }
+
+  add(viewer: Viewer): void {
+    const key = this.#keyOf(viewer);
+    const audience = this.#audiences.get(key) ??
+      new Audience(this.#simulation, this.#replicas, key);
+    this.#audiences.set(key, audience);
+    audience.viewers.add(viewer);
+  }
+
+  remove(viewer: Viewer): void {
+    const key = this.#keyOf(viewer);
+    const viewers = this.#audiences.get(key)?.viewers;
+    if (viewers?.delete(viewer) && viewers.size === 0) this.#audiences.delete(key);
+  }
+
+  /** Sends the world as it is now, with the news. Events may lag the world by `lagTicks`. */
+  broadcast(nowMs: number, lagTicks: number): void {
+    if (this.hasViewers) this.#replicas.update(this.#simulation.stage);
+    for (const audience of this.#audiences.values()) this.#serve(audience, nowMs, lagTicks);
+    this.news.clear();
+  }
+
+  #keyOf({ player }: Viewer): number | null {
+    return seesEverything(this.#simulation, false) ? null : player;
+  }
+
+  #serve(audience: Audience, nowMs: number, lagTicks: number): void {
+    const { news } = this;
+    const { stage } = this.#simulation;
+    let plain: PlainEncoder | undefined;
+    let publicView: Record<string, unknown> | undefined;
+    let publicEntities: string | undefined;
+    audience.update(lagTicks);
+    this.#compact.begin(audience);
+
+    for (const viewer of audience.viewers) {
+      const serving = viewer.plan(nowMs, stage.layout.tickMs, this.#limits);
+      if (serving === "dismissal") {
+        const message =
+          `The connection was more than ${this.#limits.backlogMs} ms behind (backlogMs)`;
+        dismiss(viewer.connection, new Refusal("too_slow", message, { retry: true }));
+      }
+      if (serving !== "changes" && serving !== "hello") continue;
+
+      const { player } = viewer;
+      const holder = player === null ? undefined : stage.seat(player)?.player;
+      const view = holder
+        ? stateSeenBy(this.#simulation, holder)
+        : publicView ??= stateSeenBy(this.#simulation, null);
+      const fresh = serving === "hello";
+      if (fresh) {
+        const list = (): string => JSON.stringify(helloEntities(audience, player));
+        this.#greet(viewer, player === null ? publicEntities ??= list() : list(), view, nowMs);
+      }
+      const state = fresh ? undefined : viewer.diffState(view);
+      const delivery = {
+        stage,
+        nowMs,
+        fresh,
+        state,
+        news,
+        events: news.eventsFor(player, audience),
+      };
+      if (viewer.identity.format === "compact") this.#compact.send(viewer, delivery);
+      else {
+        (plain ??= new PlainEncoder(audience)).send(viewer, delivery);
+        viewer.sentTick = stage.tick;
+      }
+    }
+  }
+
+  #greet(viewer: Viewer, entitiesJson: string, view: Record<string, unknown>, nowMs: number): void {
+    const { tick, timeMs, layout } = this.#simulation.stage;
+    const { you, why } = viewer.identity;
+    const hello: Omit<HelloEvent, "entities"> = {
+      type: "hello",
+      protocol: PROTOCOL,
+      room: this.#room,
+      schema: layout.description,
+      tick,
+      timeMs,
+      you,
+      why,
+      state: viewer.resetState(view),
+    };
+    if (viewer.sentTick >= 0) this.resyncs++;
+    viewer.greet(`${JSON.stringify(hello).slice(0, -1)},"entities":${entitiesJson}}`, tick, nowMs);
+  }
+}

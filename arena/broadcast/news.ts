@@ -1,0 +1,75 @@
+import { ActionLog } from "../../wire/action_log.ts";
+import type { Replicated } from "../../wire/action_codecs.ts";
+import type { Data, RecordCodec } from "../../wire/codec.ts";
+import type { Emitted, Outcome } from "../journal.ts";
+import type { Stage } from "../stage.ts";
+import type { Audience } from "./audience.ts";
+
+/** An event with the entities that it names. */
+export interface Happening extends Emitted {
+  readonly named: readonly number[];
+}
+
+const NONE: readonly never[] = [];
+
+/** The final events and replicated actions since the last broadcast, and who may hear of each. */
+export class News {
+  readonly actions = new ActionLog<Replicated>();
+  #events: Happening[] = [];
+  readonly #stage: Stage;
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+  }
+
+  add(tick: number, { events, results }: Outcome): void {
+    const { layout } = this.#stage;
+    for (const event of events) {
+      if (event.to === "server") continue;
+      this.#events.push({ ...event, named: named(layout.events.require(event.name), event.data) });
+    }
+    for (const { entry, code } of results) {
+      const action = layout.actions.require(entry.name);
+      if (code !== undefined || !action.replicated) continue;
+      this.actions.add(tick, { action, data: entry.data, player: entry.player });
+    }
+  }
+
+  clear(): void {
+    if (this.#events.length > 0) this.#events = [];
+    if (this.actions.oldest) this.actions.forget(Infinity);
+  }
+
+  eventsFor(player: number | null, audience: Audience): readonly Happening[] {
+    if (this.#events.length === 0) return NONE;
+    return this.#events.filter(({ to, named, mover }) => {
+      if (to !== undefined) return to === "everyone" || (to !== "server" && to.includes(player!));
+      if (!named.every((id) => audience.sees(id))) return false;
+      // What `move` emits tells of the mover, whether or not it names their body.
+      return mover === undefined || this.#seesPlayer(player, audience, mover);
+    });
+  }
+
+  /** Whether a viewer may hear of an action: it must see the actor and all that the action names. */
+  inScope(
+    player: number | null,
+    audience: Audience,
+    { action, data, player: actor }: Replicated,
+  ): boolean {
+    return this.#seesPlayer(player, audience, actor) &&
+      named(action.codec, data).every((id) => audience.sees(id));
+  }
+
+  /** A player with no body is nowhere, so there is nothing to give away. */
+  #seesPlayer(viewer: number | null, audience: Audience, actor: number): boolean {
+    if (viewer === actor) return true;
+    const bodies = this.#stage.entities.ownedBy(actor).filter((row) => row.kind.placed);
+    return bodies.length === 0 || bodies.some((row) => audience.sees(row.id));
+  }
+}
+
+function named(codec: RecordCodec, data: Data): number[] {
+  const ids: number[] = [];
+  codec.namedEntities(data, ids);
+  return ids;
+}

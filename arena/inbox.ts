@@ -1,0 +1,131 @@
+import type { Data } from "../wire/codec.ts";
+import { sameJson } from "../wire/json.ts";
+import type { Layout } from "../wire/layout.ts";
+import { Scalar } from "../wire/scalar.ts";
+import type { ActionEntry, Entry, InputEntry } from "./journal.ts";
+import type { Timeline } from "./timeline.ts";
+
+/** Inputs waiting, early or late. One more pushes out the oldest. */
+export const INPUT_QUEUE_MAX = 32;
+/** Inputs that may be overdue at once, which is also the most ticks of lag that they can add. */
+export const LATE_INPUTS_MAX = 6;
+/** Actions waiting. One more is refused. */
+export const ACTION_QUEUE_MAX = 128;
+/** Actions of one player in one tick. The rest wait. */
+export const ACTIONS_PER_TICK_MAX = 8;
+
+interface Stamped<T> {
+  tick: number;
+  readonly entry: T;
+}
+
+/** What one person has sent and the world has not had yet. See "Input" in docs/netcode.md. */
+export class Inbox {
+  readonly #player: number;
+  readonly #layout: Layout;
+  readonly #inputs: Stamped<InputEntry>[] = [];
+  readonly #actions: Stamped<ActionEntry>[] = [];
+  #held: InputEntry;
+  /** The tick from which `#held` applies. Nothing may be backdated to it or before it. */
+  #heldSince: number;
+  #heardAt = 0;
+
+  /** `tick` is the last one run. */
+  constructor(player: number, layout: Layout, tick: number) {
+    this.#player = player;
+    this.#layout = layout;
+    this.#held = this.#atRest();
+    this.#heldSince = tick;
+  }
+
+  get hasActions(): boolean {
+    return this.#actions.length > 0;
+  }
+
+  /** Forgets all input, as the world does when a person drops or resumes. Actions still stand. */
+  letGo(tick: number): void {
+    this.#inputs.length = 0;
+    this.#held = this.#atRest();
+    this.#heldSince = tick;
+  }
+
+  /** Takes an input meant for tick `stamp`, when `tick` is the last one run. */
+  pushInput(input: Data, delayMs: number, stamp: number, tick: number, timeline: Timeline): void {
+    const inputs = this.#inputs;
+    const { tickRate } = this.#layout;
+    const entry: InputEntry = { type: "input", player: this.#player, input, delayMs };
+    stamp = Math.min(stamp, tick + tickRate);
+    this.#heardAt = Math.max(stamp, tick);
+    // Of what a stall held up for over a second, only the last word is worth acting on.
+    if (stamp < tick - tickRate) inputs.length = 0;
+    // A client whose clock has jumped back must not wait behind its own earlier stamps.
+    for (const queued of inputs) queued.tick = Math.min(queued.tick, stamp);
+    const last = inputs.at(-1)?.entry ?? this.#held;
+    if (last.delayMs === delayMs && sameJson(last.input, input)) return;
+
+    const earliest = Math.max(stamp, this.#heldSince + 1, timeline.finalTick + 1);
+    if (earliest <= tick && inputs.length === 0) {
+      timeline.backdate(earliest, entry);
+      this.#held = entry;
+      this.#heldSince = earliest;
+    } else if (inputs.push({ tick: stamp, entry }) > INPUT_QUEUE_MAX) inputs.shift();
+  }
+
+  /** Takes an action, unless the queue is full. */
+  pushAction(entry: ActionEntry, stamp: number, tick: number): boolean {
+    if (this.#actions.length >= ACTION_QUEUE_MAX) return false;
+    this.#actions.push({ tick: Math.min(stamp, tick + this.#layout.tickRate), entry });
+    return true;
+  }
+
+  /** Appends what `tick` should apply. */
+  drain(tick: number, entries: Entry[]): void {
+    const input = this.#nextInput(tick);
+    if (input) {
+      entries.push(this.#held = input);
+      this.#heldSince = tick;
+    }
+    const actions = this.#actions;
+    for (
+      let n = 0;
+      n < ACTIONS_PER_TICK_MAX && actions.length > 0 && actions[0].tick <= tick;
+      n++
+    ) {
+      entries.push(actions.shift()!.entry);
+    }
+  }
+
+  #nextInput(tick: number): InputEntry | undefined {
+    const inputs = this.#inputs;
+    let due = 0;
+    while (due < inputs.length && inputs[due].tick <= tick) due++;
+    if (due === 0) {
+      const { tickRate, input } = this.#layout;
+      const expired = tick > this.#heardAt + tickRate && this.#held.input !== input.initial;
+      return expired ? this.#atRest() : undefined;
+    }
+    // Without this, one late packet would leave a player who aims on every tick behind for good.
+    for (; due > 1; due--, inputs.shift()) {
+      if (due <= LATE_INPUTS_MAX && this.#isTap(inputs[0].entry.input, inputs[1].entry.input)) {
+        break;
+      }
+    }
+    const { entry, tick: stamp } = inputs.shift()!;
+    if (stamp === tick || entry.delayMs === 0) return entry;
+    // Applied late, it was aimed at a moment that much further back.
+    return { ...entry, delayMs: entry.delayMs + Math.round((tick - stamp) * this.#layout.tickMs) };
+  }
+
+  /** Whether skipping to `next` would lose a press, rather than one point along a sweep. */
+  #isTap(input: Data, next: Data): boolean {
+    const held = this.#held.input;
+    return this.#layout.input.fields.some(({ name, codec }) => {
+      if (sameJson(input[name], held[name]) || sameJson(input[name], next[name])) return false;
+      return !(codec instanceof Scalar) || codec.discrete || next[name] === held[name];
+    });
+  }
+
+  #atRest(): InputEntry {
+    return { type: "input", player: this.#player, input: this.#layout.input.initial, delayMs: 0 };
+  }
+}

@@ -1,0 +1,40 @@
+/** The most room time that is made up after a stall. The rest is dropped, and play just carries on. */
+export const CATCH_UP_MAX_MS = 250;
+
+/**
+ * Ties room time to wall time. Every tick is aimed at its own moment, counted from one origin, so
+ * late wake-ups do not add up to drift. The origin moves only for a pause or a long stall.
+ */
+export class Pacer {
+  running = false;
+  #originMs = -Infinity;
+  #pausedAtMs: number;
+
+  constructor(roomTimeMs: number) {
+    this.#pausedAtMs = roomTimeMs;
+  }
+
+  roomTime(nowMs: number): number {
+    return this.running ? nowMs - this.#originMs : this.#pausedAtMs;
+  }
+
+  wallTime(roomTimeMs: number): number {
+    return this.#originMs + roomTimeMs;
+  }
+
+  pause(nowMs: number): void {
+    this.#pausedAtMs = this.roomTime(nowMs);
+    this.running = false;
+  }
+
+  /** Carries on from where it paused, or from no later than `roomTimeMs`. */
+  resume(nowMs: number, roomTimeMs: number = this.#pausedAtMs): void {
+    this.running = true;
+    this.holdBack(nowMs, roomTimeMs);
+  }
+
+  /** Drops any room time past `roomTimeMs`. It never adds any, so reconnecting cannot hurry a room. */
+  holdBack(nowMs: number, roomTimeMs: number): void {
+    this.#originMs = Math.max(this.#originMs, nowMs - roomTimeMs);
+  }
+}

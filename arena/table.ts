@@ -1,0 +1,70 @@
+import type { KindLayout } from "../wire/layout.ts";
+import { Row } from "../wire/row.ts";
+import { SpatialIndex } from "./spatial_index.ts";
+
+/** Orders rows oldest first. */
+export function byId(a: { id: number }, b: { id: number }): number {
+  return a.id - b.id;
+}
+
+/**
+ * The entities of one kind. Their numbers are columns of one typed array, laid out an entity at a
+ * time, because both rules and the encoder read several fields of one entity together. Which slot
+ * an entity has never shows: everything is listed by id.
+ */
+export class Table {
+  readonly index = new SpatialIndex();
+  #cells = new Float64Array(0);
+  #used = 0;
+  readonly #free: number[] = [];
+  #rows: Row[] = [];
+  #untidy = false;
+  #handles: readonly object[] | undefined;
+
+  constructor(readonly kind: KindLayout) {}
+
+  /** The live rows, by id. Do not spawn or remove while looping over them. */
+  get rows(): readonly Row[] {
+    if (this.#untidy) this.#rows = this.#rows.filter((row) => !row.removed).sort(byId);
+    this.#untidy = false;
+    return this.#rows;
+  }
+
+  /** The live handles, by id. A later change makes a new list, so rules may loop and remove. */
+  get handles(): readonly object[] {
+    return this.#handles ??= this.rows.map((row) => row.handle);
+  }
+
+  add(id: number, owner: number | null): Row {
+    const base = this.#free.pop() ?? this.#extend();
+    const row = new Row(this.kind, id, owner, this.#cells, base);
+    if (id < (this.#rows.at(-1)?.id ?? 0)) this.#untidy = true;
+    this.#rows.push(row);
+    this.#handles = undefined;
+    this.index.moved(row);
+    return row;
+  }
+
+  remove(row: Row): void {
+    this.#free.push(row.base);
+    row.detach();
+    this.#untidy = true;
+    this.#handles = undefined;
+  }
+
+  /** Appends the rows within `radius` of a point, in no set order. */
+  collectNear(x: number, y: number, z: number, radius: number, out: Row[]): void {
+    this.index.collect(this.rows, x, y, z, radius, out);
+  }
+
+  #extend(): number {
+    const { width } = this.kind;
+    if (this.#used + width > this.#cells.length) {
+      const cells = new Float64Array(Math.max(4 * width, 2 * this.#cells.length));
+      cells.set(this.#cells);
+      this.#cells = cells;
+      for (const row of this.rows) row.cells = cells;
+    }
+    return (this.#used += width) - width;
+  }
+}
