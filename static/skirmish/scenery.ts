@@ -64,7 +64,7 @@ const FRAGMENT = `
     float lamp = 1. - .55 * min(away, 1.);
     vec3 colour;
     // Faces buried between two cells are shaded as tops, or antialiasing shows them as seams.
-    if (place.y > .5 && wallAt(p + .2 * facing.xz) > .5) {
+    if (place.y > TOP - .1 && wallAt(p + .2 * facing.xz) > .5) {
       vec2 d = vec2(.09, -.09);
       float inner = wallAt(p + d.xx) * wallAt(p + d.xy) * wallAt(p + d.yx) * wallAt(p + d.yy);
       float near = 1. - .65 * smoothstep(.7, 1.2, away);
