@@ -1,4 +1,12 @@
-import { Color, DirectionalLight, GridHelper, HemisphereLight, Vector3 } from "three";
+import {
+  Color,
+  DirectionalLight,
+  HemisphereLight,
+  PlaneGeometry,
+  Points,
+  PointsMaterial,
+  Vector3,
+} from "three";
 import type { GameSession } from "tickwire/client";
 import { el, setText, useStyles } from "../dom.ts";
 import type { GameView, Shell } from "../game_view.ts";
@@ -77,7 +85,10 @@ function draw(
   if (!stage) return undefined;
   const layers = Object.entries(session.schema.entities)
     .flatMap(([kind, fields], at) => layerFor(kind, fields, colourOf(at)) ?? []);
-  const grid = new GridHelper(GRID_CELLS, GRID_CELLS, "#161d3b", "#161d3b");
+  const grid = new Points(
+    new PlaneGeometry(GRID_CELLS, GRID_CELLS, GRID_CELLS, GRID_CELLS).rotateX(Math.PI / 2),
+    new PointsMaterial({ color: "#38447d", size: 2, sizeAttenuation: false }),
+  );
   const sun = new DirectionalLight("white", 1.6);
   sun.position.set(1, 3, 2);
   stage.scene.background = new Color("#04050c");
@@ -89,9 +100,9 @@ function draw(
   stage.run((elapsedMs) => {
     const seen = session.sample();
     orbit.update(session.bounds, elapsedMs);
-    // A schema says nothing of scale, so balls shrink as they crowd and cells go by powers of ten.
+    // A schema says nothing of scale, so balls shrink as they crowd and cells go by powers of two.
     const radius = orbit.radius / Math.max(20, 2 * Math.sqrt(seen.entities.size));
-    const cell = 10 ** Math.round(Math.log10(orbit.radius / 5));
+    const cell = 2 ** Math.round(Math.log2(orbit.radius / 7));
     const { x, z } = orbit.controls.target;
     grid.scale.setScalar(cell);
     grid.position.set(Math.round(x / cell) * cell, -radius, Math.round(z / cell) * cell);

@@ -11,7 +11,7 @@ const NAME_KEY = "tickwire:name";
 const nameField = el("input", {
   className: "field",
   maxLength: NAME_LENGTH_MAX,
-  placeholder: "Anonymous",
+  placeholder: "Player",
   spellcheck: false,
 });
 try {

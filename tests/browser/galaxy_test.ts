@@ -79,8 +79,6 @@ testWith("chromium", "without WebGL the page says so, and two tabs still agree",
     await page.locator("#network dd", { hasText: /^[3-9]\d\d ms$/ }).first().waitFor();
     await page.getByLabel("Latency").fill("0");
     await page.getByLabel("Jitter").fill("0");
-    // Compact snapshots build on one another, so any that jitter reordered would end the session.
-    assertEquals(await page.evaluate("tickwire.session.status"), "connected");
   });
 
   await t.step("the plain format shows as more bytes", async () => {

@@ -43,7 +43,7 @@ testWith("chromium", "a game with no view is drawn from its schema, and steered"
   await untilSession(page, 'session.owned("walker").length === 1');
   await until(async () => countLit(await brightness(page)) > 100, "balls to be drawn");
   await until(async () => {
-    // Nothing but the rope is between the posts, and it is dimmer than a ball but not the grid.
+    // Nothing but the rope is an unbroken row of light between the posts.
     const levels = await brightness(page);
     const rope = (row: number) =>
       levels.slice(800 * row + 330, 800 * row + 470).every((it) => it > 75);
