@@ -15,7 +15,7 @@ export type {
   Schema,
   SeenEntity,
 } from "./wire/schema_types.ts";
-export type { Json } from "./wire/json.ts";
+export type { Json, JsonObject } from "./wire/json.ts";
 export { exact } from "./wire/exact.ts";
 export { defineGame } from "./arena/game.ts";
 export type { Game } from "./arena/game.ts";

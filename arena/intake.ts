@@ -136,6 +136,8 @@ export class Intake {
       return;
     }
     if (request.type === "resync") {
+      // It has stopped reading snapshots, so it will acknowledge no more of them.
+      viewer.acknowledgedTick = -1;
       viewer.waiting = true;
       return;
     }

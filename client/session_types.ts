@@ -35,8 +35,8 @@ export interface Socket {
   close(): void;
 }
 
-/** Opens a socket to a URL. */
-export type Dial = (url: string, listener: SocketListener) => Socket;
+/** Opens a socket to a URL. `cookie` is given outside browsers, which send their own. */
+export type Dial = (url: string, listener: SocketListener, cookie?: string) => Socket;
 
 /** Where a session keeps its token: the part of `sessionStorage` that it needs. */
 export interface TokenStorage {

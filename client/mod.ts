@@ -1,0 +1,30 @@
+/**
+ * Plays or watches a room from a browser, Deno or Node 22.
+ *
+ * @module
+ */
+export { GameSession } from "./session.ts";
+export { SessionError } from "./errors.ts";
+export { webSocketDial } from "./platform.ts";
+export type {
+  ActionResult,
+  Bounds,
+  ConnectOptions,
+  Dial,
+  Disconnection,
+  Notice,
+  ReplicatedAction,
+  SessionStats,
+  SessionStatus,
+  Socket,
+  SocketListener,
+  TokenStorage,
+  Update,
+} from "./session_types.ts";
+export type { Clock } from "../wire/clock.ts";
+export type { SchemaDescription } from "../wire/layout.ts";
+export type { OwnedEntity, SeenEntities, SeenEntity, UntypedEntity } from "../wire/schema_types.ts";
+export type { Format, RoomInfo, WatchReason } from "../wire/sim_events.ts";
+export { decodePositionFrame } from "../wire/frames.ts";
+export type { PositionFrame } from "../wire/frames.ts";
+export { WireError } from "../wire/errors.ts";

@@ -1,0 +1,212 @@
+import type { Request } from "../wire/action_codecs.ts";
+import type { Clock } from "../wire/clock.ts";
+import type { Data } from "../wire/codec.ts";
+import { ValueError, WireError } from "../wire/errors.ts";
+import type { Layout } from "../wire/layout.ts";
+import type { Schema } from "../wire/schema_types.ts";
+import type { HelloEvent, SimEvent } from "../wire/sim_events.ts";
+import type { Batch, BatchReader } from "./batch.ts";
+import { CompactReader } from "./compact_reader.ts";
+import type { EntitySet } from "./entity_set.ts";
+import { Mirror } from "./mirror.ts";
+import { Netcode } from "./netcode.ts";
+import { Outbox } from "./outbox.ts";
+import { PlainReader } from "./plain_reader.ts";
+import type { ActionResult, ConnectOptions, Notice } from "./session_types.ts";
+import { TimeSync } from "./time_sync.ts";
+
+const TOLERANCE = 0.001;
+
+/** What a presence needs of its session. */
+export interface PresenceListener {
+  send(data: string | Uint8Array): void;
+  tell(notice: Notice): void;
+  /** The mirror is whole, after a `hello`. */
+  ready(): void;
+}
+
+/** A client's place in one room: what it knows, what it holds down, and what it is waiting for. */
+export class Presence {
+  readonly mirror = new Mirror();
+  readonly sync: TimeSync;
+  readonly counts = { reconciles: 0, replayedFrames: 0, resyncs: -1 };
+  hello!: HelloEvent;
+  level: unknown;
+  #input: Data;
+  readonly #options: ConnectOptions;
+  readonly #clock: Clock;
+  readonly #listener: PresenceListener;
+  readonly #awaited = new Map<number | string, (result: ActionResult) => void>();
+  /** Absent while the socket is down. */
+  #outbox: Outbox | undefined;
+  /** Absent while waiting for a `hello`. */
+  #reader: BatchReader | undefined;
+  #netcode: Netcode | undefined;
+  #handshakeMs: number | undefined;
+  #lastActionId = 0;
+  #pumping = false;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(
+    readonly layout: Layout,
+    options: ConnectOptions,
+    clock: Clock,
+    listener: PresenceListener,
+  ) {
+    this.sync = new TimeSync(layout);
+    this.#input = layout.input.initial;
+    this.#options = options;
+    this.#clock = clock;
+    this.#listener = listener;
+  }
+
+  /** Starts afresh. The mirror stays as it was until the new one is whole. */
+  greet(hello: HelloEvent, handshakeMs: number | undefined): void {
+    const { layout } = this;
+    const { format = "compact" } = this.#options;
+    const { levelSeed, options } = hello.room;
+    if (levelSeed !== this.hello?.room.levelSeed) this.level = layout.level?.(levelSeed, options);
+    // The entities are the bulk of it, and are not needed again.
+    this.hello = { ...hello, entities: [] };
+    this.#handshakeMs = handshakeMs;
+    this.#outbox ??= new Outbox(layout, format, (data) => this.#listener.send(data));
+    this.#reader = format === "plain" ? new PlainReader(layout) : new CompactReader(layout);
+    this.receive(hello);
+  }
+
+  receive(message: SimEvent | Uint8Array): void {
+    let batch;
+    try {
+      batch = this.#reader?.read(message);
+    } catch (error) {
+      if (!(error instanceof WireError || error instanceof ValueError)) throw error;
+      this.#listener.tell({ type: "warning", code: "bad_message", message: error.message });
+      this.#resynchronise();
+    }
+    if (batch) this.#adopt(batch);
+  }
+
+  /** The socket is gone: stop ticking, and give up on answers that were on their way. */
+  suspend(): void {
+    this.#outbox = this.#reader = undefined;
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+    for (const resolve of this.#awaited.values()) resolve({ ok: false, code: "disconnected" });
+    this.#awaited.clear();
+  }
+
+  /** Sends at once what is waiting for the next tick. */
+  flush(): void {
+    this.#outbox?.flush(this.layout.tickRate > 0 ? this.mirror.tick : 0);
+  }
+
+  setInput(given: unknown): void {
+    // Prediction must use what the server will, which is the rounded value.
+    this.#input = this.layout.input.round(this.layout.input.accept(given, "input"));
+    this.#netcode?.noteAim(this.#clock.now());
+  }
+
+  /** Sends an action. With `resolve`, it asks for the result. */
+  act(name: string, given: unknown, resolve?: (result: ActionResult) => void): void {
+    const action = this.layout.actions.require(name);
+    const data = action.codec.accept(given, name);
+    const id = resolve && ++this.#lastActionId;
+    if (this.#request({ type: "action", action, data, id })) {
+      if (id) this.#awaited.set(id, resolve);
+      return;
+    }
+    const code = this.#outbox ? "rate_limited" : "disconnected";
+    if (resolve) resolve({ ok: false, code });
+    else this.#listener.tell({ type: "warning", code, message: `The action ${name} was not sent` });
+  }
+
+  sample(): EntitySet {
+    this.#pump();
+    return this.#netcode?.draw(this.#clock.now()) ?? this.mirror.set;
+  }
+
+  #adopt(batch: Batch): void {
+    const { layout, mirror, sync } = this;
+    const nowMs = this.#clock.now();
+    const update = mirror.apply(batch, this.hello.state, this.hello.you?.player ?? null);
+    if (batch.full) {
+      this.counts.resyncs++;
+      sync.restart(this.#handshakeMs);
+      if (layout.tickRate > 0) this.#netcode = this.#startNetcode();
+    }
+    sync.noteBroadcast(batch.timeMs, nowMs);
+    if (batch.timing) sync.noteTiming(batch.timing, nowMs);
+    const verdict = batch.full ? undefined : this.#netcode?.receive(batch);
+    if (verdict === "too_old") this.#resynchronise();
+    // A hidden tab's timers all but stop, while its messages keep coming.
+    this.#pump();
+
+    if (batch.full) this.#listener.ready();
+    this.#listener.tell(update);
+    if (typeof verdict === "object") {
+      this.counts.reconciles++;
+      this.counts.replayedFrames += verdict.replayed;
+      this.#listener.tell({
+        type: "reconciled",
+        tick: batch.tick,
+        replayedFrames: verdict.replayed,
+      });
+    }
+    for (const message of batch.messages) this.#announce(message);
+  }
+
+  #startNetcode(): Netcode {
+    const { layout, level, hello: { you, room } } = this;
+    const { format, tolerance = TOLERANCE } = this.#options;
+    const predicts = you && format !== "plain" && layout.kindList.some((kind) => kind.move);
+    const emit = (name: string, data: Data, tick: number): void =>
+      this.#listener.tell({ type: "event", name, data, tick } as Notice<Schema>);
+    const predict = predicts
+      ? { player: you.player, level, options: room.options, tolerance, emit }
+      : undefined;
+    return new Netcode(layout, this.mirror, this.sync, this.#outbox!, predict);
+  }
+
+  #announce(message: SimEvent): void {
+    if (message.type === "game_event") {
+      const { name, data, tick } = message;
+      if (!this.#netcode?.isEcho(message)) this.#listener.tell({ type: "event", name, data, tick });
+    } else if (message.type === "action") this.#listener.tell(message);
+    else if (message.type === "error") {
+      this.#listener.tell({ type: "warning", code: message.code, message: message.message });
+    } else if (message.type === "action_result") {
+      this.#awaited.get(message.id)?.(
+        message.ok ? { ok: true } : { ok: false, code: message.code! },
+      );
+      this.#awaited.delete(message.id);
+    }
+  }
+
+  #pump(): void {
+    // A listener of a predicted event may call `sample`, from inside a tick.
+    if (!this.#netcode || !this.#reader || this.#pumping) return;
+    this.#pumping = true;
+    try {
+      const delayMs = this.#netcode.pump(this.#input, this.#clock.now());
+      if (!this.#outbox) return;
+      this.#cancelTimer ??= this.#clock.after(delayMs, () => {
+        this.#cancelTimer = undefined;
+        this.#pump();
+      });
+    } finally {
+      this.#pumping = false;
+    }
+  }
+
+  #resynchronise(): void {
+    this.#reader = undefined;
+    this.#outbox?.push({ type: "resync" });
+    this.flush();
+  }
+
+  #request(request: Request): boolean {
+    const queued = this.#outbox?.push(request) ?? false;
+    if (this.layout.tickRate === 0 || !this.#reader) this.flush();
+    return queued;
+  }
+}

@@ -1,0 +1,328 @@
+import type { Json } from "../wire/json.ts";
+import { fingerprintOf, Layout, type SchemaDescription } from "../wire/layout.ts";
+import type {
+  DataArgument,
+  DataOf,
+  Input,
+  Kind,
+  NameIn,
+  OwnedEntity,
+  Schema,
+  SeenEntities,
+  SeenEntity,
+} from "../wire/schema_types.ts";
+import type { HelloEvent, RoomInfo, SimEvent, WatchReason } from "../wire/sim_events.ts";
+import { SessionError } from "./errors.ts";
+import { Link } from "./link.ts";
+import { Notices } from "./notices.ts";
+import { systemClock, webSocketDial } from "./platform.ts";
+import { Presence } from "./presence.ts";
+import { Route } from "./route.ts";
+import type {
+  ActionResult,
+  Bounds,
+  ConnectOptions,
+  Notice,
+  SessionStats,
+  SessionStatus,
+} from "./session_types.ts";
+
+const RECONNECT_MS = 60_000;
+
+/** Called once: with nothing when the handshake is done, or with why it failed. */
+export type Settled = (error?: SessionError) => void;
+
+/** As `GameSession.connect`, with a callback, for code that runs on a virtual clock. */
+export let startSession: <S extends Schema>(
+  schema: S | string,
+  options: ConnectOptions<S>,
+  settled: Settled,
+) => GameSession<S>;
+
+/**
+ * A seat in a room, or a view of one. It mirrors what the server shows it, predicts the player's own
+ * entities, and reconnects by itself.
+ *
+ * ```ts no-run
+ * import { GameSession } from "tickwire/client";
+ *
+ * const session = await GameSession.connect("skirmish", { url: "http://127.0.0.1:8000" });
+ * session.setInput({ moveX: 1 });
+ * session.on("update", () => console.log(session.owned("fighter")));
+ * ```
+ */
+export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
+  readonly #link: Link;
+  readonly #route: Route;
+  readonly #notices = new Notices(() => this.#presence.mirror.snapshot());
+  readonly #makePresence: (layout: Layout) => Presence;
+  readonly #layout: Layout | undefined;
+  #presence!: Presence;
+  #settled: Settled | undefined;
+  #status: SessionStatus = "reconnecting";
+  #host: number | null = null;
+
+  static {
+    startSession = (schema, options, settled) => new GameSession(schema, options, settled);
+  }
+
+  /**
+   * Joins a room, and resolves once the mirror is whole. Give a game's name in place of its schema
+   * to get untyped entities and no prediction. Rejects with a {@link SessionError}.
+   */
+  static connect<S extends Schema = Schema>(
+    schema: S | string,
+    options: ConnectOptions<S>,
+  ): Promise<GameSession<S>> {
+    return new Promise((resolve, reject) => {
+      const { signal } = options;
+      signal?.throwIfAborted();
+      const abort = (): void => {
+        reject(signal!.reason);
+        session.disconnect();
+      };
+      const session: GameSession<S> = new GameSession(schema, options, (error) => {
+        signal?.removeEventListener("abort", abort);
+        if (error) reject(error);
+        else resolve(session);
+      });
+      signal?.addEventListener("abort", abort);
+    });
+  }
+
+  private constructor(schema: S | string, given: ConnectOptions<S>, settled: Settled) {
+    const options = given as ConnectOptions;
+    const { clock = systemClock, dial = webSocketDial, reconnectMs = RECONNECT_MS } = options;
+    this.#layout = typeof schema === "string" ? undefined : schema["~layout"];
+    this.#settled = settled;
+    this.#route = new Route(
+      this.#layout?.name ?? String(schema),
+      this.#layout?.fingerprint,
+      options,
+    );
+    this.#makePresence = (layout) =>
+      new Presence(layout, options, clock, {
+        send: (data) => this.#link.send(data),
+        tell: (notice) => this.#notices.tell(notice),
+        ready: () => {
+          if (this.#settled) clock.after(0, () => this.#notices.release());
+          this.#setStatus("connected");
+          this.#settle();
+        },
+      });
+    this.#link = new Link(this.#route, dial, clock, reconnectMs, {
+      hello: (hello, handshakeMs) => this.#greet(hello, handshakeMs),
+      message: (message) => this.#receive(message),
+      dropped: (reason) => {
+        this.#presence.suspend();
+        this.#setStatus("reconnecting", reason);
+      },
+      ended: (reason, result) => this.#end(reason, result),
+    });
+    this.#link.open();
+  }
+
+  /** The player's id, or `null` for a spectator. */
+  get player(): number | null {
+    return this.#presence.hello.you?.player ?? null;
+  }
+
+  /** The name that the server gave the player. */
+  get name(): string | undefined {
+    return this.#presence.hello.you?.name;
+  }
+
+  /** Resumes this seat from anywhere, so keep it as secret as a password. */
+  get token(): string | undefined {
+    return this.#presence.hello.you?.token;
+  }
+
+  /** Why a spectator has no seat. */
+  get why(): WatchReason | undefined {
+    return this.#presence.hello.why;
+  }
+
+  /** Whether this player's own program runs the room. */
+  get isHost(): boolean {
+    return this.#host !== null && this.#host === this.player;
+  }
+
+  /** The room, and what its creator chose. */
+  get room(): RoomInfo {
+    return this.#presence.hello.room;
+  }
+
+  /** The variation that the room's creator chose. */
+  get variation(): number {
+    return this.room.variation;
+  }
+
+  /** The game's schema as the server describes it. */
+  get schema(): SchemaDescription {
+    return this.#presence.layout.description;
+  }
+
+  /** What the schema's `level` built for this room. */
+  get level(): S["~types"]["level"] {
+    return this.#presence.level;
+  }
+
+  /** Whether the session has its link. While it has not, the mirror stays as it last was. */
+  get status(): SessionStatus {
+    return this.#status;
+  }
+
+  /** The tick that the mirror shows. */
+  get tick(): number {
+    return this.#presence.mirror.tick;
+  }
+
+  /** The state as the game's `view` gives it to this viewer. A change makes a new object. */
+  get state(): S["~types"]["view"] {
+    return this.#presence.mirror.state;
+  }
+
+  /** The mirror: every entity in view, as the server last told of it. To draw, use {@link sample}. */
+  get entities(): ReadonlyMap<number, SeenEntity<S>> {
+    return this.#presence.mirror.set.entities as never;
+  }
+
+  /** The box around the entities in view, worked out on each read. */
+  get bounds(): Bounds | undefined {
+    return this.#presence.mirror.bounds();
+  }
+
+  /** How the link and prediction are doing. */
+  get stats(): SessionStats {
+    const { bytesReceived, bytesSent } = this.#link;
+    const { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation } = this.#presence.sync;
+    const timing = { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation };
+    return { bytesReceived, bytesSent, ...timing, ...this.#presence.counts };
+  }
+
+  /** The mirror's entities of one kind, oldest first. */
+  all<K extends Kind<S>>(kind: K): readonly SeenEntity<S, K>[] {
+    return this.#presence.mirror.set.all(kind) as never;
+  }
+
+  /** The mirror's entities of one kind that this player owns. */
+  owned<K extends Kind<S>>(kind: K): readonly OwnedEntity<S, K>[] {
+    return this.#presence.mirror.set.owned(kind) as never;
+  }
+
+  /**
+   * The entities as they should be on screen now: the player's own predicted, the others
+   * interpolated. Call it once a display frame. Each entity is the same object from call to call,
+   * until a full update. A predicted spawn has a negative id until the server confirms it.
+   */
+  sample(): SeenEntities<S> {
+    return this.#presence.sample() as never;
+  }
+
+  /** Holds this input until the next call. Fields that are left out take their defaults. */
+  setInput(input: Partial<Input<S>>): void {
+    this.#presence.setInput(input);
+  }
+
+  /** Takes an action without waiting to hear how it went. Throws if its data does not fit. */
+  send<Name extends NameIn<S, "actions">>(
+    name: Name,
+    ...[data]: DataArgument<DataOf<S, "actions", Name>>
+  ): void {
+    this.#presence.act(name, data);
+  }
+
+  /** Takes an action, and resolves with the game's answer once the mirror shows its effect. */
+  act<Name extends NameIn<S, "actions">>(
+    name: Name,
+    ...[data]: DataArgument<DataOf<S, "actions", Name>>
+  ): Promise<ActionResult> {
+    return new Promise((resolve) => this.#presence.act(name, data, resolve));
+  }
+
+  /** Calls `listener` with each notice of one type. Returns a function that stops it. */
+  on<Type extends Notice<S>["type"]>(
+    type: Type,
+    listener: (notice: Extract<Notice<S>, { type: Type }>) => void,
+  ): () => void {
+    return this.#notices.listen((notice) => notice.type === type && listener(notice as never));
+  }
+
+  /** Calls `listener` with each of the game's events of one name. Returns a function that stops it. */
+  onEvent<Name extends NameIn<S, "events">>(
+    name: Name,
+    listener: (data: Readonly<DataOf<S, "events", Name>>, tick: number) => void,
+  ): () => void {
+    return this.#notices.listen((notice) => {
+      if (notice.type === "event" && notice.name === name) {
+        listener(notice.data as never, notice.tick);
+      }
+    });
+  }
+
+  /** A full update, then every notice as it comes, ending with the disconnection. */
+  [Symbol.asyncIterator](): AsyncIterableIterator<Notice<S>> {
+    return this.#notices.iterate() as never;
+  }
+
+  /** Ends the session and gives up its seat. With `keepSeat`, the token works for the grace time. */
+  disconnect({ keepSeat = false }: { keepSeat?: boolean } = {}): void {
+    if (this.#status === "closed") return;
+    this.#presence?.flush();
+    if (!keepSeat) {
+      this.#link.send(JSON.stringify({ type: "leave" }));
+      this.#route.forgetSeat();
+    }
+    this.#end();
+  }
+
+  #greet(hello: HelloEvent, handshakeMs: number | undefined): void {
+    const fingerprint = fingerprintOf(hello.schema);
+    if (this.#layout && this.#layout.fingerprint !== fingerprint) {
+      return this.#end(
+        new SessionError("schema_mismatch", "The room runs another version of this game"),
+      );
+    }
+    if (this.#presence?.layout.fingerprint !== fingerprint) {
+      this.#presence?.suspend();
+      this.#presence = this.#makePresence(this.#layout ?? new Layout(hello.schema));
+    }
+    this.#presence.greet(hello, handshakeMs);
+  }
+
+  #receive(message: SimEvent | Uint8Array): void {
+    if (message instanceof Uint8Array || message.type !== "host_changed") {
+      return this.#presence?.receive(message);
+    }
+    this.#host = message.host;
+    this.#notices.tell({ type: "host", host: message.host });
+  }
+
+  #setStatus(status: SessionStatus, reason?: SessionError): void {
+    if (status === this.#status) return;
+    this.#status = status;
+    if (!this.#settled) this.#notices.tell({ type: "status", status, ...(reason && { reason }) });
+  }
+
+  #settle(error?: SessionError): void {
+    const settled = this.#settled;
+    this.#settled = undefined;
+    settled?.(error);
+  }
+
+  #end(reason?: SessionError, result?: Json): void {
+    this.#link.close();
+    this.#presence?.suspend();
+    this.#setStatus("closed", reason);
+    this.#settle(
+      reason ?? new SessionError("socket_failed", "The session was closed before it began"),
+    );
+    const clean = !reason || reason.code === "room_closed";
+    this.#notices.tell({
+      type: "disconnected",
+      clean,
+      ...(reason && { reason }),
+      ...(result !== undefined && { result }),
+    });
+  }
+}
