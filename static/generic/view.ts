@@ -1,6 +1,6 @@
 import {
-  Color,
   DirectionalLight,
+  Fog,
   HemisphereLight,
   PlaneGeometry,
   Points,
@@ -91,7 +91,8 @@ function draw(
   );
   const sun = new DirectionalLight("white", 1.6);
   sun.position.set(1, 3, 2);
-  stage.scene.background = new Color("#04050c");
+  const fog = stage.scene.fog = new Fog("#04050c");
+  stage.scene.background = fog.color;
   stage.scene.add(grid, sun, new HemisphereLight("white", "#303860", 1.6));
   for (const layer of layers) stage.scene.add(layer.object);
   const framing = { from: new Vector3(0, 1, 1.1), margin: 1.5, radiusMin: 8 };
@@ -104,6 +105,8 @@ function draw(
     const radius = orbit.radius / Math.max(20, 2 * Math.sqrt(seen.entities.size));
     const cell = 2 ** Math.round(Math.log2(orbit.radius / 7));
     const { x, z } = orbit.controls.target;
+    fog.near = orbit.controls.getDistance();
+    fog.far = fog.near + 4 * orbit.radius;
     grid.scale.setScalar(cell);
     grid.position.set(Math.round(x / cell) * cell, -radius, Math.round(z / cell) * cell);
     for (const layer of layers) layer.update(seen, session.player, radius);
