@@ -1,0 +1,85 @@
+import type { Clock } from "../wire/clock.ts";
+
+/** A message, or `null` for the closing of the socket. */
+export type Parcel = string | Uint8Array | null;
+
+/** What a pipe asks of the link that it is one direction of. */
+export interface Path {
+  /** How long the next message takes to cross. */
+  delayMs(): number;
+  readonly bytesPerSecond: number;
+}
+
+/** One direction of a TCP connection: it may be slow or stuck, but never loses or reorders. */
+export class Pipe {
+  /** Messages given to it, and messages that have come out. */
+  sent = 0;
+  delivered = 0;
+  readonly #clock: Clock;
+  readonly #path: Path;
+  readonly #deliver: (parcel: Parcel) => void;
+  readonly #queue: { parcel: Parcel; leavesAtMs: number; arrivesAtMs: number }[] = [];
+  #stuckUntilMs = 0;
+  #cancel: (() => void) | undefined;
+  #severed = false;
+
+  constructor(clock: Clock, path: Path, deliver: (parcel: Parcel) => void) {
+    this.#clock = clock;
+    this.#path = path;
+    this.#deliver = deliver;
+  }
+
+  /** Bytes that are waiting on the sender's side. */
+  get backlog(): number {
+    const nowMs = this.#clock.now();
+    const stuck = nowMs < this.#stuckUntilMs;
+    let bytes = 0;
+    for (const { parcel, leavesAtMs } of this.#queue) {
+      if (stuck || leavesAtMs > nowMs) bytes += parcel?.length ?? 0;
+    }
+    return bytes;
+  }
+
+  push(parcel: Parcel): void {
+    if (this.#severed) return;
+    const freeAtMs = Math.max(this.#clock.now(), this.#queue.at(-1)?.leavesAtMs ?? 0);
+    const leavesAtMs = freeAtMs + 1000 * (parcel?.length ?? 0) / this.#path.bytesPerSecond;
+    this.#queue.push({ parcel, leavesAtMs, arrivesAtMs: leavesAtMs + this.#path.delayMs() });
+    this.sent++;
+    if (!this.#cancel) this.#schedule();
+  }
+
+  /** Lets nothing out before `untilMs`, which may be `Infinity`. */
+  stick(untilMs: number): void {
+    this.#stuckUntilMs = Math.max(this.#stuckUntilMs, untilMs);
+    this.#schedule();
+  }
+
+  /** Ends a stall early. A half-open socket stays dead. */
+  unstick(): void {
+    if (this.#stuckUntilMs < Infinity) this.#stuckUntilMs = 0;
+    this.#schedule();
+  }
+
+  /** Loses what is on its way, and tells the far end that the socket has closed. */
+  sever(): void {
+    this.#queue.length = this.#stuckUntilMs = 0;
+    this.#severed = false;
+    this.push(null);
+    this.#severed = true;
+    this.#schedule();
+  }
+
+  #schedule(): void {
+    this.#cancel?.();
+    this.#cancel = undefined;
+    const atMs = Math.max(this.#queue[0]?.arrivesAtMs ?? Infinity, this.#stuckUntilMs);
+    if (atMs === Infinity) return;
+    this.#cancel = this.#clock.after(atMs - this.#clock.now(), () => {
+      const { parcel } = this.#queue.shift()!;
+      this.#schedule();
+      this.#deliver(parcel);
+      this.delivered++;
+    });
+  }
+}

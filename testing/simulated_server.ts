@@ -1,0 +1,89 @@
+import type { Arena, FinalEvent } from "../arena/arena.ts";
+import type { Checkpoint } from "../arena/checkpoint.ts";
+import type { Game } from "../arena/game.ts";
+import type { Frame } from "../arena/journal.ts";
+import { type Creation, openRoom } from "../arena/open_room.ts";
+import type { Link, Room } from "../arena/room.ts";
+import { parseMessage, readJoin } from "../wire/client_messages.ts";
+import type { Clock } from "../wire/clock.ts";
+import { dismiss, Refusal } from "../wire/connection.ts";
+import type { Json } from "../wire/json.ts";
+import type { Accept } from "./simulated_link.ts";
+
+/** One real room, with the little that a server adds: a door for sockets and a timer. */
+export class SimulatedServer {
+  readonly room: Room<Arena>;
+  /** The world before its first tick, and every final tick since: a recording. */
+  readonly start: Checkpoint;
+  readonly frames: Frame[] = [];
+  readonly events: FinalEvent[] = [];
+  ended: Refusal | undefined;
+  fault: { readonly error: unknown } | undefined;
+  readonly #clock: Clock;
+  #wakeAtMs = Infinity;
+  #cancelWake = (): void => {};
+
+  constructor(game: Game, creation: Creation, clock: Clock, random: () => number) {
+    this.#clock = clock;
+    try {
+      this.room = openRoom(game, creation, {
+        entropy: (bytes) => Uint8Array.from({ length: bytes }, () => random() * 256),
+        emptyMs: Infinity,
+        onFrame: (frame) => this.frames.push(frame),
+        onEvent: (event) => this.events.push(event),
+        onFault: (error) => this.fault ??= { error },
+        onEnded: (why) => this.ended = why,
+      }, clock.now());
+    } catch (refusal) {
+      throw this.fault?.error ?? refusal;
+    }
+    this.start = this.room.venue.checkpoint();
+  }
+
+  /** Accepts the sockets of one client, for whom `authenticate` would have given `data`. */
+  door(data: Json | undefined): Accept {
+    return (connection) => {
+      let link: Link | undefined;
+      return {
+        message: (message) => {
+          try {
+            if (link) link.receive(message, this.#clock.now());
+            else {
+              const join = readJoin(parseMessage(String(message)));
+              const admission = {
+                ...join,
+                data,
+                watch: join.role === "watch",
+                address: null,
+                cookie: true,
+              };
+              link = this.room.admit(connection, admission, this.#clock.now());
+            }
+          } catch (error) {
+            if (!(error instanceof Refusal)) throw error;
+            dismiss(connection, error);
+          }
+          this.reschedule();
+        },
+        close: () => {
+          link?.closed(this.#clock.now());
+          this.reschedule();
+        },
+      };
+    };
+  }
+
+  /** Call after anything is done to the room. */
+  reschedule(): void {
+    const { wakeAtMs } = this.room;
+    if (wakeAtMs === this.#wakeAtMs) return;
+    this.#cancelWake();
+    this.#wakeAtMs = wakeAtMs;
+    if (wakeAtMs === Infinity) return;
+    this.#cancelWake = this.#clock.after(wakeAtMs - this.#clock.now(), () => {
+      this.#wakeAtMs = Infinity;
+      this.room.advance(Math.max(wakeAtMs, this.#clock.now()));
+      this.reschedule();
+    });
+  }
+}
