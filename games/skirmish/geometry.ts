@@ -12,7 +12,7 @@ export const BODY_M = 0.5;
 /** A fighter's radius, against shots: a little generous, as players expect. */
 export const TARGET_M = 0.6;
 /** How far a fighter sees, and shoots. */
-export const SIGHT_M = 17;
+export const SIGHT_M = 15;
 
 /** How far apart two points are. */
 export const distance = (a: Point, b: Point): number => exact.hypot(b.x - a.x, b.z - a.z);

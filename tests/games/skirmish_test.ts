@@ -11,7 +11,8 @@ import { BREAK_TICKS } from "../../games/skirmish/rounds.ts";
 import { RELOAD_TICKS, RESPAWN_MS, skirmish } from "../../games/skirmish/shared.ts";
 import type { Match, Skirmish } from "../../games/skirmish/shared.ts";
 import type { Input, Json, Options, World } from "../../mod.ts";
-import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
+import { assertNoLeak, simulate } from "../../testing/mod.ts";
+import { assert, assertAlmostEquals, assertEquals, assertRejects } from "../support/assert.ts";
 
 const TICK_MS = 1000 / 30;
 /** Places that every level has: the lane along the north wall, and both sides of a base's cover. */
@@ -290,4 +291,95 @@ Deno.test("a player who aims well beats the bots, even without dodging", () => {
     deaths += me.deaths;
   }
   assert(deaths > 0 && kills > 2 * deaths, `${kills} kills, ${deaths} deaths`);
+});
+
+const FAR = { roundTripMs: 150, jitterMs: 15 };
+const withRules = (rules: object) => ({ ...game, "~rules": { ...game["~rules"], ...rules } });
+const quiet = withRules({ bot: () => {} });
+
+Deno.test("on a slow link, walking and firing need no correction, and each shot shows once", () => {
+  const match = simulate(quiet, { link: FAR });
+  const session = match.join();
+  const random = seededRandom(5);
+  let shown = 0;
+  session.onEvent("shot", () => shown++);
+  match.wait(4000);
+  const settled = session.stats.reconciles;
+  for (let turn = 0; turn < 100; turn++) {
+    const axis = () => 2 * random() - 1;
+    session.setInput({ moveX: axis(), moveZ: axis(), aim: 3 * axis(), fire: random() < 0.7 });
+    match.step(7);
+  }
+  session.setInput({});
+  match.wait(1000);
+  assertEquals(session.stats.reconciles, settled);
+  assert(shown > 40);
+  assertEquals(shown, match.events.filter(({ name }) => name === "shot").length);
+});
+
+Deno.test("on a slow link, a shot at a running enemy lands where the enemy was drawn", () => {
+  const hitRate = (rules: typeof game) => {
+    const match = simulate(rules, { link: FAR });
+    const [shooter, runner] = [match.join(), match.join()];
+    const [me, target] = match.world.all("fighter");
+    match.world.teleport(me, { x: -18.5, z: 0 });
+    match.world.teleport(target, { x: -23.5, z: 0 });
+    match.wait(4000);
+    for (let frame = 0; frame < 2400; frame++) {
+      runner.setInput({ moveZ: Math.cos(frame / 30) > 0 ? 1 : -1 });
+      shooter.setInput({ aim: bearing(me, shooter.sample().entities.get(target.id)!), fire: true });
+      match.wait(1000 / 120);
+      target.health = 100;
+    }
+    const count = (name: string) => match.events.filter((event) => event.name === name).length;
+    return count("hit") / count("shot");
+  };
+  const compensated = hitRate(quiet);
+  const not = hitRate(withRules({ bot: () => {}, lagCompensation: { maxMs: 0 } }));
+  assert(compensated >= 0.98 && not < 0.5, `${compensated} hit, and ${not} with no rewind`);
+});
+
+Deno.test("where a hidden enemy stands and shoots changes no byte for anyone else", async () => {
+  const check = (rules: typeof game, viewer: number | null, format: "plain" | "compact") =>
+    assertNoLeak(rules, {
+      viewer,
+      play(match) {
+        match.join({ format });
+        match.join({ format, watch: true });
+        match.join().setInput({ fire: true });
+        match.step(90);
+      },
+      changeSecrets(world) {
+        Object.assign(world.owned(1, "fighter")[0], { x: 23, z: world.tick % 7, aim: 1 });
+      },
+    });
+  for (const format of ["plain", "compact"] as const) {
+    await check(quiet, 0, format);
+    await check(quiet, null, format);
+  }
+  const careless = withRules({ bot: () => {}, sight: {} });
+  await assertRejects(() => check(careless, 0, "compact"), Error, "leaks");
+});
+
+Deno.test("a whole fight sends a player the enemies in sight and no others, and replays", () => {
+  const match = simulate(game, { seed: 9, options: { scoreLimit: 8 } });
+  const [player, spectator] = [match.join(), match.join({ watch: true })];
+  const overheard = new Set<string>();
+  spectator.on("event", ({ name }) => overheard.add(name));
+  player.onEvent("shot", ({ by }) => assert(player.entities.has(by)));
+  const everSeen = new Set<number>();
+  for (let tick = 0; tick < 900; tick++) {
+    player.setInput({ moveX: 1, moveZ: tick % 200 < 100 ? 1 : -1 });
+    match.until(((after) => () => player.tick > after)(player.tick));
+    const [me, ...others] = match.world.all("fighter");
+    for (const other of others) {
+      const seen = other.owner! % 2 === 0 || canSee(match.world.level, me, other);
+      assertEquals(player.entities.has(other.id), seen, `tick ${tick}`);
+      if (seen) everSeen.add(other.id);
+    }
+  }
+  assert(everSeen.size > 3);
+  assertEquals([spectator.entities.size, [...overheard]], [0, ["killed"]]);
+  match.assertInSync();
+  match.assertDeterministic();
 });
