@@ -21,6 +21,7 @@ export const skirmishView: GameView<Skirmish> = {
     const mounted = new AbortController();
     const { signal } = mounted;
     const root = el("div", { className: "skirmish" });
+    root.classList.toggle("watching", session.player === null);
     container.append(root);
 
     const hud = new Hud(session, signal);
