@@ -11,7 +11,7 @@ import { CATCH_UP_MAX_MS, Pacer } from "./pacer.ts";
 import type { Simulation } from "./simulation.ts";
 import type { Stage } from "./stage.ts";
 import { Timeline } from "./timeline.ts";
-import type { Attachment, Identity, Venue, VenueListener } from "./venue.ts";
+import type { Attachment, Identity, Person, Venue, VenueListener } from "./venue.ts";
 
 /** An event that can no longer be rolled back. */
 export interface FinalEvent {
@@ -112,11 +112,6 @@ export class Arena implements Venue {
     return this.#stage.layout.fingerprint;
   }
 
-  /** The seats that people hold, or will on the next tick. */
-  get people(): number[] {
-    return [...this.#intake.inboxes.keys()];
-  }
-
   /** Totals since the arena was made. */
   get counts(): { rollbacks: number; resyncs: number } {
     return { rollbacks: this.#timeline.rollbacks, resyncs: this.#broadcaster.resyncs };
@@ -135,6 +130,20 @@ export class Arena implements Venue {
 
   unseat(player: number): void {
     this.#intake.unseat(player);
+  }
+
+  reseat(people: readonly Person[]): void {
+    const { inboxes } = this.#intake;
+    for (const player of [...inboxes.keys()]) {
+      // A seat may have changed hands since the checkpoint, and its new holder is not the old one.
+      const name = people.find((person) => person.player === player)?.name;
+      if (name === undefined || name !== this.#stage.seat(player)?.player.name) this.unseat(player);
+    }
+    for (const { player, name, data } of people) {
+      if (inboxes.has(player) || player >= this.seats) continue;
+      this.seat(player, name, data);
+      this.#intake.presence(player, false);
+    }
   }
 
   /** Gives the game one of its commands. Throws a `ValueError` if it does not fit the schema. */

@@ -25,7 +25,7 @@ export const SEATS_MAX = 1024;
 
 const HOOKS = "state view create join takeover presence leave step bot botMemory".split(" ");
 const SETTINGS = ("seats seatsPerAddress requireCookie graceMs standingRooms resource sight bots " +
-  "botDelayMs lagCompensation rollbackMs actions timers commands").split(" ");
+  "botDelayMs lagCompensation rollbackMs playerHosting actions timers commands").split(" ");
 
 /**
  * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.
@@ -85,6 +85,15 @@ function check(layout: Layout, rules: AnyRules): void {
       expectFunction(rules.resource[hook] ?? null, `resource.${hook}`);
     }
   }
+  if (typeof rules.playerHosting !== "object") {
+    const { playerHosting = false } = rules;
+    expect(
+      typeof playerHosting === "boolean",
+      "playerHosting",
+      "a boolean or an object",
+      playerHosting,
+    );
+  } else refuseUnknownKeys(rules.playerHosting, ["migration"], "playerHosting");
   checkSight(layout, rules);
   checkNetcode(layout, rules);
   const state = rules.state ? rules.state() : {};

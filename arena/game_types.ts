@@ -253,4 +253,9 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   lagCompensation?: true | { maxMs?: number; kinds?: readonly Kind<S>[] };
   /** Applies an input that is up to this late at its own tick, and runs the ticks since again. */
   rollbackMs?: number;
+  /**
+   * Lets a room's creator run it in their own browser, where they can see and change everything.
+   * With `migration`, a guest takes over when the host is gone for good, and then can too.
+   */
+  playerHosting?: boolean | { migration?: boolean };
 }

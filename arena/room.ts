@@ -2,7 +2,7 @@ import { parseMessage } from "../wire/client_messages.ts";
 import { type Connection, dismiss, Refusal } from "../wire/connection.ts";
 import type { Json } from "../wire/json.ts";
 import type { Format, WatchReason } from "../wire/sim_events.ts";
-import { type Claim, Roster } from "./roster.ts";
+import { type Claim, Roster, type SavedClaim } from "./roster.ts";
 import type { Attachment, Identity, Venue, VenueListener } from "./venue.ts";
 
 /** A room's rules of entry, and its lines to the outside. */
@@ -19,6 +19,10 @@ export interface RoomOptions {
   requireCookie?: boolean;
   /** How deep a client's JSON may nest. */
   messageDepthMax?: number;
+  /** The seats of a room that is being restored. Each starts its grace afresh. */
+  claims?: readonly SavedClaim[];
+  /** Called whenever `saveClaims` may have something new to give, and more often than that. */
+  onClaimsChanged?(): void;
   /** Called once, after every connection has been told and closed. */
   onEnded?(why: Refusal): void;
 }
@@ -38,6 +42,8 @@ export interface Admission extends Applicant {
   readonly format: Format;
   readonly watch?: boolean;
   readonly token?: string;
+  /** Whether they could run the game, should a player-hosted room need a new host. */
+  readonly canHost?: boolean;
   /** The fingerprint of the schema that they expect. */
   readonly schema?: string;
 }
@@ -46,6 +52,8 @@ export interface Admission extends Applicant {
 export interface Link {
   /** The seat that it was given, or `null` for a spectator. */
   readonly player: number | null;
+  /** Whether the connection now carries the whole room, as a player host's does. */
+  readonly hosting: boolean;
   receive(data: string | Uint8Array, nowMs: number): void;
   /** The connection has closed. Any call after the first does nothing. */
   closed(nowMs: number): void;
@@ -81,6 +89,13 @@ export class Room<V extends Venue = Venue> {
       kicked: (player, reason) => this.#expel(player, new Refusal("kicked", reason)),
       ended: (why) => this.#end(why),
     });
+    if (options.claims) {
+      for (const claim of options.claims) {
+        this.#roster.load(claim, nowMs + (claim.seated ? this.#graceMs : this.#reservationMs));
+      }
+      this.#visited = true;
+      this.venue.reseat(options.claims.filter((claim) => claim.seated));
+    }
     this.#replan();
   }
 
@@ -121,7 +136,7 @@ export class Room<V extends Venue = Venue> {
     const why = this.obstacle(applicant);
     if (why) return { why };
     const claim = this.#claim(applicant);
-    claim.expiresAtMs = nowMs + (this.#options.reservationMs ?? 10_000);
+    claim.expiresAtMs = nowMs + this.#reservationMs;
     this.#replan();
     return { token: claim.token };
   }
@@ -134,7 +149,7 @@ export class Room<V extends Venue = Venue> {
     if (admission.schema && fingerprint && admission.schema !== fingerprint) {
       throw new Refusal("schema_mismatch", "The client was built for another version of this game");
     }
-    const { token, format } = admission;
+    const { token, format, canHost } = admission;
     const why = token !== undefined
       ? undefined
       : admission.watch
@@ -146,7 +161,7 @@ export class Room<V extends Venue = Venue> {
     if (!claim.seated) this.venue.seat(claim.player, claim.name, claim.data);
     claim.seated = true;
     const you = { player: claim.player, name: claim.name, token: claim.token };
-    return this.#attach(connection, claim, { format, you });
+    return this.#attach(connection, claim, { format, canHost, you });
   }
 
   /** Takes a person's seat from them for good. Says whether a person held it. */
@@ -170,6 +185,19 @@ export class Room<V extends Venue = Venue> {
       if (this.#isEmpty() && nowMs >= this.#lapseAtMs) return this.close();
     }
     this.venue.advance(nowMs);
+  }
+
+  /** The seats, tokens and all, to give a restored room as its `claims`. */
+  saveClaims(): SavedClaim[] {
+    return this.#roster.save();
+  }
+
+  get #graceMs(): number {
+    return this.#options.graceMs ?? 30_000;
+  }
+
+  get #reservationMs(): number {
+    return this.#options.reservationMs ?? 10_000;
   }
 
   #claim({ name, data = null, address }: Applicant): Claim {
@@ -213,6 +241,9 @@ export class Room<V extends Venue = Venue> {
     this.#replan();
     return {
       player: claim?.player ?? null,
+      get hosting() {
+        return visitor.attachment.hosting ?? false;
+      },
       receive: (data, nowMs) => this.#receive(visitor, data, nowMs),
       closed: (nowMs) => {
         this.#nowMs = nowMs;
@@ -241,7 +272,7 @@ export class Room<V extends Venue = Venue> {
     if (!visitor || !this.#visitors.delete(visitor)) return;
     if (visitor.claim) {
       this.#holders.delete(visitor.claim);
-      visitor.claim.expiresAtMs = this.#nowMs + (this.#options.graceMs ?? 30_000);
+      visitor.claim.expiresAtMs = this.#nowMs + this.#graceMs;
     }
     visitor.attachment.detach();
     if (why) dismiss(visitor.connection, why);
@@ -274,7 +305,8 @@ export class Room<V extends Venue = Venue> {
   }
 
   #replan(): void {
-    const { emptyMs = 30_000 } = this.#options;
+    const { emptyMs = 30_000, onClaimsChanged } = this.#options;
+    onClaimsChanged?.();
     // A room that was made for a reservation goes when the reservation does.
     const lingerMs = this.#visited || emptyMs === Infinity ? emptyMs : 0;
     this.#lapseAtMs = this.#isEmpty()

@@ -4,6 +4,9 @@ import { uniqueName } from "./names.ts";
 /** How many of the addresses that a seat has been used from count against their rations. */
 const ADDRESSES_PER_SEAT_MAX = 8;
 
+/** What must be stored of a claim for its token to work after a restart. */
+export type SavedClaim = Omit<Claim, "expiresAtMs">;
+
 /** One person's hold on a seat. */
 export interface Claim {
   readonly player: number;
@@ -53,6 +56,17 @@ export class Roster {
     this.useFrom(claim, address);
     this.#byToken.set(token, claim);
     return claim;
+  }
+
+  save(): SavedClaim[] {
+    return this.claims.map(({ expiresAtMs: _, ...claim }) => ({
+      ...claim,
+      addresses: [...claim.addresses],
+    }));
+  }
+
+  load(saved: SavedClaim, expiresAtMs: number): void {
+    this.#byToken.set(saved.token, { ...saved, addresses: [...saved.addresses], expiresAtMs });
   }
 
   rename(claim: Claim, wanted: string | undefined): void {

@@ -12,14 +12,23 @@ import type { Format, WatchReason, You } from "../wire/sim_events.ts";
 
 /** Who is looking through a connection: a seat's holder, or a spectator and why. */
 export type Identity =
-  & { readonly format: Format }
+  & { readonly format: Format; readonly canHost?: boolean }
   & ({ readonly you: You; readonly why?: undefined } | {
     readonly you: null;
     readonly why: WatchReason;
   });
 
+/** A person with a seat, as the game knows them. */
+export interface Person {
+  readonly player: number;
+  readonly name: string;
+  readonly data: Json;
+}
+
 /** A connection's place in a venue. */
 export interface Attachment {
+  /** Whether the connection now carries the whole room, as a player host's does. */
+  readonly hosting?: boolean;
   receive(message: ClientMessage | Uint8Array, nowMs: number): void;
   /** Called once, after which nothing more is received. */
   detach(): void;
@@ -38,6 +47,10 @@ export interface Venue {
   seat(player: number, name: string, data: Json): void;
   /** The person in a seat is gone for good. */
   unseat(player: number): void;
+  /** After a restore: seats and unseats until exactly these people hold seats. */
+  reseat(people: readonly Person[]): void;
+  /** Gives the game one of its commands. Throws if it cannot be taken. */
+  command(name: string, data?: unknown): void;
   /** Starts sending to a connection, `hello` first. A seat has at most one at a time. */
   attach(connection: Connection, identity: Identity): Attachment;
   /** Runs at most one tick, so that a room which has fallen behind takes turns with the others. */
