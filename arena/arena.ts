@@ -25,7 +25,7 @@ export interface FinalEvent {
 /** An arena's settings, and its lines to the outside. None of the callbacks may throw. */
 export interface ArenaOptions extends Partial<BacklogLimits> {
   /** What viewers are told runs the game. */
-  readonly host?: RoomInfo["host"];
+  readonly host?: Pick<RoomInfo, "host" | "hostPlayer">;
   /** The bots' memories from the checkpoint that the simulation was restored from. */
   readonly botMemories?: JsonObject;
   /** Each final tick, before its events and before any viewer hears of them. */
@@ -76,13 +76,13 @@ export class Arena implements Venue {
     const { name: game, tickRate } = stage.layout;
     const { backlogBytes = BACKLOG_LIMITS.backlogBytes, backlogMs = BACKLOG_LIMITS.backlogMs } =
       options;
-    const host = options.host ?? "server";
+    const host = options.host ?? { host: "server" } as const;
     const room = {
       game,
       id,
       variation,
       tickRate,
-      host,
+      ...host,
       options: stage.options as JsonObject,
       levelSeed,
     };
@@ -174,31 +174,27 @@ export class Arena implements Venue {
   advance(nowMs: number): void {
     if (this.#ended) return;
     this.#nowMs = nowMs;
-    try {
+    this.guarded(() => {
       if (this.#wanted) this.#run(nowMs);
       if (!this.#wanted && this.#pacer.running && !this.#closed) {
         this.#pacer.pause(nowMs);
         this.#timeline.settle();
       }
       this.#conclude();
-    } catch (error) {
-      this.#fail(error);
-    }
+    });
   }
 
   /** Makes every tick so far final, and in a turn-based room records the time. For before a stop. */
   settle(nowMs: number): void {
     if (this.#ended) return;
-    try {
+    this.guarded(() => {
       const ticking = this.#stage.layout.tickRate > 0;
       if (this.#intake.hasEntries || (!ticking && this.tick > 0)) {
         this.#step(Math.min(this.#pacer.roomTime(nowMs), this.#stage.timers.nextAtMs), []);
       }
       if (!this.#closed) this.#timeline.settle();
       this.#conclude();
-    } catch (error) {
-      this.#fail(error);
-    }
+    });
   }
 
   /** The world at its last final tick. Throws if the game's state or resource cannot be saved. */
@@ -208,12 +204,19 @@ export class Arena implements Venue {
 
   close(): void {
     if (this.#ended) return;
-    try {
+    this.guarded(() => {
       if (this.tick > 0 || this.#intake.hasEntries) {
         this.#step(this.#stage.timeMs, [{ type: "close" }]);
       }
       this.#closed ??= { result: undefined };
       this.#conclude();
+    });
+  }
+
+  /** Runs something that calls game code. If that throws, the room ends and this gives nothing. */
+  guarded<T>(run: () => T): T | undefined {
+    try {
+      return run();
     } catch (error) {
       this.#fail(error);
     }

@@ -4,10 +4,11 @@ import { ValueError } from "../wire/errors.ts";
 import type { JsonObject } from "../wire/json.ts";
 import { Arena, type ArenaOptions } from "./arena.ts";
 import type { RoomSettings } from "./checkpoint.ts";
-import type { Game } from "./game.ts";
+import type { AnyRules, Game } from "./game.ts";
 import { KEY_WORDS } from "./random.ts";
 import { Room, type RoomOptions } from "./room.ts";
 import { Simulation } from "./simulation.ts";
+import type { VenueListener } from "./venue.ts";
 
 export type { FinalEvent } from "./arena.ts";
 
@@ -69,12 +70,17 @@ export function houseSimulation(
   options: OpenOptions,
   nowMs: number,
 ): Room<Arena> {
-  const { rules } = simulation.stage;
-  return new Room((listener) => new Arena(simulation, listener, options), {
+  const open = (listener: VenueListener): Arena => new Arena(simulation, listener, options);
+  return new Room(open, roomOptions(simulation.stage.rules, options), nowMs);
+}
+
+/** A room's rules of entry: those given, and otherwise the game's own. */
+export function roomOptions(rules: AnyRules, options: OpenOptions): RoomOptions {
+  return {
     ...options,
     graceMs: options.graceMs ?? rules.graceMs,
     seatsPerAddress: options.seatsPerAddress ?? rules.seatsPerAddress,
     requireCookie: options.requireCookie ?? rules.requireCookie,
     newToken: () => randomHex(options.entropy, 16),
-  }, nowMs);
+  };
 }

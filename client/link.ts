@@ -12,6 +12,10 @@ const SILENCE_MS = 3000;
 const BACKOFF_FIRST_MS = 100;
 const BACKOFF_MAX_MS = 2000;
 const REDIRECTS_MAX = 4;
+/** A page that is out of date, or has lost its saved state, can mend that and come back. */
+const KEEPS_SEAT: readonly string[] = ["schema_mismatch", "bad_host_state"];
+/** After any other ending the seat may still be waiting, and a reload should find it. */
+const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "room_closed", "room_failed"];
 const PING = JSON.stringify({ type: "ping" });
 
 /** What a link tells its session. */
@@ -112,6 +116,8 @@ export class Link {
     if (message instanceof Uint8Array) return this.#listener.message(message);
     if (message.type === "hello") return this.#hello(message);
     if (message.type === "error" && message.fatal) return this.#refused(message);
+    // A room whose host is away has no `hello` to give, and the server limits the wait itself.
+    if (message.type === "host_changed" && !this.#greeted) this.#watch(false);
     this.#listener.message(message);
   }
 
@@ -137,6 +143,10 @@ export class Link {
         return this.#lose(error as SessionError, false);
       }
       if (!this.#greeted && this.#redirects++ < REDIRECTS_MAX) return this.open();
+    }
+    if (code === "cookie" && this.#route.mayAskForCookie) {
+      this.close();
+      return this.#openAfter(this.#route.askForCookie());
     }
     const lapsed = code === "bad_token" || code === "no_such_room";
     if (lapsed && this.#route.forgetSeat()) return this.open();
@@ -165,8 +175,7 @@ export class Link {
     this.close();
     if (wasUp) this.#droppedAtMs = now;
     if (!retry || !this.#everGreeted || now - this.#droppedAtMs >= this.#reconnectMs) {
-      // A page that is out of date reloads, and should find its seat again when it has.
-      if (!retry && reason.code !== "schema_mismatch") this.#route.forgetSeat();
+      if (!retry && !KEEPS_SEAT.includes(reason.code)) this.#route.forgetSeat();
       return this.#listener.ended(reason, result);
     }
     // Clients of a restarted server must not all come back at once; their clocks are noise enough.

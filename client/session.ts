@@ -1,3 +1,4 @@
+import type { Clock } from "../wire/clock.ts";
 import type { Json } from "../wire/json.ts";
 import { fingerprintOf, Layout, type SchemaDescription } from "../wire/layout.ts";
 import type {
@@ -60,7 +61,9 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   #presence!: Presence;
   #settled: Settled | undefined;
   #status: SessionStatus = "reconnecting";
-  #host: number | null = null;
+  /** The room's time, less the local time, as of the last broadcast that moved it. */
+  #time = { roomMs: 0, offsetMs: 0 };
+  readonly #clock: Clock;
 
   static {
     startSession = (schema, options, settled) => new GameSession(schema, options, settled);
@@ -95,6 +98,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     const { clock = systemClock, dial = webSocketDial, reconnectMs = RECONNECT_MS } = options;
     this.#layout = typeof schema === "string" ? undefined : schema["~layout"];
     this.#settled = settled;
+    this.#clock = clock;
     this.#route = new Route(
       this.#layout?.name ?? String(schema),
       this.#layout?.fingerprint,
@@ -103,7 +107,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     this.#makePresence = (layout) =>
       new Presence(layout, options, clock, {
         send: (data) => this.#link.send(data),
-        tell: (notice) => this.#notices.tell(notice),
+        tell: (notice) => {
+          if (notice.type === "update") this.#noteTime(notice.full);
+          this.#notices.tell(notice);
+        },
         ready: () => {
           if (this.#settled) clock.after(0, () => this.#notices.release());
           this.#setStatus("connected");
@@ -144,7 +151,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
 
   /** Whether this player's own program runs the room. */
   get isHost(): boolean {
-    return this.#host !== null && this.#host === this.player;
+    return this.room.hostPlayer === this.player;
   }
 
   /** The room, and what its creator chose. */
@@ -175,6 +182,11 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   /** The tick that the mirror shows. */
   get tick(): number {
     return this.#presence.mirror.tick;
+  }
+
+  /** About what `world.timeMs` is now, for showing a countdown. */
+  get timeMs(): number {
+    return this.#clock.now() + this.#time.offsetMs;
   }
 
   /** The state as the game's `view` gives it to this viewer. A change makes a new object. */
@@ -241,7 +253,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   }
 
   /** Calls `listener` with each notice of one type. Returns a function that stops it. */
-  on<Type extends Notice<S>["type"]>(
+  on<Type extends Notice["type"]>(
     type: Type,
     listener: (notice: Extract<Notice<S>, { type: Type }>) => void,
   ): () => void {
@@ -287,15 +299,32 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
       this.#presence?.suspend();
       this.#presence = this.#makePresence(this.#layout ?? new Layout(hello.schema));
     }
+    const wasHost = this.#presence.hello?.room.hostPlayer === hello.you?.player;
     this.#presence.greet(hello, handshakeMs);
+    // The relay tells the guests of a new host; the host itself learns it from its own arena.
+    if (this.isHost && !wasHost && !this.#settled) {
+      this.#notices.tell({ type: "host", host: this.player });
+    }
   }
 
   #receive(message: SimEvent | Uint8Array): void {
-    if (message instanceof Uint8Array || message.type !== "host_changed") {
-      return this.#presence?.receive(message);
+    if (message instanceof Uint8Array) this.#presence?.receive(message);
+    else if (message.type === "hosting") {
+      const advice = "This seat hosts its room: resume it with connect() from tickwire/host";
+      this.#end(new SessionError("bad_host_state", advice));
+    } else if (message.type === "host_changed") {
+      // Whatever the last host had not answered, the next one will not. It starts with `hello`.
+      this.#presence?.suspend();
+      this.#notices.tell({ type: "host", host: message.host });
+    } else this.#presence?.receive(message);
+  }
+
+  #noteTime(full: boolean): void {
+    const { mirror, hello } = this.#presence;
+    const roomMs = Math.max(mirror.timeMs, hello.timeMs);
+    if (full || roomMs > this.#time.roomMs) {
+      this.#time = { roomMs, offsetMs: roomMs - this.#clock.now() };
     }
-    this.#host = message.host;
-    this.#notices.tell({ type: "host", host: message.host });
   }
 
   #setStatus(status: SessionStatus, reason?: SessionError): void {

@@ -32,6 +32,8 @@ export type RoomEvent =
     readonly game: string;
     /** The room's id. */
     readonly room: string;
+    /** Who ran the game. A player host can make up any event or result, so do not pay out on one. */
+    readonly host: "server" | "player";
     /** The tick that it happened on. */
     readonly tick: number;
   }

@@ -7,3 +7,4 @@ export { serve } from "./serve.ts";
 export type { ServeOptions, Server } from "./server_types.ts";
 export type { AuthRequest, Hooks, RoomEvent } from "./hooks.ts";
 export type { LogEntry } from "./log.ts";
+export type { RelayGame } from "./relay/relay_types.ts";

@@ -1,3 +1,4 @@
+import type { Game } from "../arena/game.ts";
 import type { Clock } from "../wire/clock.ts";
 import { show } from "../wire/errors.ts";
 import { parseRange } from "./address.ts";
@@ -13,6 +14,7 @@ import { createLogger } from "./log.ts";
 import { PageFolder } from "./page/page_folder.ts";
 import { peerReader } from "./peer.ts";
 import { noSuchRoom, restarting } from "./refusals.ts";
+import { standIn } from "./relay/open_relay.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
 import { type ServeOptions, type Server, StartError } from "./server_types.ts";
@@ -47,11 +49,18 @@ export function serve(options: ServeOptions): Promise<Server> {
 /** {@link serve}, on another clock or transport. */
 export async function serveOn(platform: Platform, options: ServeOptions): Promise<Server> {
   const { clock = systemClock, transport = denoTransport } = platform;
-  const { host = "127.0.0.1", port = 8000, seatsPerAddress } = checked(options);
+  const { host = "127.0.0.1", port = 8000, seatsPerAddress, hostWaitMs } = checked(options);
   const log = createLogger(options.log);
   const hooks = new HookRunner(options, clock, log);
   const scheduler = new Scheduler(clock);
-  const registry = new Registry(options.games, { clock, scheduler, hooks, log, seatsPerAddress });
+  const registry = new Registry([...options.games, ...standIns(options)], {
+    clock,
+    scheduler,
+    hooks,
+    log,
+    seatsPerAddress,
+    hostWaitMs,
+  });
   const cookies = new SessionCookies(entropy(32));
   const trusted = (options.trustProxy ?? []).map(parseRange);
   const peerOf = peerReader({ trusted, exemptLoopback: !seatsPerAddress, cookies, log });
@@ -100,6 +109,14 @@ function checked(options: ServeOptions): ServeOptions {
   if (!Array.isArray(games)) throw new StartError(`games must be a list, but is ${show(games)}`);
   if (ration === undefined || (Number.isInteger(ration) && ration >= 1)) return options;
   throw new StartError(`seatsPerAddress must be a whole number from 1, but is ${show(ration)}`);
+}
+
+function standIns({ relay = [] }: ServeOptions): Game[] {
+  try {
+    return relay.map(standIn);
+  } catch (cause) {
+    throw new StartError(`Cannot relay: ${(cause as Error).message}`, { cause });
+  }
 }
 
 async function listen(

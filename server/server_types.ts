@@ -2,11 +2,16 @@ import type { Game } from "../arena/game.ts";
 import type { JsonObject } from "../wire/json.ts";
 import type { Hooks } from "./hooks.ts";
 import type { LogEntry } from "./log.ts";
+import type { RelayGame } from "./relay/relay_types.ts";
 
 /** What `serve` takes. */
 export interface ServeOptions extends Hooks {
   /** The games to serve, each under its schema's name. */
   games: readonly Game[];
+  /** Games whose rooms players host, and for which this server has no code. */
+  relay?: readonly RelayGame[];
+  /** How long guests wait for a player host who has dropped. 30,000 by default. */
+  hostWaitMs?: number;
   /** 8000 by default; 0 picks a free one. */
   port?: number;
   /** The address to listen on. 127.0.0.1 by default. */

@@ -23,6 +23,8 @@ export interface JoinRequest {
   readonly host: "server" | "player";
   readonly variation: number;
   readonly private: boolean;
+  /** Whether the client could take over a player-hosted room. */
+  readonly canHost: boolean;
   readonly options?: JsonObject;
   readonly name?: string;
   readonly auth?: Json;
@@ -79,6 +81,7 @@ export function readJoin(message: JsonObject): JoinRequest {
     format: choice("format", "plain", "compact"),
     host: choice("host", "server", "player"),
     private: choice("private", false, true),
+    canHost: choice("canHost", false, true),
     variation: read<number>("variation", "a whole number from 0 to 65535", isVariation) ?? 0,
     options: read("options", "an object", isRecord),
     name: text("name"),

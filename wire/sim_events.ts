@@ -47,6 +47,8 @@ export interface RoomInfo {
   readonly tickRate: number;
   /** Who runs the game. */
   readonly host: "server" | "player";
+  /** The id of the player who runs it, if one does. */
+  readonly hostPlayer?: number;
   /** The options that its creator chose, with defaults filled in. */
   readonly options: JsonObject;
   /** What to give the schema's `level`. */

@@ -39,6 +39,17 @@ const FLAGS: Readonly<Record<string, Flag>> = {
     help: "The folder of the page to serve (Tickwire's viewer)",
     read: (page) => ({ page }),
   },
+  "relay": {
+    value: "NAME:SEATS[:migration],...",
+    help: "Player-hosted games to relay with no code (none)",
+    read: (text) => ({
+      relay: text.split(",").map((item) => {
+        const [, name, seats, migration] = /^([\w-]{1,64}):(\d+)(:migration)?$/.exec(item) ?? [];
+        if (!name) throw new RangeError(`${show(item)} is not NAME:SEATS or NAME:SEATS:migration`);
+        return { name, seats: whole(seats, 1, SEATS_MAX), migration: migration !== undefined };
+      }),
+    }),
+  },
   "seats-per-address": {
     value: "N",
     help: "Seats that an address may hold in a room, loopback too (each game's own)",

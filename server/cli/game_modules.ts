@@ -26,10 +26,10 @@ export async function loadGames(urls: readonly URL[]): Promise<Hooks & { games: 
   const byGame = new Map(modules.map((it) => [it.default.schema.name, it]));
   const hooks: Hooks = {};
   if (modules.some((it) => it.authenticate)) {
-    hooks.authenticate = (request) => byGame.get(request.game)!.authenticate?.(request);
+    hooks.authenticate = (request) => byGame.get(request.game)?.authenticate?.(request);
   }
   if (modules.some((it) => it.onEvent)) {
-    hooks.onEvent = (event) => byGame.get(event.game)!.onEvent?.(event);
+    hooks.onEvent = (event) => byGame.get(event.game)?.onEvent?.(event);
   }
   return { games: modules.map((it) => it.default), ...hooks };
 }

@@ -15,7 +15,8 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
       console.log(helpText());
       return 0;
     }
-    const games = await loadGames(modules.length > 0 ? modules.map(typedPath) : defaults);
+    const named = modules.length > 0 || settings.relay !== undefined;
+    const games = await loadGames(named ? modules.map(typedPath) : defaults);
     const page = typeof settings.page === "string" ? typedPath(settings.page) : undefined;
     await using server = await serve({ ...settings, ...games, page });
     logStrayRejections();

@@ -1,5 +1,6 @@
 import { readJoin } from "../../wire/client_messages.ts";
 import type { HookRunner } from "../hooks.ts";
+import { homesOf } from "../relay/open_relay.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import { match } from "../rooms/match.ts";
 import type { Registry } from "../rooms/registry.ts";
@@ -14,6 +15,7 @@ export function lobbyRoutes(registry: Registry, hooks: HookRunner): Route[] {
     seats: game.seats,
     tickRate: game.schema.tickRate,
     standingRooms: standingRooms(game),
+    homes: homesOf(game),
   }));
   return [
     { method: "GET", path: "/api/games", answer: () => json({ games }) },

@@ -1,5 +1,6 @@
 import type { Game } from "../../arena/game.ts";
-import { openRoom } from "../../arena/open_room.ts";
+import type { Arena } from "../../arena/arena.ts";
+import { type OpenOptions, openRoom } from "../../arena/open_room.ts";
 import type { Admission, Applicant, Room } from "../../arena/room.ts";
 import type { Clock } from "../../wire/clock.ts";
 import type { Connection, Refusal } from "../../wire/connection.ts";
@@ -8,6 +9,8 @@ import type { WatchReason } from "../../wire/sim_events.ts";
 import { entropy } from "../entropy.ts";
 import type { HookRunner } from "../hooks.ts";
 import type { Logger } from "../log.ts";
+import { type Home, openRelay } from "../relay/open_relay.ts";
+import { Relay } from "../relay/relay.ts";
 import type { Inbox } from "../sockets/transport.ts";
 import { Alarm, type Scheduler } from "./scheduler.ts";
 
@@ -17,6 +20,9 @@ export interface Creation {
   readonly variation: number;
   readonly options?: JsonObject;
   readonly private: boolean;
+  readonly host: Home;
+  /** The fingerprint of the creator's schema, if they gave one. */
+  readonly schema?: string;
 }
 
 /** What every room of one server shares. */
@@ -27,6 +33,7 @@ export interface RoomServices {
   readonly log: Logger;
   /** Overrides each game's own ration. */
   readonly seatsPerAddress: number | undefined;
+  readonly hostWaitMs: number | undefined;
 }
 
 /** The part of a `Room` that can be read without changing when it is next due. */
@@ -40,7 +47,7 @@ export class HostedRoom {
   readonly game: Game;
   readonly creation: Creation;
   readonly #services: RoomServices;
-  readonly #room: ReturnType<typeof openRoom>;
+  readonly #room: Room<Arena | Relay>;
   readonly #alarm = new Alarm((nowMs) => this.#advance(nowMs));
   readonly #onGone: () => void;
   #advancedToMs = -Infinity;
@@ -52,15 +59,19 @@ export class HostedRoom {
     this.creation = creation;
     this.#services = services;
     this.#onGone = onGone;
-    const { hooks, log, seatsPerAddress } = services;
-    this.#room = openRoom(game, creation, {
+    const { hooks, log, seatsPerAddress, hostWaitMs } = services;
+    const options: OpenOptions = {
       entropy,
       ...seatsPerAddress !== undefined && { seatsPerAddress },
       ...standingRooms(game).includes(creation.id) && { emptyMs: Infinity },
-      onEvent: (event) => hooks.tell({ type: "game_event", ...this.#where, ...event }),
+      onEvent: (event) =>
+        hooks.tell({ type: "game_event", ...this.#where, host: creation.host, ...event }),
       onFault: (error) => log.error("A game threw, which ends its room", { ...this.#where, error }),
       onEnded: (why) => this.#end(why),
-    }, this.#nowMs());
+    };
+    this.#room = creation.host === "player"
+      ? openRelay(game, creation, { ...options, hostWaitMs }, this.#nowMs())
+      : openRoom(game, creation, options, this.#nowMs());
     this.#reschedule();
   }
 
@@ -109,6 +120,11 @@ export class HostedRoom {
     }
   }
 
+  get #instance(): string {
+    const { venue } = this.#room;
+    return venue instanceof Relay ? venue.state.instance : venue.simulation.stage.settings.instance;
+  }
+
   get #where(): { game: string; room: string } {
     return { game: this.game.schema.name, room: this.creation.id };
   }
@@ -140,7 +156,8 @@ export class HostedRoom {
     this.#onGone();
     this.#services.hooks.tell({
       type: why?.code === "room_closed" ? "room_closed" : "room_failed",
-      id: `${this.#room.venue.simulation.stage.settings.instance}:end`,
+      id: `${this.#instance}:end`,
+      host: this.creation.host,
       ...this.#where,
       tick: this.tick,
       result: why?.extra.result ?? null,

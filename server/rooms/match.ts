@@ -3,6 +3,7 @@ import type { Applicant } from "../../arena/room.ts";
 import { Refusal } from "../../wire/connection.ts";
 import type { WatchReason } from "../../wire/sim_events.ts";
 import { randomId } from "../entropy.ts";
+import { homesOf } from "../relay/open_relay.ts";
 import { type Creation, type HostedRoom, standingRooms } from "./hosted_room.ts";
 import type { Registry } from "./registry.ts";
 
@@ -26,18 +27,24 @@ export async function match(
   if (game["~rules"].requireCookie && !applicant.cookie) throw refusal("cookie");
   if (variation === 0) { for (const id of standingRooms(game)) await registry.find(game, id); }
 
+  // Nobody is put in a room that another player runs unless the game has no other kind.
+  const [host] = homesOf(game);
   let fullest: HostedRoom | undefined;
   let rationed = false;
   for (const room of registry.roomsOf(game)) {
     const { creation, status } = room;
     if (creation.private || creation.variation !== variation || status.freeSeats === 0) continue;
+    if (creation.host !== host) continue;
     if (status.obstacle(applicant)) rationed = true;
     else if (!fullest || status.freeSeats < fullest.status.freeSeats) fullest = room;
   }
   if (fullest) return reserve(fullest, applicant);
   // Otherwise one address could open a room with every request.
   if (rationed) throw refusal("address");
-  const creation = { id: randomId(), variation, options, private: false };
+  if (host === "player") {
+    throw new Refusal("no_such_room", "No open room is being hosted: host one");
+  }
+  const creation = { id: randomId(), variation, options, private: false, host };
   return await registry.findOrCreate(game, creation, (room) => reserve(room, applicant));
 }
 

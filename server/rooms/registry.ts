@@ -1,6 +1,7 @@
 import { type Game, isGame } from "../../arena/game.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { show } from "../../wire/errors.ts";
+import type { Home } from "../relay/open_relay.ts";
 import { restarting } from "../refusals.ts";
 import { StartError } from "../server_types.ts";
 import { type Creation, HostedRoom, type RoomServices, standingRooms } from "./hosted_room.ts";
@@ -10,6 +11,7 @@ export interface RoomListing {
   readonly game: string;
   readonly room: string;
   readonly variation: number;
+  readonly host: Home;
   readonly players: number;
   readonly spectators: number;
   readonly freeSeats: number;
@@ -90,7 +92,8 @@ export class Registry {
         const { players = 0, spectators = 0, freeSeats = seats } = open?.status ?? {};
         const variation = open?.creation.variation ?? 0;
         const tick = open?.tick ?? 0;
-        listings.push({ game, room, variation, players, spectators, freeSeats, tick });
+        const host = open?.creation.host ?? "server";
+        listings.push({ game, room, variation, host, players, spectators, freeSeats, tick });
       }
     }
     return Promise.resolve(listings);
@@ -106,7 +109,7 @@ export class Registry {
     if (this.#closed) throw restarting();
     const room = this.#rooms.get(game)!.get(id);
     if (room || !standingRooms(game).includes(id)) return room;
-    return this.#open(game, { id, variation: 0, private: false });
+    return this.#open(game, { id, variation: 0, private: false, host: "server" });
   }
 
   #open(game: Game, creation: Creation): HostedRoom {

@@ -4,7 +4,7 @@
  * @module
  */
 import type { Game } from "../../arena/game.ts";
-import type { Admission } from "../../arena/room.ts";
+import type { Admission, Applicant } from "../../arena/room.ts";
 import { type JoinRequest, parseMessage, readJoin } from "../../wire/client_messages.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { show } from "../../wire/errors.ts";
@@ -12,6 +12,7 @@ import { ID_PATTERN } from "../../wire/schema.ts";
 import type { HookRunner } from "../hooks.ts";
 import type { Peer } from "../peer.ts";
 import { noSuchRoom } from "../refusals.ts";
+import { type Home, homesOf } from "../relay/open_relay.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
 
@@ -68,16 +69,21 @@ export async function letIn(
   join: JoinRequest,
   { registry, hooks }: EntryServices,
 ): Promise<void> {
-  const { role, format, schema, token, name, auth } = join;
+  const { role, format, schema, token, name, auth, canHost, host } = join;
   const { peer } = entrant;
-  if (join.host === "player") {
-    throw new Refusal("bad_message", 'This server hosts every room: join.host must be "server"');
-  }
   if (token !== undefined) {
     const room = await registry.find(game, id);
     if (!room) throw new Refusal("bad_token", "That token holds no seat: its room is gone");
     const cookie = peer.session !== undefined;
-    return entrant.enter(room, { format, schema, token, name, address: peer.network, cookie });
+    return entrant.enter(room, {
+      format,
+      schema,
+      token,
+      name,
+      canHost,
+      address: peer.network,
+      cookie,
+    });
   }
 
   // The room is looked up only afterwards: it may end meanwhile, and whoever is refused must
@@ -89,15 +95,31 @@ export async function letIn(
     name,
   });
   if (!entrant.present) return;
-  const admission = { ...applicant, format, schema, watch: role === "watch" };
+  const admission = { ...applicant, format, schema, canHost, watch: role === "watch" };
   if (role === "join" || role === "watch") {
     const room = await registry.find(game, id);
     if (!room || (route === "watch" && room.creation.private)) throw noSuchRoom(id);
     return entrant.enter(room, admission);
   }
-  const creation = { id, variation: join.variation, options: join.options, private: join.private };
+  if (!await registry.find(game, id)) checkHome(game, host, applicant);
+  if (!entrant.present) return;
+  const { variation, options } = join;
+  const creation = { id, variation, options, private: join.private, host, schema };
   await registry.findOrCreate(game, creation, (room, created) => {
     if (created || role === "auto") return entrant.enter(room, admission);
     throw new Refusal("room_exists", `There is already a room ${show(id)}`);
   });
+}
+
+/** Throws a `Refusal` unless the applicant may make a room of this game that runs there. */
+function checkHome(game: Game, host: Home, { cookie }: Applicant): void {
+  const homes = homesOf(game);
+  if (!homes.includes(host)) {
+    const message = `To create a room of ${game.schema.name}, join.host must be ${show(homes[0])}`;
+    throw new Refusal("bad_message", message);
+  }
+  // Anyone else without a seat can watch, but this room would have no host to show it to them.
+  if (host === "player" && game["~rules"].requireCookie && !cookie) {
+    throw new Refusal("cookie", "Hosting this game needs the session cookie: POST /api/session");
+  }
 }

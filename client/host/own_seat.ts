@@ -1,0 +1,52 @@
+import type { Attachment, Identity } from "../../arena/venue.ts";
+import { parseMessage } from "../../wire/client_messages.ts";
+import { dismiss, type Refusal } from "../../wire/connection.ts";
+import type { SocketListener } from "../session_types.ts";
+import type { LocalArena } from "./local_arena.ts";
+
+/** The host's own connection to its arena: the same messages as a guest's, with no network. */
+export class OwnSeat {
+  readonly #local: LocalArena;
+  readonly #session: SocketListener;
+  readonly #attachment: Attachment;
+  #queue: (string | Uint8Array)[] = [];
+  #attached = true;
+  readonly #connection = {
+    send: (data: string | Uint8Array): void => void this.#queue.push(data.slice()),
+    close: (): void => this.detach(),
+    backlog: 0,
+  };
+
+  constructor(local: LocalArena, identity: Identity, session: SocketListener) {
+    this.#local = local;
+    this.#session = session;
+    this.#attachment = local.arena.attach(this.#connection, identity);
+    local.reschedule();
+  }
+
+  /** Takes a message from the host's session. */
+  receive(data: string | Uint8Array): void {
+    if (!this.#attached) return;
+    this.#attachment.receive(
+      typeof data === "string" ? parseMessage(data) : data,
+      this.#local.nowMs,
+    );
+    this.#local.reschedule();
+  }
+
+  /** Hands the session what the arena has sent it. Never call it from inside the arena's turn. */
+  flush(): void {
+    for (const data of this.#queue.splice(0)) this.#session.message(data);
+  }
+
+  /** Ends the session, at the next flush. */
+  dismiss(why: Refusal): void {
+    dismiss(this.#connection, why);
+  }
+
+  detach(): void {
+    if (this.#attached) this.#attachment.detach();
+    this.#attached = false;
+    this.#local.reschedule();
+  }
+}

@@ -1,0 +1,69 @@
+import { defineGame, type Game } from "../../arena/game.ts";
+import {
+  createSettings,
+  type Creation,
+  type OpenOptions,
+  randomHex,
+  roomOptions,
+} from "../../arena/open_room.ts";
+import { Room } from "../../arena/room.ts";
+import { defineSchema } from "../../wire/schema.ts";
+import { Relay } from "./relay.ts";
+import type { RelayGame, RelayOptions, RelayState } from "./relay_types.ts";
+
+/** Who may run a game's rooms. */
+export type Home = "server" | "player";
+
+const codeless = new WeakSet<Game>();
+
+/** A game with a name, seats and nothing else, so that the rest of the server need not tell. */
+export function standIn({ name, seats, migration = false }: RelayGame): Game {
+  const game = defineGame(defineSchema({ name, tickRate: 0 }), {
+    seats,
+    playerHosting: { migration },
+  });
+  codeless.add(game);
+  return game;
+}
+
+/** Where a game's rooms may run. The first is where a match puts a player. */
+export function homesOf(game: Game): Home[] {
+  if (codeless.has(game)) return ["player"];
+  return game["~rules"].playerHosting ? ["server", "player"] : ["server"];
+}
+
+/**
+ * Makes a room whose first player will host it. `schema` is the creator's fingerprint, which is all
+ * that guests of a codeless game can be held to. Throws a `Refusal` for bad options.
+ */
+export function openRelay(
+  game: Game,
+  creation: Creation & { readonly schema?: string },
+  options: OpenOptions & Pick<RelayOptions, "hostWaitMs" | "onStateChanged"> & {
+    readonly state?: RelayState;
+  },
+  nowMs: number,
+): Room<Relay> {
+  const known = !codeless.has(game);
+  if (known && !options.state) createSettings(game, creation, options.entropy);
+  const rules = game["~rules"];
+  const state = options.state ?? {
+    instance: randomHex(options.entropy, 8),
+    fingerprint: known ? game.schema["~layout"].fingerprint : creation.schema,
+    hostPlayer: 0,
+    term: 0,
+    tick: 0,
+    locked: false,
+  };
+  const migration = typeof rules.playerHosting === "object" &&
+    rules.playerHosting.migration === true;
+  const relay = {
+    ...options,
+    game: game.schema.name,
+    seats: game.seats,
+    creation,
+    migration,
+    state,
+  };
+  return new Room((listener) => new Relay(relay, listener), roomOptions(rules, options), nowMs);
+}
