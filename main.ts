@@ -5,7 +5,7 @@
  */
 import { run } from "./server/cli/run.ts";
 
-const SAMPLES = ["galaxy", "skirmish"]
+const SAMPLES = ["galaxy", "skirmish", "dice"]
   .map((name) => new URL(`./games/${name}/game.ts`, import.meta.url));
 
 // Exiting outright, because a socket whose peer is silent would keep the process alive.
