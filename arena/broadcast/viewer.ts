@@ -104,9 +104,12 @@ export class Viewer {
     return { type: "state_changed", state, removed };
   }
 
-  /** Notes how early a packet came. The latest-running one since the last report is kept. */
+  /**
+   * Notes how early a packet came. The newest is reported, as a fair sample of the link, unless one
+   * since the last report was late: then the worst is.
+   */
   timePacket(frame: number, leadMs: number, nowMs: number): void {
-    if (this.#timing && this.#timing.leadMs <= leadMs) return;
+    if (this.#timing && this.#timing.leadMs < Math.min(0, leadMs)) return;
     this.#timing = { frame, leadMs, holdMs: 0 };
     this.#timingArrivedAtMs = nowMs;
   }
