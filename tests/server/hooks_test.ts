@@ -68,7 +68,7 @@ testWith("permissions", "onEvent hears events, commands' effects and the result"
   act(client, "finish");
   await it.tickUntil(() => client.closed);
   assertEquals((await client.next("error")).result, { winner: 1 });
-  const where = { game: "pawns", room: "r" };
+  const where = { game: "pawns", room: "r", host: "server" };
   assertEquals<unknown>(it.events.map(({ id: _id, tick: _tick, ...rest }) => rest), [
     { type: "game_event", ...where, name: "said", data: { n: 7 } },
     { type: "room_closed", ...where, result: { winner: 1 } },

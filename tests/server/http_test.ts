@@ -7,8 +7,8 @@ testWith("permissions", "the API lists games, and counts people and spectators",
   const games = [pawns({ bot: () => {} }).game, pawns({ standingRooms: ["main"] }, "other").game];
   await using it = await rig({ games });
   assertEquals((await it.call("/api/games")).body.games, [
-    { name: "pawns", seats: 4, tickRate: 50, standingRooms: [] },
-    { name: "other", seats: 4, tickRate: 50, standingRooms: ["main"] },
+    { name: "pawns", seats: 4, tickRate: 50, standingRooms: [], homes: ["server"] },
+    { name: "other", seats: 4, tickRate: 50, standingRooms: ["main"], homes: ["server"] },
   ]);
   await it.enter("r");
   await it.enter("r", { role: "watch" });
