@@ -7,7 +7,7 @@ import type { Timeline } from "./timeline.ts";
 
 /** Inputs waiting, early or late. One more pushes out the oldest. */
 export const INPUT_QUEUE_MAX = 32;
-/** Inputs that may be overdue at once, which is also the most ticks of lag that they can add. */
+/** Taps that may be overdue at once, which is also the most ticks of lag that they can add. */
 export const LATE_INPUTS_MAX = 6;
 /** Actions waiting. One more is refused. */
 export const ACTION_QUEUE_MAX = 128;
@@ -29,6 +29,8 @@ export class Inbox {
   /** The tick from which `#held` applies. Nothing may be backdated to it or before it. */
   #heldSince: number;
   #heardAt = 0;
+  /** The held input as it was sent, if lateness lengthened its view delay for its first tick. */
+  #asSent: InputEntry | undefined;
 
   /** `tick` is the last one run. */
   constructor(player: number, layout: Layout, tick: number) {
@@ -45,6 +47,7 @@ export class Inbox {
   /** Forgets all input, as the world does when a person drops or resumes. Actions still stand. */
   letGo(tick: number): void {
     this.#inputs.length = 0;
+    this.#asSent = undefined;
     this.#held = this.#atRest();
     this.#heldSince = tick;
   }
@@ -60,13 +63,14 @@ export class Inbox {
     if (stamp < tick - tickRate) inputs.length = 0;
     // A client whose clock has jumped back must not wait behind its own earlier stamps.
     for (const queued of inputs) queued.tick = Math.min(queued.tick, stamp);
-    const last = inputs.at(-1)?.entry ?? this.#held;
+    const last = inputs.at(-1)?.entry ?? this.#asSent ?? this.#held;
     if (last.delayMs === delayMs && sameJson(last.input, input)) return;
 
     const earliest = Math.max(stamp, this.#heldSince + 1, timeline.finalTick + 1);
     if (earliest <= tick && inputs.length === 0) {
       timeline.backdate(earliest, entry);
       this.#held = entry;
+      this.#asSent = undefined;
       this.#heldSince = earliest;
     } else if (inputs.push({ tick: stamp, entry }) > INPUT_QUEUE_MAX) inputs.shift();
   }
@@ -97,28 +101,40 @@ export class Inbox {
 
   #nextInput(tick: number): InputEntry | undefined {
     const inputs = this.#inputs;
+    const asSent = this.#asSent;
+    this.#asSent = undefined;
     let due = 0;
     while (due < inputs.length && inputs[due].tick <= tick) due++;
     if (due === 0) {
       const { tickRate, input } = this.#layout;
       const expired = tick > this.#heardAt + tickRate && this.#held.input !== input.initial;
-      return expired ? this.#atRest() : undefined;
+      return expired ? this.#atRest() : asSent;
     }
-    // Without this, one late packet would leave a player who aims on every tick behind for good.
-    for (; due > 1; due--, inputs.shift()) {
-      if (due <= LATE_INPUTS_MAX && this.#isTap(inputs[0].entry.input, inputs[1].entry.input)) {
-        break;
-      }
-    }
+    if (due > 1) this.#thin(due);
     const { entry, tick: stamp } = inputs.shift()!;
     if (stamp === tick || entry.delayMs === 0) return entry;
+    this.#asSent = entry;
     // Applied late, it was aimed at a moment that much further back.
     return { ...entry, delayMs: entry.delayMs + Math.round((tick - stamp) * this.#layout.tickMs) };
   }
 
-  /** Whether skipping to `next` would lose a press, rather than one point along a sweep. */
-  #isTap(input: Data, next: Data): boolean {
-    const held = this.#held.input;
+  /**
+   * Cuts the first `due` inputs down to the taps and the newest. Without this, one late packet
+   * would leave a player who aims on every tick behind for good.
+   */
+  #thin(due: number): void {
+    const overdue = this.#inputs.splice(0, due);
+    let held = this.#held.input;
+    const kept = overdue.filter(({ entry: { input } }, index) => {
+      const keep = index === due - 1 || this.#isTap(held, input, overdue[index + 1].entry.input);
+      if (keep) held = input;
+      return keep;
+    });
+    this.#inputs.unshift(...kept.slice(-LATE_INPUTS_MAX));
+  }
+
+  /** Whether skipping from `held` to `next` would lose a press, rather than a point on a sweep. */
+  #isTap(held: Data, input: Data, next: Data): boolean {
     return this.#layout.input.fields.some(({ name, codec }) => {
       if (sameJson(input[name], held[name]) || sameJson(input[name], next[name])) return false;
       return !(codec instanceof Scalar) || codec.discrete || next[name] === held[name];

@@ -10,6 +10,8 @@ export class Estimate {
   /** The mean distance of a sample from the mean. */
   deviation = 0;
   #samples = 0;
+  /** Unlike `#samples` it outlasts a restart, since a link keeps its jitter when its delay shifts. */
+  #spreadSamples = 0;
   #outliers = 0;
   #outlyingSinceMs = 0;
   readonly #weight: number;
@@ -36,12 +38,15 @@ export class Estimate {
       this.mean = sample;
       return;
     }
+    // The burst after a stall is one piece of news, however many messages it holds.
+    if (this.#outliers > SHIFT_SAMPLES) return;
     const error = Math.max(-limit, Math.min(limit, sample - this.mean));
-    // An outlier moves things little however early it comes, or one burst would set the spread.
-    const weight = this.#outliers > 0
-      ? this.#weight / 4
-      : Math.max(this.#weight, 1 / this.#samples);
-    this.mean += weight * error;
-    this.deviation += weight * (Math.abs(error) - this.deviation);
+    this.mean += this.#share(this.#samples) * error;
+    this.deviation += this.#share(++this.#spreadSamples) * (Math.abs(error) - this.deviation);
+  }
+
+  /** Early samples count for more, but an outlier moves things little however early it comes. */
+  #share(samples: number): number {
+    return this.#outliers > 0 ? this.#weight / 4 : Math.max(this.#weight, 1 / samples);
   }
 }

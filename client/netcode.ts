@@ -1,7 +1,6 @@
-import type { Data } from "../wire/codec.ts";
 import type { Layout } from "../wire/layout.ts";
-import type { GameEventMessage } from "../wire/sim_events.ts";
 import type { Batch } from "./batch.ts";
+import type { Controls } from "./controls.ts";
 import { EntitySet } from "./entity_set.ts";
 import { Interpolation } from "./interpolation.ts";
 import type { Known } from "./known.ts";
@@ -12,8 +11,6 @@ import type { TimeSync } from "./time_sync.ts";
 
 /** More ticks than fit in this are skipped rather than run, so that a stall sends no stale input. */
 const CATCH_UP_MAX_MS = 200;
-/** How far the server's copy of a predicted event may be from the tick that it was predicted on. */
-const ECHO_WINDOW_MS = 500;
 /** Input set within this time of a drawn frame is taken to be aimed at that frame. */
 const AIM_MS = 100;
 
@@ -28,8 +25,6 @@ export class Netcode {
   readonly #prediction: Prediction | undefined;
   /** Made when first drawn, so that a client with no screen keeps no history. */
   #interpolation: Interpolation | undefined;
-  /** Predicted events whose copies from the server are still to come. */
-  #fired: { readonly name: string; readonly tick: number }[] = [];
   #tick: number;
   #tickingMs = 0;
   #lastDraw = { atMs: -Infinity, timeMs: 0 };
@@ -51,15 +46,7 @@ export class Netcode {
     this.#drawn.player = mirror.set.player;
     this.#seated = mirror.set.player !== null;
     this.#prediction = predict && new Prediction(
-      {
-        ...predict,
-        layout,
-        out: this.#drawn,
-        emit: (name, data, tick) => {
-          this.#fired.push({ name, tick });
-          predict.emit(name, data, tick);
-        },
-      },
+      { ...predict, layout, out: this.#drawn },
       mirror.tick,
       mirror.own,
     );
@@ -70,21 +57,7 @@ export class Netcode {
     const verdict = this.#prediction?.reconcile(batch.tick, this.#mirror.own);
     this.#interpolation?.record(batch, (known) => this.#claim(known));
     this.#tick = Math.max(this.#tick, batch.tick);
-    if (this.#fired.length > 0) {
-      // Rollback holds the server's events back for up to half a second more.
-      const oldest = batch.tick - 2 * ECHO_WINDOW_MS / this.#layout.tickMs;
-      this.#fired = this.#fired.filter(({ tick }) => tick >= oldest);
-    }
     return verdict;
-  }
-
-  /** Whether this is the server's copy of an event that prediction has fired already. */
-  isEcho({ name, tick, predicted }: GameEventMessage): boolean {
-    const window = ECHO_WINDOW_MS / this.#layout.tickMs;
-    const index = this.#fired.findIndex((it) =>
-      it.name === name && Math.abs(it.tick - tick) <= window
-    );
-    return predicted === true && index >= 0 && this.#fired.splice(index, 1).length > 0;
   }
 
   /** The player has changed their input, looking at whatever was drawn last. */
@@ -93,7 +66,7 @@ export class Netcode {
   }
 
   /** Runs the client ticks that are due. Gives the time until the next. */
-  pump(input: Data, nowMs: number): number {
+  pump(controls: Controls, nowMs: number): number {
     const layout = this.#layout;
     const { timeMs, jumped } = this.#sync.tickingAt(nowMs);
     const due = Math.floor(timeMs / layout.tickMs + 1e-6);
@@ -104,6 +77,7 @@ export class Netcode {
     }
     while (this.#tick < due) {
       const tick = ++this.#tick;
+      const input = controls.sample();
       const lookingAtMs = this.#aimedAtMs ?? this.#sync.drawnAt(nowMs);
       this.#aimedAtMs = undefined;
       if (this.#seated) this.#outbox.offerInput(input, layout.timeOf(tick) - lookingAtMs, nowMs);

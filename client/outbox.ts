@@ -20,6 +20,8 @@ const packet = new BitWriter();
 export class Outbox {
   /** The input that the server was last sent, and so is holding. */
   held: Data;
+  /** While true nothing is acknowledged, since an old tick would make the server hold back. */
+  awaitingHello = false;
   readonly #format: Format;
   readonly #send: (data: string | Uint8Array) => void;
   readonly #replicator: Replicator<Request>;
@@ -58,6 +60,7 @@ export class Outbox {
 
   /** Queues an acknowledgement if one is due. It rides along with other requests where it can. */
   offerAck(tick: number, nowMs: number): void {
+    if (this.awaitingHello) return;
     const gapMs = this.#queued.length > 0 ? HEARTBEAT_MS / 2 : HEARTBEAT_MS + 50;
     // After a stall, the server sends nothing until it hears that the client has caught up.
     if (nowMs - this.#ackAtMs < gapMs && tick - this.#acknowledged < this.#ackTicks) return;

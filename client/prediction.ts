@@ -1,6 +1,7 @@
 import type { Data } from "../wire/codec.ts";
 import type { Layout } from "../wire/layout.ts";
 import { Row } from "../wire/row.ts";
+import type { Echoes } from "./echoes.ts";
 import type { EntitySet } from "./entity_set.ts";
 import type { EntityObject, Known } from "./known.ts";
 import { type Pose, PredictedBody } from "./predicted_body.ts";
@@ -17,8 +18,11 @@ export interface PredictionSetting {
   readonly tolerance: number;
   /** Where the drawn bodies are kept. */
   readonly out: EntitySet;
-  /** `move` emitted an event, on a tick's first run. */
+  readonly echoes: Echoes;
+  /** `move` emitted an event that has not fired before. */
   emit(name: string, data: Data, tick: number): void;
+  /** `move` threw. Only the first throw is reported. */
+  fault(error: unknown, kind: string): void;
 }
 
 /** What came of comparing the server's word with what was predicted. */
@@ -46,6 +50,7 @@ export class Prediction {
   readonly #handedOver = new Map<Known, EntityObject>();
   #confirmedTick: number;
   #lastSpawnId = 0;
+  #faulted = false;
 
   constructor(setting: PredictionSetting, tick: number, own: readonly Known[]) {
     const { layout, level, options } = this.#setting = setting;
@@ -60,7 +65,10 @@ export class Prediction {
         this.#bodies.filter(({ row }) => row.kind.name === kind).map(({ row }) => row.handle),
       emit: (name: string, data: unknown) => {
         const codec = layout.events.require(name);
-        if (!this.#spares) setting.emit(name, codec.round(codec.accept(data, name)), context.tick);
+        const rounded = codec.round(codec.accept(data, name));
+        if (setting.echoes.predict(name, context.tick, this.#spares !== undefined)) {
+          setting.emit(name, rounded, context.tick);
+        }
       },
       spawn: (kind: string, fields?: Data) => this.#spawn(kind, fields),
     };
@@ -80,9 +88,8 @@ export class Prediction {
 
   /** The client's clock has jumped. Ticks that it skipped ran with `held`, as far as it knows. */
   jumpTo(tick: number, held: Data): void {
-    // The server's word is too old to replay from, and a fresh start is on its way.
-    if (tick - this.#confirmedTick >= this.#moments.length) this.#confirmedTick = tick;
-    for (let skipped = Math.max(this.tick, this.#confirmedTick) + 1; skipped <= tick; skipped++) {
+    const known = Math.max(this.tick, this.#confirmedTick, tick - this.#moments.length);
+    for (let skipped = known + 1; skipped <= tick; skipped++) {
       this.#remember(skipped, held);
     }
     this.tick = Math.max(tick, this.#confirmedTick);
@@ -159,7 +166,10 @@ export class Prediction {
     const spares = this.#spares = this.#bodies.filter((body) => !body.known);
     this.#bodies = this.#bodies.filter((body) => body.known);
     for (const body of this.#bodies) body.rewind();
-    for (let tick = this.#confirmedTick + 1; tick <= this.tick; tick++) {
+    this.#setting.echoes.rewind();
+    // After a long jump the word is older than the ring. The next one is too, and resynchronises.
+    const from = Math.max(this.#confirmedTick, this.tick - this.#moments.length);
+    for (let tick = from + 1; tick <= this.tick; tick++) {
       this.#run(this.#momentOf(tick) ?? this.#remember(tick, this.#setting.layout.input.initial));
     }
     this.#spares = undefined;
@@ -172,7 +182,15 @@ export class Prediction {
     // What is spawned on a tick first moves on the next, as on the server.
     const movers = this.#bodies.filter((body) => body.row.kind.move);
     for (const body of movers) body.beginTick();
-    for (const { row } of movers) row.kind.move!(row.handle, moment.input, this.#context);
+    for (const { row } of movers) {
+      try {
+        row.kind.move!(row.handle, moment.input, this.#context);
+      } catch (error) {
+        // A guess may lead where the server never goes, so the session carries on and is corrected.
+        if (!this.#faulted) this.#setting.fault(error, row.kind.name);
+        this.#faulted = true;
+      }
+    }
     moment.poses = new Map(
       this.#bodies.filter((body) => body.row.kind.move).map((body) => [body, body.pose()]),
     );

@@ -7,6 +7,8 @@ import type { Schema } from "../wire/schema_types.ts";
 import type { HelloEvent, SimEvent } from "../wire/sim_events.ts";
 import type { Batch, BatchReader } from "./batch.ts";
 import { CompactReader } from "./compact_reader.ts";
+import { Controls } from "./controls.ts";
+import { Echoes } from "./echoes.ts";
 import type { EntitySet } from "./entity_set.ts";
 import { Mirror } from "./mirror.ts";
 import { Netcode } from "./netcode.ts";
@@ -16,6 +18,8 @@ import type { ActionResult, ConnectOptions, Notice } from "./session_types.ts";
 import { TimeSync } from "./time_sync.ts";
 
 const TOLERANCE = 0.001;
+/** Actions awaiting their results. The server keeps the answers to this many through a backlog. */
+const AWAITED_MAX = 128;
 
 /** What a presence needs of its session. */
 export interface PresenceListener {
@@ -32,18 +36,21 @@ export class Presence {
   readonly counts = { reconciles: 0, replayedFrames: 0, resyncs: -1 };
   hello!: HelloEvent;
   level: unknown;
-  #input: Data;
+  readonly #controls: Controls;
+  readonly #echoes: Echoes;
   readonly #options: ConnectOptions;
   readonly #clock: Clock;
   readonly #listener: PresenceListener;
   readonly #awaited = new Map<number | string, (result: ActionResult) => void>();
   /** Absent while the socket is down. */
   #outbox: Outbox | undefined;
-  /** Absent while waiting for a `hello`. */
+  /** Absent from an unreadable message until the next `hello`. */
   #reader: BatchReader | undefined;
   #netcode: Netcode | undefined;
   #handshakeMs: number | undefined;
   #lastActionId = 0;
+  /** From a whole mirror until the socket drops or the next `hello` begins. */
+  #ticking = false;
   #pumping = false;
   #cancelTimer: (() => void) | undefined;
 
@@ -54,7 +61,8 @@ export class Presence {
     listener: PresenceListener,
   ) {
     this.sync = new TimeSync(layout);
-    this.#input = layout.input.initial;
+    this.#controls = new Controls(layout);
+    this.#echoes = new Echoes(layout.tickMs);
     this.#options = options;
     this.#clock = clock;
     this.#listener = listener;
@@ -70,6 +78,8 @@ export class Presence {
     this.hello = { ...hello, entities: [] };
     this.#handshakeMs = handshakeMs;
     this.#outbox ??= new Outbox(layout, format, (data) => this.#listener.send(data));
+    this.#outbox.awaitingHello = false;
+    this.#ticking = false;
     this.#reader = format === "plain" ? new PlainReader(layout) : new CompactReader(layout);
     this.receive(hello);
   }
@@ -81,6 +91,9 @@ export class Presence {
     } catch (error) {
       if (!(error instanceof WireError || error instanceof ValueError)) throw error;
       this.#listener.tell({ type: "warning", code: "bad_message", message: error.message });
+      this.#reader = undefined;
+      // Their answers may be in this message, or in those that now cannot be read.
+      this.#abandonActions();
       this.#resynchronise();
     }
     if (batch) this.#adopt(batch);
@@ -91,8 +104,8 @@ export class Presence {
     this.#outbox = this.#reader = undefined;
     this.#cancelTimer?.();
     this.#cancelTimer = undefined;
-    for (const resolve of this.#awaited.values()) resolve({ ok: false, code: "disconnected" });
-    this.#awaited.clear();
+    this.#ticking = false;
+    this.#abandonActions();
   }
 
   /** Sends at once what is waiting for the next tick. */
@@ -101,8 +114,7 @@ export class Presence {
   }
 
   setInput(given: unknown): void {
-    // Prediction must use what the server will, which is the rounded value.
-    this.#input = this.layout.input.round(this.layout.input.accept(given, "input"));
+    this.#controls.set(given);
     this.#netcode?.noteAim(this.#clock.now());
   }
 
@@ -111,7 +123,8 @@ export class Presence {
     const action = this.layout.actions.require(name);
     const data = action.codec.accept(given, name);
     const id = resolve && ++this.#lastActionId;
-    if (this.#request({ type: "action", action, data, id })) {
+    const room = !resolve || this.#awaited.size < AWAITED_MAX;
+    if (room && this.#request({ type: "action", action, data, id })) {
       if (id) this.#awaited.set(id, resolve);
       return;
     }
@@ -132,11 +145,14 @@ export class Presence {
     if (batch.full) {
       this.counts.resyncs++;
       sync.restart(this.#handshakeMs);
+      if (this.#handshakeMs !== undefined && this.#netcode) this.#controls.forgetPresses();
+      this.#ticking = true;
       if (layout.tickRate > 0) this.#netcode = this.#startNetcode();
     }
     sync.noteBroadcast(batch.timeMs, nowMs);
     if (batch.timing) sync.noteTiming(batch.timing, nowMs);
     const verdict = batch.full ? undefined : this.#netcode?.receive(batch);
+    this.#echoes.expire(batch.tick);
     if (verdict === "too_old") this.#resynchronise();
     // A hidden tab's timers all but stop, while its messages keep coming.
     this.#pump();
@@ -161,8 +177,14 @@ export class Presence {
     const predicts = you && format !== "plain" && layout.kindList.some((kind) => kind.move);
     const emit = (name: string, data: Data, tick: number): void =>
       this.#listener.tell({ type: "event", name, data, tick } as Notice<Schema>);
+    const fault = (error: unknown, kind: string): void => {
+      const message = `move.${kind} threw while predicting: ${(error as Error)?.stack ?? error}`;
+      this.#listener.tell({ type: "warning", code: "move_failed", message });
+    };
+    const echoes = this.#echoes;
+    echoes.rewind();
     const predict = predicts
-      ? { player: you.player, level, options: room.options, tolerance, emit }
+      ? { player: you.player, level, options: room.options, tolerance, echoes, emit, fault }
       : undefined;
     return new Netcode(layout, this.mirror, this.sync, this.#outbox!, predict);
   }
@@ -170,7 +192,7 @@ export class Presence {
   #announce(message: SimEvent): void {
     if (message.type === "game_event") {
       const { name, data, tick } = message;
-      if (!this.#netcode?.isEcho(message)) this.#listener.tell({ type: "event", name, data, tick });
+      if (!this.#echoes.confirm(message)) this.#listener.tell({ type: "event", name, data, tick });
     } else if (message.type === "action") this.#listener.tell(message);
     else if (message.type === "error") {
       this.#listener.tell({ type: "warning", code: message.code, message: message.message });
@@ -184,10 +206,10 @@ export class Presence {
 
   #pump(): void {
     // A listener of a predicted event may call `sample`, from inside a tick.
-    if (!this.#netcode || !this.#reader || this.#pumping) return;
+    if (!this.#netcode || !this.#ticking || this.#pumping) return;
     this.#pumping = true;
     try {
-      const delayMs = this.#netcode.pump(this.#input, this.#clock.now());
+      const delayMs = this.#netcode.pump(this.#controls, this.#clock.now());
       if (!this.#outbox) return;
       this.#cancelTimer ??= this.#clock.after(delayMs, () => {
         this.#cancelTimer = undefined;
@@ -198,15 +220,22 @@ export class Presence {
     }
   }
 
+  #abandonActions(): void {
+    for (const resolve of this.#awaited.values()) resolve({ ok: false, code: "disconnected" });
+    this.#awaited.clear();
+  }
+
+  /** Asks for a `hello`. Input keeps flowing meanwhile, so a key that is let go is let go. */
   #resynchronise(): void {
-    this.#reader = undefined;
-    this.#outbox?.push({ type: "resync" });
+    if (!this.#outbox || this.#outbox.awaitingHello) return;
+    this.#outbox.awaitingHello = true;
+    this.#outbox.push({ type: "resync" });
     this.flush();
   }
 
   #request(request: Request): boolean {
     const queued = this.#outbox?.push(request) ?? false;
-    if (this.layout.tickRate === 0 || !this.#reader) this.flush();
+    if (this.layout.tickRate === 0) this.flush();
     return queued;
   }
 }

@@ -8,7 +8,9 @@ export const DILATION_MAX = 0.05;
 export const JITTER_BUFFER_MAX_MS = 250;
 
 /** Deviations of jitter to allow for, which covers nearly every packet on a real link. */
-const DEVIATIONS = 2.5;
+const DRAW_DEVIATIONS = 2.5;
+/** More for input: a late broadcast is hidden by extrapolation, but a late input is a correction. */
+const INPUT_DEVIATIONS = 3.25;
 const INPUT_MARGIN_MS = 8;
 const DRAW_MARGIN_MS = 3;
 /** An error is worked off at the rate that would end it in this time, up to the limit above. */
@@ -59,7 +61,7 @@ export class TimeSync {
   /** `heard` less local time. */
   readonly #heard = new Estimate(0.04);
   /** The room time at which a packet arrives, less `heard` when it left. */
-  readonly #uplink = new Estimate(0.12);
+  readonly #uplink = new Estimate(0.1);
   readonly #drawn = new Follower();
   readonly #ticking = new Follower();
   readonly #sentAtMs = new Map<number, number>();
@@ -78,7 +80,10 @@ export class TimeSync {
 
   get interpolationMs(): number {
     const { tickMs, sendEvery } = this.#layout;
-    const bufferMs = Math.min(JITTER_BUFFER_MAX_MS, DEVIATIONS * this.jitterMs + DRAW_MARGIN_MS);
+    const bufferMs = Math.min(
+      JITTER_BUFFER_MAX_MS,
+      DRAW_DEVIATIONS * this.jitterMs + DRAW_MARGIN_MS,
+    );
     return tickMs * sendEvery + bufferMs;
   }
 
@@ -119,7 +124,8 @@ export class TimeSync {
   /** The room time whose input must leave now to arrive just early enough. */
   tickingAt(nowMs: number): { timeMs: number; jumped: boolean } {
     // Broadcasts are many and reports are few, so the way down stands in for the way up.
-    const marginMs = INPUT_MARGIN_MS + DEVIATIONS * Math.max(this.#uplink.deviation, this.jitterMs);
+    const marginMs = INPUT_MARGIN_MS +
+      INPUT_DEVIATIONS * Math.max(this.#uplink.deviation, this.jitterMs);
     return this.#ticking.follow(nowMs, this.#heard.mean + this.#uplink.mean + marginMs);
   }
 }

@@ -59,6 +59,7 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
   readonly #server: SimulatedServer;
   readonly #link: LinkConditions;
   readonly #devices = new Map<GameSession<S>, Device>();
+  #clientFault: string | undefined;
 
   /** Use {@link simulate}. */
   constructor(
@@ -120,6 +121,9 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
       clock: device.clock,
       ...options,
     }, (error) => outcome = { error });
+    (session as GameSession).on("warning", ({ code, message }) => {
+      if (code === "move_failed") this.#clientFault ??= message;
+    });
     this.until(() => outcome !== undefined);
     if (outcome?.error) throw outcome.error;
     device.set(link);
@@ -234,8 +238,17 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
   }
 
   #run(durationMs: number, done: () => boolean): boolean {
+    if (!(durationMs >= 0 && durationMs < Infinity)) {
+      throw new RangeError(`Cannot let ${durationMs} ms pass: it must be finite and not negative`);
+    }
     const server = this.#server;
-    const stopped = this.#clock.run(durationMs, () => server.fault !== undefined || done());
+    const stopped = this.#clock.run(
+      durationMs,
+      () => !!(server.fault ?? this.#clientFault) || done(),
+    );
+    const clientFault = this.#clientFault;
+    this.#clientFault = undefined;
+    if (!server.fault && clientFault) throw this.#failure(clientFault);
     if (!server.fault) return stopped;
     const { error } = server.fault;
     throw this.#failure(`The game threw on tick ${server.room.venue.tick}: ${error}`, error);

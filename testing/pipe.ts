@@ -55,9 +55,14 @@ export class Pipe {
     this.#schedule();
   }
 
-  /** Ends a stall early. A half-open socket stays dead. */
+  /** Ends a stall early, and sends what a cap was holding back. A half-open socket stays dead. */
   unstick(): void {
     if (this.#stuckUntilMs < Infinity) this.#stuckUntilMs = 0;
+    for (const waiting of this.#queue) {
+      const waitMs = Math.max(0, waiting.leavesAtMs - this.#clock.now());
+      waiting.leavesAtMs -= waitMs;
+      waiting.arrivesAtMs -= waitMs;
+    }
     this.#schedule();
   }
 

@@ -40,6 +40,8 @@ export interface SimulatedLink {
   hideTab(durationMs: number): void;
   /** Sends a message of your own on the client's socket. */
   inject(data: string | Uint8Array): void;
+  /** Sends the client a message of your own, as if from the server. */
+  injectToClient(data: string | Uint8Array): void;
 }
 
 /** The server's side of a new socket. */
@@ -70,6 +72,9 @@ export class Device implements SimulatedLink {
 
   /** `clockRate` is how many of the client's milliseconds pass in a true one. */
   constructor(time: Clock, random: () => number, accept: Accept, clockRate: number) {
+    if (!(clockRate > 0 && clockRate < Infinity)) {
+      throw new RangeError(`A client cannot have a clockRate of ${clockRate}: it must be positive`);
+    }
     this.#time = time;
     this.#random = random;
     this.#accept = accept;
@@ -134,6 +139,10 @@ export class Device implements SimulatedLink {
 
   set(conditions: LinkConditions): void {
     refuseUnknownKeys(conditions, CONDITIONS, "A link");
+    for (const [name, value = 1] of Object.entries(conditions)) {
+      const ok = name === "bytesPerSecond" ? value > 0 : value >= 0 && Number.isFinite(value);
+      if (!ok) throw new RangeError(`A link cannot have a ${name} of ${value}`);
+    }
     this.#conditions = conditions;
     this.#cancelFaults?.();
     const { stallsPerMinute = 0, stallMs = 2000, dropsPerMinute = 0, halfOpensPerMinute = 0 } =
@@ -183,5 +192,9 @@ export class Device implements SimulatedLink {
 
   inject(data: string | Uint8Array): void {
     this.up?.push(data);
+  }
+
+  injectToClient(data: string | Uint8Array): void {
+    this.down?.push(data);
   }
 }

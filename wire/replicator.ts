@@ -69,7 +69,7 @@ export class Replicator<Action, Sender = void> {
   defer(bytes: Uint8Array, sender: Sender): ReceivedFrame<Action>[] {
     const from = new BitReader(bytes);
     const frames: ReceivedFrame<Action>[] = [];
-    for (let total = 0, previous = 0; from.remaining > 0;) {
+    for (let total = 0, packets = 0, previous = 0; from.remaining > 0;) {
       const frame = from.varint();
       if (frame > FRAME_MAX) throw malformed(`the impossible frame ${frame}`);
       if (frame < previous) throw malformed(`frame ${frame} after frame ${previous}`);
@@ -78,17 +78,16 @@ export class Replicator<Action, Sender = void> {
         throw malformed(`a count of ${count} actions, and too few bytes for them`);
       }
       total += count;
-      if (total > this.#itemsMax || frames.length === this.#itemsMax) {
+      if (total > this.#itemsMax || ++packets > this.#itemsMax) {
         throw malformed(`more than ${this.#itemsMax} packets or actions`);
       }
-      const actions: Action[] = [];
+      if (frames.length === 0 || frame > previous) frames.push({ frame, actions: [] });
+      const { actions } = frames.at(-1)!;
       for (let i = 0; i < count; i++) {
         const type = from.bits(8);
         const action = this.#codec.read(type, new BitReader(from.raw(from.bits(32))), sender);
         if (action !== undefined) actions.push(action);
       }
-      if (frames.length > 0 && frame === previous) frames.at(-1)!.actions.push(...actions);
-      else frames.push({ frame, actions });
       previous = frame;
     }
     return frames;
