@@ -35,7 +35,10 @@ export class Bots {
     }
     for (const { player, input: held } of stage.seats) {
       if (!player.bot || taken.has(player.id)) continue;
-      if (!this.#memories.has(player.id)) this.#memories.set(player.id, rules.botMemory?.() ?? {});
+      if (!this.#memories.has(player.id)) {
+        // The copy keeps bots apart even if `botMemory` returns the same object each time.
+        this.#memories.set(player.id, copyJson(rules.botMemory?.() ?? {}, "bot memory"));
+      }
       const view = new SeatView(this.#simulation, player, this.#memories.get(player.id), entries);
       const wanted = rules.bot(view as unknown as BotView<Schema, unknown>);
       const input = layout.input.round(layout.input.accept(wanted, "A bot's input"));

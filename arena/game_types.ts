@@ -104,7 +104,7 @@ export interface World<S extends Schema, State = Empty, Resource = undefined>
   random(): number;
   /**
    * Tells viewers and the server that something happened. Without `to`, it reaches each viewer who
-   * can see every entity that it names.
+   * can see every entity that it names. A `to` that is there but `undefined` reaches no viewer.
    */
   emit<Name extends NameIn<S, "events">>(
     name: Name,

@@ -54,6 +54,9 @@ export class Intake {
 
   unseat(player: number): void {
     this.inboxes.delete(player);
+    // Leaving closes the connection too, which the game must not take for a drop.
+    const last = this.#pending.at(-1);
+    if (last?.type === "presence" && last.player === player) this.#pending.pop();
     this.#pending.push({ type: "unseat", player });
   }
 

@@ -48,6 +48,8 @@ export interface Emitted {
   readonly to: readonly number[] | "everyone" | "server" | undefined;
   /** The player whose `move` emitted it. */
   readonly mover: number | undefined;
+  /** The entity that was being moved. */
+  readonly body?: number;
 }
 
 /** What a tick has to tell the outside, once it is final. */

@@ -13,10 +13,11 @@ export function uniqueName(wanted: string | undefined, taken: Iterable<string>):
   // Control and invisible characters would let two names look the same, or reorder a whole line.
   // A joiner stays between emoji, where it makes several into one.
   const base = (wanted ?? "").slice(0, 256).toWellFormed().normalize("NFC")
-    .replace(/\s+/g, " ")
+    .replace(/[\s\u2800]+/g, " ")
     .replace(/(?!\u200d\p{Extended_Pictographic})[\p{Cc}\p{Cf}\u115f\u1160\u3164\uffa0]/gu, "")
-    .trim();
-  const stem = cut(base, NAME_LENGTH_MAX) || "Player";
+    .replace(/ +/g, " ").trim();
+  const kept = cut(base, NAME_LENGTH_MAX);
+  const stem = fold(kept) === "" ? "Player" : kept;
   const used = new Set(Array.from(taken, fold));
   for (let number = 1;; number++) {
     const suffix = number === 1 ? "" : ` ${number}`;
@@ -27,7 +28,8 @@ export function uniqueName(wanted: string | undefined, taken: Iterable<string>):
 }
 
 function fold(name: string): string {
-  return name.normalize("NFKC").toLowerCase().replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  return name.normalize("NFKC").toLowerCase().replace(/\p{Default_Ignorable_Code_Point}/gu, "")
+    .replace(/ +/g, " ").trim();
 }
 
 /** As many whole characters as fit in `max` code points. */

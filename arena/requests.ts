@@ -7,7 +7,7 @@ const ACTION_ID_LENGTH_MAX = 64;
 
 /** The id that an action message wants its result under, if it has a usable one. */
 export function actionId({ id }: ClientMessage): number | string | undefined {
-  const usable = typeof id === "number" ||
+  const usable = (typeof id === "number" && Number.isFinite(id)) ||
     (typeof id === "string" && id.length <= ACTION_ID_LENGTH_MAX);
   return usable ? id : undefined;
 }

@@ -29,6 +29,12 @@ export function seesEverything({ stage }: Simulation, spectator: boolean): boole
   return !sight || (spectator && sight.spectators === "everything");
 }
 
+/** A radius that is missing must not be taken for no limit, which would show the whole world. */
+function checkedRadius(radius: unknown): number {
+  if (typeof radius === "number" && radius >= 0) return radius;
+  throw new ValueError(`sight.radius() must return 0 or more, but gave ${show(radius)}`);
+}
+
 /** Appends the rows that a player or spectator may see. A row in view of two eyes comes twice. */
 export function collectSeen(simulation: Simulation, viewer: SeatHolder | null, out: Row[]): void {
   const { stage, world } = simulation;
@@ -36,7 +42,7 @@ export function collectSeen(simulation: Simulation, viewer: SeatHolder | null, o
   const everything = seesEverything(simulation, viewer === null);
   const wholeKinds = viewer ? sight.always : sight.spectators;
   const radius = viewer && typeof sight.radius === "function"
-    ? sight.radius(world, viewer)
+    ? checkedRadius(sight.radius(world, viewer))
     : sight.radius;
   const owned = viewer ? stage.entities.ownedBy(viewer.id) : [];
   const eyes = viewer && radius !== undefined ? sight.eyes?.(world, viewer) : undefined;
@@ -50,8 +56,9 @@ export function collectSeen(simulation: Simulation, viewer: SeatHolder | null, o
     const start = out.length;
     if (typeof radius !== "number" || !table.kind.placed) {
       for (const row of table.rows) out.push(row);
-    } else if (eyes) { for (const { x, y, z } of eyes) table.collectNear(x, y, z, radius, out); }
-    else {
+    } else if (eyes) {
+      for (const { x, y, z } of eyes) table.collectNear(x, y, z, radius, out);
+    } else {
       for (const { kind, cells, base } of owned) {
         if (kind.placed) {
           table.collectNear(cells[base], cells[base + 1], cells[base + 2], radius, out);

@@ -1,6 +1,7 @@
 import type { Data } from "../wire/codec.ts";
 import { show } from "../wire/errors.ts";
 import { copyJson } from "../wire/json.ts";
+import type { Row } from "../wire/row.ts";
 import type { Checkpoint, RoomSettings } from "./checkpoint.ts";
 import type { IdSource } from "./entities.ts";
 import type { Game } from "./game.ts";
@@ -20,7 +21,8 @@ export class Simulation {
   readonly stage: Stage;
   readonly world: AnyWorld;
   readonly #moveContext: { tick: number };
-  #mover = 0;
+  /** The entity whose `move` is running. */
+  #moved!: Row;
 
   /** A room that has not run yet. Its first tick runs `create`. */
   constructor(game: Game, settings: RoomSettings) {
@@ -31,10 +33,10 @@ export class Simulation {
       tick: 0,
       level: world.level,
       options: world.options,
-      owned: (kind: string) => world.owned(this.#mover, kind),
-      emit: (name: string, data: unknown) => emit(stage, name, data, undefined, this.#mover),
+      owned: (kind: string) => world.owned(this.#moved.owner!, kind),
+      emit: (name: string, data: unknown) => emit(stage, name, data, undefined, this.#moved),
       spawn: (kind: string, fields?: Data) =>
-        void world.spawn(kind, fields, { owner: this.#mover }),
+        void world.spawn(kind, fields, { owner: this.#moved.owner }),
     };
     this.#moveContext = context;
   }
@@ -144,8 +146,8 @@ export class Simulation {
     const { seats, entities, tick } = this.stage;
     for (let i = 0; i < seats.length; i++) {
       const { player, input } = seats[(tick + i) % seats.length];
-      this.#mover = player.id;
       for (const row of entities.ownedBy(player.id)) {
+        this.#moved = row;
         row.kind.move?.(row.handle, input, this.#moveContext);
       }
     }

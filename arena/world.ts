@@ -28,10 +28,11 @@ export function emit(
   name: string,
   data: unknown,
   to?: Emitted["to"],
-  mover?: number,
+  moved?: Row,
 ): void {
   const accepted = stage.layout.events.require(name).accept(data, name);
-  const event = { name, data: accepted, tick: stage.tick, to, mover };
+  const mover = moved?.owner ?? undefined;
+  const event = { name, data: accepted, tick: stage.tick, to, mover, body: moved?.id };
   if (stage.outcome.events.push(event) > EVENTS_PER_TICK_MAX) {
     throw new RangeError(
       `Cannot emit ${name}: a tick may have ${EVENTS_PER_TICK_MAX} events at most`,
@@ -164,7 +165,8 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
   }
 
   emit(name: string, data?: unknown, options?: { to?: Audience }): void {
-    const to = options?.to;
+    // `{ to: world.player(id) }` for a player who has left must not turn into a broadcast.
+    const to = options && "to" in options ? options.to ?? "server" : undefined;
     if (to === undefined || to === "everyone" || to === "server") emit(this.#stage, name, data, to);
     else emit(this.#stage, name, data, [to].flat().map(idOf));
   }

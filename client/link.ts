@@ -12,8 +12,6 @@ const SILENCE_MS = 3000;
 const BACKOFF_FIRST_MS = 100;
 const BACKOFF_MAX_MS = 2000;
 const REDIRECTS_MAX = 4;
-/** A page that is out of date, or has lost its saved state, can mend that and come back. */
-const KEEPS_SEAT: readonly string[] = ["schema_mismatch", "bad_host_state"];
 /** After any other ending the seat may still be waiting, and a reload should find it. */
 const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "room_closed", "room_failed"];
 const PING = JSON.stringify({ type: "ping" });
@@ -175,7 +173,7 @@ export class Link {
     this.close();
     if (wasUp) this.#droppedAtMs = now;
     if (!retry || !this.#everGreeted || now - this.#droppedAtMs >= this.#reconnectMs) {
-      if (!retry && !KEEPS_SEAT.includes(reason.code)) this.#route.forgetSeat();
+      if (SEAT_GONE.includes(reason.code)) this.#route.forgetSeat();
       return this.#listener.ended(reason, result);
     }
     // Clients of a restarted server must not all come back at once; their clocks are noise enough.

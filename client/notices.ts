@@ -9,8 +9,13 @@ type Listener = (notice: Notice) => void;
 export class Notices {
   readonly #listeners = new Set<Listener>();
   readonly #snapshot: () => Notice;
-  /** What came with the handshake, kept until the program has had its turn to listen. */
-  #held: Notice[] | undefined = [];
+  readonly #waiting: Notice[] = [];
+  /**
+   * Notices wait while one is being handed out, so that all listeners get them in one order, and at
+   * first, until the program has had its turn to listen.
+   */
+  #held = true;
+  #ended = false;
   #last: Notice | undefined;
 
   /** `snapshot` gives the whole mirror as a full update. */
@@ -23,18 +28,27 @@ export class Notices {
     return () => void this.#listeners.delete(listener);
   }
 
+  /** Hands out what is waiting. */
   release(): void {
-    const held = this.#held;
-    this.#held = undefined;
-    if (held) { for (const notice of held) this.tell(notice); }
+    this.#held = true;
+    for (const notice of this.#waiting) this.#handOut(notice);
+    this.#waiting.length = 0;
+    this.#held = false;
   }
 
+  /** Nothing follows a disconnection, even if a listener caused it halfway through a broadcast. */
   tell(notice: Notice): void {
-    if (this.#held) return void this.#held.push(notice);
+    if (this.#ended) return;
+    this.#ended = notice.type === "disconnected";
+    this.#waiting.push(notice);
+    if (!this.#held) this.release();
+  }
+
+  #handOut(notice: Notice): void {
     if (notice.type === "disconnected") this.#last = notice;
-    for (const listener of this.#listeners) {
+    for (const listener of [...this.#listeners]) {
       try {
-        listener(notice);
+        if (this.#listeners.has(listener)) listener(notice);
       } catch (error) {
         // Reported as uncaught, without leaving the session halfway through a broadcast.
         queueMicrotask(() => {

@@ -65,7 +65,9 @@ export function sameJson(known: unknown, other: unknown): boolean {
     return true;
   }
   if (!isRecord(known) || !isRecord(other)) return false;
-  for (const key in known) if (!sameJson(known[key], other[key])) return false;
+  for (const key in known) {
+    if (!sameJson(known[key], Object.hasOwn(other, key) ? other[key] : undefined)) return false;
+  }
   for (const key in other) if (other[key] !== undefined && !Object.hasOwn(known, key)) return false;
   return true;
 }

@@ -42,11 +42,11 @@ export class News {
 
   eventsFor(player: number | null, audience: Audience): readonly Happening[] {
     if (this.#events.length === 0) return NONE;
-    return this.#events.filter(({ to, named, mover }) => {
+    return this.#events.filter(({ to, named, mover, body }) => {
       if (to !== undefined) return to === "everyone" || (to !== "server" && to.includes(player!));
       if (!named.every((id) => audience.sees(id))) return false;
-      // What `move` emits tells of the mover, whether or not it names their body.
-      return mover === undefined || this.#seesPlayer(player, audience, mover);
+      // What `move` emits tells of the body that moved, whether or not it names it.
+      return body === undefined || mover === player || audience.sees(body);
     });
   }
 

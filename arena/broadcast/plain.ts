@@ -55,6 +55,9 @@ export class PlainEncoder {
         ? this.#forSpectators ??= this.#changes(null)
         : this.#changes(player);
       for (const message of changes) connection.send(message);
+      // With no frame to end each broadcast, a client acts on an event or a result as it comes.
+      const moved = (replica: Replica): boolean => replica.updateBits > 0;
+      if (stage.layout.tickRate === 0 && audience.lists[0].some(moved)) connection.send(frame);
     }
     if (audience.lists[0].length > 0 && (fresh || this.#boundsMoved(boundsSent.get(viewer)))) {
       boundsSent.set(viewer, this.#bounds);
@@ -79,8 +82,7 @@ export class PlainEncoder {
       });
     }
     for (const reply of viewer.replies.splice(0)) tell(reply);
-    const moved = (): boolean => audience.lists[0].some((replica) => replica.updateBits > 0);
-    if (stage.layout.tickRate > 0 || (!fresh && moved())) connection.send(frame);
+    if (stage.layout.tickRate > 0) connection.send(frame);
   }
 
   #changes(player: number | null): string[] {
