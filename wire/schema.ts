@@ -66,15 +66,14 @@ export interface SchemaDefinition<
   /** Builds the fixed scenery, on both sides. It is never sent or stored, so never change it. */
   level?: (seed: number, options: NoInfer<Readonly<Values<O>>>) => Level;
   /** Moves an owned entity by one tick. The server runs it, and so does the owner, to predict. */
-  move?: NoInfer<
-    {
-      [K in keyof E]?: (
-        body: EntityWith<E, K, "public" | "owner">,
-        input: Readonly<Values<I>>,
-        context: MoveContext<E, V, Level, Readonly<Values<O>>>,
-      ) => void;
-    }
-  >;
+  // A `NoInfer` around the whole of this would settle `Level` before an inline `level` is read.
+  move?: {
+    [K in keyof E & string]?: (
+      body: NoInfer<EntityWith<E, K, "public" | "owner">>,
+      input: NoInfer<Readonly<Values<I>>>,
+      context: NoInfer<MoveContext<E, V, Level, Readonly<Values<O>>>>,
+    ) => void;
+  };
 }
 
 /** What game names and room ids look like. */
