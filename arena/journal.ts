@@ -56,7 +56,12 @@ export interface Emitted {
 export class Outcome {
   readonly events: Emitted[] = [];
   /** Every action that was tried, with the code of a refusal. */
-  readonly results: { readonly entry: ActionEntry; readonly code: string | undefined }[] = [];
+  readonly results: {
+    readonly entry: ActionEntry;
+    readonly code: string | undefined;
+    /** For a replicated action: the actor's positioned entities, before it and after. */
+    readonly bodies: readonly number[];
+  }[] = [];
   readonly kicks: { readonly player: number; readonly reason: string }[] = [];
   closed: { readonly result: Json | undefined } | undefined = undefined;
 }

@@ -125,8 +125,10 @@ export class Simulation {
     for (const entry of play.sort((a, b) => turn(a) - turn(b))) {
       const seat = this.stage.seat(entry.player);
       if (entry.type === "action") {
+        const before = this.#bodiesOf(entry);
         const code = seat ? this.#act(seat, entry) : "no_seat";
-        this.stage.outcome.results.push({ entry, code });
+        const bodies = before.concat(this.#bodiesOf(entry));
+        this.stage.outcome.results.push({ entry, code, bodies });
       } else if (seat) {
         seat.input = entry.input;
         seat.delayMs = entry.delayMs;
@@ -140,6 +142,13 @@ export class Simulation {
     throw new TypeError(
       `actions.${name} must return nothing, or a code to refuse; not ${show(code)}`,
     );
+  }
+
+  /** Noted now, since by the broadcast a hidden actor may have no body left to be hidden by. */
+  #bodiesOf({ name, player }: ActionEntry): number[] {
+    const { layout, entities } = this.stage;
+    if (!layout.actions.require(name).replicated) return [];
+    return entities.ownedBy(player).filter((row) => row.kind.placed).map((row) => row.id);
   }
 
   #move(): void {

@@ -16,6 +16,7 @@ const NONE: readonly never[] = [];
 export class News {
   readonly actions = new ActionLog<Replicated>();
   #events: Happening[] = [];
+  readonly #bodies = new WeakMap<Replicated, readonly number[]>();
   readonly #stage: Stage;
 
   constructor(stage: Stage) {
@@ -28,10 +29,12 @@ export class News {
       if (event.to === "server") continue;
       this.#events.push({ ...event, named: named(layout.events.require(event.name), event.data) });
     }
-    for (const { entry, code } of results) {
+    for (const { entry, code, bodies } of results) {
       const action = layout.actions.require(entry.name);
       if (code !== undefined || !action.replicated) continue;
-      this.actions.add(tick, { action, data: entry.data, player: entry.player });
+      const replicated = { action, data: entry.data, player: entry.player };
+      this.#bodies.set(replicated, bodies);
+      this.actions.add(tick, replicated);
     }
   }
 
@@ -51,20 +54,12 @@ export class News {
   }
 
   /** Whether a viewer may hear of an action: it must see the actor and all that the action names. */
-  inScope(
-    player: number | null,
-    audience: Audience,
-    { action, data, player: actor }: Replicated,
-  ): boolean {
-    return this.#seesPlayer(player, audience, actor) &&
-      named(action.codec, data).every((id) => audience.sees(id));
-  }
-
-  /** A player with no body is nowhere, so there is nothing to give away. */
-  #seesPlayer(viewer: number | null, audience: Audience, actor: number): boolean {
-    if (viewer === actor) return true;
-    const bodies = this.#stage.entities.ownedBy(actor).filter((row) => row.kind.placed);
-    return bodies.length === 0 || bodies.some((row) => audience.sees(row.id));
+  inScope(player: number | null, audience: Audience, replicated: Replicated): boolean {
+    const sees = (id: number): boolean => audience.sees(id);
+    const bodies = this.#bodies.get(replicated)!;
+    // A player with no body is nowhere, so there is nothing to give away.
+    const seesActor = player === replicated.player || bodies.length === 0 || bodies.some(sees);
+    return seesActor && named(replicated.action.codec, replicated.data).every(sees);
   }
 }
 

@@ -18,7 +18,8 @@ const schema = defineSchema({
     note: { open: t.bool() },
   },
   input: { walk: t.bool(), shout: t.bool() },
-  actions: { poke: { target: t.entity() } },
+  actions: { poke: { target: t.entity() }, explode: {} },
+  replicated: ["explode"],
   events: { met: { a: t.entity(), b: t.entity() }, noise: { x: t.number() } },
   view: shape<{ round: number; card?: string }>(),
   move: {
@@ -44,6 +45,7 @@ const fog = (sight: Sight<typeof schema> = { radius: 10 }, rules: Rules = {}) =>
     },
     join: (world, owner) => void world.spawn("unit", { x: 100 * owner.id }, { owner }),
     actions: {
+      explode: (world, player) => world.remove(world.owned(player, "unit")[0]),
       poke(world, player, { target }) {
         const unit = world.get(target, "unit");
         if (!unit) return "gone";
@@ -169,6 +171,19 @@ for (const format of ["plain", "compact"] as const) {
     for (const x of [5, 200]) match.world.spawn("unit", { x }, { owner: 1 });
     match.step(30);
     assertEquals([...heard], [5]);
+  });
+
+  test("an action that ends its actor reaches only those who saw the actor", () => {
+    for (const [x, expected] of [[100, []], [5, [1]]] as const) {
+      const { match, ada, bob, watcher, far } = start();
+      const heard: number[] = [];
+      for (const it of [ada, watcher]) it.on("action", ({ player }) => heard.push(player));
+      far.x = x;
+      match.step(5);
+      bob.send("explode");
+      match.step(30);
+      assertEquals([heard, bob.owned("unit")], [[...expected], []]);
+    }
   });
 
   test("a state key is resent only when it differs for that viewer", () => {
