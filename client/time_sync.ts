@@ -59,9 +59,9 @@ export class TimeSync {
   inputLeadMs = 0;
   readonly #layout: Layout;
   /** `heard` less local time. */
-  readonly #heard = new Estimate(0.04);
+  readonly #heard = new Estimate(0.03);
   /** The room time at which a packet arrives, less `heard` when it left. */
-  readonly #uplink = new Estimate(0.1);
+  readonly #uplink = new Estimate(0.07);
   readonly #drawn = new Follower();
   readonly #ticking = new Follower();
   readonly #sentAtMs = new Map<number, number>();
