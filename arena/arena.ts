@@ -26,6 +26,8 @@ export interface FinalEvent {
 export interface ArenaOptions extends Partial<BacklogLimits> {
   /** What viewers are told runs the game. */
   readonly host?: Pick<RoomInfo, "host" | "hostPlayer">;
+  /** A ticking room starts on a multiple of this, so that rooms come due together. */
+  readonly beatMs?: number;
   /** The bots' memories from the checkpoint that the simulation was restored from. */
   readonly botMemories?: JsonObject;
   /** Each final tick, before its events and before any viewer hears of them. */
@@ -89,7 +91,7 @@ export class Arena implements Venue {
     this.#stage = stage;
     this.#listener = listener;
     this.#options = options;
-    this.#pacer = new Pacer(stage.timeMs);
+    this.#pacer = new Pacer(stage.timeMs, tickRate > 0 ? options.beatMs : 0);
     this.#timeline = new Timeline(simulation, (frame, outcome) => this.#onFinal(frame, outcome));
     this.#intake = new Intake(stage, this.#timeline);
     this.#bots = new Bots(simulation, options.botMemories);

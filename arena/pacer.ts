@@ -10,7 +10,8 @@ export class Pacer {
   #originMs = -Infinity;
   #pausedAtMs: number;
 
-  constructor(roomTimeMs: number) {
+  /** With a `beatMs`, the origin is always a multiple of it. */
+  constructor(roomTimeMs: number, readonly beatMs: number = 0) {
     this.#pausedAtMs = roomTimeMs;
   }
 
@@ -35,6 +36,9 @@ export class Pacer {
 
   /** Drops any room time past `roomTimeMs`. It never adds any, so reconnecting cannot hurry a room. */
   holdBack(nowMs: number, roomTimeMs: number): void {
-    this.#originMs = Math.max(this.#originMs, nowMs - roomTimeMs);
+    const { beatMs } = this;
+    const originMs = nowMs - roomTimeMs;
+    if (originMs <= this.#originMs) return;
+    this.#originMs = beatMs > 0 ? Math.ceil(originMs / beatMs) * beatMs : originMs;
   }
 }

@@ -65,6 +65,35 @@ interface Visitor {
   readonly attachment: Attachment;
 }
 
+// These two are classes because an object literal with a getter is slow, and every message passes.
+class WatchedConnection implements Connection {
+  constructor(readonly inner: Connection, readonly close: () => void) {}
+
+  get backlog(): number {
+    return this.inner.backlog;
+  }
+
+  send(data: string | Uint8Array): void {
+    this.inner.send(data);
+  }
+}
+
+class VisitorLink implements Link {
+  constructor(
+    readonly visitor: Visitor,
+    readonly receive: Link["receive"],
+    readonly closed: Link["closed"],
+  ) {}
+
+  get player(): number | null {
+    return this.visitor.claim?.player ?? null;
+  }
+
+  get hosting(): boolean {
+    return this.visitor.attachment.hosting ?? false;
+  }
+}
+
 /**
  * Who is in a room: seats, tokens, rations and grace. Like the arena it does no I/O and is told
  * the time. Every method is one synchronous step, so no two joins can race for a seat. After any
@@ -220,13 +249,7 @@ export class Room<V extends Venue = Venue> {
 
   #attach(connection: Connection, claim: Claim | undefined, identity: Identity): Link {
     // When the venue closes a connection the seat must not wait on a socket that may never say so.
-    const watched: Connection = {
-      send: (data) => connection.send(data),
-      close: () => this.#dismiss(visitor),
-      get backlog() {
-        return connection.backlog;
-      },
-    };
+    const watched = new WatchedConnection(connection, () => this.#dismiss(visitor));
     const visitor: Visitor = {
       connection,
       claim,
@@ -239,17 +262,14 @@ export class Room<V extends Venue = Venue> {
       claim.expiresAtMs = Infinity;
     }
     this.#replan();
-    return {
-      player: claim?.player ?? null,
-      get hosting() {
-        return visitor.attachment.hosting ?? false;
-      },
-      receive: (data, nowMs) => this.#receive(visitor, data, nowMs),
-      closed: (nowMs) => {
+    return new VisitorLink(
+      visitor,
+      (data, nowMs) => this.#receive(visitor, data, nowMs),
+      (nowMs) => {
         this.#nowMs = nowMs;
         this.#dismiss(visitor);
       },
-    };
+    );
   }
 
   #receive(visitor: Visitor, data: string | Uint8Array, nowMs: number): void {

@@ -12,7 +12,7 @@ import type { Logger } from "../log.ts";
 import { type Home, openRelay } from "../relay/open_relay.ts";
 import { Relay } from "../relay/relay.ts";
 import type { Inbox } from "../sockets/transport.ts";
-import { Alarm, type Scheduler } from "./scheduler.ts";
+import { Alarm, BEAT_MS, type Scheduler } from "./scheduler.ts";
 
 /** What a room's creator chose. */
 export interface Creation {
@@ -62,6 +62,7 @@ export class HostedRoom {
     const { hooks, log, seatsPerAddress, hostWaitMs } = services;
     const options: OpenOptions = {
       entropy,
+      beatMs: BEAT_MS,
       ...seatsPerAddress !== undefined && { seatsPerAddress },
       ...standingRooms(game).includes(creation.id) && { emptyMs: Infinity },
       onEvent: (event) =>

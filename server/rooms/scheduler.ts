@@ -1,5 +1,11 @@
 import type { Clock } from "../../wire/clock.ts";
 
+/**
+ * Rooms start ticking on this beat, which the usual tick lengths are multiples of. Many rooms then
+ * share each wake-up, as does their players' input, and no tick is any later for it.
+ */
+export const BEAT_MS = 1000 / 60;
+
 /** Timers often wake a little early. Work that is due this soon is done rather than slept for. */
 const EARLY_MS = 1;
 
