@@ -6,7 +6,7 @@
  *
  * @module
  */
-import type { Schema } from "tickwire";
+import type { Game, Schema } from "tickwire";
 import type { GameSession } from "tickwire/client";
 
 /** What the shell does for a view. */
@@ -23,14 +23,20 @@ export interface Shell {
 export interface GameView<S extends Schema = Schema> {
   /** The game's schema. The generic view has none, and gets untyped entities. */
   readonly schema?: S;
+  /** The game's rules. With them the page can host it, take over as its host, or run it offline. */
+  readonly game?: Game<S>;
   /** The game's name in the lobby. */
   readonly title: string;
   /** One sentence for the lobby. */
   readonly summary: string;
+  /** The names of its variations, from 0, for the lobby to offer. */
+  readonly variations?: readonly string[];
   /** Whether a visitor watches until the view calls `shell.play`. By default they ask for a seat. */
   readonly watchFirst?: boolean;
   /** With `watchFirst`: whether to ask for a seat at once, now that the game's schema is known. */
   wantsSeat?(session: GameSession<S>): boolean;
+  /** A player's name, for the shell to say who hosts. */
+  nameOf?(session: GameSession<S>, player: number): string | undefined;
   /**
    * Draws `session` in `container`, an empty element that fills the window, and returns what undoes
    * that. A new session (another seat, room or format) means a new mount; a reconnection does not.

@@ -5,33 +5,49 @@
  */
 import type { GameSession } from "tickwire/client";
 import type { Shell } from "./game_view.ts";
-import { fetchGames } from "./shell/api.ts";
+import { fetchGames, type GameListing } from "./shell/api.ts";
 import { Bar } from "./shell/bar.ts";
+import { Hosting } from "./shell/hosting.ts";
 import { Lobby, playerName } from "./shell/lobby.ts";
 import { Messages } from "./shell/messages.ts";
 import { NetworkPanel } from "./shell/network_panel.ts";
-import { type Destination, parseRoute, routeUrl, STANDING_ROOM } from "./shell/route.ts";
+import { type Destination, parseRoute, routeUrl } from "./shell/route.ts";
 import { SlowLink } from "./shell/slow_link.ts";
 import { Traffic } from "./shell/traffic.ts";
 import { Visit } from "./shell/visit.ts";
 import { viewOf } from "./views.ts";
 
 const SAMPLE_EVERY_MS = 250;
+/** Where visitors to the bare address meet, if the game has no standing room. */
+const COMMON_ROOM = "main";
 
 const container = document.getElementById("view")!;
 const link = new SlowLink();
 const traffic = new Traffic();
 const lobby = new Lobby(travel);
-const messages = new Messages({ retry: () => visit.retry(), lobby: () => lobby.open() });
+const hosting = new Hosting();
+const messages = new Messages(
+  { retry: () => visit.retry(), lobby: () => lobby.open() },
+  hosting.banners,
+);
 const network = new NetworkPanel(link, (format) => visit.setFormat(format));
-const bar = new Bar({ lobby: () => lobby.open(), invite, network: () => network.toggle() });
+const bar = new Bar(
+  { lobby: () => lobby.open(), invite, network: () => network.toggle() },
+  hosting.chip,
+);
 const shell: Shell = {
   toast: (message) => messages.toast(message),
   play: () => visit.setSeat("play"),
   watch: () => visit.setSeat("watch"),
 };
-const visit = new Visit({ viewOf, dial: link.dial, name: playerName, arrived, failed });
+const visit = new Visit({ viewOf, dial: link.dial, name: playerName, isStanding, arrived, failed });
+/** The server's games, as last listed. */
+let games: readonly GameListing[] = [];
 let unmount: (() => void) | undefined;
+
+function isStanding({ game, room = "" }: Destination): boolean {
+  return games.some(({ name, standingRooms }) => name === game && standingRooms.includes(room));
+}
 
 function arrived(session: GameSession, destination: Destination): void {
   // A match or a new room has only now got its id. The bare address stays bare.
@@ -43,7 +59,9 @@ function arrived(session: GameSession, destination: Destination): void {
   unmount = view.mount(container, session, shell);
   messages.clear();
   session.on("warning", ({ message }) => messages.toast(message));
+  hosting.follow(session, shell.toast);
   session.on("status", refresh);
+  session.on("host", refresh);
   refresh();
 }
 
@@ -56,6 +74,7 @@ function refresh(): void {
   const { session, destination, format } = visit;
   traffic.sample(session, format, performance.now());
   bar.show(session, destination, traffic);
+  hosting.show(session, destination?.home);
   network.show(session, format, traffic);
   messages.explainSeat(session, shell.play);
 }
@@ -76,10 +95,14 @@ function travel(destination: Destination): void {
 
 async function followUrl(): Promise<void> {
   const route = parseRoute(location.search);
-  if (route) return go(route);
+  if (route) go(route);
   // If the list cannot be had, connecting fails too, and says why and tries again.
-  const names = (await fetchGames().catch(() => [])).map((game) => game.name);
-  go({ game: names.includes("galaxy") ? "galaxy" : names[0] ?? "galaxy", room: STANDING_ROOM });
+  games = await fetchGames().catch(() => games);
+  if (parseRoute(location.search)) return;
+  const served = games.filter(({ homes }) => homes.includes("server"));
+  const first = served.find(({ name }) => name === "galaxy") ?? served[0];
+  if (!first && games.length > 0) return lobby.open();
+  go({ game: first?.name ?? "galaxy", room: first?.standingRooms[0] ?? COMMON_ROOM });
 }
 
 function invite(): void {

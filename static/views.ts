@@ -1,10 +1,11 @@
+import { diceView } from "./dice/view.ts";
 import { galaxyView } from "./galaxy/view.ts";
 import type { GameView } from "./game_view.ts";
 import { genericView } from "./generic/view.ts";
 import { skirmishView } from "./skirmish/view.ts";
 
-// The shell connects with each view's own schema, which is what makes erasing its type safe.
-const VIEWS = [galaxyView, skirmishView] as unknown as readonly GameView[];
+/** Every game's own view. The shell connects with its schema, so erasing its type is safe. */
+export const VIEWS = [galaxyView, skirmishView, diceView] as unknown as readonly GameView[];
 
 /** A game's own view, or the generic one. */
 export function viewOf(game: string): GameView {

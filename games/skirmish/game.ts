@@ -21,6 +21,7 @@ const game: Game<Skirmish, Match, undefined> = defineGame(skirmish, {
   requireCookie: true,
   standingRooms: ["main"],
   lagCompensation: true,
+  playerHosting: { migration: true },
 
   state: newMatch,
   view: (state, _viewer, world) => ({ ...state, standings: standings(world) }),

@@ -3,6 +3,8 @@ export interface GameListing {
   readonly name: string;
   readonly seats: number;
   readonly tickRate: number;
+  readonly homes: readonly ("server" | "player")[];
+  readonly standingRooms: readonly string[];
 }
 
 /** An entry of `GET /api/rooms`. */
@@ -11,6 +13,7 @@ export interface RoomListing {
   readonly room: string;
   readonly players: number;
   readonly spectators: number;
+  readonly host: "server" | "player";
 }
 
 const TIMEOUT_MS = 10_000;

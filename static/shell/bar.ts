@@ -18,9 +18,11 @@ export class Bar {
   readonly #entities = el("span", { className: "entities" });
   readonly #rate = el("span", { className: "rate" });
   readonly #status: HTMLButtonElement;
+  readonly #invite: HTMLButtonElement;
 
   /** `network` shows or hides the network panel, and says whether it is now shown. */
-  constructor(on: { lobby(): void; invite(): void; network(): boolean }) {
+  constructor(on: { lobby(): void; invite(): void; network(): boolean }, hostChip: HTMLElement) {
+    this.#invite = el("button", { className: "button", onclick: on.invite }, "Invite");
     this.#status = el(
       "button",
       {
@@ -45,8 +47,9 @@ export class Bar {
         el("b", {}, "tickwire"),
       ),
       this.#place,
+      hostChip,
       this.#status,
-      el("button", { className: "button", onclick: on.invite }, "Invite"),
+      this.#invite,
       el("button", { className: "button", onclick: on.lobby }, "Lobby"),
     );
     // A button that kept the focus after a click would take the game's Space and Enter.
@@ -60,9 +63,10 @@ export class Bar {
     const count = session?.entities.size ?? 0;
     this.#status.dataset.status = status;
     setText(this.#state, STATUS_WORDS[status]);
-    setText(this.#entities, live ? `${count.toLocaleString("en")} entities` : "");
+    setText(this.#entities, live && count > 0 ? `${count.toLocaleString("en")} entities` : "");
     setText(this.#rate, live ? showRate(traffic.history.at(-1)?.bytesInPerSecond) : "");
-    const room = place?.private ? "private room" : place?.room ?? "…";
+    const offline = this.#invite.hidden = place?.home === "offline";
+    const room = offline ? "offline" : place?.private ? "private room" : place?.room ?? "…";
     setText(this.#place, place ? `${place.game} / ${room}` : "");
   }
 }

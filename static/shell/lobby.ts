@@ -1,10 +1,10 @@
 import { el, fill, setText } from "../dom.ts";
-import { viewOf } from "../views.ts";
+import { VIEWS } from "../views.ts";
 import { fetchGames, fetchRooms, type GameListing, type RoomListing } from "./api.ts";
+import { GameCard } from "./game_card.ts";
 import type { Destination } from "./route.ts";
 
 const REFRESH_EVERY_MS = 2_000;
-const ROOMS_SHOWN_MAX = 20;
 const NAME_LENGTH_MAX = 16;
 const NAME_KEY = "tickwire:name";
 
@@ -32,13 +32,17 @@ export class Lobby {
   readonly #games = el("div", { className: "games" });
   readonly #problem = el("p", { className: "problem", role: "alert" });
   readonly #travel: (destination: Destination) => void;
-  /** What is on show, so that an unchanged list keeps its focus and scroll. */
+  #cards: GameCard[] = [];
+  /** The games on show, so that their cards keep what has been chosen in them. */
   #shown = "";
   #timer: ReturnType<typeof setInterval> | undefined;
 
   constructor(travel: (destination: Destination) => void) {
-    this.#travel = travel;
     const close = (): void => this.element.close();
+    this.#travel = (destination) => {
+      close();
+      travel(destination);
+    };
     const header = el(
       "header",
       {},
@@ -67,60 +71,28 @@ export class Lobby {
     try {
       const [games, rooms] = await Promise.all([fetchGames(), fetchRooms()]);
       setText(this.#problem, "");
-      const listed = JSON.stringify([games, rooms], (key, it) => key === "tick" ? undefined : it);
-      if (listed === this.#shown) return;
-      this.#shown = listed;
-      const roomsOf = (game: GameListing): RoomListing[] =>
-        rooms.filter((room) => room.game === game.name).sort((a, b) => b.players - a.players);
-      fill(this.#games, ...games.map((game) => this.#card(game, roomsOf(game))));
+      this.#list(games, rooms);
     } catch (error) {
       setText(this.#problem, `Cannot list the games: ${(error as Error).message}. Still trying.`);
+      // A list that is already up may be right again in a moment, and offers offline play too.
+      if (this.#cards.length === 0) this.#list(offlineGames(), []);
     }
   }
 
-  #card({ name: game, seats, tickRate }: GameListing, rooms: RoomListing[]): HTMLElement {
-    const { title, summary } = viewOf(game);
-    const pace = tickRate > 0 ? `${tickRate} Hz` : "turn-based";
-    const unlisted = rooms.length - ROOMS_SHOWN_MAX;
-    return el(
-      "section",
-      { className: "game", ariaLabel: title },
-      el("p", { className: "eyebrow" }, `${seats} seats · ${pace}`),
-      el("h2", {}, title),
-      el("p", { className: "muted summary" }, summary),
-      el(
-        "div",
-        { className: "starts" },
-        this.#button("Quick match", { game }, "button primary"),
-        this.#button("New room", { game, create: true }),
-        this.#button("New private room", { game, create: true, private: true }),
-      ),
-      el(
-        "ul",
-        { className: "rooms" },
-        ...rooms.slice(0, ROOMS_SHOWN_MAX).map((room) => this.#row(room, seats)),
-        rooms.length === 0 && el("li", { className: "muted" }, "No public rooms yet."),
-        unlisted > 0 && el("li", { className: "muted" }, `And ${unlisted} more.`),
-      ),
-    );
+  #list(games: readonly GameListing[], rooms: readonly RoomListing[]): void {
+    const shown = JSON.stringify(games);
+    if (shown !== this.#shown) {
+      this.#shown = shown;
+      this.#cards = games.map((game) => new GameCard(game, this.#travel));
+      fill(this.#games, ...this.#cards.map((card) => card.element));
+    }
+    for (const card of this.#cards) card.showRooms(rooms);
   }
+}
 
-  #row({ game, room, players, spectators }: RoomListing, seats: number): HTMLElement {
-    const crowd = `${players} of ${seats} playing · ${spectators} watching`;
-    return el(
-      "li",
-      {},
-      el("div", {}, el("b", {}, room), el("small", { className: "muted" }, crowd)),
-      this.#button("Watch", { game, room, watch: true }),
-      this.#button("Join", { game, room, play: true }),
-    );
-  }
-
-  #button(caption: string, destination: Destination, className = "button"): HTMLElement {
-    const onclick = (): void => {
-      this.element.close();
-      this.#travel(destination);
-    };
-    return el("button", { className, onclick }, caption);
-  }
+/** The games that this page can run by itself. */
+function offlineGames(): GameListing[] {
+  return VIEWS.flatMap(({ game }) => game ?? []).map(({ schema: { name, tickRate }, seats }) => (
+    { name, seats, tickRate, homes: [], standingRooms: [] }
+  ));
 }

@@ -6,8 +6,8 @@ const TOASTS_MAX = 3;
 
 /** What to do about each reason for having no seat. Choosing to watch needs no words. */
 const SEAT_ADVICE: Record<string, string | undefined> = {
-  full: "You are watching, because this room has no seat free. " +
-    "Try again when someone leaves, or start a room of your own in the lobby.",
+  full: "You are watching, because this room has no seat free for now. " +
+    "Try again when someone leaves or the match ends, or start a room of your own in the lobby.",
   address: "You are watching, because your network already has its share of this room's seats. " +
     "Close your other tab, join from another network, or pick another room in the lobby.",
   cookie: "You are watching, because a seat needs this site's session cookie. " +
@@ -21,9 +21,10 @@ const FAILURES: Record<string, readonly [string, string] | undefined> = {
   bad_token: ["Your seat is gone", "It was given up while you were away."],
   unknown_game: ["No such game", "This server does not run that game. The lobby lists its games."],
   no_such_room: ["No such room", "It has ended, or it is private. Pick another in the lobby."],
-  room_closed: ["This room has ended", "Start it afresh, or pick another in the lobby."],
+  room_closed: ["This room has ended", "Pick another in the lobby, or start one."],
   room_failed: ["This room crashed", "The game's code threw an error. The server's log has it."],
   replaced: ["You are playing in another tab", "Carry on there, or join again from here."],
+  bad_host_state: ["The saved game cannot be resumed", "It is damaged, or from another version."],
   schema_mismatch: ["The game has changed", "Reload the page to get its new version."],
 };
 
@@ -37,10 +38,18 @@ export class Messages {
   readonly #on: { retry(): void; lobby(): void };
   #explained: { session?: GameSession; why?: string } = {};
 
-  constructor(on: { retry(): void; lobby(): void }) {
+  /** `banners` are others' messages, to be shown in the same column. */
+  constructor(on: { retry(): void; lobby(): void }, banners: readonly HTMLElement[]) {
     this.#on = on;
     this.#notice.hidden = true;
-    const column = el("div", { className: "banners" }, this.#why, this.#invite, this.#toasts);
+    const column = el(
+      "div",
+      { className: "banners" },
+      ...banners,
+      this.#why,
+      this.#invite,
+      this.#toasts,
+    );
     this.element = el("div", {}, column, this.#notice);
   }
 
@@ -115,7 +124,8 @@ export class Messages {
   }
 }
 
-function closer(banner: HTMLElement): HTMLElement {
+/** A button that hides a banner. */
+export function closer(banner: HTMLElement): HTMLElement {
   const onclick = (): void => void (banner.hidden = true);
   return el("button", { className: "button close", ariaLabel: "Dismiss", onclick }, "×");
 }

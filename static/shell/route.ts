@@ -1,11 +1,15 @@
-/** The room that the bare address shows, and that the samples keep standing. */
-export const STANDING_ROOM = "main";
+/** What runs a room: the server, a player's page behind the server's relay, or this page alone. */
+export type Home = "server" | "player" | "offline";
 
 /** Where the page is, or is going. All but `create` and `play` is kept in the URL. */
 export interface Destination {
   readonly game: string;
   /** Without it, the server finds a match. */
   readonly room?: string;
+  /** `"server"` by default. */
+  readonly home?: Home;
+  /** For a new room. */
+  readonly variation?: number;
   /** Make a new room rather than find a match. */
   readonly create?: boolean;
   /** In an invite link too, so that a room which has expired comes back private. */
@@ -16,18 +20,31 @@ export interface Destination {
   readonly watch?: boolean;
 }
 
-/** Reads `?game=G&room=R`, with `&private` and `&watch`. Gives `undefined` if it names no game. */
+/**
+ * Reads `?game=G&room=R`, with `&home=H`, `&variation=V`, `&private` and `&watch`. Gives `undefined`
+ * if it names no game.
+ */
 export function parseRoute(search: string): Destination | undefined {
   const query = new URLSearchParams(search);
   const game = query.get("game");
   if (!game) return undefined;
-  const room = query.get("room") || undefined;
-  return { game, room, private: query.has("private"), watch: query.has("watch") };
+  const home = query.get("home");
+  return {
+    game,
+    room: query.get("room") || undefined,
+    home: home === "player" || home === "offline" ? home : "server",
+    variation: Number(query.get("variation")) || undefined,
+    private: query.has("private"),
+    watch: query.has("watch"),
+  };
 }
 
 /** The relative URL that {@link parseRoute} reads back. */
 export function routeUrl(destination: Destination): string {
-  const { game, room } = destination;
-  const query = new URLSearchParams(room === undefined ? { game } : { game, room });
+  const { game, room, home = "server", variation } = destination;
+  const query = new URLSearchParams({ game });
+  if (room !== undefined) query.set("room", room);
+  if (home !== "server") query.set("home", home);
+  if (variation) query.set("variation", String(variation));
   return `?${query}${destination.private ? "&private" : ""}${destination.watch ? "&watch" : ""}`;
 }

@@ -1,6 +1,7 @@
 import { type Dial, GameSession, SessionError } from "tickwire/client";
+import { connect as connectHere } from "tickwire/host";
 import type { GameView } from "../game_view.ts";
-import { type Destination, STANDING_ROOM } from "./route.ts";
+import type { Destination } from "./route.ts";
 import type { Format } from "./traffic.ts";
 
 /** What a {@link Visit} needs from the page, and what it tells it. */
@@ -9,6 +10,8 @@ export interface VisitHost {
   viewOf(game: string): GameView;
   /** The name to ask for. */
   name(): string | undefined;
+  /** Whether the server starts this room afresh whenever it ends. */
+  isStanding(destination: Destination): boolean;
   /** There is a new session to draw. */
   arrived(session: GameSession, destination: Destination): void;
   /** There is no session. If `retrying`, another attempt follows by itself. */
@@ -79,7 +82,10 @@ export class Visit {
       const session = await this.#open(this.destination, signal);
       if (signal.aborted) return void session.disconnect();
       this.session = session;
-      this.destination = { ...this.destination, room: session.room.id, create: false };
+      const { id: room, host: home, variation } = session.room;
+      if (this.destination.home !== "offline") {
+        this.destination = { ...this.destination, room, home, variation, create: false };
+      }
       this.#retryMs = RETRY_MIN_MS;
       session.on("disconnected", ({ reason }) => this.#fail(reason, signal));
       this.#host.arrived(session, this.destination);
@@ -90,21 +96,26 @@ export class Visit {
 
   async #open(destination: Destination, signal: AbortSignal): Promise<GameSession> {
     const view = this.#host.viewOf(destination.game);
-    const connect = (role: "auto" | "create" | "watch"): Promise<GameSession> => {
+    const { home = "server", room, variation } = destination;
+    const common = { name: this.#host.name(), format: this.format, variation, signal };
+    if (home === "offline") {
+      if (!view.game) throw new SessionError("unknown_game", "This page cannot run that game");
+      // A saved game is found by its room, and must not be resumed as another variation.
+      return connectHere(view.game, { ...common, room: `offline-${variation ?? 0}` });
+    }
+    const connect = (role: "auto" | "create" | "join" | "watch"): Promise<GameSession> => {
       const options = {
+        ...common,
         url: location.origin,
-        room: destination.room,
+        room,
         private: destination.private,
         role,
-        name: this.#host.name(),
-        format: this.format,
         reconnectMs: Infinity,
         dial: this.#host.dial,
-        signal,
       };
-      return view.schema
-        ? GameSession.connect(view.schema, options)
-        : GameSession.connect(destination.game, options);
+      return view.game
+        ? connectHere(view.game, { ...options, host: home })
+        : GameSession.connect(view.schema ?? destination.game, options);
     };
 
     if (this.#seat === "watch" || (this.#seat === "either" && view.watchFirst)) {
@@ -118,14 +129,18 @@ export class Visit {
         if (!closed || destination.watch) throw error;
       }
     }
-    return connect(destination.create ? "create" : "auto");
+    if (destination.create) return connect("create");
+    if (home === "server") return connect("auto");
+    // Following a link to a hosted room that has ended must not make the visitor its host.
+    return connect(room === undefined ? "create" : "join");
   }
 
   #fail(error: unknown, signal: AbortSignal): void {
     if (signal.aborted) return;
     const code = error instanceof SessionError ? error.code : "";
     const retrying = PASSING_CODES.includes(code) ||
-      (ROOM_GONE_CODES.includes(code) && this.destination?.room === STANDING_ROOM);
+      (ROOM_GONE_CODES.includes(code) && this.destination !== undefined &&
+        this.#host.isStanding(this.destination));
     this.#host.failed(error, retrying);
     if (!retrying) return;
     // Spread out, so that a restarted server is not met by every page at once.

@@ -1,8 +1,9 @@
 import type { GameSession } from "tickwire/client";
+import game from "../../games/skirmish/game.ts";
 import { bearing } from "../../games/skirmish/geometry.ts";
 import { startOf } from "../../games/skirmish/level.ts";
 import { type Skirmish, skirmish } from "../../games/skirmish/shared.ts";
-import { el, useStyles } from "../dom.ts";
+import { el } from "../dom.ts";
 import type { GameView } from "../game_view.ts";
 import { Stage } from "../stage.ts";
 import { Battlefield } from "./battlefield.ts";
@@ -13,11 +14,12 @@ import { Hud } from "./hud.ts";
 /** Skirmish's part of the page. */
 export const skirmishView: GameView<Skirmish> = {
   schema: skirmish,
+  game,
   title: "Skirmish",
   summary: "Four against four among walls. The server never sends an enemy whom you cannot see.",
+  nameOf: ({ state }, player) => state.standings.find((it) => it.player === player)?.name,
 
   mount(container, session, shell) {
-    useStyles("/skirmish/skirmish.css");
     const mounted = new AbortController();
     const { signal } = mounted;
     const root = el("div", { className: "skirmish" });

@@ -1,0 +1,142 @@
+import { el, fill, setText } from "../dom.ts";
+import { viewOf } from "../views.ts";
+import type { GameListing, RoomListing } from "./api.ts";
+import type { Destination, Home } from "./route.ts";
+
+const ROOMS_SHOWN_MAX = 20;
+
+type Start = Pick<Destination, "create" | "private">;
+
+/** How each home is offered: its name, what it means, and the ways to start there. */
+const HOMES: Record<Home, { caption: string; meaning: string; starts: Record<string, Start> }> = {
+  server: {
+    caption: "Dedicated",
+    meaning: "The server runs the game, and sends each player only what they may see.",
+    starts: {
+      "Quick match": {},
+      "New room": { create: true },
+      "New private room": { create: true, private: true },
+    },
+  },
+  player: {
+    caption: "Player-hosted",
+    meaning: "Your browser runs the game. A player host can see and change everything.",
+    starts: {
+      "Host a room": { create: true },
+      "Host a private room": { create: true, private: true },
+    },
+  },
+  offline: {
+    caption: "Offline",
+    meaning: "You and the bots, in this tab. It needs no server.",
+    starts: { "Play offline": {} },
+  },
+};
+
+/** One game in the lobby: where and how to start it, and its public rooms. */
+export class GameCard {
+  readonly element: HTMLElement;
+  readonly #game: GameListing;
+  readonly #travel: (destination: Destination) => void;
+  readonly #homes = new Map<Home, HTMLButtonElement>();
+  readonly #meaning = el("p", { className: "muted meaning" });
+  readonly #variation = el("select", { className: "field", ariaLabel: "Variation" });
+  readonly #starts = el("div", { className: "starts" });
+  readonly #rooms = el("ul", { className: "rooms" });
+  /** What is on show, so that an unchanged list keeps its focus and scroll. */
+  #shown = "";
+
+  constructor(game: GameListing, travel: (destination: Destination) => void) {
+    this.#game = game;
+    this.#travel = travel;
+    const { title, summary, variations = [], game: rules } = viewOf(game.name);
+    // Only a page that has a game's rules can run it.
+    const homes: Home[] = rules
+      ? [...game.homes, "offline"]
+      : game.homes.filter((home) => home === "server");
+    for (const home of homes) {
+      this.#homes.set(
+        home,
+        el("button", { onclick: () => this.#choose(home) }, HOMES[home].caption),
+      );
+    }
+    this.#variation.append(...variations.map((name) => el("option", {}, name)));
+    this.#variation.hidden = variations.length === 0;
+    const pace = game.tickRate > 0 ? `${game.tickRate} Hz` : "turn-based";
+    this.element = el(
+      "section",
+      { className: "game", ariaLabel: title },
+      el("p", { className: "eyebrow" }, `${game.seats} seats · ${pace}`),
+      el("h2", {}, title),
+      el("p", { className: "muted summary" }, summary),
+      el(
+        "div",
+        { className: "setup" },
+        el(
+          "div",
+          { className: "homes", role: "group", ariaLabel: "Home" },
+          ...this.#homes.values(),
+        ),
+        this.#meaning,
+        this.#variation,
+      ),
+      this.#starts,
+      this.#rooms,
+    );
+    if (homes.length > 0) this.#choose(homes[0]);
+    else setText(this.#meaning, "Players host this game from its own page.");
+  }
+
+  /** Lists this game's rooms, out of all the server's. */
+  showRooms(all: readonly RoomListing[]): void {
+    const rooms = all.filter(({ game }) => game === this.#game.name)
+      .sort((a, b) => b.players - a.players);
+    const shown = JSON.stringify(rooms, ["room", "players", "spectators", "host"]);
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    const unlisted = rooms.length - ROOMS_SHOWN_MAX;
+    fill(
+      this.#rooms,
+      ...rooms.slice(0, ROOMS_SHOWN_MAX).map((room) => this.#row(room)),
+      rooms.length === 0 && el("li", { className: "muted" }, "No public rooms yet."),
+      unlisted > 0 && el("li", { className: "muted" }, `And ${unlisted} more.`),
+    );
+  }
+
+  #choose(home: Home): void {
+    const { meaning, starts } = HOMES[home];
+    for (const [each, button] of this.#homes) button.ariaPressed = String(each === home);
+    setText(this.#meaning, meaning);
+    this.#meaning.dataset.home = home;
+    const buttons = Object.entries(starts).map(([caption, start], at) => {
+      const onclick = (): void => {
+        const variation = this.#variation.hidden ? undefined : this.#variation.selectedIndex;
+        this.#travel({ game: this.#game.name, home, variation, ...start });
+      };
+      return el("button", { className: at === 0 ? "button primary" : "button", onclick }, caption);
+    });
+    fill(this.#starts, ...buttons);
+  }
+
+  #row({ game, room, players, spectators, host }: RoomListing): HTMLElement {
+    const crowd = `${players} of ${this.#game.seats} playing · ${spectators} watching`;
+    const button = (caption: string, seat: Pick<Destination, "watch" | "play">): HTMLElement => {
+      const onclick = (): void => this.#travel({ game, room, home: host, ...seat });
+      return el("button", { className: "button", onclick }, caption);
+    };
+    return el(
+      "li",
+      {},
+      el(
+        "div",
+        {},
+        el("b", {}, room),
+        el("small", { className: "muted" }, crowd),
+        host === "player" &&
+          el("small", { className: "caution" }, "Player-hosted"),
+      ),
+      button("Watch", { watch: true }),
+      button("Join", { play: true }),
+    );
+  }
+}
