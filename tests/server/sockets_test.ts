@@ -146,8 +146,15 @@ testWith(
   "a throwing game ends its room alone; a standing one restarts",
   async () => {
     await using it = await rig({ games: [pawns({ standingRooms: ["main"] }).game] });
-    const fresh = { game: "pawns", room: "main", variation: 0, players: 0, spectators: 0 };
-    assertEquals(await it.rooms(), [{ ...fresh, host: "server", freeSeats: 4, tick: 0 }]);
+    const fresh = {
+      game: "pawns",
+      room: "main",
+      variation: 0,
+      host: "server",
+      players: 0,
+      spectators: 0,
+    };
+    assertEquals(await it.rooms(), [{ ...fresh, freeSeats: 4, tick: 0 }]);
     const { client: bystander } = await it.enter("other");
     const { client } = await it.enter("main");
     act(client, "crash");
