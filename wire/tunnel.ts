@@ -7,11 +7,17 @@
  */
 import { malformed } from "./bits.ts";
 import { HEADER_BYTES } from "./frames.ts";
-import { isRecord, type Json, type JsonObject } from "./json.ts";
+import { ValueError } from "./errors.ts";
+import { copyJson, isRecord, type Json, type JsonObject } from "./json.ts";
 import { pack, unpack } from "./pack.ts";
 import type { Format } from "./sim_events.ts";
 
 export const TUNNEL_TAG = 3;
+
+/** The largest checkpoint that a relay keeps. */
+export const CHECKPOINT_BYTES_MAX = 4 << 20;
+/** A host starts another message once its items {@link weigh} this much. */
+export const BATCH_BYTES = 1 << 20;
 
 /** A guest with a seat. `ticket` tells them from earlier and later holders of the same seat. */
 export interface TunnelPerson {
@@ -34,6 +40,8 @@ export interface Charter {
   /** Whether the relay wants checkpoints, to give to the next host. */
   readonly migration: boolean;
   readonly people: readonly TunnelPerson[];
+  /** Seats taken while no host was heard from. In a checkpoint they are someone else's. */
+  readonly newcomers: readonly number[];
   /** The last checkpoint that a host sent. */
   readonly checkpoint?: Uint8Array;
 }
@@ -58,7 +66,8 @@ export type FromHost =
   | readonly [type: "checkpoint", bytes: Uint8Array]
   | readonly [type: "event", id: string, name: string, data: JsonObject, tick: number]
   | readonly [type: "kicked", ticket: number, reason: string]
-  | readonly [type: "ended", failed: boolean, result: Json];
+  | readonly [type: "declined"]
+  | readonly [type: "ended", failed: boolean, result?: Json];
 
 type Check = (value: unknown) => boolean;
 
@@ -66,16 +75,37 @@ const count: Check = (value) => Number.isSafeInteger(value) && (value as number)
 const flag: Check = (value) => typeof value === "boolean";
 const bytes: Check = (value) => value instanceof Uint8Array;
 const brief: Check = (value) => typeof value === "string" && value.length <= 256;
+const json: Check = (value) => {
+  try {
+    copyJson(value ?? null, "value");
+    return true;
+  } catch (error) {
+    if (error instanceof ValueError) return false;
+    throw error;
+  }
+};
 
 const FROM_HOST = new Map<unknown, Check[]>([
   ["send", [count, (data) => typeof data === "string" || bytes(data)]],
   ["close", [count]],
   ["status", [count, flag]],
-  ["checkpoint", [bytes]],
-  ["event", [brief, brief, isRecord, count]],
+  ["checkpoint", [(data) => bytes(data) && weigh(data) <= CHECKPOINT_BYTES_MAX]],
+  ["event", [brief, brief, (data) => isRecord(data) && json(data), count]],
   ["kicked", [count, brief]],
-  ["ended", [flag, (result) => result !== undefined]],
+  ["declined", []],
+  ["ended", [flag, json]],
 ]);
+
+/** About how many bytes a value takes with each of its texts written out in full. */
+export function weigh(value: unknown): number {
+  if (typeof value === "string") return value.length;
+  if (ArrayBuffer.isView(value)) return value.byteLength;
+  if (typeof value !== "object" || value === null) return 1;
+  let total = 1;
+  if (Array.isArray(value)) { for (const item of value) total += weigh(item); }
+  else for (const [key, item] of Object.entries(value)) total += key.length + weigh(item);
+  return total;
+}
 
 export function encodeToHost(items: readonly ToHost[]): Uint8Array {
   const body = pack(items);
@@ -99,6 +129,8 @@ export function decodeFromHost(message: Uint8Array): FromHost[] {
   if (!Array.isArray(items) || !items.every(Array.isArray)) {
     throw malformed("no list of tunnel items");
   }
+  // A text is packed once however often it is used, so a small message could unfold to gigabytes.
+  if (weigh(items) > message.length + 2 * BATCH_BYTES) throw malformed("too much repeated text");
   return items.filter(([type, ...fields]) => {
     const checks = FROM_HOST.get(type);
     if (checks?.some((ok, index) => !ok(fields[index]))) throw malformed(`a bad "${type}" item`);

@@ -13,7 +13,7 @@ export class HostStore {
 
   /** What was kept under `label`. Text that is not base64 gives bytes that are no checkpoint. */
   load(label: string): Uint8Array | undefined {
-    const text = this.#storage?.getItem(this.#key);
+    const text = this.#quietly((storage) => storage.getItem(this.#key));
     if (!text) return undefined;
     const [keptAs, base64] = text.split(" ");
     if (base64 !== undefined && keptAs !== label) return undefined;
@@ -37,7 +37,23 @@ export class HostStore {
   }
 
   clear(): void {
-    this.#storage?.removeItem(this.#key);
+    this.#quietly((storage) => storage.removeItem(this.#key));
+  }
+
+  /** Moves a checkpoint that cannot be used out of the next try's way, without destroying it. */
+  setAside(): void {
+    const text = this.#quietly((storage) => storage.getItem(this.#key));
+    this.clear();
+    if (text) this.#quietly((storage) => storage.setItem(`${this.#key} (unusable)`, text));
+  }
+
+  /** Storage that is forbidden is as good as none. */
+  #quietly<T>(use: (storage: TokenStorage) => T): T | undefined {
+    try {
+      return this.#storage ? use(this.#storage) : undefined;
+    } catch {
+      return undefined;
+    }
   }
 }
 

@@ -5,6 +5,7 @@ import { createSettings, type Creation, type Entropy } from "../../arena/open_ro
 import { Simulation } from "../../arena/simulation.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/connection.ts";
+import { badHostState } from "./saved_state.ts";
 
 /** How much of a ticking room a host that vanishes without warning can lose. */
 export const SAVE_EVERY_MS = 1000;
@@ -37,6 +38,7 @@ export class LocalArena {
   readonly #turnBased: boolean;
   #wakeAtMs = Infinity;
   #cancelWake = (): void => {};
+  #cancelFlush: (() => void) | undefined;
   #advancedToMs = -Infinity;
   #savedTick = 0;
   #savedAtMs = -Infinity;
@@ -53,7 +55,7 @@ export class LocalArena {
     this.arena = new Arena(simulation, {
       kicked: listener.kicked,
       ended: (why) => {
-        this.stop();
+        this.#halt();
         listener.ended(why);
       },
     }, {
@@ -90,18 +92,36 @@ export class LocalArena {
   /** Makes all that has happened final, and saves it. */
   settle(): Uint8Array | undefined {
     if (this.#over) return undefined;
+    // Settling tells viewers nothing, so whatever is due gets its ordinary turn first.
+    if (this.arena.wakeAtMs <= this.nowMs) this.arena.advance(this.nowMs);
     this.arena.settle(this.nowMs);
     const checkpoint = this.#save();
     this.reschedule();
+    this.flushSoon();
     return checkpoint;
+  }
+
+  /** For what the arena sends between its turns, such as the answer to a ping. */
+  flushSoon(): void {
+    this.#cancelFlush ??= this.#clock.after(0, () => {
+      this.#cancelFlush = undefined;
+      this.#listener.flush();
+    });
   }
 
   /** Stops running it, and frees its resource. Its rules hear nothing of this. */
   stop(): void {
+    this.#cancelFlush?.();
+    this.#cancelFlush = undefined;
+    if (this.#over) return;
+    this.#halt();
+    this.arena.simulation.stage.free();
+  }
+
+  #halt(): void {
     this.#over = true;
     this.reschedule();
     this.#leaving.stop();
-    this.arena.simulation.stage.free();
   }
 
   /** A reload gives a page one last synchronous turn. */
@@ -150,10 +170,7 @@ function restore(game: Game, { instance }: Origin, bytes: Uint8Array): Opened {
       botMemories: checkpoint.botMemories,
     };
   } catch (error) {
-    throw new Refusal(
-      "bad_host_state",
-      `Cannot resume from the saved state. ${(error as Error).message}`,
-    );
+    throw badHostState((error as Error).message);
   }
 }
 

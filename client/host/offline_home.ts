@@ -7,6 +7,7 @@ import { type Home, type HomeSetting, isLeave } from "./home.ts";
 import { HostStore } from "./host_store.ts";
 import { LocalArena } from "./local_arena.ts";
 import { OwnSeat } from "./own_seat.ts";
+import { openHostState, sealHostState } from "./saved_state.ts";
 
 const LABEL = "offline";
 
@@ -26,21 +27,25 @@ export class OfflineHome implements Home {
 
   readonly dial: Dial = (_url, session) => {
     const { clock } = this.#setting;
-    clock.after(0, () => session.open());
+    let cancel = clock.after(0, () => session.open());
     let joined = false;
     return {
       send: (data) => {
-        if (!joined) clock.after(0, () => this.#join(String(data), session));
+        if (!joined) cancel = clock.after(0, () => this.#join(String(data), session));
         else if (!isLeave(data)) this.#seat?.receive(data);
         else this.#local?.arena.close();
         joined = true;
       },
-      close: () => this.#seat?.detach(),
+      close: () => {
+        cancel();
+        this.#seat?.detach();
+        this.#local?.settle();
+      },
     };
   };
 
   hostState(): Uint8Array | undefined {
-    return this.#local?.settle();
+    return sealHostState(0, this.#local?.settle());
   }
 
   closeRoom(): void {
@@ -49,7 +54,6 @@ export class OfflineHome implements Home {
   }
 
   stop(): void {
-    this.#local?.settle();
     this.#local?.stop();
   }
 
@@ -79,30 +83,27 @@ export class OfflineHome implements Home {
   #open(creation: Creation): LocalArena {
     const { game, clock, entropy, hostState } = this.#setting;
     const store = this.#store;
-    const checkpoint = hostState ?? store.load(LABEL);
-    // If it is damaged, the next try starts afresh; if not, it is saved again at once.
-    if (!hostState) store.clear();
+    const checkpoint = hostState ? openHostState(hostState, 0) : store.load(LABEL);
+    let over = false;
     const end = (why: Refusal): void => {
+      over = true;
       store.clear();
       this.#seat?.dismiss(why);
     };
-    const local: LocalArena = new LocalArena(
-      game,
-      { creation, checkpoint, hostPlayer: 0 },
-      clock,
-      entropy,
-      {
-        saved: (bytes) => store.save(LABEL, bytes),
+    try {
+      const local = new LocalArena(game, { creation, checkpoint, hostPlayer: 0 }, clock, entropy, {
+        saved: (bytes) => over || store.save(LABEL, bytes),
         event() {},
-        kicked(_player, reason) {
-          local.stop();
-          end(new Refusal("kicked", reason));
-        },
+        kicked: (_player, reason) => end(new Refusal("kicked", reason)),
         ended: end,
         flush: () => this.#seat?.flush(),
-      },
-    );
-    if (checkpoint) store.save(LABEL, checkpoint);
-    return local;
+      });
+      if (checkpoint) store.save(LABEL, checkpoint);
+      return local;
+    } catch (error) {
+      // The next try starts afresh.
+      if (checkpoint && !hostState) store.setAside();
+      throw error;
+    }
   }
 }

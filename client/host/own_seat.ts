@@ -9,7 +9,7 @@ export class OwnSeat {
   readonly #local: LocalArena;
   readonly #session: SocketListener;
   readonly #attachment: Attachment;
-  #queue: (string | Uint8Array)[] = [];
+  readonly #queue: (string | Uint8Array)[] = [];
   #attached = true;
   readonly #connection = {
     send: (data: string | Uint8Array): void => void this.#queue.push(data.slice()),
@@ -32,11 +32,13 @@ export class OwnSeat {
       this.#local.nowMs,
     );
     this.#local.reschedule();
+    if (this.#queue.length > 0) this.#local.flushSoon();
   }
 
   /** Hands the session what the arena has sent it. Never call it from inside the arena's turn. */
   flush(): void {
-    for (const data of this.#queue.splice(0)) this.#session.message(data);
+    // One at a time: a listener may close the room, whose last words must not jump the queue.
+    while (this.#queue.length > 0) this.#session.message(this.#queue.shift()!);
   }
 
   /** Ends the session, at the next flush. */

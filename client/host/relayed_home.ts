@@ -1,18 +1,20 @@
 import { Refusal } from "../../wire/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
-import type { Format } from "../../wire/sim_events.ts";
-import { type Charter, decodeToHost, TUNNEL_TAG } from "../../wire/tunnel.ts";
+import type { Format, SimEvent } from "../../wire/sim_events.ts";
+import { type Charter, decodeToHost, encodeFromHost, TUNNEL_TAG } from "../../wire/tunnel.ts";
 import type { Dial, Socket, SocketListener } from "../session_types.ts";
 import { type Home, type HomeSetting, isLeave } from "./home.ts";
-import { HostStore } from "./host_store.ts";
-import { LocalArena } from "./local_arena.ts";
+import { HostedGame } from "./hosted_game.ts";
 import { OwnSeat } from "./own_seat.ts";
 import { Uplink } from "./uplink.ts";
 
 /** A host's session hears only its own arena, so the host probes the relay itself, this often. */
 const PROBE_MS = 2000;
 const PROBES_MISSED_MAX = 3;
+const HOSTING = '{"type":"hosting"';
 const PING = JSON.stringify({ type: "ping" });
+/** After these there is nothing to come back to. */
+const FINAL: readonly string[] = ["kicked", "room_closed", "room_failed"];
 
 /** One socket to the server. */
 interface Line {
@@ -21,6 +23,8 @@ interface Line {
   format?: Format;
   /** What `hosting` said. */
   you?: { readonly player: number; readonly token: string };
+  /** Whether the relay has treated it as a guest's. */
+  guest?: boolean;
   uplink?: Uplink;
   seat?: OwnSeat;
   probesMissed: number;
@@ -32,20 +36,16 @@ interface Line {
  * that: an arena whose socket is gone stands still, and is thrown away if the room has moved on.
  */
 export class RelayedHome implements Home {
-  readonly #setting: HomeSetting;
+  #setting: HomeSetting;
   readonly #dial: Dial;
   readonly #host: "server" | "player";
-  #hostState: Uint8Array | undefined;
   #line: Line | undefined;
-  #room:
-    | { readonly local: LocalArena; readonly label: string; readonly store: HostStore }
-    | undefined;
+  #room: HostedGame | undefined;
 
   constructor(setting: HomeSetting, dial: Dial, host: "server" | "player") {
     this.#setting = setting;
     this.#dial = dial;
     this.#host = host;
-    this.#hostState = setting.hostState;
   }
 
   readonly dial: Dial = (url, session, cookie) => {
@@ -62,7 +62,7 @@ export class RelayedHome implements Home {
   };
 
   hostState(): Uint8Array | undefined {
-    return this.#room?.local.settle();
+    return this.#room?.hostState();
   }
 
   closeRoom(): void {
@@ -96,72 +96,67 @@ export class RelayedHome implements Home {
     if (typeof data !== "string") {
       if (line.you && data[0] === TUNNEL_TAG) this.#fromRelay(line, data);
       else line.session.message(data);
-    } else if (data.startsWith('{"type":"hosting"')) {
-      line.you = JSON.parse(data);
     } else {
-      // The room has another host now, or has ended.
-      if (data.startsWith('{"type":"hello"') || data.includes('"code":"room_closed"')) {
-        this.#forget();
+      // A guest's messages are many, and its session is about to parse them anyway.
+      const event = line.guest && !line.you && !data.startsWith(HOSTING) ? undefined : parse(data);
+      if (event?.type === "hosting") line.you = event;
+      else {
+        if (event) this.#overhear(line, event);
+        line.session.message(data);
       }
-      line.session.message(data);
     }
+  }
+
+  #overhear(line: Line, event: SimEvent): void {
+    if (event.type === "hello" || event.type === "host_changed") {
+      // The room is another's, so whatever this program had of it is out of date.
+      line.guest = true;
+      this.#setting = { ...this.#setting, hostState: undefined };
+      this.#forget();
+    } else if (event.type === "error" && FINAL.includes(event.code)) this.#forget();
+    // The program that has the seat now may share this storage, so nothing more is saved.
+    else if (event.type === "error" && event.code === "replaced") this.stop();
   }
 
   #fromRelay(line: Line, frame: Uint8Array): void {
-    try {
-      for (const item of decodeToHost(frame)) {
-        if (item[0] === "start") {
-          line.uplink = new Uplink(line.socket, this.#take(item[1], line.you!.player));
-        }
-        line.uplink?.obey(item);
-        if (item[0] === "start") this.#sitDown(line);
-      }
-      line.uplink?.flush();
-      this.#room?.local.reschedule();
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      // With a bad saved state the seat is kept, so that the host can come back with a good one.
-      if (error.code !== "bad_host_state") line.socket.send(JSON.stringify({ type: "leave" }));
-      line.session.message(JSON.stringify(error.toEvent(true)));
+    for (const item of decodeToHost(frame)) {
+      if (item[0] === "start") this.#start(line, item[1]);
+      else line.uplink?.obey(item);
     }
+    line.uplink?.flush();
+    this.#room?.local.reschedule();
   }
 
-  /** The arena for a charter: the one still running, or one from the freshest checkpoint there is. */
-  #take(charter: Charter, hostPlayer: number): LocalArena {
-    const { game, clock, entropy, storage } = this.#setting;
-    const { id, instance, term, begun, migration } = charter;
-    const label = `${instance}:${term}`;
-    if (this.#room?.label === label) return this.#room.local;
-    this.stop();
-    const store = new HostStore(storage, game.schema.name, id);
-    const checkpoint = this.#hostState ?? store.load(label) ?? charter.checkpoint;
-    if (begun && !checkpoint) {
-      throw new Refusal(
-        "bad_host_state",
-        "Cannot resume hosting: no saved state was found or given",
-      );
+  /** Carries on with the game that is still running here, or takes up the charter's. */
+  #start(line: Line, charter: Charter): void {
+    if (!this.#room?.continues(charter)) {
+      this.stop();
+      try {
+        this.#room = new HostedGame(this.#setting, charter, line.you!.player, {
+          uplink: () => this.#line?.uplink,
+          flush: () => this.#flush(),
+        });
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        return this.#decline(line, error);
+      }
+      this.#setting = { ...this.#setting, hostState: undefined };
     }
-    // If it is damaged, the next try falls back on the relay's; if not, it is saved again at once.
-    if (!this.#hostState) store.clear();
-    const origin = { creation: charter, instance, checkpoint, hostPlayer };
-    const local = new LocalArena(game, origin, clock, entropy, {
-      saved: (bytes) => {
-        store.save(label, bytes);
-        if (migration) this.#line?.uplink?.pushCheckpoint(bytes);
-      },
-      event: ({ id, name, data, tick }) =>
-        this.#line?.uplink?.push(["event", id.slice(instance.length + 1), name, data, tick]),
-      kicked: (player, reason) => this.#line?.uplink?.kicked(player, reason),
-      ended: ({ code, extra }) => {
-        store.clear();
-        this.#line?.uplink?.push(["ended", code === "room_failed", extra.result ?? null]);
-      },
-      flush: () => this.#flush(),
-    });
-    if (checkpoint) store.save(label, checkpoint);
-    this.#hostState = undefined;
-    this.#room = { local, label, store };
-    return local;
+    const { local, ending } = this.#room;
+    if (ending) return line.socket.send(encodeFromHost([ending]));
+    line.uplink = new Uplink(line.socket, local);
+    line.uplink.obey(["start", charter]);
+    this.#sitDown(line);
+  }
+
+  #decline(line: Line, why: Refusal): void {
+    // With a bad saved state the seat is kept, so that the host can come back with a good one.
+    line.socket.send(
+      encodeFromHost([why.code === "bad_host_state" ? ["declined"] : ["ended", true]]),
+    );
+    // A guest who cannot take over reconnects, and is a guest still if another can.
+    const refusal = new Refusal(why.code, why.message, { retry: line.guest === true });
+    line.session.message(JSON.stringify(refusal.toEvent(true)));
   }
 
   #sitDown(line: Line): void {
@@ -195,14 +190,23 @@ export class RelayedHome implements Home {
       line.seat.detach();
       line.uplink?.close();
       this.#room?.local.settle();
-      line.uplink?.flush();
+      line.uplink?.flush(true);
     }
     this.#line = undefined;
     line.socket.close();
   }
 
   #forget(): void {
-    this.#room?.store.clear();
-    this.stop();
+    this.#room?.forget();
+    this.#room = undefined;
+  }
+}
+
+/** Text that is no event is the session's to complain of. */
+function parse(text: string): SimEvent | undefined {
+  try {
+    return JSON.parse(text) ?? undefined;
+  } catch {
+    return undefined;
   }
 }

@@ -1,14 +1,21 @@
 import type { Attachment, Identity } from "../../arena/venue.ts";
 import type { ClientMessage } from "../../wire/client_messages.ts";
 import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
-import { encodeFromHost, type FromHost, type ToHost } from "../../wire/tunnel.ts";
+import {
+  BATCH_BYTES,
+  type Charter,
+  CHECKPOINT_BYTES_MAX,
+  encodeFromHost,
+  type FromHost,
+  type ToHost,
+  type TunnelPerson,
+  weigh,
+} from "../../wire/tunnel.ts";
 import type { Socket } from "../session_types.ts";
 import type { LocalArena } from "./local_arena.ts";
 
 /** This much may be on its way to the relay before any of it counts as a backlog. */
 const IN_FLIGHT_BYTES = 256 << 10;
-/** Items are sent in messages of about this size at most, well under the relay's limit. */
-const MESSAGE_BYTES = 1 << 20;
 
 interface Channel {
   readonly connection: Connection;
@@ -25,6 +32,7 @@ export class Uplink {
   readonly #people = new Map<number, { readonly name: string; readonly ticket: number }>();
   #queue: FromHost[] = [];
   #checkpoint: Uint8Array | undefined;
+  #warned = false;
   #status = "";
   #sentBytes = 0;
   #receivedBytes = 0;
@@ -44,17 +52,18 @@ export class Uplink {
     const { arena } = this.#local;
     switch (item[0]) {
       case "start":
-        for (const person of item[1].people) this.#people.set(person.player, person);
-        return arena.reseat(item[1].people);
+        return this.#start(item[1]);
       case "seat":
-        this.#people.set(item[1].player, item[1]);
-        return arena.seat(item[1].player, item[1].name, item[1].data);
+        if (this.#enrol(item[1])) arena.seat(item[1].player, item[1].name, item[1].data);
+        return;
       case "unseat":
-        this.#people.delete(item[1]);
-        return arena.unseat(item[1]);
+        // If the game has just kicked them, the seat is no longer theirs to empty.
+        if (this.#people.delete(item[1])) arena.unseat(item[1]);
+        return;
       case "attach": {
         // The relay fills in the true identity as `hello` passes.
         const [, channel, player, format] = item;
+        if (player !== null && !this.#people.has(player)) return;
         const you = player === null ? null : { player, name: this.nameOf(player), token: "" };
         return this.#attach(channel, you ? { format, you } : { format, you, why: "watch" });
       }
@@ -86,11 +95,18 @@ export class Uplink {
   kicked(player: number, reason: string): void {
     const person = this.#people.get(player);
     if (person) this.push(["kicked", person.ticket, reason.slice(0, 256)]);
+    this.#people.delete(player);
   }
 
   /** Only the newest is sent, ahead of what is queued: the relay never shows more than it holds. */
   pushCheckpoint(bytes: Uint8Array): void {
-    this.#checkpoint = bytes;
+    if (bytes.length <= CHECKPOINT_BYTES_MAX) this.#checkpoint = bytes;
+    else if (!this.#warned) {
+      this.#warned = true;
+      console.warn(
+        `The relay keeps no checkpoint over ${CHECKPOINT_BYTES_MAX} bytes for migration`,
+      );
+    }
   }
 
   /** A checkpoint waits out a backlog, unless this is the host's `last` word. */
@@ -108,8 +124,8 @@ export class Uplink {
     let bytes = 0;
     for (const [index, item] of this.#queue.entries()) {
       batch.push(item);
-      bytes += item[0] === "send" ? item[2].length : item[0] === "checkpoint" ? item[1].length : 0;
-      if (bytes < MESSAGE_BYTES && index < this.#queue.length - 1) continue;
+      bytes += weigh(item);
+      if (bytes < BATCH_BYTES && index < this.#queue.length - 1) continue;
       const message = encodeFromHost(batch);
       this.#sentBytes += message.length;
       this.#socket.send(message);
@@ -125,6 +141,23 @@ export class Uplink {
 
   get #backlog(): number {
     return Math.max(0, this.#sentBytes - this.#receivedBytes - IN_FLIGHT_BYTES);
+  }
+
+  #start({ people, newcomers }: Charter): void {
+    const { arena } = this.#local;
+    // The arena knows people by name alone, and a newcomer may bear the name of the one who left.
+    for (const player of newcomers) {
+      if (arena.simulation.world.player(player)?.bot === false) arena.unseat(player);
+    }
+    arena.reseat(people.filter((person) => this.#enrol(person)));
+  }
+
+  /** Says whether the game has this seat: a relay with no code may have been told of more. */
+  #enrol(person: TunnelPerson): boolean {
+    const { seats } = this.#local.arena;
+    this.#people.set(person.player, person);
+    if (person.player >= seats) this.kicked(person.player, `This game has only ${seats} seats`);
+    return person.player < seats;
   }
 
   #attach(id: number, identity: Identity): void {
@@ -156,8 +189,9 @@ export class Uplink {
     try {
       channel?.attachment.receive(message, this.#local.nowMs);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      dismiss(channel!.connection, error);
+      // Whatever a guest's message sets off must cost that guest alone.
+      const unread = new Refusal("bad_message", "The host could not read your message");
+      dismiss(channel!.connection, error instanceof Refusal ? error : unread);
     }
   }
 }

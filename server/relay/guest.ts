@@ -1,26 +1,35 @@
 import type { Identity } from "../../arena/venue.ts";
 import { parseMessage } from "../../wire/client_messages.ts";
-import type { Connection } from "../../wire/connection.ts";
-import { JSON_DEPTH_MAX } from "../../wire/json.ts";
-import type { RoomInfo, SimEvent } from "../../wire/sim_events.ts";
+import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
+import { isRecord, JSON_DEPTH_MAX } from "../../wire/json.ts";
+import { type HelloEvent, PROTOCOL, type RoomInfo, type SimEvent } from "../../wire/sim_events.ts";
 import { TUNNEL_TAG } from "../../wire/tunnel.ts";
+
+/** Unsent bytes on either leg at which that connection is closed, whatever the host does. */
+export const RELAY_BACKLOG_BYTES_MAX = 16 << 20;
 
 /** One connection to a relayed room. */
 export interface Guest {
   readonly channel: number;
   readonly connection: Connection;
   readonly identity: Identity;
-  /** The backlog that the host was last told of. */
-  reportedBacklog: number;
 }
 
 /** The events that are the game's to send. The rest are the relay's alone. */
 const GAME_EVENTS = new Set<string>(
-  ("hello entity_created entity_removed entities_changed bbox_updated state_changed game_event " +
-    "action action_result error").split(" "),
+  ("entity_created entity_removed entities_changed bbox_updated state_changed game_event action " +
+    "action_result").split(" "),
 );
 /** All that a host may tell a guest went wrong. `moved`, above all, would send a token elsewhere. */
 const GAME_ERRORS = new Set<string>(["bad_message", "no_seat", "rate_limited", "too_slow"]);
+
+/** Closes a connection that has too much waiting for it, and says whether it did. */
+export function isHopeless({ connection }: Guest): boolean {
+  if (connection.backlog <= RELAY_BACKLOG_BYTES_MAX) return false;
+  const message = `Over ${RELAY_BACKLOG_BYTES_MAX} bytes were waiting to be sent`;
+  dismiss(connection, new Refusal("too_slow", message, { retry: true }));
+  return true;
+}
 
 export function tell({ connection }: Guest, event: SimEvent): void {
   connection.send(JSON.stringify(event));
@@ -37,12 +46,24 @@ export function forward(guest: Guest, data: string | Uint8Array, room: Partial<R
   }
   // Encoded again, so that the guest cannot read the text any other way than it was read here.
   const event = parseMessage(data, JSON_DEPTH_MAX + 4) as unknown as SimEvent;
-  if (!GAME_EVENTS.has(event.type) || (event.type === "error" && !GAME_ERRORS.has(event.code))) {
-    return;
+  if (GAME_EVENTS.has(event.type)) tell(guest, event);
+  else if (event.type === "hello") tell(guest, vouchedFor(event, guest.identity, room));
+  else if (event.type === "error" && GAME_ERRORS.has(event.code)) {
+    const { code, message, fatal, retry } = event;
+    const text = typeof message === "string" ? message : "";
+    tell(guest, new Refusal(code, text, { retry: retry === true }).toEvent(fatal === true));
   }
-  const { you, why } = guest.identity;
-  tell(
-    guest,
-    event.type === "hello" ? { ...event, room: { ...event.room, ...room }, you, why } : event,
-  );
+}
+
+function vouchedFor(
+  hello: HelloEvent,
+  { you, why }: Identity,
+  room: Partial<RoomInfo>,
+): HelloEvent {
+  const { schema, tick, timeMs, state, entities } = hello;
+  if (![hello.room, schema, state].every(isRecord) || !Array.isArray(entities)) {
+    throw new Refusal("bad_message", "A hello needs its room, schema, state and entities");
+  }
+  const known = { type: "hello", protocol: PROTOCOL, you, why } as const;
+  return { ...known, room: { ...hello.room, ...room }, schema, tick, timeMs, state, entities };
 }

@@ -57,13 +57,15 @@ export function openRelay(
   };
   const migration = typeof rules.playerHosting === "object" &&
     rules.playerHosting.migration === true;
-  const relay = {
+  const { commands } = game.schema["~layout"];
+  const relay: RelayOptions = {
     ...options,
     game: game.schema.name,
     seats: game.seats,
     creation,
     migration,
     state,
+    acceptCommand: known ? (name, data) => commands.require(name).accept(data, name) : undefined,
   };
   return new Room((listener) => new Relay(relay, listener), roomOptions(rules, options), nowMs);
 }

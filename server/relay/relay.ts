@@ -1,30 +1,18 @@
-import type { FinalEvent } from "../../arena/arena.ts";
 import type { Attachment, Identity, Person, Venue, VenueListener } from "../../arena/venue.ts";
 import type { ClientMessage } from "../../wire/client_messages.ts";
 import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
-import { ValueError, WireError } from "../../wire/errors.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
-import {
-  decodeFromHost,
-  encodeToHost,
-  type FromHost,
-  type ToHost,
-  type TunnelPerson,
-} from "../../wire/tunnel.ts";
-import { forward, type Guest, tell } from "./guest.ts";
+import type { FromHost, TunnelPerson } from "../../wire/tunnel.ts";
+import { forward, type Guest, isHopeless, tell } from "./guest.ts";
 import type { RelayOptions, RelayState } from "./relay_types.ts";
+import { Tunnel } from "./tunnel.ts";
 
 /** How long guests wait for a host who has dropped. */
 export const HOST_WAIT_MS = 30_000;
 /** A host says something every 2 s. One that has not for this long has frozen or lost its link. */
 export const HOST_SILENCE_MS = 8000;
-/** Unsent bytes on either leg at which that connection is closed, whatever the host does. */
-export const RELAY_BACKLOG_BYTES_MAX = 16 << 20;
 
-/** A host is told each time that this much more has arrived, which is how it knows its own backlog. */
-const RECEIPT_BYTES = 16 << 10;
-/** A guest's backlog is reported in steps of this, and looked at this often until it has drained. */
-const BACKLOG_STEP_BYTES = 64 << 10;
+/** How often a guest's backlog is looked at until it has drained. */
 const BACKLOG_POLL_MS = 250;
 
 /**
@@ -38,14 +26,17 @@ export class Relay implements Venue {
   readonly #listener: VenueListener;
   #state: RelayState;
   readonly #people = new Map<number, TunnelPerson>();
+  /** Seats taken since a host last spoke, and seats whose holders have since failed as heirs. */
+  readonly #newcomers = new Set<number>();
+  readonly #passedOver = new Set<number>();
   readonly #guests = new Map<number, Guest>();
-  #host: Guest | undefined;
+  #tunnel: Tunnel | undefined;
   #lastChannel = 0;
   #lastTicket = 0;
-  #receivedBytes = 0;
-  #receiptBytes = 0;
   /** When the host was last heard or lost; `undefined` until the time is next told. */
   #sinceMs: number | undefined;
+  /** When the last outage began, which a host who comes back unable to run the game has not ended. */
+  #awaySinceMs: number | undefined;
   #pollAtMs = Infinity;
   #ended = false;
 
@@ -81,31 +72,37 @@ export class Relay implements Venue {
   seat(player: number, name: string, data: Json): void {
     const person = { player, name, data, ticket: ++this.#lastTicket };
     this.#people.set(player, person);
-    this.#toHost(["seat", person]);
+    this.#newcomers.add(player);
+    this.#passedOver.delete(player);
+    this.#tunnel?.send(["seat", person]);
   }
 
   unseat(player: number): void {
     this.#people.delete(player);
-    this.#toHost(["unseat", player]);
+    this.#tunnel?.send(["unseat", player]);
     if (player === this.#state.hostPlayer) this.#replaceHost("The host has left");
   }
 
   reseat(people: readonly Person[]): void {
     for (const { player, name, data } of people) this.seat(player, name, data);
+    this.#newcomers.clear();
   }
 
   command(name: string, data: unknown = {}): void {
-    if (!this.#host) throw new Error(`Cannot send ${name}: the room's host is away`);
-    this.#toHost(["command", name, copyJson(data, name) as Json]);
+    const checked = this.#options.acceptCommand?.(name, data) ?? data;
+    if (!this.#tunnel) throw new Error(`Cannot send ${name}: the room's host is away`);
+    this.#tunnel.send(["command", name, copyJson(checked, name) as Json]);
   }
 
   attach(connection: Connection, identity: Identity): Attachment {
-    const guest: Guest = { channel: ++this.#lastChannel, connection, identity, reportedBacklog: 0 };
-    this.#guests.set(guest.channel, guest);
-    if (identity.you?.player === this.#state.hostPlayer) this.#install(guest);
-    else if (this.#host) this.#introduce(guest);
-    else tell(guest, { type: "host_changed", host: null });
-    const hosting = (): boolean => guest === this.#host;
+    const guest: Guest = { channel: ++this.#lastChannel, connection, identity };
+    if (identity.you?.player === this.#state.hostPlayer) this.#install(guest, false);
+    else {
+      this.#guests.set(guest.channel, guest);
+      if (this.#tunnel) this.#tunnel.introduce(guest);
+      else tell(guest, { type: "host_changed", host: null });
+    }
+    const hosting = (): boolean => guest === this.#tunnel?.host;
     return {
       get hosting() {
         return hosting();
@@ -123,9 +120,9 @@ export class Relay implements Venue {
       for (const guest of this.#guests.values()) this.#watchBacklog(guest, nowMs);
     }
     if (nowMs < this.#deadlineMs) return;
-    if (!this.#host) return this.#replaceHost("The host did not return");
+    if (!this.#tunnel) return this.#replaceHost("The host did not return");
     const message = `The host was silent for ${HOST_SILENCE_MS} ms`;
-    dismiss(this.#host.connection, new Refusal("too_slow", message, { retry: true }));
+    dismiss(this.#tunnel.host.connection, new Refusal("too_slow", message, { retry: true }));
   }
 
   close(): void {
@@ -135,105 +132,88 @@ export class Relay implements Venue {
   /** One deadline, counted from the latest change, so an earlier outage cannot cut a later short. */
   get #deadlineMs(): number {
     return (this.#sinceMs ?? Infinity) +
-      (this.#host ? HOST_SILENCE_MS : this.#options.hostWaitMs ?? HOST_WAIT_MS);
+      (this.#tunnel ? HOST_SILENCE_MS : this.#options.hostWaitMs ?? HOST_WAIT_MS);
   }
 
-  #install(host: Guest): void {
+  #install(host: Guest, promoted: boolean): void {
     const { player, token } = host.identity.you!;
     const { creation: { id, variation, options }, migration } = this.#options;
+    this.#update({ hostPlayer: player, term: this.#state.term + (promoted ? 1 : 0) });
     const { instance, term, tick, checkpoint } = this.#state;
+    const tunnel = this.#tunnel = new Tunnel(host, promoted);
     this.#guests.delete(host.channel);
-    this.#host = host;
+    this.#awaySinceMs = promoted ? undefined : this.#sinceMs;
     this.#sinceMs = undefined;
-    this.#receivedBytes = this.#receiptBytes = 0;
-    this.#update({ hostPlayer: player });
     tell(host, { type: "hosting", player, token });
-    const people = [...this.#people.values()];
-    this.#toHost(["start", {
-      id,
-      variation,
-      options,
-      instance,
-      term,
-      begun: tick > 0,
-      migration,
-      people,
-      checkpoint,
-    }]);
+    const room = { id, variation, options, instance, term, begun: tick > 0, migration, checkpoint };
+    const seats = { people: [...this.#people.values()], newcomers: [...this.#newcomers] };
+    tunnel.send(["start", { ...room, ...seats }]);
     for (const guest of this.#guests.values()) {
+      if (tunnel !== this.#tunnel) return;
       tell(guest, { type: "host_changed", host: player });
-      this.#introduce(guest);
+      tunnel.introduce(guest);
     }
   }
 
-  #introduce(guest: Guest): void {
-    const { you, format } = guest.identity;
-    guest.reportedBacklog = 0;
-    this.#toHost(["attach", guest.channel, you?.player ?? null, format]);
-  }
-
   #detach(guest: Guest): void {
-    if (this.#guests.delete(guest.channel)) return this.#toHost(["detach", guest.channel]);
-    if (guest !== this.#host) return;
-    this.#host = this.#sinceMs = undefined;
-    if (this.#ended) return;
+    const tunnel = this.#tunnel;
+    if (this.#guests.delete(guest.channel)) return tunnel?.send(["detach", guest.channel]);
+    if (guest !== tunnel?.host) return;
+    this.#tunnel = this.#sinceMs = undefined;
     for (const other of this.#guests.values()) tell(other, { type: "host_changed", host: null });
+    if (!tunnel.onTrial) return;
+    // An heir who never began has nothing that the next lacks, so nobody need wait for them.
+    this.#passedOver.add(this.#state.hostPlayer);
+    this.#promote();
   }
 
   /** The host is gone for good: a guest takes over if one can, and otherwise the room ends. */
   #replaceHost(why: string): void {
-    const heir = this.#guests.values().find(({ identity }) => identity.you && identity.canHost);
-    if (!heir || !this.#state.checkpoint) return this.#end(new Refusal("room_closed", why));
-    this.#update({ term: this.#state.term + 1 });
-    this.#install(heir);
+    if (!this.#promote()) this.#end(new Refusal("room_closed", why));
+  }
+
+  /** Gives the room to the able guest who has been connected longest. Says whether there was one. */
+  #promote(): boolean {
+    const heir = this.#state.checkpoint && !this.#ended &&
+      this.#guests.values().find(({ identity: { you, canHost } }) =>
+        you && canHost && !this.#passedOver.has(you.player)
+      );
+    if (heir) this.#install(heir, true);
+    return Boolean(heir);
   }
 
   #receive(from: Guest, message: ClientMessage | Uint8Array, nowMs: number): void {
+    const tunnel = this.#tunnel;
     const binary = message instanceof Uint8Array;
-    if (from === this.#host) this.#sinceMs = nowMs;
+    if (from === tunnel?.host) {
+      const items = binary ? tunnel.read(message) : [];
+      // An heir has to start the game in time, however much else it has to say.
+      if (!tunnel.onTrial) this.#sinceMs = nowMs;
+      for (const item of items) if (tunnel === this.#tunnel) this.#obey(tunnel, item, nowMs);
+    }
     if (!binary && message.type === "ping") {
       if (from.connection.backlog === 0) tell(from, { type: "pong" });
-    } else if (from !== this.#host) {
-      // The channel is the connection's, so a guest has no way to speak as anyone else.
-      if (this.#host) this.#toHost(["message", from.channel, message]);
-      else if (!binary && message.type === "action" && message.id !== undefined) {
-        tell(from, {
-          type: "action_result",
-          id: message.id as number,
-          ok: false,
-          code: "host_away",
-        });
-      }
-    } else if (binary) this.#fromHost(from, message, nowMs);
-  }
-
-  #fromHost(host: Guest, message: Uint8Array, nowMs: number): void {
-    // A guest who has just been promoted may still have action packets on their way.
-    if (this.#receivedBytes === 0 && !isTunnel(message)) return;
-    try {
-      for (const item of decodeFromHost(message)) if (host === this.#host) this.#obey(item, nowMs);
-    } catch (error) {
-      if (!(error instanceof WireError || error instanceof ValueError)) throw error;
-      throw new Refusal("bad_message", error.message);
+    } else if (tunnel) {
+      if (from !== tunnel.host) tunnel.pass(from, message);
+    } else if (!binary && message.type === "action" && !isHopeless(from)) {
+      const { id } = message;
+      if (typeof id !== "number" && typeof id !== "string") return;
+      tell(from, { type: "action_result", id, ok: false, code: "host_away" });
     }
-    this.#receivedBytes += message.length;
-    if (this.#receivedBytes - this.#receiptBytes < RECEIPT_BYTES) return;
-    this.#toHost(["received", this.#receiptBytes = this.#receivedBytes]);
   }
 
-  #obey(item: FromHost, nowMs: number): void {
+  #obey(tunnel: Tunnel, item: FromHost, nowMs: number): void {
     const { creation: { id, variation }, game, migration, onEvent } = this.#options;
+    const { instance, term, hostPlayer } = this.#state;
+    if (item[0] !== "declined") {
+      if (this.#newcomers.size > 0) this.#newcomers.clear();
+      if (this.#passedOver.size > 0) this.#passedOver.clear();
+    }
     switch (item[0]) {
       case "send": {
         const guest = this.#guests.get(item[1]);
         if (!guest) return;
-        forward(guest, item[2], {
-          game,
-          id,
-          variation,
-          host: "player",
-          hostPlayer: this.#state.hostPlayer,
-        });
+        forward(guest, item[2], { game, id, variation, host: "player", hostPlayer });
         return this.#watchBacklog(guest, nowMs);
       }
       case "close":
@@ -243,52 +223,33 @@ export class Relay implements Venue {
       case "checkpoint":
         return migration ? this.#update({ checkpoint: item[1] }) : undefined;
       case "event": {
-        // The prefix keeps a host from passing its events off as another room's.
+        // The prefix keeps a host from passing its events off as another host's, or as a room's end.
         const [, suffix, name, data, tick] = item;
-        const event: FinalEvent = {
-          id: `${this.#state.instance}:${suffix}`,
-          name,
-          data: copyJson(data, name),
-          tick,
-        };
-        return onEvent?.(event);
+        return onEvent?.({ id: `${instance}:${term}:${suffix}`, name, data, tick });
       }
       case "kicked": {
         const person = this.#people.values().find(({ ticket }) => ticket === item[1]);
         if (!person) return;
         this.#people.delete(person.player);
         this.#listener.kicked(person.player, item[2]);
-        return person.player === this.#state.hostPlayer
-          ? this.#replaceHost("The host has left")
-          : undefined;
+        return person.player === hostPlayer ? this.#replaceHost("The host has left") : undefined;
       }
+      case "declined":
+        tunnel.host.connection.close();
+        if (!this.#tunnel) this.#sinceMs = this.#awaySinceMs;
+        return;
       case "ended":
         return this.#end(
           item[1]
             ? new Refusal("room_failed", "The game hit an error, and this room has ended")
-            : new Refusal("room_closed", "The room has closed", {
-              result: copyJson(item[2], "result"),
-            }),
+            : new Refusal("room_closed", "The room has closed", { result: item[2] }),
         );
     }
   }
 
-  /** Lets the host's arena skip a guest who has fallen behind, and closes one that it will not. */
   #watchBacklog(guest: Guest, nowMs: number): void {
-    const { backlog } = guest.connection;
-    if (backlog > RELAY_BACKLOG_BYTES_MAX) return dismiss(guest.connection, tooSlow());
-    const bytes = backlog - backlog % BACKLOG_STEP_BYTES;
-    if (bytes > 0) this.#pollAtMs = Math.min(this.#pollAtMs, nowMs + BACKLOG_POLL_MS);
-    if (bytes !== guest.reportedBacklog) {
-      this.#toHost(["backlog", guest.channel, guest.reportedBacklog = bytes]);
-    }
-  }
-
-  #toHost(item: ToHost): void {
-    const connection = this.#host?.connection;
-    if (!connection || this.#ended) return;
-    if (connection.backlog > RELAY_BACKLOG_BYTES_MAX) dismiss(connection, tooSlow());
-    else connection.send(encodeToHost([item]));
+    if (!this.#tunnel?.reportBacklog(guest)) return;
+    this.#pollAtMs = Math.min(this.#pollAtMs, nowMs + BACKLOG_POLL_MS);
   }
 
   #update(changes: Partial<RelayState>): void {
@@ -299,20 +260,7 @@ export class Relay implements Venue {
   #end(why: Refusal): void {
     if (this.#ended) return;
     this.#ended = true;
+    this.#tunnel = undefined;
     this.#listener.ended(why);
   }
-}
-
-function isTunnel(message: Uint8Array): boolean {
-  try {
-    return decodeFromHost(message).length > 0;
-  } catch {
-    return false;
-  }
-}
-
-function tooSlow(): Refusal {
-  return new Refusal("too_slow", `Over ${RELAY_BACKLOG_BYTES_MAX} bytes were waiting to be sent`, {
-    retry: true,
-  });
 }

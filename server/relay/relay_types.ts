@@ -22,6 +22,8 @@ export interface RelayOptions {
   readonly migration: boolean;
   readonly hostWaitMs?: number;
   readonly state: RelayState;
+  /** Checks a command against the schema, where the server has it. Throws a `ValueError`. */
+  acceptCommand?(name: string, data: unknown): unknown;
   onStateChanged?(): void;
   /** An event that the host says its game emitted. */
   onEvent?(event: FinalEvent): void;
