@@ -24,8 +24,9 @@ export interface Game<S extends Schema = Schema, State = unknown, Resource = unk
 export const SEATS_MAX = 1024;
 
 const HOOKS = "state view create join takeover presence leave step bot botMemory".split(" ");
-const SETTINGS = ("seats seatsPerAddress requireCookie graceMs standingRooms resource sight bots " +
-  "botDelayMs lagCompensation rollbackMs playerHosting actions timers commands").split(" ");
+const SETTINGS =
+  ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms resource sight bots " +
+    "botDelayMs lagCompensation rollbackMs playerHosting actions timers commands").split(" ");
 
 /**
  * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.
@@ -94,11 +95,20 @@ function check(layout: Layout, rules: AnyRules): void {
       playerHosting,
     );
   } else refuseUnknownKeys(rules.playerHosting, ["migration"], "playerHosting");
+  checkPublishing(rules);
   checkSight(layout, rules);
   checkNetcode(layout, rules);
   const state = rules.state ? rules.state() : {};
   expect(isRecord(state), "what state() returns", "an object", state);
   copyJson(state, "state");
+}
+
+function checkPublishing({ publishRecordings: publish = false }: AnyRules): void {
+  if (typeof publish === "boolean") return;
+  const given: unknown = publish;
+  expect(isRecord(given), "publishRecordings", "a boolean or an object", given);
+  refuseUnknownKeys(given, ["matchOver"], "publishRecordings");
+  expectFunction(given.matchOver ?? null, "publishRecordings.matchOver");
 }
 
 function checkSight(layout: Layout, { sight }: AnyRules): void {

@@ -258,4 +258,9 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
    * With `migration`, a guest takes over when the host is gone for good, and then can too.
    */
   playerHosting?: boolean | { migration?: boolean };
+  /**
+   * Lets anyone watch a public room once it has ended, secrets and all. A standing room may never
+   * end, so with `matchOver` each of its matches can be watched from when that turns true.
+   */
+  publishRecordings?: boolean | { matchOver(state: NoInfer<State>): boolean };
 }

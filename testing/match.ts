@@ -15,6 +15,7 @@ import type {
   Schema,
 } from "../wire/schema_types.ts";
 import { findDivergence } from "./determinism.ts";
+import { recordMatch } from "./recording.ts";
 import { Device, type LinkConditions, type SimulatedLink } from "./simulated_link.ts";
 import { SimulatedServer } from "./simulated_server.ts";
 import { captureView } from "./sync_check.ts";
@@ -235,6 +236,12 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
     if (divergence) {
       throw this.#failure(`The game is not deterministic: ${describeDivergence(divergence)}`);
     }
+  }
+
+  /** The match so far as a recording's file, for `assertRecording` and the `recordings` command. */
+  record(): Promise<Uint8Array<ArrayBuffer>> {
+    const { start, frames, ended, room } = this.#server;
+    return recordMatch(this.#game, start, frames, ended ? undefined : room.venue.checkpoint());
   }
 
   #run(durationMs: number, done: () => boolean): boolean {

@@ -8,3 +8,4 @@ export type { JoinOptions, Match, SimulateOptions } from "./match.ts";
 export type { LinkConditions, SimulatedLink } from "./simulated_link.ts";
 export { assertNoLeak } from "./leak_check.ts";
 export type { LeakCheck } from "./leak_check.ts";
+export { assertRecording } from "./recording.ts";

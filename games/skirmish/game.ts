@@ -21,6 +21,7 @@ const game: Game<Skirmish, Match, undefined> = defineGame(skirmish, {
   requireCookie: true,
   standingRooms: ["main"],
   lagCompensation: true,
+  publishRecordings: { matchOver: (state) => state.phase === "matchOver" },
   playerHosting: { migration: true },
 
   state: newMatch,

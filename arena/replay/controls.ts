@@ -1,0 +1,43 @@
+/**
+ * The two messages that a replay adds to a room's protocol.
+ *
+ * @module
+ */
+import type { ClientMessage } from "../../wire/client_messages.ts";
+import { Refusal } from "../../wire/connection.ts";
+import { show } from "../../wire/errors.ts";
+import { SEATS_MAX } from "../game.ts";
+
+export const SPEED_MIN = 0.125;
+export const SPEED_MAX = 8;
+
+/** What a viewer asks of a replay. What is left out stays as it is. */
+export interface Control {
+  readonly paused?: boolean;
+  readonly speed?: number;
+  /** The room time to go to. */
+  readonly timeMs?: number;
+  /** The tick to go to, in place of a time. */
+  readonly tick?: number;
+  /** The seat to look from, or `null` to see everything. */
+  readonly eyes?: number | null;
+  /** Whether statuses should carry the whole state, as the rules have it. */
+  readonly inspect?: boolean;
+}
+
+/** Checks the fields of a `playback` message. Throws a {@link Refusal} that names a wrong one. */
+export function readControl(message: ClientMessage): Control {
+  const check = (key: string, wanted: string, ok: (value: unknown) => boolean): void => {
+    const value = message[key];
+    if (value === undefined || ok(value)) return;
+    throw new Refusal("bad_message", `playback.${key} must be ${wanted}, but is ${show(value)}`);
+  };
+  const within = (min: number, max: number) => (it: unknown): boolean =>
+    typeof it === "number" && it >= min && it <= max;
+  const isSeat = (it: unknown): boolean => Number.isInteger(it) && within(0, SEATS_MAX - 1)(it);
+  for (const key of ["paused", "inspect"]) check(key, "a boolean", (it) => typeof it === "boolean");
+  for (const key of ["timeMs", "tick"]) check(key, "0 or more", within(0, Number.MAX_VALUE));
+  check("speed", `from ${SPEED_MIN} to ${SPEED_MAX}`, within(SPEED_MIN, SPEED_MAX));
+  check("eyes", "a player's id or null", (it) => it === null || isSeat(it));
+  return message as Control;
+}

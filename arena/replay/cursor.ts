@@ -1,0 +1,85 @@
+import { compareCheckpoints } from "../compare.ts";
+import type { Game } from "../game.ts";
+import type { Frame, Outcome } from "../journal.ts";
+import { Simulation } from "../simulation.ts";
+import { type Keyframe, keyframeOf, type Recording } from "./recording.ts";
+
+/** How many worlds a cursor keeps as it passes them, so that going back is quick. */
+const PASSED_MAX = 32;
+const PASSED_GAP_MIN_TICKS = 150;
+
+/** A place in a recording, with the world as it was there. */
+export class Cursor {
+  simulation!: Simulation;
+  /** The frame that {@link step} will run, unless this is the end. */
+  next: Frame | undefined;
+  /** Whether this code has been seen to play the match differently from the recording. */
+  diverged = false;
+  readonly #game: Game;
+  readonly #recording: Recording;
+  readonly #recorded: ReadonlyMap<number, Keyframe>;
+  readonly #passed = new Map<number, Keyframe>();
+  readonly #passedGapTicks: number;
+  #frames!: Iterator<Frame>;
+
+  constructor(game: Game, recording: Recording) {
+    const { head, keyframes } = recording;
+    this.#game = game;
+    this.#recording = recording;
+    this.#recorded = new Map(keyframes.map((keyframe) => [keyframe.tick, keyframe]));
+    const gapTicks = Math.ceil((head.lastTick - keyframes[0].tick) / PASSED_MAX);
+    this.#passedGapTicks = Math.max(PASSED_GAP_MIN_TICKS, gapTicks);
+    this.#jump(keyframes[0]);
+  }
+
+  /** Goes to the latest world that is at hand and not past a place. It may be the present one. */
+  approach(isPast: (place: { tick: number; timeMs: number }) => boolean): void {
+    let best = this.#recording.keyframes[0];
+    for (const keyframe of [...this.#recorded.values(), ...this.#passed.values()]) {
+      if (keyframe.tick > best.tick && !isPast(keyframe)) best = keyframe;
+    }
+    const { stage } = this.simulation;
+    if (isPast(stage) || best.tick > stage.tick) this.#jump(best);
+  }
+
+  /**
+   * Runs one tick. Where the recording has the world of that tick and it differs, the recording's
+   * replaces {@link simulation}, so that changed code cannot drift far from what happened.
+   */
+  step(): Outcome {
+    const { stage } = this.simulation;
+    const outcome = this.simulation.step(this.next!);
+    const recorded = this.#recorded.get(stage.tick);
+    if (recorded && compareCheckpoints(recorded.load(), stage.save())) {
+      this.diverged = true;
+      this.#jump(recorded);
+      return outcome;
+    }
+    if (stage.tick % this.#passedGapTicks === 0 && !this.#passed.has(stage.tick)) {
+      this.#passed.set(stage.tick, keyframeOf(stage.save()));
+    }
+    this.next = this.#frames.next().value;
+    return outcome;
+  }
+
+  /** Replaces {@link simulation} with a copy that no broadcaster has marked. */
+  renew(): void {
+    this.#restore(keyframeOf(this.simulation.stage.save()));
+  }
+
+  free(): void {
+    this.simulation?.stage.free();
+  }
+
+  #jump(keyframe: Keyframe): void {
+    this.#restore(keyframe);
+    this.#frames = this.#recording.framesAfter(keyframe.tick);
+    this.next = this.#frames.next().value;
+  }
+
+  #restore(keyframe: Keyframe): void {
+    const simulation = Simulation.restore(this.#game, keyframe.load());
+    this.free();
+    this.simulation = simulation;
+  }
+}

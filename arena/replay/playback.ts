@@ -1,0 +1,222 @@
+import { parseMessage } from "../../wire/client_messages.ts";
+import type { Connection } from "../../wire/connection.ts";
+import type { JsonObject } from "../../wire/json.ts";
+import type { Format } from "../../wire/sim_events.ts";
+import { Broadcaster } from "../broadcast/broadcaster.ts";
+import { BACKLOG_LIMITS, Viewer } from "../broadcast/viewer.ts";
+import type { Game } from "../game.ts";
+import type { Identity } from "../venue.ts";
+import { type Control, readControl } from "./controls.ts";
+import { Cursor } from "./cursor.ts";
+import type { Recording } from "./recording.ts";
+
+const STATUS_EVERY_MS = 250;
+/** A replay that the server cannot run at its speed slows down, rather than owe more than this. */
+const BEHIND_MAX_MS = 250;
+/** Each seek ends in a `hello`, which is costly, so they come no closer together than this. */
+const SEEK_GAP_MS = 50;
+const PONG = JSON.stringify({ type: "pong" });
+
+/** How a recording is to be shown. */
+export interface Viewing {
+  readonly format: Format;
+  /** Whether the game's code is not that which played the match. */
+  readonly otherCode: boolean;
+}
+
+type Place = { readonly tick: number; readonly timeMs: number };
+
+/**
+ * Shows one connection a recording, as a live room would have. Like the arena it does no I/O: it is
+ * told the time, and says when it next needs waking. A throw from the game comes out of `advance`.
+ */
+export class Playback {
+  /** When it last played a tick or was controlled. */
+  activeAtMs: number;
+  readonly #connection: Connection;
+  readonly #viewing: Viewing;
+  readonly #recording: Recording;
+  readonly #cursor: Cursor;
+  #broadcaster: Broadcaster | undefined;
+  /** While seeking: whether a place is past the one wanted. */
+  #isPast: ((place: Place) => boolean) | undefined;
+  /** Where the seek was asked to go, and whether the cursor has been put short of there yet. */
+  #seek = { timeMs: 0, begun: false };
+  /** The room time on show at one wall time, from which all others follow. */
+  #anchor = { timeMs: 0, atMs: 0 };
+  #shownAtMs = -Infinity;
+  #statusAtMs = -Infinity;
+  #paused = false;
+  #speed = 1;
+  #eyes: number | null = null;
+  #inspect = false;
+
+  constructor(
+    game: Game,
+    recording: Recording,
+    connection: Connection,
+    viewing: Viewing,
+    nowMs: number,
+  ) {
+    this.activeAtMs = nowMs;
+    this.#connection = connection;
+    this.#viewing = viewing;
+    this.#recording = recording;
+    this.#cursor = new Cursor(withOpenSight(game), recording);
+    this.#seekTo(() => true, 0);
+  }
+
+  /** When to call {@link advance}: `-Infinity` for at once. */
+  get wakeAtMs(): number {
+    if (this.#isPast) return this.#shownAtMs + SEEK_GAP_MS;
+    return Math.min(this.#statusAtMs, this.#stepAtMs);
+  }
+
+  /** Takes a message from the viewer. Throws a `Refusal` for a bad one. Input changes nothing. */
+  receive(data: string | Uint8Array, nowMs: number): void {
+    if (typeof data !== "string") return;
+    const message = parseMessage(data);
+    if (message.type === "playback") this.control(readControl(message), nowMs);
+    else if (message.type === "resync") this.#showAgain(nowMs);
+    else if (message.type === "ping" && this.#connection.backlog === 0) this.#connection.send(PONG);
+  }
+
+  control({ paused, speed, timeMs, tick, eyes, inspect }: Control, nowMs: number): void {
+    this.#anchor = { timeMs: this.#playheadMs(nowMs), atMs: nowMs };
+    this.activeAtMs = nowMs;
+    this.#paused = paused ?? this.#paused;
+    this.#speed = speed ?? this.#speed;
+    this.#inspect = inspect ?? this.#inspect;
+    this.#statusAtMs = -Infinity;
+    if (tick !== undefined) this.#seekTo((place) => place.tick > tick, 0);
+    else if (timeMs !== undefined) this.#seekTo((place) => place.timeMs > timeMs, timeMs);
+    if (eyes === undefined || eyes === this.#eyes) return;
+    this.#eyes = eyes;
+    this.#showAgain(nowMs);
+  }
+
+  /** Runs at most one tick. */
+  advance(nowMs: number): void {
+    if (nowMs < this.wakeAtMs) return;
+    if (this.#isPast) return this.#continueSeek(this.#isPast, nowMs);
+    if (nowMs >= this.#stepAtMs) this.#play(nowMs);
+    if (nowMs < this.#statusAtMs) return;
+    // With no tick to come, a viewer who had fallen behind would otherwise never get its `hello`.
+    if (this.#broadcaster?.hasWaiting) this.#broadcaster.broadcast(nowMs, 0);
+    this.#sendStatus(nowMs);
+  }
+
+  /** Releases the game's resource. */
+  close(): void {
+    this.#cursor.free();
+  }
+
+  get #stepAtMs(): number {
+    const { next } = this.#cursor;
+    if (this.#paused || !next) return Infinity;
+    return this.#anchor.atMs + (next.timeMs - this.#anchor.timeMs) / this.#speed;
+  }
+
+  #playheadMs(nowMs: number): number {
+    const { next, simulation: { stage } } = this.#cursor;
+    const { timeMs, atMs } = this.#anchor;
+    const runningMs = this.#paused ? timeMs : timeMs + (nowMs - atMs) * this.#speed;
+    return Math.max(stage.timeMs, Math.min(runningMs, (next ?? stage).timeMs));
+  }
+
+  #play(nowMs: number): void {
+    const cursor = this.#cursor;
+    const { simulation, next } = cursor;
+    const { stage } = simulation;
+    if (nowMs - this.#stepAtMs > BEHIND_MAX_MS) {
+      this.#anchor = { timeMs: next!.timeMs, atMs: nowMs };
+    }
+    const outcome = cursor.step();
+    this.activeAtMs = nowMs;
+    if (!cursor.next) {
+      this.#paused = true;
+      this.#statusAtMs = -Infinity;
+    }
+    if (cursor.simulation !== simulation) return this.#show(nowMs);
+    this.#broadcaster!.news.add(stage.tick, outcome);
+    if (stage.layout.tickRate === 0 || stage.tick % stage.layout.sendEvery === 0 || !cursor.next) {
+      this.#broadcaster!.broadcast(nowMs, 0);
+    }
+  }
+
+  #seekTo(isPast: (place: Place) => boolean, timeMs: number): void {
+    // Until its first tick has run `create`, a world is not one that a view was written for.
+    this.#isPast = (place) => place.tick > 1 && isPast(place);
+    this.#seek = { timeMs, begun: false };
+  }
+
+  #showAgain(nowMs: number): void {
+    const { tick } = this.#cursor.simulation.stage;
+    if (!this.#isPast) this.#seekTo((place) => place.tick > tick, this.#playheadMs(nowMs));
+  }
+
+  #continueSeek(isPast: (place: Place) => boolean, nowMs: number): void {
+    const cursor = this.#cursor;
+    if (!this.#seek.begun) {
+      this.#seek.begun = true;
+      return cursor.approach(isPast);
+    }
+    if (cursor.next && !isPast(cursor.next)) return void cursor.step();
+    this.#isPast = undefined;
+    this.#anchor = { timeMs: this.#seek.timeMs, atMs: nowMs };
+    this.#anchor.timeMs = this.#playheadMs(nowMs);
+    this.#paused ||= !cursor.next;
+    cursor.renew();
+    this.#show(nowMs);
+  }
+
+  /** Starts the viewer afresh, with a `hello`. */
+  #show(nowMs: number): void {
+    const { simulation } = this.#cursor;
+    const { stage } = simulation;
+    const { id, variation, levelSeed } = stage.settings;
+    const { name: game, tickRate } = stage.layout;
+    const options = stage.options as JsonObject;
+    const room = { game, id, variation, tickRate, host: "server", options, levelSeed } as const;
+    const player = this.#eyes;
+    const { format } = this.#viewing;
+    const identity: Identity = player === null
+      ? { format, you: null, why: "watch" }
+      : { format, you: { player, name: stage.seat(player)?.player.name ?? "", token: "" } };
+    this.#shownAtMs = nowMs;
+    // The status goes first, so that a page has set its clock's rate when the world arrives.
+    this.#sendStatus(nowMs);
+    this.#broadcaster = new Broadcaster(simulation, room, BACKLOG_LIMITS);
+    this.#broadcaster.add(new Viewer(this.#connection, identity));
+    this.#broadcaster.broadcast(nowMs, 0);
+  }
+
+  #sendStatus(nowMs: number): void {
+    this.#statusAtMs = nowMs + STATUS_EVERY_MS;
+    if (this.#connection.backlog > BACKLOG_LIMITS.backlogBytes) return;
+    const { simulation: { stage }, next, diverged } = this.#cursor;
+    const { head, keyframes: [start] } = this.#recording;
+    this.#connection.send(JSON.stringify({
+      type: "playback",
+      tick: stage.tick,
+      timeMs: this.#playheadMs(nowMs),
+      startMs: start.timeMs,
+      endMs: head.lastTimeMs,
+      paused: this.#paused,
+      ended: !next,
+      speed: this.#speed,
+      eyes: this.#eyes,
+      otherCode: this.#viewing.otherCode,
+      diverged,
+      players: stage.players.map(({ id, name, bot }) => ({ player: id, name, bot })),
+      state: this.#inspect ? stage.state : undefined,
+    }));
+  }
+}
+
+/** The same game, but that its spectators see every entity. Players see what they always did. */
+function withOpenSight(game: Game): Game {
+  const rules = game["~rules"];
+  if (!rules.sight) return game;
+  return { ...game, "~rules": { ...rules, sight: { ...rules.sight, spectators: "everything" } } };
+}
