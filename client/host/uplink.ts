@@ -163,9 +163,14 @@ export class Uplink {
   #attach(id: number, identity: Identity): void {
     // A guest is behind if either leg is.
     const backlog = (): number => this.#backlog + (this.#channels.get(id)?.backlog ?? 0);
+    let open = true;
     const connection: Connection = {
-      send: (data) => this.push(["send", id, data.slice()]),
+      send: (data) => {
+        if (open) this.push(["send", id, data.slice()]);
+      },
       close: () => {
+        if (!open) return;
+        open = false;
         this.push(["close", id]);
         this.#detach(id);
       },
