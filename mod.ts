@@ -20,4 +20,5 @@ export { exact } from "./wire/exact.ts";
 export { defineGame } from "./arena/game.ts";
 export type { Game } from "./arena/game.ts";
 export type { BotView, Player, ReadonlyWorld, World } from "./arena/game_types.ts";
+export type { SavedEntity, SavedTimer, SavedWorld } from "./arena/migration.ts";
 export { seededRandom } from "./arena/random.ts";

@@ -33,6 +33,8 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   /** Each final tick, before its events and before any viewer hears of them. */
   onFrame?(frame: Frame): void;
   onEvent?(event: FinalEvent): void;
+  /** The room is closing: the last chance for a checkpoint, before its `leave` hooks run. */
+  onClosing?(): void;
   /** Game code threw. The room ends next. */
   onFault?(error: unknown): void;
 }
@@ -201,7 +203,9 @@ export class Arena implements Venue {
 
   /** The world at its last final tick. Throws if the game's state or resource cannot be saved. */
   checkpoint(): Checkpoint {
-    return { ...this.#timeline.checkpoint(), botMemories: this.#bots.save() };
+    const { version } = this.#stage.rules;
+    const botMemories = this.#bots.save();
+    return { ...this.#timeline.checkpoint(), ...version && { version }, botMemories };
   }
 
   close(): void {
@@ -303,6 +307,7 @@ export class Arena implements Venue {
       for (const { player, reason } of this.#kicks.splice(0)) this.#listener.kicked(player, reason);
     }
     if (!this.#closed) return;
+    this.#options.onClosing?.();
     this.#announce(this.simulation.finish(), "end");
     this.#end(new Refusal("room_closed", "The room has closed", this.#closed));
   }

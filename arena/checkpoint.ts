@@ -56,6 +56,8 @@ export interface Timer {
 /** Everything that decides what a world does next, given its journal. */
 export interface Checkpoint {
   readonly game: string;
+  /** The game's own `version`. Absent means 1. */
+  readonly version?: number;
   readonly settings: RoomSettings;
   readonly tick: number;
   readonly timeMs: number;

@@ -28,6 +28,7 @@ export function checkedCheckpoint(value: unknown): Checkpoint {
   need("room", isText(id) && isText(instance) && isCount(variation) && isRecord(options));
   need("seeds", isCount(levelSeed) && isList(key, isCount) && key.length === KEY_WORDS);
   need("counters", [saved.tick, saved.drawn, saved.nextId].every(isCount) && isTime(saved.timeMs));
+  need("version", saved.version === undefined || isCount(saved.version));
   need("state", isRecord(saved.state) && typeof saved.locked === "boolean");
   need(
     "seats",

@@ -23,10 +23,13 @@ export interface Game<S extends Schema = Schema, State = unknown, Resource = unk
 
 export const SEATS_MAX = 1024;
 
-const HOOKS = "state view create join takeover presence leave step bot botMemory".split(" ");
+const HOOKS = "state view create join takeover presence leave step bot botMemory migrate"
+  .split(" ");
 const SETTINGS =
   ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms resource sight bots " +
-    "botDelayMs lagCompensation rollbackMs playerHosting actions timers commands").split(" ");
+    "botDelayMs lagCompensation rollbackMs playerHosting actions timers commands version").split(
+      " ",
+    );
 
 /**
  * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.
@@ -69,6 +72,7 @@ function check(layout: Layout, rules: AnyRules): void {
   expectWhole(rules.seats ?? null, "seats", 0, SEATS_MAX);
   expectWhole(rules.seatsPerAddress, "seatsPerAddress", 1, SEATS_MAX);
   expectWhole(rules.bots, "bots, which needs a bot function,", 0, rules.bot ? rules.seats : 0);
+  expectWhole(rules.version, "version", 1, 2 ** 31 - 1);
   expectWhole(rules.graceMs, "graceMs", 0, 2 ** 31 - 1);
   expectWhole(rules.botDelayMs, "botDelayMs", 1, 60_000);
   expectWhole(rules.rollbackMs, "rollbackMs", 0, 500);

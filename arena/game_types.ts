@@ -19,6 +19,7 @@ import type {
   Schema,
   SeenEntities,
 } from "../wire/schema_types.ts";
+import type { SavedWorld } from "./migration.ts";
 
 /** Whoever holds a seat, person or bot. In state, keep the `id` rather than the object. */
 export interface Player<S extends Schema = Schema> {
@@ -231,6 +232,10 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   standingRooms?: readonly string[];
   /** Makes the state of a new room. It must stay JSON. */
   state?: () => State;
+  /** Raise it when rooms that earlier code stored no longer fit as they are. 1 by default. */
+  version?: number;
+  /** Brings a stored room of an earlier `version` up to this one. If it throws, the room is set aside. */
+  migrate?(saved: SavedWorld, fromVersion: number): void;
   /** Something outside the world's tables that checkpoints must hold. */
   resource?: ResourceHooks<S, Resource>;
   /** The state as one viewer may know it; `viewer` is `null` for a spectator. Without it, none. */

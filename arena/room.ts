@@ -205,6 +205,12 @@ export class Room<V extends Venue = Venue> {
     if (!this.#ended) this.venue.close();
   }
 
+  /** Sends everyone away with no word to the game, which carries on elsewhere or later. */
+  abandon(why: Refusal): void {
+    this.#ended ??= why;
+    for (const visitor of this.#visitors) this.#dismiss(visitor, why);
+  }
+
   /** Lets lapse what is due to, and runs the game up to `nowMs`. */
   advance(nowMs: number): void {
     this.#nowMs = nowMs;
@@ -336,8 +342,7 @@ export class Room<V extends Venue = Venue> {
 
   #end(why: Refusal): void {
     if (this.#ended) return;
-    this.#ended = why;
-    for (const visitor of this.#visitors) this.#dismiss(visitor, why);
+    this.abandon(why);
     for (const claim of this.#roster.claims) this.#roster.release(claim);
     this.#options.onEnded?.(why);
   }

@@ -57,9 +57,17 @@ export interface Hooks {
    * throw or return `false`. It has 5 s, and is not asked again when a token resumes a seat.
    */
   authenticate?(request: AuthRequest): unknown;
-  /** Hears each event and each room's end, in order, after the tick. A throw is only logged. */
+  /**
+   * Hears each event and each room's end, in order, once it is stored. After a crash it may hear
+   * one again, with the same `id`. If it throws, it is given that event up to four more times.
+   */
   onEvent?(event: RoomEvent): unknown;
 }
+
+/** The waits before an event is given again to a hook that threw. */
+const RETRY_DELAYS_MS = [1000, 4000, 15_000, 60_000];
+/** Retries that may be waiting at once. Past this, a throw is the end of its event. */
+const RETRIES_MAX = 20_000;
 
 /** Calls an author's hooks so that nothing they do can harm a room. */
 export class HookRunner {
@@ -67,11 +75,18 @@ export class HookRunner {
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #deliveries = new Set<Promise<unknown>>();
+  /** What cancels each retry that is waiting; nothing once the server has closed. */
+  #retries: Set<() => void> | undefined = new Set();
 
   constructor(hooks: Hooks, clock: Clock, log: Logger) {
     this.#hooks = hooks;
     this.#clock = clock;
     this.#log = log;
+  }
+
+  /** Whether there is an `onEvent` hook. */
+  get listens(): boolean {
+    return this.#hooks.onEvent !== undefined;
   }
 
   /** Makes an applicant of a peer. Throws a `Refusal` if the hook turns them away. */
@@ -84,19 +99,34 @@ export class HookRunner {
     return { name, data, address: peer.network, cookie: peer.session !== undefined };
   }
 
-  /** Delivers an event once the running tick is over, so that the hook may call back in. */
-  tell(event: RoomEvent): void {
-    if (!this.#hooks.onEvent) return;
+  /**
+   * Delivers an event once the running code has returned, so that the hook may call back in.
+   * `done` is called when the hook has taken it, or has thrown for the last time.
+   */
+  tell(event: RoomEvent, done?: () => void, attempt = 0): void {
     const { game, room, id } = event;
     const delivery = Promise.resolve()
       .then(() => this.#hooks.onEvent?.(event))
-      .catch((error) => this.#log.error("The onEvent hook threw", { game, room, id, error }))
+      .then(done, (error) => {
+        const retries = this.#retries;
+        const again = attempt < RETRY_DELAYS_MS.length && (retries?.size ?? 0) < RETRIES_MAX;
+        this.#log.error("The onEvent hook threw", { game, room, id, again, error });
+        if (!again) return done?.();
+        if (!retries) return;
+        const cancel = this.#clock.after(RETRY_DELAYS_MS[attempt], () => {
+          retries.delete(cancel);
+          this.tell(event, done, attempt + 1);
+        });
+        retries.add(cancel);
+      })
       .finally(() => this.#deliveries.delete(delivery));
     this.#deliveries.add(delivery);
   }
 
-  /** Resolves when `onEvent` has finished with all that it has been told. */
-  async settled(): Promise<void> {
+  /** Retries no more, and resolves when `onEvent` has finished with what it is working on. */
+  async close(): Promise<void> {
+    for (const cancel of this.#retries ?? []) cancel();
+    this.#retries = undefined;
     await Promise.all(this.#deliveries);
   }
 

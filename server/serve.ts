@@ -3,24 +3,26 @@ import type { Clock } from "../wire/clock.ts";
 import { show } from "../wire/errors.ts";
 import { parseRange } from "./address.ts";
 import { SessionCookies } from "./cookie.ts";
-import { entropy } from "./entropy.ts";
 import { HookRunner } from "./hooks.ts";
 import { healthRoutes } from "./http/health_routes.ts";
 import { lobbyRoutes } from "./http/lobby_routes.ts";
 import { createRouter } from "./http/router.ts";
 import { sessionRoutes } from "./http/session_routes.ts";
 import { LIMITS } from "./limits.ts";
-import { createLogger } from "./log.ts";
+import { createLogger, type Logger } from "./log.ts";
 import { PageFolder } from "./page/page_folder.ts";
 import { peerReader } from "./peer.ts";
 import { noSuchRoom, restarting } from "./refusals.ts";
 import { standIn } from "./relay/open_relay.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
+import { startUpkeep } from "./rooms/upkeep.ts";
 import { type ServeOptions, type Server, StartError } from "./server_types.ts";
 import { denoTransport } from "./sockets/deno_transport.ts";
 import type { Handlers, Listener, Transport } from "./sockets/transport.ts";
 import { Visit } from "./sockets/visit.ts";
+import { DEFAULT_DATA, type OpenStore, openStore } from "./store/open_store.ts";
+import { Storage } from "./store/storage.ts";
 import { systemClock, within } from "./time.ts";
 
 const VIEWER = new URL("../static/", import.meta.url);
@@ -29,6 +31,8 @@ const VIEWER = new URL("../static/", import.meta.url);
 export interface Platform {
   readonly clock?: Clock;
   readonly transport?: Transport;
+  /** Used in place of `data`. The server closes it. */
+  readonly store?: OpenStore;
 }
 
 /**
@@ -48,20 +52,36 @@ export function serve(options: ServeOptions): Promise<Server> {
 
 /** {@link serve}, on another clock or transport. */
 export async function serveOn(platform: Platform, options: ServeOptions): Promise<Server> {
+  const log = createLogger(checked(options).log);
+  const opened = platform.store ?? openStore(options.data ?? DEFAULT_DATA, log);
+  try {
+    return await start(platform, options, opened, log);
+  } catch (error) {
+    await opened.close();
+    throw error;
+  }
+}
+
+async function start(
+  platform: Platform,
+  options: ServeOptions,
+  opened: OpenStore,
+  log: Logger,
+): Promise<Server> {
   const { clock = systemClock, transport = denoTransport } = platform;
-  const { host = "127.0.0.1", port = 8000, seatsPerAddress, hostWaitMs } = checked(options);
-  const log = createLogger(options.log);
+  const { host = "127.0.0.1", port = 8000, seatsPerAddress, hostWaitMs } = options;
   const hooks = new HookRunner(options, clock, log);
+  const storage = new Storage(opened, hooks, clock, log);
   const scheduler = new Scheduler(clock);
   const registry = new Registry([...options.games, ...standIns(options)], {
     clock,
     scheduler,
-    hooks,
+    ...storage.parts,
     log,
     seatsPerAddress,
     hostWaitMs,
   });
-  const cookies = new SessionCookies(entropy(32));
+  const cookies = new SessionCookies(await storage.key("cookie"));
   const trusted = (options.trustProxy ?? []).map(parseRange);
   const peerOf = peerReader({ trusted, exemptLoopback: !seatsPerAddress, cookies, log });
   const page = new PageFolder(options.page ?? VIEWER, log);
@@ -71,7 +91,7 @@ export async function serveOn(platform: Platform, options: ServeOptions): Promis
   const routes = [
     ...lobbyRoutes(registry, hooks),
     ...sessionRoutes(cookies, page),
-    ...healthRoutes(registry, visits),
+    ...healthRoutes(registry, visits, storage),
   ];
   const http = await createRouter(routes, (call) => page.answer(call), log);
   let closing: Promise<void> | undefined;
@@ -85,11 +105,21 @@ export async function serveOn(platform: Platform, options: ServeOptions): Promis
     },
   });
 
+  const stopUpkeep = startUpkeep({ ...storage.parts, registry, clock, log });
+
   async function close(): Promise<void> {
+    stopUpkeep();
+    if (opened.durable) {
+      registry.suspend();
+      await storage.flush();
+    }
     for (const visit of visits) visit.refuse(restarting());
+    // With nowhere to keep them, rooms end, and their games and hooks hear of it.
     registry.close();
     page.close();
-    await within(clock, LIMITS.closeMs, Promise.all([listener.close(), hooks.settled()]));
+    const delivered = storage.flush().then(() => hooks.close());
+    await within(clock, LIMITS.closeMs, Promise.all([listener.close(), delivered]));
+    await storage.close();
   }
 
   return {
@@ -105,8 +135,11 @@ export async function serveOn(platform: Platform, options: ServeOptions): Promis
 }
 
 function checked(options: ServeOptions): ServeOptions {
-  const { games, seatsPerAddress: ration } = options;
+  const { games, data, seatsPerAddress: ration } = options;
   if (!Array.isArray(games)) throw new StartError(`games must be a list, but is ${show(games)}`);
+  if (data !== undefined && (typeof data !== "string" || data === "")) {
+    throw new StartError(`data must be a folder's path or ":memory:", but is ${show(data)}`);
+  }
   if (ration === undefined || (Number.isInteger(ration) && ration >= 1)) return options;
   throw new StartError(`seatsPerAddress must be a whole number from 1, but is ${show(ration)}`);
 }

@@ -18,6 +18,8 @@ export interface ServeOptions extends Hooks {
   host?: string;
   /** The folder of the page to serve at `/`. Tickwire's own viewer by default. */
   page?: string | URL;
+  /** The folder in which rooms outlive the process, or `":memory:"` for none. `.tickwire` by default. */
+  data?: string;
   /** How many seats of one room an address may hold, in every game, and on loopback too. */
   seatsPerAddress?: number;
   /** The proxies whose `X-Forwarded-*` headers are believed: addresses, or ranges in CIDR form. */
@@ -35,7 +37,10 @@ export interface Server extends AsyncDisposable {
    * room or command, or if `data` does not fit.
    */
   command(game: string, room: string, name: string, data?: JsonObject): Promise<void>;
-  /** Tells every client, ends every room and stops listening. It waits at most 2 s for anyone. */
+  /**
+   * Stores every room, tells every client and stops listening, within 5 s. With a store in memory
+   * the rooms end instead.
+   */
   close(): Promise<void>;
 }
 

@@ -39,6 +39,11 @@ const FLAGS: Readonly<Record<string, Flag>> = {
     help: "The folder of the page to serve (Tickwire's viewer)",
     read: (page) => ({ page }),
   },
+  "data": {
+    value: "DIR",
+    help: "The folder in which rooms survive a restart; :memory: for none (.tickwire)",
+    read: (data) => ({ data }),
+  },
   "relay": {
     value: "NAME:SEATS[:migration],...",
     help: "Player-hosted games to relay with no code (none)",

@@ -5,6 +5,8 @@ import { type Game, isGame } from "../../arena/game.ts";
 import { show } from "../../wire/errors.ts";
 import type { Hooks } from "../hooks.ts";
 import { StartError } from "../server_types.ts";
+import { setSources } from "../store/build.ts";
+import { readSources } from "./sources.ts";
 
 interface GameModule extends Hooks {
   readonly default: Game;
@@ -49,6 +51,7 @@ async function load(url: URL): Promise<GameModule> {
     if (module[hook] === undefined || typeof module[hook] === "function") continue;
     throw broken(`its export ${hook} must be a function, but is ${show(module[hook])}`);
   }
+  if (path) setSources(module.default, [...readSources(url).values()]);
   return module;
 }
 

@@ -1,18 +1,21 @@
 import type { Game } from "../../arena/game.ts";
-import type { Arena } from "../../arena/arena.ts";
-import { type OpenOptions, openRoom } from "../../arena/open_room.ts";
+import { Arena, type FinalEvent } from "../../arena/arena.ts";
+import { houseSimulation, type OpenOptions, openRoom } from "../../arena/open_room.ts";
 import type { Admission, Applicant, Room } from "../../arena/room.ts";
 import type { Clock } from "../../wire/clock.ts";
-import type { Connection, Refusal } from "../../wire/connection.ts";
+import { type Connection, Refusal } from "../../wire/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { WatchReason } from "../../wire/sim_events.ts";
 import { entropy } from "../entropy.ts";
-import type { HookRunner } from "../hooks.ts";
-import type { Logger } from "../log.ts";
+import { restarting } from "../refusals.ts";
 import { type Home, openRelay } from "../relay/open_relay.ts";
 import { Relay } from "../relay/relay.ts";
 import type { Inbox } from "../sockets/transport.ts";
+import type { RoomRecord } from "../store/formats.ts";
+import type { Recovered } from "../store/recover.ts";
+import type { RoomFacts } from "../store/store.ts";
 import { Alarm, BEAT_MS, type Scheduler } from "./scheduler.ts";
+import { Scribe, type ScribeServices } from "./scribe.ts";
 
 /** What a room's creator chose. */
 export interface Creation {
@@ -26,14 +29,20 @@ export interface Creation {
 }
 
 /** What every room of one server shares. */
-export interface RoomServices {
+export interface RoomServices extends ScribeServices {
   readonly clock: Clock;
   readonly scheduler: Scheduler;
-  readonly hooks: HookRunner;
-  readonly log: Logger;
   /** Overrides each game's own ration. */
   readonly seatsPerAddress: number | undefined;
   readonly hostWaitMs: number | undefined;
+}
+
+/** A room that the store had, read and ready to carry on. */
+export interface Restoration {
+  readonly facts: RoomFacts;
+  readonly record: RoomRecord;
+  /** Absent for a player-hosted room. */
+  readonly world?: Recovered;
 }
 
 /** The part of a `Room` that can be read without changing when it is next due. */
@@ -49,30 +58,39 @@ export class HostedRoom {
   readonly #services: RoomServices;
   readonly #room: Room<Arena | Relay>;
   readonly #alarm = new Alarm((nowMs) => this.#advance(nowMs));
-  readonly #onGone: () => void;
+  readonly #scribe: Scribe;
+  readonly #lostTick: number;
+  readonly #onGone: (written: Promise<void>) => void;
   #advancedToMs = -Infinity;
   #gone = false;
 
-  /** Throws a `Refusal` if the options are bad or the game cannot start. */
-  constructor(game: Game, creation: Creation, services: RoomServices, onGone: () => void) {
+  /**
+   * Throws a `Refusal` if the options are bad or the game cannot start. `onGone` is told when the
+   * room has stopped here, with a promise that the store has heard the last of it.
+   */
+  constructor(
+    game: Game,
+    creation: Creation,
+    services: RoomServices,
+    onGone: (written: Promise<void>) => void,
+    restoration?: Restoration,
+  ) {
     this.game = game;
     this.creation = creation;
     this.#services = services;
     this.#onGone = onGone;
-    const { hooks, log, seatsPerAddress, hostWaitMs } = services;
-    const options: OpenOptions = {
-      entropy,
-      beatMs: BEAT_MS,
-      ...seatsPerAddress !== undefined && { seatsPerAddress },
-      ...standingRooms(game).includes(creation.id) && { emptyMs: Infinity },
-      onEvent: (event) =>
-        hooks.tell({ type: "game_event", ...this.#where, host: creation.host, ...event }),
-      onFault: (error) => log.error("A game threw, which ends its room", { ...this.#where, error }),
-      onEnded: (why) => this.#end(why),
-    };
-    this.#room = creation.host === "player"
-      ? openRelay(game, creation, { ...options, hostWaitMs }, this.#nowMs())
-      : openRoom(game, creation, options, this.#nowMs());
+    const scribe = this.#scribe = new Scribe(game, creation.host, services);
+    const lostTick = this.#lostTick = restoration?.record.lostTick ?? 0;
+    const room = this.#room = this.#open(restoration);
+    const facts = restoration?.facts ?? this.#firstFacts();
+    scribe.follow(facts, { room, options: creation.options, lostTick, stale: () => this.#yield() });
+    try {
+      scribe.checkpoint(true);
+    } catch (error) {
+      scribe.abort();
+      services.log.error("A game's world cannot be saved", { ...this.#where, error });
+      throw new Refusal("room_failed", "The game hit an error, and the room could not start");
+    }
     this.#reschedule();
   }
 
@@ -86,14 +104,17 @@ export class HostedRoom {
 
   /** Seats a connection or lets it watch, and gives its inbox. Throws a `Refusal`. */
   admit(connection: Connection, admission: Admission): Inbox {
-    const link = this.#room.admit(connection, admission, this.#nowMs());
+    this.#requireRunning();
+    const link = this.#room.admit(this.#scribe.guard(connection), admission, this.#nowMs());
     this.#reschedule();
     return {
       receive: (data) => {
+        if (this.#gone) return;
         link.receive(data, this.#nowMs());
         this.#reschedule();
       },
       closed: () => {
+        if (this.#gone) return;
         link.closed(this.#nowMs());
         this.#reschedule();
       },
@@ -101,6 +122,7 @@ export class HostedRoom {
   }
 
   reserve(applicant: Applicant): { token: string } | { why: WatchReason } {
+    this.#requireRunning();
     const outcome = this.#room.reserve(applicant, this.#nowMs());
     this.#reschedule();
     return outcome;
@@ -108,6 +130,7 @@ export class HostedRoom {
 
   /** Throws a `ValueError` for a command that the schema lacks, or data that does not fit it. */
   command(name: string, data: JsonObject): void {
+    this.#requireRunning();
     this.#room.venue.command(name, data);
     this.#reschedule();
   }
@@ -121,6 +144,17 @@ export class HostedRoom {
     }
   }
 
+  /** Stops the room where it is and has it stored, with no word to its game or its clients. */
+  suspend(): void {
+    const { venue } = this.#room;
+    if (venue instanceof Arena) {
+      venue.settle(this.#nowMs());
+      venue.guarded(() => this.#scribe.checkpoint());
+    }
+    this.#scribe.stopping();
+    this.#halt();
+  }
+
   get #instance(): string {
     const { venue } = this.#room;
     return venue instanceof Relay ? venue.state.instance : venue.simulation.stage.settings.instance;
@@ -128,6 +162,87 @@ export class HostedRoom {
 
   get #where(): { game: string; room: string } {
     return { game: this.game.schema.name, room: this.creation.id };
+  }
+
+  #open(restoration: Restoration | undefined): Room<Arena | Relay> {
+    const { game, creation } = this;
+    const { log, seatsPerAddress, hostWaitMs } = this.#services;
+    const { record, world } = restoration ?? {};
+    const scribe = this.#scribe;
+    const options: OpenOptions = {
+      entropy,
+      ...seatsPerAddress !== undefined && { seatsPerAddress },
+      ...standingRooms(game).includes(creation.id) && { emptyMs: Infinity },
+      beatMs: BEAT_MS,
+      claims: record?.claims,
+      botMemories: world?.botMemories,
+      onClaimsChanged: () => scribe.recordChanged(true),
+      onFrame: (frame) => scribe.frame(frame),
+      onEvent: (event) => this.#announce(event),
+      onClosing: () => scribe.closing(),
+      onFault: (error) => log.error("A game threw, which ends its room", { ...this.#where, error }),
+      onEnded: (why) => this.#end(why),
+    };
+    if (world) return houseSimulation(world.simulation, options, this.#nowMs());
+    if (creation.host === "server") return openRoom(game, creation, options, this.#nowMs());
+    return openRelay(game, creation, {
+      ...options,
+      hostWaitMs,
+      state: record?.relay?.state,
+      onStateChanged: () => scribe.recordChanged(false),
+    }, this.#nowMs());
+  }
+
+  #firstFacts(): RoomFacts {
+    const { variation, host, private: hidden } = this.creation;
+    const nowMs = Date.now();
+    return {
+      ...this.#where,
+      instance: this.#instance,
+      epoch: 1,
+      variation,
+      private: hidden,
+      host,
+      phase: "live",
+      startedAtMs: nowMs,
+      updatedAtMs: nowMs,
+      tick: 0,
+      players: 0,
+      freeSeats: 0,
+    };
+  }
+
+  #announce(event: FinalEvent): void {
+    // A tick that is being played a second time must not reuse the ids that the first delivered.
+    const again = this.#lostTick > 0 && event.tick <= this.#lostTick;
+    const id = again ? `${event.id}:${this.#scribe.epoch}` : event.id;
+    this.#scribe.event({
+      type: "game_event",
+      ...this.#where,
+      host: this.creation.host,
+      ...event,
+      id,
+    });
+  }
+
+  #requireRunning(): void {
+    if (this.#gone && !this.#room.ended) throw restarting();
+  }
+
+  /** The store says that the room has another owner, whom its clients will find by asking again. */
+  #yield(): void {
+    this.#services.log.warn("A room has another owner, and stops here", this.#where);
+    this.#halt();
+    this.#room.abandon(restarting());
+  }
+
+  #halt(): void {
+    if (this.#gone) return;
+    this.#gone = true;
+    this.#reschedule();
+    this.#onGone(this.#scribe.finished);
+    const { venue } = this.#room;
+    if (venue instanceof Arena) venue.guarded(() => venue.simulation.stage.free());
   }
 
   /** A tick may run a little ahead of the clock, and the room's time must not go back after it. */
@@ -152,10 +267,9 @@ export class HostedRoom {
 
   #end(why: Refusal | undefined): void {
     if (this.#gone) return;
-    this.#gone = true;
-    this.#reschedule();
-    this.#onGone();
-    this.#services.hooks.tell({
+    this.#halt();
+    this.#scribe.end("finished");
+    this.#scribe.event({
       type: why?.code === "room_closed" ? "room_closed" : "room_failed",
       id: `${this.#instance}:end`,
       host: this.creation.host,

@@ -45,7 +45,7 @@ export async function match(
     throw new Refusal("no_such_room", "No open room is being hosted: host one");
   }
   const creation = { id: randomId(), variation, options, private: false, host };
-  return await registry.findOrCreate(game, creation, (room) => reserve(room, applicant));
+  return reserve(registry.create(game, creation), applicant);
 }
 
 function reserve(room: HostedRoom, applicant: Applicant): Reservation {

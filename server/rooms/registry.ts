@@ -4,7 +4,20 @@ import { show } from "../../wire/errors.ts";
 import type { Home } from "../relay/open_relay.ts";
 import { restarting } from "../refusals.ts";
 import { StartError } from "../server_types.ts";
-import { type Creation, HostedRoom, type RoomServices, standingRooms } from "./hosted_room.ts";
+import type { Store } from "../store/store.ts";
+import {
+  type Creation,
+  HostedRoom,
+  type Restoration,
+  type RoomServices,
+  standingRooms,
+} from "./hosted_room.ts";
+import { loadRoom } from "./load_room.ts";
+
+/** Stored rooms that one listing, or one search for abandoned rooms, looks at. */
+const STORED_ROOMS_MAX = 10_000;
+/** Abandoned rooms that are closed in one go. */
+const CLOSINGS_MAX = 200;
 
 /** A public room, as the lobby lists it. */
 export interface RoomListing {
@@ -19,16 +32,20 @@ export interface RoomListing {
 }
 
 /**
- * The games that a server offers and the rooms that it has open. Looking up is asynchronous, so
- * that callers do not depend on every room being in memory.
+ * The games that a server offers and the rooms that it has open. A stored room is opened when it
+ * is first asked for.
  */
 export class Registry {
   readonly #games = new Map<string, Game>();
   readonly #rooms = new Map<Game, Map<string, HostedRoom>>();
-  readonly #services: RoomServices;
+  /** By {@link keyOf}: look-ups in the store that are under way. */
+  readonly #loading = new Map<string, Promise<void>>();
+  /** By {@link keyOf}: rooms that have ended, which the store still takes for live. */
+  readonly #ending = new Map<string, Promise<void>>();
+  readonly #services: RoomServices & { readonly store: Store };
   #closed = false;
 
-  constructor(games: readonly Game[], services: RoomServices) {
+  constructor(games: readonly Game[], services: RoomServices & { readonly store: Store }) {
     this.#services = services;
     for (const game of games) {
       if (!isGame(game)) {
@@ -63,46 +80,101 @@ export class Registry {
   }
 
   /** The room with this id, if there is one. A standing room is started if need be. */
-  find(game: Game, id: string): Promise<HostedRoom | undefined> {
-    return Promise.try(() => this.#find(game, id));
+  async find(game: Game, id: string): Promise<HostedRoom | undefined> {
+    await this.#load(game, id);
+    return this.#find(game, id);
   }
 
   /**
    * Finds a room or makes it, and calls `enter` in the same synchronous step, so that nobody can
    * take a new room's seats before its creator does. A room that nobody enters lapses at once.
    */
-  findOrCreate<T>(
+  async findOrCreate<T>(
     game: Game,
     creation: Creation,
     enter: (room: HostedRoom, created: boolean) => T,
   ): Promise<T> {
-    return Promise.try(() => {
-      const found = this.#find(game, creation.id);
-      return enter(found ?? this.#open(game, creation), !found);
+    await this.#load(game, creation.id);
+    const found = this.#find(game, creation.id);
+    return enter(found ?? this.#open(game, creation), !found);
+  }
+
+  /** Makes a room at once. Its id must be one that no other room can have. */
+  create(game: Game, creation: Creation): HostedRoom {
+    if (this.#closed) throw restarting();
+    return this.#open(game, creation);
+  }
+
+  /** Every public room. A stored or standing room is listed without being started. */
+  async list(): Promise<RoomListing[]> {
+    const filter = { phase: "live", private: false, limit: STORED_ROOMS_MAX } as const;
+    const stored = Map.groupBy(await this.#services.store.list(filter), ({ game }) => game);
+    return [...this.#games].flatMap(([name, game]) => {
+      const listings = new Map<string, Omit<RoomListing, "game" | "room">>();
+      const unplayed = { variation: 0, host: "server", players: 0, spectators: 0 } as const;
+      for (const id of standingRooms(game)) {
+        listings.set(id, { ...unplayed, freeSeats: game.seats, tick: 0 });
+      }
+      for (
+        const { room, variation, host, players, freeSeats, tick } of stored.get(name)?.reverse() ??
+          []
+      ) {
+        if (this.#ending.has(keyOf(game, room))) continue;
+        listings.set(room, { variation, host, players, spectators: 0, freeSeats, tick });
+      }
+      for (const [id, { creation, status, tick }] of this.#rooms.get(game)!) {
+        const { variation, host } = creation;
+        const { players, spectators, freeSeats } = status;
+        if (creation.private) listings.delete(id);
+        else listings.set(id, { variation, host, players, spectators, freeSeats, tick });
+      }
+      return [...listings].map(([room, listing]) => ({ game: name, room, ...listing }));
     });
   }
 
-  /** Every public room. A standing room is listed without being started. */
-  list(): Promise<RoomListing[]> {
-    const listings: RoomListing[] = [];
-    for (const [{ schema: { name: game }, seats }, rooms] of this.#rooms) {
-      for (const room of new Set([...standingRooms(this.game(game)), ...rooms.keys()])) {
-        const open = rooms.get(room);
-        if (open?.creation.private) continue;
-        const { players = 0, spectators = 0, freeSeats = seats } = open?.status ?? {};
-        const variation = open?.creation.variation ?? 0;
-        const tick = open?.tick ?? 0;
-        const host = open?.creation.host ?? "server";
-        listings.push({ game, room, variation, host, players, spectators, freeSeats, tick });
-      }
+  /** Closes stored rooms that are not open, and whose seats' grace has run out by Unix time `nowMs`. */
+  async closeAbandoned(nowMs: number): Promise<void> {
+    const stored = await this.#services.store.list({ phase: "live", limit: STORED_ROOMS_MAX });
+    let closings = 0;
+    for (const { game: name, room: id, updatedAtMs } of stored) {
+      const game = this.#games.get(name);
+      if (!game || this.#rooms.get(game)!.has(id) || standingRooms(game).includes(id)) continue;
+      if (nowMs - updatedAtMs < (game["~rules"].graceMs ?? 0)) continue;
+      if (this.#loading.has(keyOf(game, id))) continue;
+      // A room that cannot be loaded has said why in the log, and must not hold up the rest.
+      const room = await this.find(game, id).catch(() => undefined);
+      room?.close();
+      if (room && ++closings === CLOSINGS_MAX) return;
     }
-    return Promise.resolve(listings);
   }
 
   /** Ends every room, and opens no more. */
   close(): void {
+    for (const room of this.#shut()) room.close();
+  }
+
+  /** Stops every room so that the next server can carry it on, and opens no more. */
+  suspend(): void {
+    for (const room of this.#shut()) room.suspend();
+  }
+
+  #shut(): HostedRoom[] {
     this.#closed = true;
-    for (const rooms of this.#rooms.values()) for (const room of rooms.values()) room.close();
+    return [...this.#rooms.values()].flatMap((rooms) => [...rooms.values()]);
+  }
+
+  /** Opens the stored room with this id, if there is one and it is not open. */
+  #load(game: Game, id: string): Promise<void> | undefined {
+    const key = keyOf(game, id);
+    if (this.#closed || this.#rooms.get(game)!.has(id) || this.#ending.has(key)) return undefined;
+    if (!this.#loading.has(key)) {
+      const loading = loadRoom(game, id, this.#services, {
+        open: (creation, restoration) => this.#closed || this.#open(game, creation, restoration),
+        setAside: (written) => this.#awaitEnd(key, written),
+      });
+      this.#loading.set(key, loading.finally(() => this.#loading.delete(key)));
+    }
+    return this.#loading.get(key);
   }
 
   #find(game: Game, id: string): HostedRoom | undefined {
@@ -112,10 +184,23 @@ export class Registry {
     return this.#open(game, { id, variation: 0, private: false, host: "server" });
   }
 
-  #open(game: Game, creation: Creation): HostedRoom {
+  #open(game: Game, creation: Creation, restoration?: Restoration): HostedRoom {
     const rooms = this.#rooms.get(game)!;
-    const room = new HostedRoom(game, creation, this.#services, () => rooms.delete(creation.id));
+    const onGone = (written: Promise<void>): void => {
+      rooms.delete(creation.id);
+      this.#awaitEnd(keyOf(game, creation.id), written);
+    };
+    const room = new HostedRoom(game, creation, this.#services, onGone, restoration);
     rooms.set(creation.id, room);
     return room;
   }
+
+  #awaitEnd(key: string, written: Promise<void>): void {
+    this.#ending.set(key, written);
+    written.then(() => this.#ending.get(key) === written && this.#ending.delete(key));
+  }
+}
+
+function keyOf(game: Game, id: string): string {
+  return `${game.schema.name}/${id}`;
 }

@@ -86,6 +86,7 @@ export async function rig(options: Partial<ServeOptions> = {}) {
   const server = await serveOn({ clock }, {
     games: [pawns().game],
     port: 0,
+    data: ":memory:",
     log: (entry) => logs.push(entry),
     onEvent: (event) => events.push(event),
     ...options,
@@ -98,7 +99,10 @@ export async function rig(options: Partial<ServeOptions> = {}) {
   };
   const join = (room: string, fields = {}, headers = {}) =>
     RawClient.join(`${server.url}/play/pawns/${room}`, fields, headers).then(kept);
-  const health = async () => (await call("/healthz")).body;
+  const health = async () => {
+    const { store: _, ...rest } = (await call("/healthz")).body;
+    return rest;
+  };
   /** Ticks the rooms until `probe` holds. */
   const tickUntil = <T>(probe: () => T | Promise<T>) =>
     until(async () => await probe() || void clock.advance(20), String(probe));
@@ -110,6 +114,12 @@ export async function rig(options: Partial<ServeOptions> = {}) {
     call,
     join,
     health,
+    /** Lets the store catch up, and counts the timers other than that of its upkeep. */
+    async timers() {
+      clock.advance(1);
+      while ((await call("/healthz")).body.store.lagMs > 0) clock.advance(20);
+      return clock.timers.size - 1;
+    },
     tickUntil,
     open: (path: string, headers = {}) => RawClient.open(server.url + path, headers).then(kept),
     /** Joins, and gives the client with its first message. */

@@ -94,7 +94,8 @@ testWith("permissions", "a throw in onEvent is logged and harms nothing", async 
   const { client } = await it.enter("r");
   for (const n of [1, 2]) act(client, "say", { n });
   await it.tickUntil(() => client.events("game_event").length === 2);
-  assertEquals(it.logs.map((entry) => entry.level), ["error", "error"]);
+  await it.tickUntil(() => it.logs.length >= 2);
+  assertEquals(it.logs.slice(0, 2).map((entry) => entry.level), ["error", "error"]);
   assert(!client.closed);
 });
 

@@ -34,7 +34,7 @@ testWith("permissions", "closing during authentication leaves nothing behind", a
   await it.connections(0);
   door.open();
   assertEquals(await it.health(), NOTHING);
-  assertEquals([calls, it.events, it.clock.timers.size], [[], [], 0]);
+  assertEquals([calls, it.events, await it.timers()], [[], [], 0]);
 });
 
 testWith("permissions", "a match that is never taken up leaves nothing behind", async () => {
@@ -44,7 +44,7 @@ testWith("permissions", "a match that is never taken up leaves nothing behind", 
   it.clock.advance(9_999);
   assertEquals((await it.rooms()).map((room) => [room.players, room.freeSeats]), [[0, 3]]);
   it.clock.advance(2);
-  assertEquals([await it.health(), calls, it.clock.timers.size], [NOTHING, [], 0]);
+  assertEquals([await it.health(), calls, await it.timers()], [NOTHING, [], 0]);
   assertEquals((await it.enter(body.room, { token: body.token })).first.code, "bad_token");
   assertEquals((await it.health()).rooms, 0);
 });

@@ -56,7 +56,7 @@ testWith("permissions", "an unwatched world stands still and holds no timer", as
   await it.connections(0);
   it.clock.advance(100);
   const [{ tick }] = await it.rooms();
-  assertEquals(it.clock.timers.size, 0);
+  assertEquals(await it.timers(), 0);
   it.clock.advance(3_600_000);
   const next = await it.open("/watch/churn/main");
   const resumed = (await it.tickUntil(() => next.messages[0])).tick;

@@ -9,10 +9,10 @@ const MAIN = new URL("../../main.ts", import.meta.url);
 // deno-lint-ignore no-explicit-any
 export type Loose = any;
 
-/** Starts a server in this process, on a free port. Declare it with `await using`. */
+/** Starts a server in this process, on a free port and storing in memory. Declare it with `await using`. */
 export async function startServer(options: ServeOptions): Promise<Server> {
   const { serve } = await import("../../server/mod.ts");
-  return await serve({ port: 0, ...options });
+  return await serve({ port: 0, data: ":memory:", ...options });
 }
 
 export interface ChildOptions {
@@ -20,7 +20,7 @@ export interface ChildOptions {
   cwd?: string;
 }
 
-/** `main.ts` in a child process. Disposing of it kills it. */
+/** `main.ts` in a child process, storing in memory unless told otherwise. Disposing of it kills it. */
 export class Child implements AsyncDisposable {
   stdout = "";
   stderr = "";
@@ -34,7 +34,7 @@ export class Child implements AsyncDisposable {
   constructor(args: string[], { env, cwd }: ChildOptions = {}) {
     this.#process = new Deno.Command(Deno.execPath(), {
       args: ["run", "-A", fileURLToPath(MAIN), ...args],
-      env: { NO_COLOR: "1", ...env },
+      env: { NO_COLOR: "1", TICKWIRE_DATA: ":memory:", ...env },
       cwd,
       stdin: "null",
       stdout: "piped",

@@ -1,0 +1,64 @@
+import type { Clock } from "../../wire/clock.ts";
+import { entropy } from "../entropy.ts";
+import type { HookRunner } from "../hooks.ts";
+import type { Logger } from "../log.ts";
+import { within } from "../time.ts";
+import { Courier } from "./courier.ts";
+import type { OpenStore } from "./open_store.ts";
+import type { Retention, Store } from "./store.ts";
+import { PATIENCE_MS, type StoreHealth, StoreWriter } from "./writer.ts";
+
+const KEY_BYTES = 32;
+/** How long a closing server waits for the store to hear which events were delivered. */
+const ACKNOWLEDGE_MS = 500;
+
+/** A server's store, with what writes to it and what delivers from it. */
+export class Storage {
+  readonly parts: {
+    readonly store: Store;
+    readonly retention: Retention;
+    readonly writer: StoreWriter;
+    readonly courier: Courier;
+  };
+  readonly #opened: OpenStore;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+
+  constructor(opened: OpenStore, hooks: HookRunner, clock: Clock, log: Logger) {
+    const { store, retention } = this.#opened = opened;
+    const writer = new StoreWriter(store, clock, log);
+    this.parts = { store, retention, writer, courier: new Courier(store, hooks, log) };
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  get health(): StoreHealth {
+    const { health } = this.parts.writer;
+    return { ...health, ok: health.ok && this.#opened.fault === undefined };
+  }
+
+  /** A secret that is the same after a restart, unless the store cannot take it. */
+  async key(name: string): Promise<Uint8Array> {
+    const fresh = entropy(KEY_BYTES);
+    try {
+      return await this.parts.store.secret(name, fresh);
+    } catch (error) {
+      const why = (error as Error).message;
+      this.#log.error("Cannot store a key, so it will not survive a restart", { name, why });
+      return fresh;
+    }
+  }
+
+  /** Writes all that is waiting, or gives up. */
+  async flush(): Promise<void> {
+    await within(this.#clock, PATIENCE_MS, this.parts.writer.flush());
+  }
+
+  async close(): Promise<void> {
+    this.parts.writer.close();
+    await within(this.#clock, ACKNOWLEDGE_MS, this.parts.courier.acknowledge());
+    await this.#opened.close().catch((error) => {
+      this.#log.error("The store failed to close", { error });
+    });
+  }
+}
