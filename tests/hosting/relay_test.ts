@@ -61,10 +61,10 @@ relayTest("a guest cannot speak as anyone else, or as the host", vault(), async 
   const [host] = await rig.party();
   const guest = await rig.raw({ host: "player", canHost: true });
   guest.send({ type: "action", name: "add", data: {}, player: 0, channel: 2 });
-  await rig.run();
+  await rig.run(2000);
   assertEquals(rig.events.map(({ data }) => data), [{ by: 3 }]);
   guest.tunnel(["ended", false], ["kicked", 2, "out"]);
-  await rig.run();
+  await rig.run(2000);
   assertEquals([guest.events("hosting"), host.end, rig.events.length], [[], undefined, 1]);
 });
 

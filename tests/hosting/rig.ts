@@ -80,6 +80,7 @@ export class Rig {
     };
     this.server = await serveOn({ clock: this.clock, transport }, {
       games: [this.game],
+      data: ":memory:",
       onEvent: (event) => this.events.push(event),
       log: (entry) => entry.level === "error" && this.errors.push(entry),
       ...options,
