@@ -78,10 +78,12 @@ export class Mirror {
   bounds(): Bounds | undefined {
     const min = [Infinity, Infinity, Infinity];
     const max = [-Infinity, -Infinity, -Infinity];
-    for (const { kind, cells } of this.known) {
+    // The cells may hold part of a snapshot that was then refused; the entity never does.
+    for (const { kind, entity } of this.known) {
       for (let axis = 0; kind.placed && axis < 3; axis++) {
-        min[axis] = Math.min(min[axis], cells[axis]);
-        max[axis] = Math.max(max[axis], cells[axis]);
+        const position = entity["xyz"[axis]] as number;
+        min[axis] = Math.min(min[axis], position);
+        max[axis] = Math.max(max[axis], position);
       }
     }
     if (min[0] > max[0]) return undefined;
