@@ -74,33 +74,37 @@ export class SpatialIndex implements MoveWatcher {
 
   #build(rows: readonly Row[], radius: number): void {
     let low = Infinity, high = -Infinity;
-    for (const { cells, base } of rows) {
+    for (let i = 0; i < rows.length; i++) {
+      const { cells, base } = rows[i];
       low = Math.min(low, cells[base], cells[base + 2]);
       high = Math.max(high, cells[base], cells[base + 2]);
     }
     let side = 4;
     while (side * side * 4 < rows.length && side < SIDE_MAX) side *= 2;
-    // The radius caps the cell, or one far-off entity would put all the others in a single cell.
-    const scale = 1 / Math.max(1e-6, Math.min((high - low) / side, 2 * radius));
-    const cellOf = ({ cells, base }: Row): number =>
-      (Math.floor(cells[base + 2] * scale) & side - 1) * side +
-      (Math.floor(cells[base] * scale) & side - 1);
-
     if (side !== this.#side) this.#starts = new Int32Array(side * side + 1);
     if (this.#points.length < 3 * rows.length) this.#points = new Float64Array(6 * rows.length);
     if (this.#sorted.length !== rows.length) this.#sorted = [...rows];
-    const starts = this.#starts.fill(0);
-    for (const row of rows) starts[cellOf(row)]++;
+    this.#side = side;
+    // The radius caps the cell, or one far-off entity would put all the others in a single cell.
+    this.#cellsPerUnit = 1 / Math.max(1e-6, Math.min((high - low) / side, 2 * radius));
+    this.#straysMax = Math.floor(Math.sqrt(rows.length));
+    this.#stale = false;
+
+    const starts = this.#starts.fill(0), points = this.#points;
+    for (let i = 0; i < rows.length; i++) starts[this.#cellOf(rows[i])]++;
     for (let cell = 1; cell < starts.length; cell++) starts[cell] += starts[cell - 1];
-    for (const row of rows) {
-      const at = --starts[cellOf(row)];
+    for (let i = 0; i < rows.length; i++) {
+      const row = rows[i];
+      const at = --starts[this.#cellOf(row)];
       this.#sorted[at] = row;
-      for (let axis = 0; axis < 3; axis++) this.#points[3 * at + axis] = row.cells[row.base + axis];
+      for (let axis = 0; axis < 3; axis++) points[3 * at + axis] = row.cells[row.base + axis];
       row.watcher = this;
     }
-    this.#side = side;
-    this.#cellsPerUnit = scale;
-    this.#straysMax = Math.sqrt(rows.length);
-    this.#stale = false;
+  }
+
+  #cellOf({ cells, base }: Row): number {
+    const side = this.#side, scale = this.#cellsPerUnit;
+    return (Math.floor(cells[base + 2] * scale) & side - 1) * side +
+      (Math.floor(cells[base] * scale) & side - 1);
   }
 }

@@ -9,7 +9,7 @@ export interface Ticket {
   readonly room: number;
   /** 0 creates the room, and has done so before any other arrives. */
   readonly seat: number;
-  /** Whether its view will be checked. Other clients may skip decoding. */
+  /** Whether its view will be checked. Other clients may skip work that the server cannot tell. */
   readonly sampled: boolean;
   /** Totals for all clients, to add to. */
   readonly traffic: Traffic;

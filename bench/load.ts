@@ -3,8 +3,8 @@
  *
  * @module
  */
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Bodies, View } from "./agreement.ts";
+import { sleep } from "./clock.ts";
 import { obey } from "./control.ts";
 import type { Client, Driver, Traffic } from "./driver.ts";
 import { createWalker, walk } from "./simulation.ts";
@@ -40,8 +40,8 @@ async function play(room: number, clients: Client[], startMs: number): Promise<n
   const axis = (value: number): number => Math.round(value * 100) / 100;
   for (let tick = 1;; tick++) {
     await sleep(Math.max(0, startMs + tick * 1000 / workload.tickRate - performance.now()));
+    walk(walkers, workload.others + room * workload.clients, tick, workload);
     walkers.forEach((walker, seat) => {
-      walk(walker, workload.others + room * workload.clients + seat, tick, workload);
       const stick = { moveX: axis(walker.dx), moveY: axis(walker.dy), moveZ: axis(walker.dz) };
       clients[seat].play(stick, workload.aiming ? (seat + tick / 20) % (2 * Math.PI) : 0);
     });

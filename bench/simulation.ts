@@ -56,10 +56,23 @@ export function createWalker(who: number, workload: Workload): Walker {
   return { x, y, z, dx: 1, dy: 0, dz: 0, bendX: 0, bendY: 0, bendZ: 0, turnAt: 0 };
 }
 
-/** Moves a walker by one tick. */
-export function walk(walker: Walker, who: number, tick: number, workload: Workload): void {
-  if (tick >= walker.turnAt) turn(walker, who, tick, workload);
-  if (workload.curved) {
+/** Moves walkers by one tick. They are numbered from `first`. */
+export function walk(
+  walkers: readonly Walker[],
+  first: number,
+  tick: number,
+  workload: Workload,
+): void {
+  for (let i = 0; i < walkers.length; i++) {
+    if (tick >= walkers[i].turnAt) turn(walkers[i], first + i, tick, workload);
+  }
+  if (workload.curved) bend(walkers);
+  advance(walkers, SPEED_M_PER_S / workload.tickRate);
+}
+
+function bend(walkers: readonly Walker[]): void {
+  for (let i = 0; i < walkers.length; i++) {
+    const walker = walkers[i];
     const dx = walker.dx + walker.bendX;
     const dy = walker.dy + walker.bendY;
     const dz = walker.dz + walker.bendZ;
@@ -68,10 +81,15 @@ export function walk(walker: Walker, who: number, tick: number, workload: Worklo
     walker.dy = dy / length;
     walker.dz = dz / length;
   }
-  const stepM = SPEED_M_PER_S / workload.tickRate;
-  walker.x += walker.dx * stepM;
-  walker.y += walker.dy * stepM;
-  walker.z += walker.dz * stepM;
+}
+
+function advance(walkers: readonly Walker[], stepM: number): void {
+  for (let i = 0; i < walkers.length; i++) {
+    const walker = walkers[i];
+    walker.x += walker.dx * stepM;
+    walker.y += walker.dy * stepM;
+    walker.z += walker.dz * stepM;
+  }
 }
 
 function turn(walker: Walker, who: number, tick: number, workload: Workload): void {
@@ -83,10 +101,10 @@ function turn(walker: Walker, who: number, tick: number, workload: Workload): vo
   walker.turnAt = tick + ticks;
   if (workload.curved) {
     // Up to 2 radians a second: enough to come most of the way round to the new heading.
-    const bend = 2 / workload.tickRate / length;
-    walker.bendX = dx * bend;
-    walker.bendY = dy * bend;
-    walker.bendZ = dz * bend;
+    const scale = 2 / workload.tickRate / length;
+    walker.bendX = dx * scale;
+    walker.bendY = dy * scale;
+    walker.bendZ = dz * scale;
   } else {
     walker.dx = dx / length;
     walker.dy = dy / length;

@@ -39,6 +39,8 @@ export class BitWriter {
   /** Bits written so far. */
   length = 0;
   #words = new Int32Array(16);
+  /** Asking a typed array for its buffer is slow enough to show, at once a message. */
+  #buffer = this.#words.buffer;
 
   /** Empties the stream and keeps its memory. */
   reset(): this {
@@ -78,8 +80,10 @@ export class BitWriter {
 
   gamma(value: number): void {
     const width = 31 - Math.clz32(value + 1);
+    const rest = value + 1 - (1 << width);
+    if (width < 16) return this.bits((rest << 1 | 1) << width, 2 * width + 1);
     this.bits(1 << width, width + 1);
-    this.bits(value + 1 - (1 << width), width);
+    this.bits(rest, width);
   }
 
   unsigned(value: number): void {
@@ -113,7 +117,7 @@ export class BitWriter {
     if ((end >>> 5) + 2 > this.#words.length) this.#grow((end >>> 5) + 2);
     // `bits` ORs into the last word, so what an earlier message left there has to go.
     if (end >>> 5 > this.length >>> 5 || (this.length & 31) === 0) this.#words[end >>> 5] = 0;
-    new Uint8Array(this.#words.buffer).set(bytes, this.length >>> 3);
+    new Uint8Array(this.#buffer).set(bytes, this.length >>> 3);
     this.length = end;
   }
 
@@ -146,13 +150,14 @@ export class BitWriter {
 
   /** The stream as bytes. The view is valid until the next write or reset. */
   view(): Uint8Array {
-    return new Uint8Array(this.#words.buffer, 0, (this.length + 7) >>> 3);
+    return new Uint8Array(this.#buffer, 0, (this.length + 7) >>> 3);
   }
 
   #grow(wordsNeeded: number): void {
     const words = new Int32Array(Math.max(wordsNeeded, this.#words.length * 2));
     words.set(this.#words);
     this.#words = words;
+    this.#buffer = words.buffer;
   }
 }
 
@@ -184,7 +189,8 @@ export class BitReader {
   }
 
   flag(): boolean {
-    return this.bits(1) === 1;
+    if (this.remaining === 0) throw this.#short();
+    return (this.#bytes[this.#at >>> 3] >>> (this.#at++ & 7) & 1) === 1;
   }
 
   wide(count: number): number {
@@ -194,7 +200,7 @@ export class BitReader {
 
   gamma(): number {
     let width = 0;
-    while (this.bits(1) === 0) if (++width > 30) throw malformed("a gamma code of over 30 bits");
+    while (!this.flag()) if (++width > 30) throw malformed("a gamma code of over 30 bits");
     return (1 << width) + this.bits(width) - 1;
   }
 

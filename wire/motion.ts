@@ -47,7 +47,8 @@ export type Motion = number[];
 const GRAINS_MAX = 2 ** 48;
 /** A change of velocity, in grains, that is small enough for a `steer` to outlast its cost. */
 const STEADY_GRAINS = 3;
-const triple = new Float64Array(3);
+/** Scratch. It is the same kind of array as a motion, so that code for both sees one shape. */
+const triple = createMotion();
 
 /** A motion at rest at the origin. */
 export function createMotion(): Motion {
@@ -185,17 +186,20 @@ function correct(motion: Motion, unit: number): void {
   }
 }
 
-function writeTriple(out: BitWriter, values: ArrayLike<number>, at: number): void {
+function writeTriple(out: BitWriter, values: readonly number[], at: number): void {
   const x = zigzag(values[at]), y = zigzag(values[at + 1]), z = zigzag(values[at + 2]);
   const width = bitLength(Math.max(x, y, z));
-  if (width < 15) out.bits(width, 4);
-  else out.bits(15 | width << 4, 10);
+  if (width < 15) {
+    out.bits(width | x << 4, 4 + width);
+    return out.bits(y | z << width, 2 * width);
+  }
+  out.bits(15 | width << 4, 10);
   out.wide(x, width);
   out.wide(y, width);
   out.wide(z, width);
 }
 
-function readTriple(from: BitReader, values: Record<number, number>, at: number): void {
+function readTriple(from: BitReader, values: number[], at: number): void {
   let width = from.bits(4);
   if (width === 15) width = from.bits(6);
   for (let axis = 0; axis < 3; axis++) values[at + axis] = unzigzag(from.wide(width));

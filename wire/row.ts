@@ -126,30 +126,35 @@ export class Handle {
     return new Class(row);
   }
 
-  /** Positions are most of what a tick reads and writes, so they get the shortest path. */
+  /**
+   * Numbers are most of what a tick reads and writes. Their accessors are short enough to be
+   * inlined into a game's loop, which is what keeps each value from being boxed on the heap.
+   */
   static #accessors(column: Column): PropertyDescriptor & ThisType<Handle> {
     const { slot, scalar } = column;
-    if (scalar?.spec.type !== "position") {
-      return {
-        get() {
-          return this.#row.read(column);
-        },
-        set(value: unknown) {
-          this.#row.write(column, value);
-        },
-      };
+    function get(this: Handle): unknown {
+      return this.#row.read(column);
     }
-    return {
-      get() {
-        const row = this.#row;
-        return row.cells[row.base + slot];
-      },
-      set(value: number) {
-        const row = this.#row;
-        if (Number.isFinite(value)) row.cells[row.base + slot] = value;
-        else row.write(column, value);
-        if (row.watcher !== undefined) row.watcher.moved(row);
-      },
-    };
+    function set(this: Handle, value: unknown): void {
+      this.#row.write(column, value);
+    }
+    function getNumber(this: Handle): number {
+      const row = this.#row;
+      return row.cells[row.base + slot];
+    }
+    function setPosition(this: Handle, value: number): void {
+      const row = this.#row;
+      if (Number.isFinite(value)) row.cells[row.base + slot] = value;
+      else row.write(column, value);
+      if (row.watcher !== undefined) row.watcher.moved(row);
+    }
+    function setUnbounded(this: Handle, value: number): void {
+      const row = this.#row;
+      if (Number.isFinite(value)) row.cells[row.base + slot] = value;
+      else row.write(column, value);
+    }
+    if (!scalar || scalar.choices) return { get, set };
+    if (scalar.spec.type === "position") return { get: getNumber, set: setPosition };
+    return { get: getNumber, set: scalar.max === Number.MAX_VALUE ? setUnbounded : set };
   }
 }

@@ -15,6 +15,7 @@ export interface Departure {
 }
 
 const seen: Row[] = [];
+const entering: Replica[] = [];
 
 /**
  * Viewers who see the same entities, and so are sent the same bits: all the spectators, all the
@@ -75,28 +76,33 @@ export class Audience {
     }
     if (unchanged) return;
 
+    const visible = this.#mark = this.#replicas.nextMark += 2;
+    const known = visible - 1;
+    let missing = this.size;
+    for (const members of this.lists) for (const replica of members) replica.mark = known;
+    // A `sight` that threw in another room may have left its rows behind.
+    if (seen.length > 0) seen.length = 0;
     collectSeen(this.#simulation, this.holder, seen);
-    const known = this.#mark = this.#replicas.nextMark += 2;
-    const visible = known - 1;
-    for (let i = 0; i < seen.length; i++) replicaOf(seen[i]).mark = visible;
+    // Popping keeps an array's memory for the next audience, where setting its length would not.
+    while (seen.length > 0) {
+      const replica = replicaOf(seen.pop()!);
+      if (replica.mark === known) missing--;
+      else if (replica.mark !== visible) entering.push(replica);
+      replica.mark = visible;
+    }
     for (let list = 0; list < 2; list++) {
       const members = this.lists[list];
-      for (let index = members.length - 1; index >= 0; index--) {
-        const replica = members[index];
-        if (replica.mark === visible) replica.mark = known;
-        else this.#drop(list, index, replica.aliveAt !== serial, tick + lagTicks);
+      for (let index = members.length - 1; missing > 0 && index >= 0; index--) {
+        if (members[index].mark === visible) continue;
+        this.#drop(list, index, members[index].aliveAt !== serial, tick + lagTicks);
+        missing--;
       }
       this.stayed[list] = members.length;
     }
-    let entering: Replica[] | undefined;
-    for (let i = 0; i < seen.length; i++) {
-      const replica = replicaOf(seen[i]);
-      if (replica.mark === visible) (entering ??= []).push(replica);
-      replica.mark = known;
-    }
-    seen.length = 0;
     // The spatial index's order depends on hidden entities too, so it must not reach the wire.
-    for (const replica of entering?.sort(byId) ?? []) {
+    if (entering.length > 1) entering.sort(byId).reverse();
+    while (entering.length > 0) {
+      const replica = entering.pop()!;
       this.lists[replica.kind.placed ? 0 : 1].push(replica);
     }
   }

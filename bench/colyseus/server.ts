@@ -50,13 +50,14 @@ class BenchRoom extends Room {
   override inputs = this.defineInput(Input, { bufferMaxSize: 0 });
   /** A quantised field rounds when it is set, so the simulation keeps its own numbers. */
   readonly #walkers: Walker[] = [];
+  readonly #others: Walker[] = [];
   readonly #bodies: InstanceType<typeof Body>[] = [];
   readonly #keys: string[] = [];
   readonly #players: Player[] = [];
   readonly #interest = sightM && new Interest(sightM, workload.sideM, others + clients);
 
   override onCreate({ room }: { room: number }): void {
-    for (let who = 0; who < others; who++) this.#spawn(who);
+    for (let who = 0; who < others; who++) this.#others.push(this.#spawn(who));
     this.setFixedTimestep(({ tick, dt }) => this.#step(room, tick + 1, dt), workload.tickRate);
     // Exactly one patch a step, from the step itself.
     this.patchRate = null;
@@ -88,7 +89,7 @@ class BenchRoom extends Room {
       const input = this.inputs.get(client.sessionId).latest;
       if (input?.moveX !== undefined) drive(walker, input, dt);
     }
-    for (let who = 0; who < others; who++) walk(walkers[who], who, tick, workload);
+    walk(this.#others, 0, tick, workload);
     for (let index = 0; index < walkers.length; index++) {
       const body = this.#bodies[index];
       body.x = walkers[index].x;

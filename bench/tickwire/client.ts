@@ -1,14 +1,19 @@
 import { type Dial, GameSession, webSocketDial } from "tickwire/client";
+import { clock } from "../clock.ts";
 import type { Client, Ticket, Traffic } from "../driver.ts";
 import { schema } from "./schema.ts";
 
-/** A whole `GameSession`: it decodes, predicts, keeps time and acknowledges as in a browser. */
-export async function connect({ url, workload, room, traffic }: Ticket): Promise<Client> {
-  const session = await GameSession.connect(schema, {
+/**
+ * A real `GameSession`. One that is given the game's name in place of its schema sends just the
+ * same, but does not predict, which leaves the load's core enough to spare.
+ */
+export async function connect({ url, workload, room, sampled, traffic }: Ticket): Promise<Client> {
+  const session = await GameSession.connect<typeof schema>(sampled ? schema : schema.name, {
     url,
     room: `room${room}`,
     variation: room,
     dial: countingDial(traffic),
+    clock,
     reconnectMs: 0,
   });
   if ((session.player === null) !== !!workload.spectators) {

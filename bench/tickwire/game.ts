@@ -22,7 +22,7 @@ export default defineGame(schema, {
   step(world) {
     const { tick, variation: room } = world;
     const others = world.all("other");
-    for (let who = 0; who < others.length; who++) walk(others[who], who, tick, workload);
+    walk(others, 0, tick, workload);
     if (!ticked(room)) return;
     const bodies = [...others, ...world.all("player")];
     record(room, tick, Object.fromEntries(bodies.map(({ id, x, y, z }) => [id, [x, y, z]])));

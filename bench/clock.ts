@@ -1,0 +1,23 @@
+import type { Clock } from "tickwire/client";
+import { Alarm, Scheduler } from "../server/rooms/scheduler.ts";
+import { systemClock } from "../server/time.ts";
+
+const scheduler = new Scheduler(systemClock);
+
+/**
+ * Real time for the load, from one timer. Deno reads no socket while any timer is due, so with one
+ * for each client a busy machine would leave them all deaf.
+ */
+export const clock: Clock = {
+  now: systemClock.now,
+  after(delayMs, callback) {
+    const alarm = new Alarm(callback);
+    // The scheduler may ring a millisecond early, which `setTimeout` in a browser does not.
+    scheduler.set(alarm, systemClock.now() + delayMs + 1);
+    return () => scheduler.set(alarm, Infinity);
+  },
+};
+
+export function sleep(delayMs: number): Promise<void> {
+  return new Promise((resolve) => clock.after(delayMs, resolve));
+}

@@ -1,0 +1,126 @@
+/**
+ * `deno task bench --extras`: the figures that are not a race on a fixed workload.
+ *
+ * @module
+ */
+import { setTimeout as sleep } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { measure, type RunOptions, startRig } from "./measure.ts";
+import { figure, table } from "./report.ts";
+import { COLYSEUS, pathOf, TICKWIRE, type Variant } from "./servers.ts";
+import { CROWD, ROOMS, SWARM, type Workload } from "./workloads.ts";
+
+type Line = [what: string, measured: string, goal: string];
+
+const IDLE_ROOMS = 2000;
+const WARM_UP_ROOMS = 200;
+/** A room seats 1,024 at most. */
+const CROWD_STEPS = [100, 150, 200, 250, 300, 400, 500, 600, 800, 1000];
+
+/** Measures them all, and gives their table. */
+export async function measureExtras(options: RunOptions): Promise<string> {
+  const steps: (() => Promise<Line[]>)[] = [
+    clientSizes,
+    () => scaling("20 rooms over 2", { ...ROOMS, rooms: 2 }, ROOMS, options),
+    () => scaling("10,000 entities over 1,000", { ...SWARM, others: 1000 }, SWARM, options),
+    () => allocation(options),
+    () => idleRooms(options),
+    () => capacity(TICKWIRE, options),
+    () => capacity(COLYSEUS, options),
+  ];
+  const lines: Line[] = [];
+  for (const step of steps) {
+    for (const line of await step()) {
+      console.error(`${line[0]}: ${line[1]}`);
+      lines.push(line);
+    }
+  }
+  return table([["What", "Measured", "Goal"], ...lines]);
+}
+
+async function clientSizes(): Promise<Line[]> {
+  return [
+    ["Tickwire's client, minified and gzipped", await bundled("tickwire/client"), "under 25 KB"],
+    ["Colyseus's client, likewise", await bundled("@colyseus/sdk"), ""],
+  ];
+}
+
+async function bundled(specifier: string): Promise<string> {
+  const entry = await Deno.makeTempFile({ suffix: ".ts" });
+  await Deno.writeTextFile(entry, `export * from "${specifier}";`);
+  const args = ["bundle", "--config", pathOf("deno.json"), "--platform=browser", "--minify", entry];
+  const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args }).output();
+  await Deno.remove(entry);
+  if (!success) throw new Error(`Cannot bundle ${specifier}: ${new TextDecoder().decode(stderr)}`);
+  return `${figure(gzipSync(stdout).length / 1000)} KB`;
+}
+
+async function scaling(
+  what: string,
+  small: Workload,
+  large: Workload,
+  options: RunOptions,
+): Promise<Line[]> {
+  const before = await measure(TICKWIRE, small, options);
+  const after = await measure(TICKWIRE, large, options);
+  return [[`CPU for ${what}`, `${figure(after.cores / before.cores)} times`, "at most 12 times"]];
+}
+
+async function allocation(options: RunOptions): Promise<Line[]> {
+  const allocated = async (others: number): Promise<string> => {
+    const figures = await measure(TICKWIRE, { ...SWARM, others }, { ...options, weighing: true });
+    return figure(figures.allocatedBytes / 1000);
+  };
+  const both = `${await allocated(1000)} KB, ${await allocated(10_000)} KB`;
+  return [["Allocated by a tick of 1,000 entities, and of 10,000", both, "nothing per entity"]];
+}
+
+/** Rooms of 16 entities whose player has dropped, so that they wait out the seat's grace. */
+async function idleRooms({ warmUpSeconds, seconds }: RunOptions): Promise<Line[]> {
+  const workload = { ...ROOMS, clients: 1, others: 15 };
+  await using rig = await startRig(TICKWIRE, workload, ["--v8-flags=--expose-gc"]);
+  const { url, server, load } = rig;
+  const fill = async (
+    from: number,
+    to: number,
+  ): Promise<{ rssBytes: number; liveBytes: number }> => {
+    await load.ask("abandon", { url, from, to });
+    await sleep(warmUpSeconds * 1000);
+    return await server.ask("memory");
+  };
+  const before = await fill(0, WARM_UP_ROOMS);
+  const after = await fill(WARM_UP_ROOMS, WARM_UP_ROOMS + IDLE_ROOMS);
+  await sleep(warmUpSeconds * 1000);
+  await server.ask("start", { weighing: false });
+  await sleep(seconds * 1000);
+  const idle = await server.ask("stop");
+  const { rooms } = await (await fetch(`${url}/healthz`)).json();
+  if (!(rooms >= IDLE_ROOMS)) throw new Error(`Only ${rooms} idle rooms were left`);
+  const each = (key: keyof typeof after): string =>
+    `${figure((after[key] - before[key]) / IDLE_ROOMS / 1000)} KB`;
+  const share = `${figure(idle.cpuUs / idle.seconds / 1e4)}% of a core`;
+  const memory = `${each("rssBytes")} resident, ${each("liveBytes")} of heap`;
+  return [
+    [`CPU for ${figure(IDLE_ROOMS)} idle rooms`, share, "under 1%"],
+    ["Memory for each idle room", memory, "under 100 KB"],
+  ];
+}
+
+/** Adds players to `crowd` until the server misses ticks or needs more than a core. */
+async function capacity(variant: Variant, options: RunOptions): Promise<Line[]> {
+  let held = `under ${CROWD_STEPS[0]}`;
+  let limit = "the most that is tried";
+  for (const clients of CROWD_STEPS) {
+    const figures = await measure(variant, { ...CROWD, clients }, options).catch((error: Error) => {
+      console.error(error.message);
+    });
+    if (!figures || figures.tickHz < 0.98 * CROWD.tickRate || figures.cores > 1) {
+      limit = figures
+        ? `${clients}: ${figure(figures.tickHz)} Hz, ${figure(100 * figures.cores)}%`
+        : `the run with ${clients} failed`;
+      break;
+    }
+    held = `${figure(clients)}, at ${figure(100 * figures.cores)}%`;
+  }
+  return [[`Most \`crowd\` players on a core, ${variant.label}`, `${held} (${limit})`, ""]];
+}

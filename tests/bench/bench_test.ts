@@ -1,0 +1,81 @@
+import { disagreement } from "../../bench/agreement.ts";
+import { chartOf } from "../../bench/chart.ts";
+import { measure } from "../../bench/measure.ts";
+import { withSection } from "../../bench/publish.ts";
+import { jsonOf, ratiosTable } from "../../bench/report.ts";
+import { COLYSEUS, TICKWIRE, VARIANTS } from "../../bench/servers.ts";
+import { createWalker, walk } from "../../bench/simulation.ts";
+import { medians } from "../../bench/statistics.ts";
+import { CONTESTS, CROWD } from "../../bench/workloads.ts";
+import {
+  assert,
+  assertAlmostEquals,
+  assertEquals,
+  assertStringIncludes,
+  assertThrows,
+} from "../support/assert.ts";
+import { testWith } from "../support/needs.ts";
+
+Deno.test("the benchmark's check notices each way that a view can be wrong", () => {
+  const truth = { me: [0, 0, 0], near: [3, 0, 0], far: [0, 60, 0] } as const;
+  const { me, near, far } = truth;
+  const check = (bodies: Parameters<typeof disagreement>[0]) =>
+    disagreement(truth, { room: 0, self: "me", bodies }, 50);
+  assertEquals(check({ me, near: [3.005, 0, 0] }), undefined);
+  assertStringIncludes(check({ me, near: [3.006, 0, 0] })!, "has near at");
+  assertStringIncludes(check({ me, near: [NaN, 0, 0] })!, "has near at");
+  assertStringIncludes(check({ me })!, "lacks near");
+  assertStringIncludes(check({ me, near, far })!, "out of sight");
+  assertStringIncludes(check({ me, near, ghost: me })!, "does not exist");
+});
+
+Deno.test("walkers move at 6 m/s, and turn about once a second or all the time", () => {
+  for (const [curved, least, most] of [[false, 90, 110], [true, 2900, 3000]] as const) {
+    const workload = { ...CROWD, curved };
+    const walker = createWalker(7, workload);
+    let turns = 0;
+    for (let tick = 1; tick <= 3000; tick++) {
+      const { x, y, z, dx } = walker;
+      walk([walker], 7, tick, workload);
+      assertAlmostEquals(Math.hypot(walker.x - x, walker.y - y, walker.z - z), 6 / 30);
+      turns += Number(walker.dx !== dx);
+    }
+    assert(turns >= least && turns <= most, `${turns} turns in 100 s`);
+  }
+});
+
+Deno.test("results become medians, ratios that own up to a miss, JSON and a chart", () => {
+  const result = (variant: typeof TICKWIRE, cpu: number[], bytesPerClientSecond: number) => ({
+    contest: CONTESTS[0],
+    variant,
+    ...medians(cpu.map((cpuUsPerClientTick) => ({ cpuUsPerClientTick, tickHz: 30, rssMb: 90 }))),
+    bytesPerClientSecond,
+    cores: 0.5,
+    tickP99Ms: 1,
+    messagesUpPerClientSecond: 3,
+    allocatedBytes: 0,
+  });
+  const results = [
+    result(COLYSEUS, [30, 900, 29], 5000),
+    result(TICKWIRE, [20], 500),
+    result({ ...TICKWIRE, label: "Other" }, [10], 500),
+  ];
+  assertStringIncludes(ratiosTable(results), "| 1.5 (2, missed) | 10 (4) ");
+  const common = { workload: "rooms", tickHz: 30, rssMb: 90 };
+  assertEquals(jsonOf(results), [
+    { ...common, server: "colyseus", cpuUsPerClientTick: 30, bytesPerClientSecond: 5000 },
+    { ...common, server: "tickwire", cpuUsPerClientTick: 20, bytesPerClientSecond: 500 },
+  ]);
+  assertStringIncludes(chartOf(results), 'width="180"');
+  const page = withSection("a <!-- x -->old<!-- /x --> b", "x", "new");
+  assertEquals(page, "a <!-- x -->\n\nnew\n\n<!-- /x --> b");
+  assertThrows(() => withSection(page, "y", ""), Error, "<!-- y -->");
+});
+
+for (const variant of VARIANTS) {
+  testWith("permissions", `a small crowd runs on ${variant.label}, and decodes`, async () => {
+    const workload = { ...CROWD, rooms: 2, clients: 3, others: 60, sideM: 150 };
+    const figures = await measure(variant, workload, { warmUpSeconds: 0, seconds: 0.7 });
+    assert(figures.tickHz > 0 && figures.bytesPerClientSecond > 0 && figures.tickP99Ms > 0);
+  });
+}
