@@ -15,11 +15,20 @@ export interface Guest {
   readonly identity: Identity;
 }
 
-/** The events that are the game's to send. The rest are the relay's alone. */
-const GAME_EVENTS = new Set<string>(
-  ("entity_created entity_removed entities_changed bbox_updated state_changed game_event action " +
-    "action_result").split(" "),
-);
+const records = (list: unknown): boolean => Array.isArray(list) && list.every(isRecord);
+
+/** The events that are the game's to send, and the fields that a client takes apart. */
+const GAME_EVENTS = new Map<string, Record<string, (value: unknown) => boolean>>([
+  ["hello", { room: isRecord, schema: isRecord, state: isRecord, entities: records }],
+  ["entity_created", { entity: isRecord }],
+  ["entity_removed", {}],
+  ["entities_changed", { changes: records }],
+  ["bbox_updated", { min: Array.isArray, max: Array.isArray }],
+  ["state_changed", { state: isRecord, removed: Array.isArray }],
+  ["game_event", { data: isRecord }],
+  ["action", { data: isRecord }],
+  ["action_result", {}],
+]);
 /** All that a host may tell a guest went wrong. `moved`, above all, would send a token elsewhere. */
 const GAME_ERRORS = new Set<string>(["bad_message", "no_seat", "rate_limited", "too_slow"]);
 
@@ -45,9 +54,15 @@ export function forward(guest: Guest, data: string | Uint8Array, room: Partial<R
     return;
   }
   // Encoded again, so that the guest cannot read the text any other way than it was read here.
-  const event = parseMessage(data, JSON_DEPTH_MAX + 4) as unknown as SimEvent;
-  if (GAME_EVENTS.has(event.type)) tell(guest, event);
-  else if (event.type === "hello") tell(guest, vouchedFor(event, guest.identity, room));
+  const parsed = parseMessage(data, JSON_DEPTH_MAX + 4);
+  const shape = GAME_EVENTS.get(parsed.type);
+  for (const field in shape) {
+    if (shape[field](parsed[field])) continue;
+    throw new Refusal("bad_message", `The ${field} of a host's ${parsed.type} is malformed`);
+  }
+  const event = parsed as unknown as SimEvent;
+  if (event.type === "hello") tell(guest, vouchedFor(event, guest.identity, room));
+  else if (shape) tell(guest, event);
   else if (event.type === "error" && GAME_ERRORS.has(event.code)) {
     const { code, message, fatal, retry } = event;
     const text = typeof message === "string" ? message : "";
@@ -61,9 +76,6 @@ function vouchedFor(
   room: Partial<RoomInfo>,
 ): HelloEvent {
   const { schema, tick, timeMs, state, entities } = hello;
-  if (![hello.room, schema, state].every(isRecord) || !Array.isArray(entities)) {
-    throw new Refusal("bad_message", "A hello needs its room, schema, state and entities");
-  }
   const known = { type: "hello", protocol: PROTOCOL, you, why } as const;
   return { ...known, room: { ...hello.room, ...room }, schema, tick, timeMs, state, entities };
 }

@@ -8,7 +8,7 @@ import { SimulatedServer } from "../../testing/simulated_server.ts";
 import { assert, assertEquals, assertNotEquals, assertRejects } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
-import { MemoryStorage, Rig, vault } from "./rig.ts";
+import { MemoryStorage, relayTest, Rig, vault } from "./rig.ts";
 
 type Script = (rig: Rig, sessions: Loose[]) => Promise<unknown>;
 
@@ -147,4 +147,12 @@ Deno.test("an offline game ends by its rules, by a kick or by closeRoom", async 
     await rig.run();
     assertEquals([tab.end.reason.code, tab.storage.size], [code, 0]);
   }
+});
+
+relayTest("a plain guest sees the entities that its host does", race, async (rig) => {
+  const [host, guest] = await rig.party({ format: "plain" });
+  await rig.run(4000);
+  rig.clock.run(100, () => guest.session.tick === host.session.tick);
+  assert(guest.session.all("runner").some((it: Loose) => it.x > 0));
+  assertEquals([guest.session.all("runner"), guest.hosts], [host.session.all("runner"), []]);
 });

@@ -51,6 +51,8 @@ const MALFORMED: Record<string, (channel: number) => Uint8Array> = {
   "an item with a wrong field": () => pack([["status", -1, true]]),
   "text that is no event": (channel) => pack([["send", channel, "[1"]]),
   "a hello with no room": (channel) => pack([["send", channel, '{"type":"hello"}']]),
+  "changes that are no list": (channel) =>
+    pack([["send", channel, '{"type":"entities_changed","changes":3}']]),
   "an event that is not JSON": () => pack([["event", "1", "won", { a: Uint8Array.of(1) }, 1]]),
   "a result that is not JSON": () => pack([["ended", false, NaN]]),
   "a result that unfolds": () => pack([["ended", false, Array(10_000).fill(text)]]),
