@@ -2,11 +2,12 @@ import type { Game } from "../arena/game.ts";
 import type { Clock } from "../wire/clock.ts";
 import { show } from "../wire/errors.ts";
 import { parseRange } from "./address.ts";
+import { Admin } from "./admin.ts";
 import { SessionCookies } from "./cookie.ts";
 import { HookRunner } from "./hooks.ts";
 import { healthRoutes } from "./http/health_routes.ts";
 import { lobbyRoutes } from "./http/lobby_routes.ts";
-import { createRouter } from "./http/router.ts";
+import { createRouter, type HttpHandler } from "./http/router.ts";
 import { sessionRoutes } from "./http/session_routes.ts";
 import { LIMITS } from "./limits.ts";
 import { createLogger, type Logger } from "./log.ts";
@@ -14,6 +15,7 @@ import { PageFolder } from "./page/page_folder.ts";
 import { peerReader } from "./peer.ts";
 import { noSuchRoom, restarting } from "./refusals.ts";
 import { standIn } from "./relay/open_relay.ts";
+import { Replays } from "./replay/replays.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
 import { startUpkeep } from "./rooms/upkeep.ts";
@@ -25,7 +27,8 @@ import { DEFAULT_DATA, type OpenStore, openStore } from "./store/open_store.ts";
 import { Storage } from "./store/storage.ts";
 import { systemClock, within } from "./time.ts";
 
-const VIEWER = new URL("../static/", import.meta.url);
+/** The folder of the page that is served by default. */
+export const VIEWER: URL = new URL("../static/", import.meta.url);
 
 /** What a server runs on, where that is not the real thing. */
 export interface Platform {
@@ -33,6 +36,8 @@ export interface Platform {
   readonly transport?: Transport;
   /** Used in place of `data`. The server closes it. */
   readonly store?: OpenStore;
+  /** Stands between the transport and the routes. */
+  readonly wrapHttp?: (http: HttpHandler) => HttpHandler;
 }
 
 /**
@@ -70,6 +75,7 @@ async function start(
 ): Promise<Server> {
   const { clock = systemClock, transport = denoTransport } = platform;
   const { host = "127.0.0.1", port = 8000, seatsPerAddress, hostWaitMs } = options;
+  const admin = new Admin(options.adminToken);
   const hooks = new HookRunner(options, clock, log);
   const storage = new Storage(opened, hooks, clock, log);
   const scheduler = new Scheduler(clock);
@@ -87,18 +93,24 @@ async function start(
   const page = new PageFolder(options.page ?? VIEWER, log);
   const visits = new Set<Visit>();
   const visitServices = { registry, hooks, clock, log, visits };
+  const replays = new Replays({ store: opened.store, games: options.games, admin, clock, log });
 
   const routes = [
     ...lobbyRoutes(registry, hooks),
+    ...replays.routes,
     ...sessionRoutes(cookies, page),
     ...healthRoutes(registry, visits, storage),
   ];
-  const http = await createRouter(routes, (call) => page.answer(call), log);
+  const router = await createRouter(routes, (call) => page.answer(call), log);
+  const http = platform.wrapHttp?.(router) ?? router;
   let closing: Promise<void> | undefined;
   const listener = await listen(transport, host, port, {
     request: (request, head) => http(request, peerOf(head)),
     socket(connection, head) {
-      const visit = new Visit(connection, peerOf(head), visitServices);
+      const peer = peerOf(head);
+      const screening = replays.socket(connection, peer, head.url);
+      if (screening) return screening;
+      const visit = new Visit(connection, peer, visitServices);
       if (closing) visit.refuse(restarting());
       else visit.start(head.url);
       return visit;
@@ -109,6 +121,7 @@ async function start(
 
   async function close(): Promise<void> {
     stopUpkeep();
+    replays.close();
     if (opened.durable) {
       registry.suspend();
       await storage.flush();

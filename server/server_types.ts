@@ -24,6 +24,8 @@ export interface ServeOptions extends Hooks {
   seatsPerAddress?: number;
   /** The proxies whose `X-Forwarded-*` headers are believed: addresses, or ranges in CIDR form. */
   trustProxy?: readonly string[];
+  /** The operator's secret, of 16 characters or more. Without it, all that needs it is closed. */
+  adminToken?: string;
   /** Takes the server's log, which otherwise goes to standard error. */
   log?(entry: LogEntry): void;
 }

@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { SEATS_MAX } from "../../arena/game.ts";
 import { show } from "../../wire/errors.ts";
 import { parseRange } from "../address.ts";
+import { checkAdminToken } from "../admin.ts";
 import type { ServeOptions } from "../server_types.ts";
 
 /** The options that flags can set. */
@@ -43,6 +44,11 @@ const FLAGS: Readonly<Record<string, Flag>> = {
     value: "DIR",
     help: "The folder in which rooms survive a restart; :memory: for none (.tickwire)",
     read: (data) => ({ data }),
+  },
+  "admin-token": {
+    value: "TOKEN",
+    help: "The operator's secret, which opens every recording (none)",
+    read: (text) => ({ adminToken: checkAdminToken(text) }),
   },
   "relay": {
     value: "NAME:SEATS[:migration],...",
@@ -131,13 +137,14 @@ export function helpText(): string {
   const width = Math.max(...rows.map(([usage]) => usage.length));
   return [
     "Usage: deno task start [flags] [game.ts ...]",
+    "       deno task dev [flags] [game.ts ...]     the same, restarting when a file is saved",
     "",
     "Serves each game module's default export, or the samples if none is given.",
     "",
     ...rows.map(([usage, help]) => `  ${usage.padEnd(width)}  ${help}`),
     "",
     "Each flag can be set in the environment too, as TICKWIRE_TRUST_PROXY is for --trust-proxy.",
-    "PORT is also read.",
+    "PORT is also read. For recordings, see deno task recordings --help.",
   ].join("\n");
 }
 

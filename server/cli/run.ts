@@ -1,6 +1,11 @@
+import { resolve } from "node:path";
 import { createLogger } from "../log.ts";
-import { serve } from "../serve.ts";
+import { withReload } from "../page/reload.ts";
+import { serveOn, VIEWER } from "../serve.ts";
 import { StartError } from "../server_types.ts";
+import { DEFAULT_DATA } from "../store/open_store.ts";
+import { IN_MEMORY } from "../store/sqlite_store.ts";
+import { DEV_VARIABLE, runDev } from "./dev.ts";
 import { helpText, parseCommandLine, UsageError } from "./flags.ts";
 import { loadGames, typedPath } from "./game_modules.ts";
 
@@ -10,25 +15,42 @@ import { loadGames, typedPath } from "./game_modules.ts";
  */
 export async function run(args: readonly string[], defaults: readonly URL[]): Promise<number> {
   try {
+    const dev = args[0] === "dev";
+    if (dev) args = args.slice(1);
     const { help, settings, modules } = parseCommandLine(args, (name) => Deno.env.get(name));
     if (help) {
       console.log(helpText());
       return 0;
     }
     const named = modules.length > 0 || settings.relay !== undefined;
-    const games = await loadGames(named ? modules.map(typedPath) : defaults);
+    const urls = named ? modules.map(typedPath) : defaults;
     const page = typeof settings.page === "string" ? typedPath(settings.page) : undefined;
-    await using server = await serve({ ...settings, ...games, page });
+    const data = dataFolder(settings.data);
+    if (dev) {
+      await runDev({ args, modules: urls, page: page ?? VIEWER, data, stop: stopSignal() });
+      return 0;
+    }
+    const devChild = Deno.env.has(DEV_VARIABLE);
+    const options = { ...settings, ...await loadGames(urls), page, data };
+    await using server = await serveOn(devChild ? { wrapHttp: withReload } : {}, options);
     logStrayRejections();
     const stop = stopSignal();
     console.log(`Listening on ${server.url}`);
-    await stop;
+    await (devChild
+      ? Promise.race([stop, Deno.stdin.readable.pipeTo(new WritableStream())])
+      : stop);
     return 0;
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof StartError)) throw error;
     console.error(error.message);
     return error instanceof UsageError ? 2 : 1;
   }
+}
+
+/** A folder that the user typed is relative to their shell, wherever `deno task` has moved to. */
+function dataFolder(typed: string | undefined): string {
+  if (typed === undefined) return resolve(DEFAULT_DATA);
+  return typed === IN_MEMORY ? typed : resolve(Deno.env.get("INIT_CWD") ?? ".", typed);
 }
 
 /** The listeners stay, because under `deno task` one Ctrl-C can arrive twice. */

@@ -1,0 +1,42 @@
+import type { Connection } from "../../wire/connection.ts";
+import type { Admin } from "../admin.ts";
+import type { Route } from "../http/router.ts";
+import type { Peer } from "../peer.ts";
+import { restarting } from "../refusals.ts";
+import type { Inbox } from "../sockets/transport.ts";
+import { Background } from "./background.ts";
+import { Library, type LibraryServices } from "./library.ts";
+import { recordingRoutes } from "./routes.ts";
+import { Screening, type ScreeningServices } from "./screening.ts";
+
+/** What a `GameSession` dials when its URL ends in `/replay` and its room is a recording's id. */
+const SOCKET_PATH = /^\/replay\/play\/[^/]+\/([^/]+)$/;
+
+/** All that a server does with recordings. */
+export class Replays {
+  readonly routes: readonly Route[];
+  readonly #services: ScreeningServices;
+  #closed = false;
+
+  constructor({ admin, ...services }: Omit<LibraryServices, "run"> & { readonly admin: Admin }) {
+    const background = new Background(services.clock);
+    const library = new Library({ ...services, run: background.run });
+    this.#services = { ...services, library, admin, background, screenings: new Set() };
+    this.routes = recordingRoutes(library, admin);
+  }
+
+  /** Takes a socket, if it is for a replay. */
+  socket(connection: Connection, peer: Peer, url: URL): Inbox | undefined {
+    const id = SOCKET_PATH.exec(url.pathname)?.[1];
+    if (id === undefined) return undefined;
+    const screening = new Screening(connection, peer, id, this.#services);
+    if (this.#closed) screening.refuse(restarting());
+    return screening;
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const screening of this.#services.screenings) screening.refuse(restarting());
+    this.#services.background.close();
+  }
+}

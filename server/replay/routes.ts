@@ -1,0 +1,51 @@
+import { RECORDING_EXTENSION } from "../../arena/replay/file.ts";
+import { Refusal } from "../../wire/connection.ts";
+import { type Admin, bearerOf } from "../admin.ts";
+import { json } from "../http/responses.ts";
+import type { Route } from "../http/router.ts";
+import type { Library } from "./library.ts";
+import { REPLAY_LIMITS } from "./limits.ts";
+
+/** Listing and downloading recordings. */
+export function recordingRoutes(library: Library, admin: Admin): Route[] {
+  // Counted apart, so that visitors cannot keep the operator from a file.
+  const downloads = { visitors: 0, operator: 0 };
+  return [
+    {
+      method: "GET",
+      path: "/api/recordings",
+      async answer({ request }) {
+        const game = new URL(request.url).searchParams.get("game") ?? undefined;
+        const isAdmin = admin.recognises(bearerOf(request));
+        return json({ recordings: await library.list(isAdmin, REPLAY_LIMITS.listed, game) });
+      },
+    },
+    {
+      method: "GET",
+      path: "/api/recordings/:id",
+      async answer({ request, params }) {
+        const isAdmin = admin.recognises(bearerOf(request));
+        const who = isAdmin ? "operator" : "visitors";
+        if (downloads[who] >= REPLAY_LIMITS.downloads) {
+          const message = `The server makes ${REPLAY_LIMITS.downloads} recordings' files at a time`;
+          throw new Refusal("rate_limited", message);
+        }
+        downloads[who]++;
+        try {
+          const opened = await library.open(params.id!, isAdmin);
+          const { bytes } = await library.file(opened, isAdmin);
+          const name = `${opened.room.game}-${params.id}${RECORDING_EXTENSION}`;
+          return new Response(bytes, {
+            headers: {
+              "content-type": "application/octet-stream",
+              "content-disposition": `attachment; filename="${name}"`,
+              "cache-control": "no-store",
+            },
+          });
+        } finally {
+          downloads[who]--;
+        }
+      },
+    },
+  ];
+}

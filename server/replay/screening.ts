@@ -1,0 +1,141 @@
+import { Playback } from "../../arena/replay/playback.ts";
+import type { JoinRequest } from "../../wire/client_messages.ts";
+import type { Clock } from "../../wire/clock.ts";
+import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
+import { FormatError } from "../../wire/envelope.ts";
+import { isRecord } from "../../wire/json.ts";
+import type { Admin } from "../admin.ts";
+import { LIMITS } from "../limits.ts";
+import type { Logger } from "../log.ts";
+import type { Peer } from "../peer.ts";
+import { refusalFor } from "../refusals.ts";
+import { joinOfMessage } from "../sockets/entry.ts";
+import type { Inbox } from "../sockets/transport.ts";
+import { buildOf } from "../store/build.ts";
+import type { Background, Chore } from "./background.ts";
+import type { Library } from "./library.ts";
+import { REPLAY_LIMITS } from "./limits.ts";
+
+export interface ScreeningServices {
+  readonly library: Library;
+  readonly admin: Admin;
+  readonly background: Background;
+  readonly clock: Clock;
+  readonly log: Logger;
+  /** Every screening that has not ended. */
+  readonly screenings: Set<Screening>;
+}
+
+/** One socket that watches a recording: it waits for `join`, then belongs to a playback. */
+export class Screening implements Inbox, Chore {
+  readonly #connection: Connection;
+  readonly #peer: Peer;
+  readonly #services: ScreeningServices;
+  readonly #id: string;
+  readonly #cancelJoin: () => void;
+  /** Whose share of the replays this one takes, once it has asked for one. */
+  #audience: "operator" | "visitor" | undefined;
+  #playback: Playback | undefined;
+
+  constructor(connection: Connection, peer: Peer, id: string, services: ScreeningServices) {
+    this.#connection = connection;
+    this.#peer = peer;
+    this.#id = id;
+    this.#services = services;
+    services.screenings.add(this);
+    this.#cancelJoin = services.clock.after(LIMITS.joinMs, () => {
+      this.refuse(new Refusal("too_slow", `Send {"type": "join"} within ${LIMITS.joinMs} ms`));
+    });
+  }
+
+  get wakeAtMs(): number {
+    return this.#playback?.wakeAtMs ?? Infinity;
+  }
+
+  advance(nowMs: number): void {
+    try {
+      const playback = this.#playback!;
+      playback.advance(nowMs);
+      if (nowMs - playback.activeAtMs <= REPLAY_LIMITS.idleMs) return;
+      this.refuse(
+        new Refusal("too_slow", `A replay may stand still for ${REPLAY_LIMITS.idleMs} ms`),
+      );
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  receive(data: string | Uint8Array): void {
+    const { screenings, background, clock } = this.#services;
+    if (!screenings.has(this)) return;
+    try {
+      if (this.#playback) {
+        this.#playback.receive(data, clock.now());
+        background.add(this);
+      } else if (!this.#audience) {
+        this.#cancelJoin();
+        this.#open(joinOfMessage(data)).catch((error) => this.#fail(error));
+      }
+    } catch (error) {
+      this.refuse(error);
+    }
+  }
+
+  closed(): void {
+    const { screenings, background, log } = this.#services;
+    if (!screenings.delete(this)) return;
+    this.#cancelJoin();
+    background.remove(this);
+    try {
+      this.#playback?.close();
+    } catch (error) {
+      log.error("A replay failed to close", { error });
+    }
+  }
+
+  /** Tells the client why, and ends the screening. */
+  refuse(error: unknown): void {
+    dismiss(this.#connection, refusalFor(error, this.#services.log));
+    this.closed();
+  }
+
+  async #open({ auth, format, schema }: JoinRequest): Promise<void> {
+    const { library, admin, background, screenings, clock } = this.#services;
+    const isAdmin = admin.recognises(isRecord(auth) ? auth.adminToken : undefined);
+    this.#claim(isAdmin ? "operator" : "visitor");
+    const { game, recording } = await library.open(this.#id, isAdmin);
+    if (!screenings.has(this)) return;
+    if (schema && schema !== game.schema["~layout"].fingerprint) {
+      throw new Refusal("schema_mismatch", "The client was built for another version of this game");
+    }
+    const viewing = { format, otherCode: recording.head.build !== buildOf(game) };
+    this.#playback = new Playback(game, recording, this.#connection, viewing, clock.now());
+    background.add(this);
+  }
+
+  #claim(audience: "operator" | "visitor"): void {
+    const { open, openPerAddress } = REPLAY_LIMITS;
+    const { network } = this.#peer;
+    const alike = [...this.#services.screenings].filter((other) => other.#audience === audience);
+    if (alike.length >= open) {
+      throw new Refusal("rate_limited", `The server plays ${open} replays at a time`, {
+        retry: true,
+      });
+    }
+    const own = alike.filter((other) => other.#peer.network === network);
+    if (audience === "visitor" && network !== null && own.length >= openPerAddress) {
+      throw new Refusal("rate_limited", `An address may watch ${openPerAddress} replays at a time`);
+    }
+    this.#audience = audience;
+  }
+
+  #fail(error: unknown): void {
+    if (error instanceof Refusal) return this.refuse(error);
+    this.#services.log.error("A replay failed", { recording: this.#id, error });
+    // What the game threw stays on the server: it may hold the game's secrets.
+    const why = error instanceof FormatError
+      ? error.message
+      : "The game hit an error in this replay";
+    this.refuse(new Refusal("room_failed", why));
+  }
+}

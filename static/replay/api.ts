@@ -1,0 +1,52 @@
+/** An entry of `GET /api/recordings`. */
+export interface RecordingListing {
+  readonly id: string;
+  readonly game: string;
+  readonly room: string;
+  readonly phase: "live" | "finished" | "set_aside";
+  readonly startedAtMs: number;
+  readonly durationMs: number;
+  readonly published: boolean;
+}
+
+const TOKEN_KEY = "tickwire:admin-token";
+const TIMEOUT_MS = 60_000;
+
+/** The admin token, if the operator has given it in this tab. */
+export function adminToken(): string | undefined {
+  try {
+    return sessionStorage.getItem(TOKEN_KEY) || undefined;
+  } catch {
+    return undefined; // The browser is set to forbid storage.
+  }
+}
+
+/** Keeps the admin token until the tab is closed. An empty one forgets it. */
+export function keepAdminToken(token: string): void {
+  sessionStorage.setItem(TOKEN_KEY, token);
+}
+
+async function get(path: string, token: string | undefined): Promise<Response> {
+  const response = await fetch(path, {
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  if (response.ok) return response;
+  const refusal = await response.json().catch(() => ({}));
+  throw new Error(refusal.message ?? `GET ${path} was answered with ${response.status}`);
+}
+
+/** The published recordings, or with the admin token, all of them. */
+export async function fetchRecordings(token?: string): Promise<readonly RecordingListing[]> {
+  return (await (await get("/api/recordings", token)).json()).recordings;
+}
+
+/** Saves a recording's file. A plain link could not carry the token, which stays out of URLs. */
+export async function download(game: string, id: string): Promise<void> {
+  const response = await get(`/api/recordings/${encodeURIComponent(id)}`, adminToken());
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(await response.blob());
+  link.download = `${game}-${id}.twrec`;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), TIMEOUT_MS);
+}
