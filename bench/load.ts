@@ -13,7 +13,7 @@ import { givenWorkload } from "./workloads.ts";
 const JOINS_AT_ONCE = 50;
 
 const workload = givenWorkload();
-const driver: Driver = await import(`./${Deno.args[0]}/client.ts`);
+const driver: Driver = await import(import.meta.resolve(`./${Deno.args[0]}/client.ts`));
 const traffic: Traffic = { bytesDown: 0, messagesUp: 0 };
 const samples: { room: number; client: Client; byTick: Map<number, Bodies> }[] = [];
 let sinceMs = 0;

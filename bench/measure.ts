@@ -55,8 +55,26 @@ export async function startRig(
   return { url, server, load, [Symbol.asyncDispose]: () => running.disposeAsync() };
 }
 
-/** One run on a fresh server. Throws unless the sampled clients decode to the server's state. */
-export async function measure(
+/** A client decoded to something other than the server's state. */
+class Disagreement extends Error {}
+
+/**
+ * One run on a fresh server. Throws unless the sampled clients decode to the server's state. A run
+ * that breaks down, as when a busy machine starves the load, is reported and tried once more.
+ */
+export function measure(
+  variant: Variant,
+  workload: Workload,
+  options: RunOptions,
+): Promise<Figures> {
+  return attempt(variant, workload, options).catch((error: Error) => {
+    if (error instanceof Disagreement) throw error;
+    console.error(`Trying ${workload.name} again. ${error.message}`);
+    return attempt(variant, workload, options);
+  });
+}
+
+async function attempt(
   variant: Variant,
   workload: Workload,
   { warmUpSeconds, seconds, weighing = false, denoFlags }: RunOptions,
@@ -90,6 +108,8 @@ async function checkAgreement({ server, load }: Rig, workload: Workload): Promis
   for (const view of await load.ask("views", ticks)) {
     const { bodies } = truths.find(({ room }) => room === view.room)!;
     const wrong = disagreement(bodies, view, workload.sightM);
-    if (wrong) throw new Error(`A client of ${server.name} is wrong in ${workload.name}: ${wrong}`);
+    if (wrong) {
+      throw new Disagreement(`A client of ${server.name} is wrong in ${workload.name}: ${wrong}`);
+    }
   }
 }
