@@ -3,6 +3,9 @@ import { refusalResponse } from "../http/responses.ts";
 import { LIMITS } from "../limits.ts";
 import type { Handlers, Inbox, RequestHead, Transport } from "./transport.ts";
 
+/** Asking for the backlog costs a call into the runtime, and the kernel hides far more than this. */
+const UNCHECKED_MAX = 4096;
+
 /** Listens with `Deno.serve` and `Deno.upgradeWebSocket`. */
 export const denoTransport: Transport = ({ host, port }, handlers) => {
   const server = Deno.serve({ hostname: host, port, onListen() {} }, (request, { remoteAddr }) => {
@@ -39,25 +42,31 @@ class SocketConnection implements Connection {
   readonly #socket: WebSocket;
   #inbox: Inbox | undefined;
   #open = true;
+  /** How much has been sent since the socket last had no backlog. */
+  #unchecked = 0;
 
   constructor(socket: WebSocket) {
     this.#socket = socket;
   }
 
   get backlog(): number {
-    return this.#socket.bufferedAmount;
+    if (this.#unchecked < UNCHECKED_MAX) return 0;
+    const backlog = this.#socket.bufferedAmount;
+    if (backlog === 0) this.#unchecked = 0;
+    return backlog;
   }
 
   start(head: RequestHead, handlers: Handlers): void {
     const inbox = this.#inbox = handlers.socket(this, head);
     this.#socket.binaryType = "arraybuffer";
-    this.#socket.onmessage = ({ data }) => {
+    this.#socket.addEventListener("message", ({ data }) => {
       if (this.#open) inbox.receive(typeof data === "string" ? data : new Uint8Array(data));
-    };
+    });
     this.#socket.onclose = this.#socket.onerror = () => this.close();
   }
 
   send(data: string | Uint8Array): void {
+    this.#unchecked += data.length;
     // Deno copies the bytes at once, and ignores a send on a socket that is closing.
     if (this.#open) this.#socket.send(data as string | Uint8Array<ArrayBuffer>);
   }
