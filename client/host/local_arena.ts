@@ -1,6 +1,7 @@
 import { Arena, type FinalEvent } from "../../arena/arena.ts";
 import { decodeCheckpoint, encodeCheckpoint } from "../../arena/checkpoint_format.ts";
 import type { Game } from "../../arena/game.ts";
+import { upgradeCheckpoint } from "../../arena/migration.ts";
 import { createSettings, type Creation, type Entropy } from "../../arena/open_room.ts";
 import { Simulation } from "../../arena/simulation.ts";
 import type { Clock } from "../../wire/clock.ts";
@@ -165,9 +166,10 @@ function restore(game: Game, { instance }: Origin, bytes: Uint8Array): Opened {
     if (instance !== undefined && checkpoint.settings.instance !== instance) {
       throw new Error("It is of another room");
     }
+    const upgraded = upgradeCheckpoint(game, checkpoint);
     return {
-      simulation: Simulation.restore(game, checkpoint),
-      botMemories: checkpoint.botMemories,
+      simulation: Simulation.restore(game, upgraded),
+      botMemories: upgraded.botMemories,
     };
   } catch (error) {
     throw badHostState((error as Error).message);

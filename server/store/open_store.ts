@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { FormatError } from "../../wire/envelope.ts";
 import type { Logger } from "../log.ts";
 import { StartError } from "../server_types.ts";
@@ -47,6 +48,8 @@ export function openStore(folder: string, log: Logger): OpenStore {
   });
   try {
     lock = lockFolder(resolve(folder));
+    // A look that cannot write comes first, so that a newer release's store is left as it is.
+    openToRead(path)?.close();
     // SQLite would let others read it, and gives its side files the mode of this one.
     if (!existsSync(path)) Deno.writeFileSync(path, new Uint8Array(), { mode: 0o600 });
     return onDisk(new SqliteStore(path));
@@ -83,12 +86,17 @@ function lockFolder(folder: string): Deno.FsFile {
   );
 }
 
+/** Gives nothing if the disk will not let it be read. Throws a {@link StartError} as `openStore` does. */
 function openToRead(path: string): Store | undefined {
-  try {
-    return Deno.statSync(path).size > 0 ? new SqliteStore(path, { readOnly: true }) : undefined;
-  } catch (error) {
-    const fatal = error instanceof FormatError && startError(error, path);
-    if (fatal) throw fatal;
+  // On a read-only disk SQLite cannot make its side files, and needs none if no log was left.
+  const frozen = existsSync(`${path}-wal`) ? [] : [`${pathToFileURL(path)}?immutable=1`];
+  for (const name of existsSync(path) && Deno.statSync(path).size > 0 ? [...frozen, path] : []) {
+    try {
+      return new SqliteStore(name, { readOnly: true });
+    } catch (error) {
+      const fatal = startError(error, path);
+      if (fatal) throw fatal;
+    }
   }
 }
 

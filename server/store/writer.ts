@@ -83,8 +83,7 @@ export class StoreWriter {
 
   /** Tries to write everything now. Never rejects. */
   flush(): Promise<void> {
-    this.#cancelTimer?.();
-    this.#cancelTimer = undefined;
+    this.#disarm();
     if (this.#closed) return Promise.resolve();
     for (const room of this.#waiting.keys()) this.#due.add(room);
     return this.#draining ??= this.#drain();
@@ -93,7 +92,7 @@ export class StoreWriter {
   /** Writes no more. */
   close(): void {
     this.#closed = true;
-    this.#cancelTimer?.();
+    this.#disarm();
     this.#due.clear();
   }
 
@@ -103,10 +102,16 @@ export class StoreWriter {
     this.#cancelTimer ??= this.#clock.after(delayMs, () => this.flush());
   }
 
+  #disarm(): void {
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+  }
+
   async #drain(): Promise<void> {
     await Promise.resolve();
     while (this.#due.size > 0) await this.#writeBatch();
     this.#draining = undefined;
+    if (this.#waiting.size === 0) this.#disarm();
   }
 
   async #writeBatch(): Promise<void> {

@@ -1,0 +1,105 @@
+/**
+ * `deno task dev`: runs the server as a child, and starts it afresh whenever a source is saved.
+ * Matches carry on because any restart lets them.
+ *
+ * @module
+ */
+import { existsSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import process from "node:process";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { readSources } from "./sources.ts";
+
+/** Tells a server that it is the child. It then stops when its standard input closes. */
+export const DEV_VARIABLE = "TICKWIRE_DEV_CHILD";
+
+/** An editor saves in several steps, and a formatter may follow it. */
+const QUIET_MS = 100;
+/** A server stops within 5 s, unless a rule is looping. */
+const STOP_MS = 6000;
+
+export interface DevPlan {
+  /** The server's own command line. */
+  readonly args: readonly string[];
+  readonly modules: readonly URL[];
+  readonly page: URL;
+  /** The data folder, in case it is within the page's. */
+  readonly data: string;
+  readonly stop: Promise<void>;
+}
+
+/** Runs until `stop`. A server that fails, as on a syntax error, is started again by the next save. */
+export async function runDev(plan: DevPlan): Promise<void> {
+  let { args } = plan;
+  for (let stopping = false; !stopping;) {
+    using watch = watchSources(plan);
+    const child = new Deno.Command(Deno.execPath(), {
+      args: ["run", "-A", Deno.mainModule, ...args],
+      env: { [DEV_VARIABLE]: "1" },
+      stdin: "piped",
+      stdout: "piped",
+    }).spawn();
+    // Open pages look for the server where it was, even if the port was picked for it.
+    const output = echo(child.stdout, (port) => args = [...plan.args, "--port", port]);
+    let expected = false;
+    child.status.then(({ success }) => {
+      if (!expected && !success) console.error("The server has stopped. Save a file to try again.");
+    });
+    const changed = await Promise.race([watch.changed, plan.stop]);
+    expected = true;
+    if (changed) console.log(`Restarting for ${relative(Deno.cwd(), changed)}`);
+    const timer = setTimeout(() => child.kill("SIGKILL"), STOP_MS);
+    await child.stdin.close().catch(() => {});
+    await child.status;
+    clearTimeout(timer);
+    await output;
+    stopping = !changed;
+  }
+}
+
+async function echo(
+  output: ReadableStream<BufferSource>,
+  onPort: (port: string) => void,
+): Promise<void> {
+  for await (const text of output.pipeThrough(new TextDecoderStream())) {
+    const port = /^Listening on \S+:(\d+)$/m.exec(text)?.[1];
+    if (port) onPort(port);
+    process.stdout.write(text);
+  }
+}
+
+/** Resolves `changed`, with a path, once a source has been saved and all is quiet again. */
+function watchSources({ modules, page, data }: DevPlan): Disposable & { changed: Promise<string> } {
+  const folder = fileURLToPath(page);
+  const folders = existsSync(folder) ? [folder] : [];
+  const scripts = folders.flatMap((it) => [...Deno.readDirSync(it)])
+    .filter(({ name }) => name.endsWith(".ts"))
+    .map(({ name }) => pathToFileURL(join(folder, name)));
+  const files = new Set([...modules, ...scripts].flatMap((url) => [...readSources(url).keys()]));
+  const matters = (path: string): boolean =>
+    files.has(path) || !path.startsWith(data + sep) && path !== data &&
+      !relative(folder, path).split(sep).some((name) => /^[.#]|~$|^node_modules$/.test(name));
+
+  // Folders rather than files, since many editors save by putting a new file in the old one's place.
+  const parents = [...new Set(files.values().map(dirname))].filter((it) =>
+    it !== "." && existsSync(it)
+  );
+  const watchers = [Deno.watchFs(parents, { recursive: false }), Deno.watchFs(folders)];
+  const { promise: changed, resolve } = Promise.withResolvers<string>();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  watchers.forEach(async (watcher) => {
+    for await (const { kind, paths } of watcher) {
+      const path = kind === "access" ? undefined : paths.find(matters);
+      if (path === undefined) continue;
+      clearTimeout(timer);
+      timer = setTimeout(resolve, QUIET_MS, path);
+    }
+  });
+  return {
+    changed,
+    [Symbol.dispose]() {
+      clearTimeout(timer);
+      for (const watcher of watchers) watcher.close();
+    },
+  };
+}
