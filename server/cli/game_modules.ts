@@ -6,6 +6,8 @@ import { show } from "../../wire/errors.ts";
 import type { Hooks } from "../hooks.ts";
 import { StartError } from "../server_types.ts";
 import { setSources } from "../store/build.ts";
+import { DEFAULT_DATA } from "../store/open_store.ts";
+import { IN_MEMORY } from "../store/sqlite_store.ts";
 import { readSources } from "./sources.ts";
 
 interface GameModule extends Hooks {
@@ -19,6 +21,12 @@ interface GameModule extends Hooks {
 export function typedPath(path: string): URL {
   const fromShell = resolve(Deno.env.get("INIT_CWD") ?? ".", path);
   return pathToFileURL(existsSync(fromShell) ? fromShell : resolve(path));
+}
+
+/** A folder that the user typed is relative to their shell, wherever `deno task` has moved to. */
+export function dataFolder(typed: string | undefined): string {
+  if (typed === undefined) return resolve(DEFAULT_DATA);
+  return typed === IN_MEMORY ? typed : resolve(Deno.env.get("INIT_CWD") ?? ".", typed);
 }
 
 /** Imports game modules. The hooks that one exports serve its own game alone. */

@@ -1,19 +1,18 @@
-import { resolve } from "node:path";
 import { createLogger } from "../log.ts";
 import { withReload } from "../page/reload.ts";
+import { runRecordings } from "../replay/command.ts";
 import { serveOn, VIEWER } from "../serve.ts";
 import { StartError } from "../server_types.ts";
-import { DEFAULT_DATA } from "../store/open_store.ts";
-import { IN_MEMORY } from "../store/sqlite_store.ts";
 import { DEV_VARIABLE, runDev } from "./dev.ts";
 import { helpText, parseCommandLine, UsageError } from "./flags.ts";
-import { loadGames, typedPath } from "./game_modules.ts";
+import { dataFolder, loadGames, typedPath } from "./game_modules.ts";
 
 /**
  * Runs the command line until the process is told to stop, and gives its exit code: 2 for a bad
  * flag, 1 if the server cannot start. `defaults` are the game modules to serve if `args` name none.
  */
 export async function run(args: readonly string[], defaults: readonly URL[]): Promise<number> {
+  if (args[0] === "recordings") return await runRecordings(args.slice(1), defaults);
   try {
     const dev = args[0] === "dev";
     if (dev) args = args.slice(1);
@@ -45,12 +44,6 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
     console.error(error.message);
     return error instanceof UsageError ? 2 : 1;
   }
-}
-
-/** A folder that the user typed is relative to their shell, wherever `deno task` has moved to. */
-function dataFolder(typed: string | undefined): string {
-  if (typed === undefined) return resolve(DEFAULT_DATA);
-  return typed === IN_MEMORY ? typed : resolve(Deno.env.get("INIT_CWD") ?? ".", typed);
 }
 
 /** The listeners stay, because under `deno task` one Ctrl-C can arrive twice. */

@@ -14,7 +14,7 @@ import { Refusal } from "../../wire/connection.ts";
 import { FormatError } from "../../wire/envelope.ts";
 import { show } from "../../wire/errors.ts";
 import { UsageError } from "../cli/flags.ts";
-import { loadGames, typedPath } from "../cli/game_modules.ts";
+import { dataFolder, loadGames, typedPath } from "../cli/game_modules.ts";
 import { createLogger } from "../log.ts";
 import { StartError } from "../server_types.ts";
 import { buildOf } from "../store/build.ts";
@@ -69,7 +69,7 @@ export async function runRecordings(
     if (verb === "verify" && (/[./\\]/.test(target) || existsSync(typedPath(target)))) {
       return check(games, await readFile(target));
     }
-    const store = openToRead(flags.data ?? (Deno.env.get("TICKWIRE_DATA") || DEFAULT_DATA));
+    const store = openToRead(dataFolder(flags.data || Deno.env.get("TICKWIRE_DATA") || undefined));
     try {
       const log = createLogger();
       const library = new Library({ store, games, run: complete, clock: systemClock, log });

@@ -1,10 +1,12 @@
 import { el, fill, setText } from "../dom.ts";
+import { Shelf } from "../replay/shelf.ts";
 import { VIEWS } from "../views.ts";
 import { fetchGames, fetchRooms, type GameListing, type RoomListing } from "./api.ts";
 import { GameCard } from "./game_card.ts";
 import type { Destination } from "./route.ts";
 
 const REFRESH_EVERY_MS = 2_000;
+const REPLAYS_SHOWN_MAX = 6;
 const NAME_LENGTH_MAX = 16;
 const NAME_KEY = "tickwire:name";
 
@@ -30,6 +32,7 @@ export function playerName(): string | undefined {
 export class Lobby {
   readonly element: HTMLDialogElement;
   readonly #games = el("div", { className: "games" });
+  readonly #shelf = new Shelf(REPLAYS_SHOWN_MAX);
   readonly #problem = el("p", { className: "problem", role: "alert" });
   readonly #travel: (destination: Destination) => void;
   #cards: GameCard[] = [];
@@ -50,13 +53,19 @@ export class Lobby {
       el("label", {}, el("span", { className: "muted" }, "Your name"), nameField),
       el("button", { className: "button close", ariaLabel: "Close", onclick: close }, "×"),
     );
+    const replays = el(
+      "section",
+      { className: "replays" },
+      el("p", { className: "eyebrow" }, el("a", { href: "/replay.html" }, "Replays")),
+      this.#shelf.element,
+    );
     this.element = el("dialog", {
       id: "lobby",
       ariaLabel: "Lobby",
       onclose: () => clearInterval(this.#timer),
       // The content covers the dialog, so only the backdrop has it as a target.
       onmousedown: (event) => void (event.target === this.element && close()),
-    }, el("div", { tabIndex: -1, autofocus: true }, header, this.#problem, this.#games));
+    }, el("div", { tabIndex: -1, autofocus: true }, header, this.#problem, this.#games, replays));
   }
 
   /** Shows the lobby, and keeps it current until it is closed. */
@@ -72,6 +81,7 @@ export class Lobby {
       const [games, rooms] = await Promise.all([fetchGames(), fetchRooms()]);
       setText(this.#problem, "");
       this.#list(games, rooms);
+      await this.#shelf.refresh();
     } catch (error) {
       setText(this.#problem, `Cannot list the games: ${(error as Error).message}. Still trying.`);
       // A list that is already up may be right again in a moment, and offers offline play too.
