@@ -254,7 +254,7 @@ export class Arena implements Venue {
     if (due) this.#step(Math.min(Math.max(timeMs, dueMs), timers.nextAtMs, this.#botsAtMs), []);
     if (this.#closed) return;
     if (ticking ? due && this.tick % layout.sendEvery === 0 : due || nowMs >= this.#broadcastAtMs) {
-      this.#broadcaster.broadcast(nowMs, this.#timeline.windowTicks);
+      this.#broadcaster.broadcast(nowMs, this.#timeline.windowTicks, ticking ? undefined : timeMs);
       const waiting = !ticking && this.#broadcaster.hasWaiting;
       this.#broadcastAtMs = waiting ? nowMs + BACKLOG_POLL_MS : Infinity;
     }

@@ -14,6 +14,7 @@ export class Mirror {
   state: JsonObject = {};
   tick = 0;
   timeMs = 0;
+  #bounds: Bounds | undefined;
 
   /** Adopts a batch. `state` is that of the `hello` that a full one follows. */
   apply(batch: Batch, state: JsonObject, player: number | null): Update<Schema> {
@@ -26,6 +27,7 @@ export class Mirror {
       this.own = [];
       this.state = state;
     }
+    this.#bounds = undefined;
     this.tick = tick;
     this.timeMs = batch.timeMs;
     for (const { known } of removed) {
@@ -76,6 +78,10 @@ export class Mirror {
 
   /** The box around the entities that have a position, if any do. */
   bounds(): Bounds | undefined {
+    return this.#bounds ??= this.#measure();
+  }
+
+  #measure(): Bounds | undefined {
     const min = [Infinity, Infinity, Infinity];
     const max = [-Infinity, -Infinity, -Infinity];
     // The cells may hold part of a snapshot that was then refused; the entity never does.

@@ -199,7 +199,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     return this.#presence.mirror.set.entities as never;
   }
 
-  /** The box around the entities in view, worked out on each read. */
+  /** The box around the entities in view that have a position, if any do. */
   get bounds(): Bounds | undefined {
     return this.#presence.mirror.bounds();
   }
@@ -289,6 +289,15 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   }
 
   #greet(hello: HelloEvent, handshakeMs: number | undefined): void {
+    try {
+      this.#adopt(hello, handshakeMs);
+    } catch (error) {
+      // A player host can put anything in `hello`, and the game's own `level` runs here too.
+      this.#end(new SessionError("bad_message", `Cannot start from the room's hello: ${error}`));
+    }
+  }
+
+  #adopt(hello: HelloEvent, handshakeMs: number | undefined): void {
     const fingerprint = fingerprintOf(hello.schema);
     if (this.#layout && this.#layout.fingerprint !== fingerprint) {
       return this.#end(

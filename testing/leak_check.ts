@@ -8,7 +8,8 @@ import type { Schema } from "../wire/schema_types.ts";
 import { type Match, simulate, type SimulateOptions } from "./match.ts";
 
 /** What {@link assertNoLeak} takes. */
-export interface LeakCheck<S extends Schema, State, Resource> extends SimulateOptions<S> {
+export interface LeakCheck<S extends Schema, State, Resource>
+  extends Omit<SimulateOptions<S>, "rules"> {
   /** Who must not be able to tell: a player's id, or `null` for the spectators. */
   viewer: number | null;
   /** Plays the match, the same way both times. Stop before the rules reveal the secret. */

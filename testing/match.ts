@@ -1,6 +1,6 @@
 import { describeDivergence } from "../arena/compare.ts";
-import type { Game } from "../arena/game.ts";
-import type { World } from "../arena/game_types.ts";
+import { defineGame, type Game } from "../arena/game.ts";
+import type { GameDefinition, World } from "../arena/game_types.ts";
 import { keyFromSeed, Random } from "../arena/random.ts";
 import type { SessionError } from "../client/errors.ts";
 import { type GameSession, startSession } from "../client/session.ts";
@@ -22,7 +22,7 @@ import { captureView } from "./sync_check.ts";
 import { VirtualClock } from "./virtual_clock.ts";
 
 /** What {@link simulate} takes. */
-export interface SimulateOptions<S extends Schema = Schema> {
+export interface SimulateOptions<S extends Schema = Schema, State = unknown, Resource = unknown> {
   /** Decides all that is random: the world, the level and every link. 1 by default. */
   seed?: number;
   /** The room's variation. */
@@ -31,6 +31,8 @@ export interface SimulateOptions<S extends Schema = Schema> {
   options?: Partial<Options<S>>;
   /** The link of each client that does not bring its own. Perfect by default. */
   link?: LinkConditions;
+  /** Replaces parts of the game's definition, as `{ bot: () => {} }` makes its bots stand still. */
+  rules?: Partial<GameDefinition<S, State, Resource, unknown>>;
 }
 
 /** What {@link Match.join} takes. */
@@ -65,13 +67,18 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
   /** Use {@link simulate}. */
   constructor(
     game: Game<S, State, Resource>,
-    { seed = 1, variation = 0, options, link = {} }: SimulateOptions<S>,
+    { seed = 1, variation = 0, options, link = {}, rules }: SimulateOptions<S, State, Resource>,
   ) {
     this.seed = seed;
-    this.#game = game;
+    this.#game = rules
+      ? defineGame<Schema, unknown, unknown, unknown>(game.schema, {
+        ...game["~rules"],
+        ...rules as object,
+      })
+      : game;
     this.#link = link;
     const creation = { id: "test", variation, options: options as JsonObject | undefined };
-    this.#server = new SimulatedServer(game, creation, this.#clock, this.#random(0));
+    this.#server = new SimulatedServer(this.#game, creation, this.#clock, this.#random(0));
   }
 
   /** The server's world, secrets and all. A change made to it here is in no journal. */
@@ -294,7 +301,7 @@ function nameOf({ player, name }: Pick<GameSession, "player" | "name">): string 
  */
 export function simulate<S extends Schema, State, Resource>(
   game: Game<S, State, Resource>,
-  options: SimulateOptions<NoInfer<S>> = {},
+  options: SimulateOptions<NoInfer<S>, NoInfer<State>, NoInfer<Resource>> = {},
 ): Match<S, State, Resource> {
   return new Match(game, options);
 }

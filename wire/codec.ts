@@ -158,10 +158,15 @@ export function recordCodec(
 }
 
 /** Throws if `value` has a key that is not among `known`, which is how a typing slip shows. */
-export function refuseUnknownKeys(value: unknown, known: readonly string[], path: string): void {
+export function refuseUnknownKeys(
+  value: unknown,
+  known: readonly string[],
+  path: string,
+  ignored: readonly string[] = [],
+): void {
   if (!isRecord(value)) return;
   for (const key in value) {
-    if (known.includes(key)) continue;
+    if (known.includes(key) || ignored.includes(key)) continue;
     throw new ValueError(`${path} has no ${show(key)}; it has ${known.join(", ") || "nothing"}`);
   }
 }

@@ -6,6 +6,9 @@ export interface MoveWatcher {
   moved(row: Row): void;
 }
 
+type Property = readonly [name: string, descriptor: PropertyDescriptor];
+
+const IDENTITY = ["id", "kind", "owner"];
 const NO_BOXES: unknown[] = [];
 
 /**
@@ -54,9 +57,9 @@ export class Row {
     else this.boxes[slot] = codec.accept(value, path);
   }
 
-  /** Sets the given fields, and refuses any that the kind does not have. */
+  /** Sets the given fields, and refuses any that the kind lacks. A spread entity's identity is let by. */
   assign(fields: Data): void {
-    refuseUnknownKeys(fields, this.kind.names, this.kind.name);
+    refuseUnknownKeys(fields, this.kind.names, this.kind.name, IDENTITY);
     for (const column of this.kind.columns) {
       if (fields[column.name] !== undefined) this.write(column, fields[column.name]);
     }
@@ -82,31 +85,44 @@ export class Row {
   }
 }
 
-/** An entity as game code sees it. Each kind has one subclass, shared by all rooms. */
+/**
+ * An entity as game code sees it. Its fields are accessors of its own, not of a prototype, so that
+ * spreading it or comparing it in a test gives what its type promises. All handles of a kind share
+ * the same functions, and so one hidden class.
+ */
 export class Handle {
-  static readonly #classes = new WeakMap<KindLayout, typeof Handle>();
+  static readonly #kinds = new WeakMap<
+    KindLayout,
+    { Class: typeof Handle; properties: Property[] }
+  >();
+  static readonly #identity: Record<string, PropertyDescriptor & ThisType<Handle>> = {
+    id: {
+      get() {
+        return this.#row.id;
+      },
+    },
+    kind: {
+      get() {
+        return this.#row.kind.name;
+      },
+    },
+    owner: {
+      get() {
+        return this.#row.owner;
+      },
+    },
+  };
   readonly #row: Row;
 
-  constructor(row: Row) {
+  constructor(row: Row, properties: readonly Property[]) {
     this.#row = row;
+    for (const [name, property] of properties) Object.defineProperty(this, name, property);
     // Anything else assigned to a handle would be missing from checkpoints.
     Object.preventExtensions(this);
   }
 
-  get id(): number {
-    return this.#row.id;
-  }
-
-  get kind(): string {
-    return this.#row.kind.name;
-  }
-
-  get owner(): number | null {
-    return this.#row.owner;
-  }
-
   [Symbol.for("nodejs.util.inspect.custom")](): unknown {
-    return this.#row.copy(this.#row.kind.columns);
+    return { ...this };
   }
 
   /** The row behind a handle, or `undefined` for anything else. */
@@ -115,15 +131,16 @@ export class Handle {
   }
 
   static of(row: Row): Handle {
-    let Class = Handle.#classes.get(row.kind);
-    if (!Class) {
-      Class = class Entity extends Handle {};
-      for (const column of row.kind.columns) {
-        Object.defineProperty(Class.prototype, column.name, Handle.#accessors(column));
-      }
-      Handle.#classes.set(row.kind, Class);
+    const { kind } = row;
+    if (!Handle.#kinds.has(kind)) {
+      const fields = kind.columns.map((it) => [it.name, Handle.#accessors(it)] as const);
+      const properties = [...Object.entries(Handle.#identity), ...fields]
+        .map(([name, it]): Property => [name, { ...it, enumerable: true }]);
+      // Kinds that shared a class and a field's name would push each other into dictionary mode.
+      Handle.#kinds.set(kind, { Class: class Entity extends Handle {}, properties });
     }
-    return new Class(row);
+    const { Class, properties } = Handle.#kinds.get(kind)!;
+    return new Class(row, properties);
   }
 
   /**

@@ -14,6 +14,7 @@ export class Broadcaster {
   readonly news: News;
   /** `hello`s sent to viewers who had had one. */
   resyncs = 0;
+  #roomTimeMs = 0;
   readonly #simulation: Simulation;
   readonly #room: RoomInfo;
   readonly #limits: BacklogLimits;
@@ -56,8 +57,16 @@ export class Broadcaster {
     if (viewers?.delete(viewer) && viewers.size === 0) this.#audiences.delete(key);
   }
 
-  /** Sends the world as it is now, with the news. Events may lag the world by `lagTicks`. */
-  broadcast(nowMs: number, lagTicks: number): void {
+  /**
+   * Sends the world as it is now, with the news. Events may lag the world by `lagTicks`. A turn-based
+   * room's time runs on between its ticks, and `hello` gives that as `roomTimeMs`.
+   */
+  broadcast(
+    nowMs: number,
+    lagTicks: number,
+    roomTimeMs: number = this.#simulation.stage.timeMs,
+  ): void {
+    this.#roomTimeMs = roomTimeMs;
     if (this.hasViewers) this.#replicas.update(this.#simulation.stage);
     for (const audience of this.#audiences.values()) this.#serve(audience, nowMs, lagTicks);
     this.news.clear();
@@ -113,7 +122,7 @@ export class Broadcaster {
   }
 
   #greet(viewer: Viewer, entitiesJson: string, view: Record<string, unknown>, nowMs: number): void {
-    const { tick, timeMs, layout } = this.#simulation.stage;
+    const { tick, layout } = this.#simulation.stage;
     const { you, why } = viewer.identity;
     const hello: Omit<HelloEvent, "entities"> = {
       type: "hello",
@@ -121,7 +130,7 @@ export class Broadcaster {
       room: this.#room,
       schema: layout.description,
       tick,
-      timeMs,
+      timeMs: this.#roomTimeMs,
       you,
       why,
       state: viewer.resetState(view),

@@ -1,4 +1,5 @@
 import { defineGame, defineSchema, type Game, seededRandom, t } from "tickwire";
+import { simulate } from "tickwire/testing";
 import { decodePositionFrame } from "tickwire/client";
 import { openRoom } from "../../arena/open_room.ts";
 import { PositionFrameWriter } from "../../wire/frames.ts";
@@ -118,4 +119,12 @@ Deno.test("a throw ends the room, and its text stays on the server", () => {
   runTo(1000);
   assertEquals([room.ended, faults.length, of("error")[0].code], [true, 1, "room_failed"]);
   assert(!JSON.stringify(of("error")).includes("spades"));
+});
+
+Deno.test("a spectator who comes to a turn-based room between ticks is told its true time", () => {
+  const match = simulate(defineGame(defineSchema({ name: "slow", tickRate: 0 }), { seats: 1 }));
+  match.join();
+  match.wait(7000);
+  const spectator = match.join({ watch: true });
+  assertEquals([match.world.timeMs, Math.round(spectator.timeMs / 100)], [0, 70]);
 });

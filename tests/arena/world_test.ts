@@ -150,3 +150,21 @@ Deno.test("names are short, visible and unlike each other", () => {
   ];
   for (const [wanted, given] of cases) assertEquals(uniqueName(wanted, taken), given);
 });
+
+Deno.test("spreading an entity copies it, and the copy can be spawned", () => {
+  const world = emptyWorld();
+  const dot = world.spawn("dot", { x: 1, hue: "blue", trail: [1] });
+  const copy = { ...dot };
+  dot.x = 2;
+  assertEquals(copy, {
+    id: dot.id,
+    kind: "dot",
+    owner: null,
+    x: 1,
+    y: 0,
+    z: 0,
+    hue: "blue",
+    trail: [1],
+  });
+  assertEquals({ ...world.spawn("dot", copy) }, { ...copy, id: dot.id + 1 });
+});

@@ -3,18 +3,18 @@ import game from "../../games/skirmish/game.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { count, FAR, wander } from "./range.ts";
 
-const quiet = { ...game, "~rules": { ...game["~rules"], bot: () => {} } };
+const rules = { bot: () => {} };
 
 Deno.test("skirmish needs no correction among its walls, with a clock 1% off", () =>
   forSeeds(2, (seed) => {
-    const match = simulate(quiet, { seed, link: FAR });
+    const match = simulate(game, { seed, link: FAR, rules });
     const session = match.join({ clockRate: seed === 1 ? 0.99 : 1.01 });
     wander(match, session, 150);
     assertEquals(wander(match, session, 900, { moveX: 1, fire: true }), 0);
   }));
 
 Deno.test("in skirmish, 98% of shots at a running enemy as drawn hit", () => {
-  const match = simulate(quiet, { link: FAR });
+  const match = simulate(game, { link: FAR, rules });
   const [shooter, runner] = [match.join(), match.join()];
   const [me, target] = match.world.all("fighter");
   match.world.teleport(me, { x: -18.5, z: 0 });
