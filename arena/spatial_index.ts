@@ -3,6 +3,8 @@ import type { MoveWatcher, Row } from "../wire/row.ts";
 /** With no more rows than this, looking at each is quicker than keeping a grid. */
 const SCAN_ROWS_MAX = 24;
 const SIDE_MAX = 256;
+/** Scratch for one search. */
+let hits = new Int32Array(0);
 
 /**
  * Finds one kind's rows near a point, exactly, whatever has moved since it was last asked.
@@ -53,22 +55,27 @@ export class SpatialIndex implements MoveWatcher {
     const left = Math.floor((x - radius) * scale), top = Math.floor((z - radius) * scale);
     const width = Math.min(side, Math.floor((x + radius) * scale) - left + 1);
     const height = Math.min(side, Math.floor((z + radius) * scale) - top + 1);
+    if (hits.length < this.#sorted.length) hits = new Int32Array(2 * this.#sorted.length);
+    const found = hits;
+    let count = 0;
     for (let line = 0; line < height; line++) {
       const lineStart = ((top | 0) + line & side - 1) * side;
       // A line of cells is one run of rows, or two where it wraps.
       for (let column = left & side - 1, todo = width; todo > 0; column = 0) {
         const run = Math.min(todo, side - column) | 0;
+        const end = starts[lineStart + column + run];
         todo -= run;
-        for (
-          let i = starts[lineStart + column], end = starts[lineStart + column + run];
-          i < end;
-          i++
-        ) {
+        for (let i = starts[lineStart + column]; i < end; i++) {
           const dx = points[3 * i] - x, dy = points[3 * i + 1] - y, dz = points[3 * i + 2] - z;
-          if (dx * dx + dy * dy + dz * dz > squared) continue;
-          if (this.#sorted[i].watcher === this) out.push(this.#sorted[i]);
+          // About half are hits, so a branch here would be guessed wrong all the time.
+          found[count] = i;
+          count += +(dx * dx + dy * dy + dz * dz <= squared);
         }
       }
+    }
+    for (let hit = 0; hit < count; hit++) {
+      const row = this.#sorted[found[hit]];
+      if (row.watcher === this) out.push(row);
     }
   }
 

@@ -65,23 +65,22 @@ export function trackMotion(
   base: number,
   scale: number,
 ): Move {
-  let error = 0;
-  let acceleration = 0;
+  // Thresholds rather than maxima: they mostly come out the same way, so the processor guesses right.
+  let holds = true;
+  let steady = true;
   for (let axis = 0; axis < 3; axis++) {
     let position = cells[base + axis] * scale;
     if (Math.abs(position) > GRAINS_MAX) position = Math.sign(position) * GRAINS_MAX;
     const velocity = position - motion[6 + axis];
-    const change = Math.abs(velocity - motion[9 + axis]);
-    if (change > acceleration) acceleration = change;
+    if (Math.abs(velocity - motion[9 + axis]) >= STEADY_GRAINS) steady = false;
     motion[6 + axis] = position;
     motion[9 + axis] = velocity;
-    const miss = Math.abs(position - (motion[axis] += motion[3 + axis]));
-    if (miss > error) error = miss;
+    if (Math.abs(position - (motion[axis] += motion[3 + axis])) > GRAINS / 2) holds = false;
   }
   // One sharp change after a steady stretch is most likely a turn onto another straight.
-  const straight = acceleration < STEADY_GRAINS || motion[12] === 1;
-  motion[12] = acceleration < STEADY_GRAINS ? 1 : 0;
-  return error <= GRAINS / 2 ? Move.None : straight ? Move.Steer : Move.Nudge;
+  const straight = steady || motion[12] === 1;
+  motion[12] = steady ? 1 : 0;
+  return holds ? Move.None : straight ? Move.Steer : Move.Nudge;
 }
 
 /** Server: puts the reckoning at rest where {@link trackMotion} last saw the entity. */
@@ -112,19 +111,21 @@ export function writeMove(out: BitWriter, motion: Motion, move: Move): void {
 }
 
 function writeNudge(out: BitWriter, motion: Motion): void {
-  let largest = 0;
   for (let axis = 0; axis < 3; axis++) {
-    triple[axis] = Math.round((motion[6 + axis] - motion[axis]) / GRAINS);
-    largest = Math.max(largest, Math.abs(triple[axis]));
+    triple[axis] = Math.floor((motion[6 + axis] - motion[axis]) / GRAINS + 0.5);
   }
   correct(motion, GRAINS);
-  if (largest > 3) {
+  const x = triple[0], y = triple[1], z = triple[2];
+  if (isWithin(1)) out.bits(x + 3 * y + 9 * z + 13 << 1, 6);
+  else if (isWithin(3)) out.bits(0b01 | zigzag(x) << 2 | zigzag(y) << 5 | zigzag(z) << 8, 11);
+  else {
     out.bits(0b111, 5);
-    return writeTriple(out, triple, 0);
+    writeTriple(out, triple, 0);
   }
-  const x = triple[0] | 0, y = triple[1] | 0, z = triple[2] | 0;
-  if (largest <= 1) out.bits(x + 3 * y + 9 * z + 13 << 1, 6);
-  else out.bits(0b01 | zigzag(x) << 2 | zigzag(y) << 5 | zigzag(z) << 8, 11);
+}
+
+function isWithin(size: number): boolean {
+  return Math.abs(triple[0]) <= size && Math.abs(triple[1]) <= size && Math.abs(triple[2]) <= size;
 }
 
 /** Client: advances the reckoning by one broadcast. Says whether the entity moved. */

@@ -26,31 +26,32 @@ const codesBefore: number[] = [];
 
 /** One entity as its viewers last heard of it, and what this broadcast has to tell them. */
 export class Replica {
-  readonly id: number;
-  readonly kind: KindLayout;
+  // What every broadcast reads comes first, so that it shares a cache line or two.
   row: Row;
+  readonly kind: KindLayout;
   /** Where this broadcast's update is in the pool. An entity that did as expected has none. */
   updateAt = 0;
   updateBits = 0;
-  teleported = false;
-  /** Whether a field besides the position changed; {@link changed} says which. */
-  dirty = false;
-  /** The last broadcast in which the entity existed. */
-  aliveAt = 0;
   /** Scratch for `Audience`. */
   mark = 0;
+  /** The last broadcast in which the entity existed. */
+  aliveAt = 0;
+  teleported = false;
+  #teleports: number;
+  #entryBits = 0;
+  readonly #motion: Motion;
+  /** By index in `ownerColumns`. */
+  readonly #changed: boolean[];
+  readonly id: number;
+  /** Whether a field besides the position changed; {@link changed} says which. */
+  dirty = false;
   /** What its owner's connection was last told exactly. */
   own: OwnFields | undefined = undefined;
   #entryAt = 0;
-  #entryBits = 0;
-  #teleports: number;
-  readonly #motion: Motion;
   /** By slot: each cell as last seen, then each as last sent. */
   readonly #cells: number[];
   readonly #codes: number[];
   readonly #boxes: unknown[];
-  /** By index in `ownerColumns`. */
-  readonly #changed: boolean[];
 
   constructor(row: Row) {
     const { kind, cells, base } = this.row = row;
