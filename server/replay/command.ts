@@ -200,10 +200,11 @@ function check(games: readonly Game[], recording: Recording): number {
   const checkedTick = trace ? head.lastTick : keyframes.at(-1)!.tick;
   const evidence = trace ? "every tick" : `its ${keyframes.length - 1} later checkpoints`;
   if (checkedTick === keyframes[0].tick) {
-    console.log(`Ran ${summary(recording)}, but it has no later checkpoint to compare with yet.`);
-  } else {console.log(
-      `Verified ${summary(recording)}: it agrees at ${evidence}, to tick ${checkedTick}.`,
-    );}
+    throw new CommandError(
+      `Ran ${summary(recording)}, but it has no later checkpoint to agree with`,
+    );
+  }
+  console.log(`Verified ${summary(recording)}: it agrees at ${evidence}, to tick ${checkedTick}.`);
   return 0;
 }
 
