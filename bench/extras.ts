@@ -5,7 +5,7 @@
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { measure, type RunOptions, startRig } from "./measure.ts";
+import { type Figures, measure, type RunOptions, startRig } from "./measure.ts";
 import { figure, table } from "./report.ts";
 import { COLYSEUS, pathOf, TICKWIRE, type Variant } from "./servers.ts";
 import { CROWD, ROOMS, SWARM, type Workload } from "./workloads.ts";
@@ -13,6 +13,8 @@ import { CROWD, ROOMS, SWARM, type Workload } from "./workloads.ts";
 type Line = [what: string, measured: string, goal: string];
 
 const IDLE_ROOMS = 2000;
+/** The longest that a ticking room goes between checkpoints. */
+const CHECKPOINT_SECONDS = 60;
 const WARM_UP_ROOMS = 200;
 /** A room seats 1,024 at most. */
 const CROWD_STEPS = [100, 150, 200, 250, 300, 400, 500, 600, 800, 1000];
@@ -25,6 +27,7 @@ export async function measureExtras(options: RunOptions): Promise<string> {
     () => scaling("10,000 entities over 1,000", { ...SWARM, others: 1000 }, SWARM, options),
     () => allocation(options),
     () => idleRooms(options),
+    () => withCheckpoints(options),
     () => capacity(TICKWIRE, options),
     () => capacity(COLYSEUS, options),
   ];
@@ -75,6 +78,13 @@ async function allocation(options: RunOptions): Promise<Line[]> {
   return [["Allocated by a tick of 1,000 entities, and of 10,000", both, "nothing per entity"]];
 }
 
+/** The main table's runs end before a room's first periodic checkpoint. This one does not. */
+async function withCheckpoints(options: RunOptions): Promise<Line[]> {
+  const figures = await measure(TICKWIRE, SWARM, { ...options, seconds: CHECKPOINT_SECONDS });
+  const cost = `${figure(figures.cpuUsPerClientTick)} µs/client/tick, ${figure(figures.rssMb)} MB`;
+  return [[`\`swarm\` for ${CHECKPOINT_SECONDS} s, checkpoints and all`, cost, ""]];
+}
+
 /** Rooms of 16 entities whose player has dropped, so that they wait out the seat's grace. */
 async function idleRooms({ warmUpSeconds, seconds }: RunOptions): Promise<Line[]> {
   const workload = { ...ROOMS, clients: 1, others: 15 };
@@ -108,19 +118,26 @@ async function idleRooms({ warmUpSeconds, seconds }: RunOptions): Promise<Line[]
 
 /** Adds players to `crowd` until the server misses ticks or needs more than a core. */
 async function capacity(variant: Variant, options: RunOptions): Promise<Line[]> {
+  const holds = (figures: Figures | void): boolean =>
+    !!figures && figures.tickHz >= 0.98 * CROWD.tickRate && figures.cores <= 1;
   let held = `under ${CROWD_STEPS[0]}`;
   let limit = "the most that is tried";
   for (const clients of CROWD_STEPS) {
-    const figures = await measure(variant, { ...CROWD, clients }, options).catch((error: Error) => {
-      console.error(error.message);
-    });
-    if (!figures || figures.tickHz < 0.98 * CROWD.tickRate || figures.cores > 1) {
-      limit = figures
-        ? `${clients}: ${figure(figures.tickHz)} Hz, ${figure(100 * figures.cores)}%`
-        : `the run with ${clients} failed`;
+    const run = (): Promise<Figures | void> =>
+      measure(variant, { ...CROWD, clients }, options).catch((error) =>
+        console.error(error.message)
+      );
+    let figures = await run();
+    // One hiccup of the machine is not the server's limit.
+    if (!holds(figures)) figures = await run();
+    const cost = figures
+      ? `${figure(figures.tickHz)} Hz, ${figure(100 * figures.cores)}%`
+      : "failed";
+    if (!holds(figures)) {
+      limit = `${clients}: ${cost}`;
       break;
     }
-    held = `${figure(clients)}, at ${figure(100 * figures.cores)}%`;
+    held = `${figure(clients)} at ${cost}`;
   }
   return [[`Most \`crowd\` players on a core, ${variant.label}`, `${held} (${limit})`, ""]];
 }

@@ -11,8 +11,8 @@
  * 10     medium  3 x 3 bits, zigzag                                   > added to position and
  * 111 00 large   triple                                              /  to velocity
  * 110    none    (the record is there for another field)
- * 111 01 steer   triple: grains added to both; triple: grains added to the velocity alone
- * 111 10 place   triple: the new position; the velocity becomes zero
+ * 111 10 steer   triple: grains added to both; triple: grains added to the velocity alone
+ * 111 01 place   triple: the new position; the velocity becomes zero
  * 111 11 jump    as place, and the entity was teleported
  *
  * triple: 4 bits of width (15: the width follows in 6 bits), then three zigzags of that width

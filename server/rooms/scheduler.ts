@@ -2,7 +2,7 @@ import type { Clock } from "../../wire/clock.ts";
 
 /**
  * Rooms start ticking on this beat, which the usual tick lengths are multiples of. Many rooms then
- * share each wake-up, as does their players' input, and no tick is any later for it.
+ * share each wake-up, as does their players' input, and ticks stay evenly spaced.
  */
 export const BEAT_MS = 1000 / 60;
 
