@@ -18,6 +18,8 @@ export async function startServer(options: ServeOptions): Promise<Server> {
 export interface ChildOptions {
   env?: Record<string, string>;
   cwd?: string;
+  /** A command that ends by running its remaining arguments, which are Deno and its own. */
+  under?: string[];
 }
 
 /** `main.ts` in a child process, storing in memory unless told otherwise. Disposing of it kills it. */
@@ -31,9 +33,10 @@ export class Child implements AsyncDisposable {
   readonly #process: Deno.ChildProcess;
   #running = true;
 
-  constructor(args: string[], { env, cwd }: ChildOptions = {}) {
-    this.#process = new Deno.Command(Deno.execPath(), {
-      args: ["run", "-A", fileURLToPath(MAIN), ...args],
+  constructor(args: string[], { env, cwd, under = [] }: ChildOptions = {}) {
+    const [command, ...rest] = [...under, Deno.execPath(), "run", "-A", fileURLToPath(MAIN)];
+    this.#process = new Deno.Command(command, {
+      args: [...rest, ...args],
       env: { NO_COLOR: "1", TICKWIRE_DATA: ":memory:", ...env },
       cwd,
       stdin: "null",
@@ -47,6 +50,10 @@ export class Child implements AsyncDisposable {
     };
     const status = this.#process.status.finally(() => this.#running = false);
     this.exited = Promise.all([status, read("stdout"), read("stderr")]).then(([it]) => it.code);
+  }
+
+  get pid(): number {
+    return this.#process.pid;
   }
 
   get running(): boolean {
