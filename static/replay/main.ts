@@ -43,6 +43,12 @@ function cautionOf({ otherCode, diverged }: Status): string {
   return otherCode ? "The game's code has changed since this was recorded." : "";
 }
 
+/** Indented JSON, with each list of numbers on one line. */
+function showState(state: unknown): string {
+  return (JSON.stringify(state, null, 2) ?? "").slice(0, STATE_LENGTH_MAX)
+    .replace(/\[\n[-\d\s.,e+]+\]/g, (list) => list.replace(/\s+/g, " "));
+}
+
 async function watch(game: string, id: string): Promise<void> {
   const view = viewOf(game);
   const state = el("pre", { className: "panel state", ariaLabel: "Whole state", hidden: true });
@@ -50,7 +56,7 @@ async function watch(game: string, id: string): Promise<void> {
     deck.show(status);
     setText(caution, cautionOf(status));
     caution.hidden = caution.textContent === "";
-    setText(state, (JSON.stringify(status.state, null, 1) ?? "").slice(0, STATE_LENGTH_MAX));
+    setText(state, showState(status.state));
   });
   const deck = new Deck(remote);
   const session: GameSession = await remote.connect(view, game, id, adminToken());

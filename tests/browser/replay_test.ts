@@ -21,7 +21,8 @@ testWith("chromium", "a finished skirmish is found in the lobby, and watched", a
   await page.waitForURL(/replay\.html/);
   await untilSession(page, "session.entities.size === 8 && session.tick > 5");
   // The view's own styles are loaded, or its score would be out of sight below the canvas.
-  assert((await page.locator(".skirmish .score").boundingBox())!.y < 100);
+  const [score, deck] = [".skirmish .score", ".deck"].map((it) => page.locator(it).boundingBox());
+  assert((await score)!.y < (await deck)!.y);
   await page.getByRole("button", { name: "Next tick" }).click();
   await page.getByRole("button", { name: "Play", exact: true }).waitFor();
   await page.getByRole("slider", { name: "Timeline" }).fill("1000");
