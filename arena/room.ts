@@ -59,6 +59,11 @@ export interface Link {
   closed(nowMs: number): void;
 }
 
+/** A person's hold on a seat, as an operator may see it. */
+export interface Holder extends Readonly<Pick<Claim, "player" | "name" | "data" | "addresses">> {
+  readonly status: "connected" | "away" | "reserved";
+}
+
 interface Visitor {
   readonly connection: Connection;
   readonly claim: Claim | undefined;
@@ -133,6 +138,15 @@ export class Room<V extends Venue = Venue> {
     return this.#roster.claims.filter((claim) => claim.seated).length;
   }
 
+  /** Everyone who has a seat or a reservation, without their tokens. */
+  get holders(): Holder[] {
+    return this.#roster.claims.map((claim) => {
+      const { player, name, data, addresses, seated } = claim;
+      const status = this.#holders.has(claim) ? "connected" : seated ? "away" : "reserved";
+      return { player, name, data, addresses: [...addresses], status };
+    });
+  }
+
   get spectators(): number {
     return this.#visitors.size - this.#holders.size;
   }
@@ -194,7 +208,8 @@ export class Room<V extends Venue = Venue> {
   }
 
   /** Takes a person's seat from them for good. Says whether a person held it. */
-  kick(player: number, reason: string): boolean {
+  kick(player: number, reason: string, nowMs: number = this.#nowMs): boolean {
+    this.#nowMs = nowMs;
     const claim = this.#expel(player, new Refusal("kicked", reason));
     if (claim?.seated) this.venue.unseat(player);
     return claim !== undefined;

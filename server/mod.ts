@@ -6,5 +6,5 @@
 export { serve } from "./serve.ts";
 export type { ServeOptions, Server } from "./server_types.ts";
 export type { AuthRequest, Hooks, RoomEvent } from "./hooks.ts";
-export type { LogEntry } from "./log.ts";
+export type { LogEntry, LogOptions } from "./log.ts";
 export type { RelayGame } from "./relay/relay_types.ts";

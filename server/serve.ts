@@ -4,13 +4,17 @@ import { show } from "../wire/errors.ts";
 import { parseRange } from "./address.ts";
 import { Admin } from "./admin.ts";
 import { SessionCookies } from "./cookie.ts";
+import { adminRoutes } from "./dashboard/admin_routes.ts";
+import { dashboardRoutes } from "./dashboard/page_routes.ts";
 import { HookRunner } from "./hooks.ts";
 import { healthRoutes } from "./http/health_routes.ts";
 import { lobbyRoutes } from "./http/lobby_routes.ts";
 import { createRouter, type HttpHandler } from "./http/router.ts";
 import { sessionRoutes } from "./http/session_routes.ts";
 import { LIMITS } from "./limits.ts";
-import { createLogger, type Logger } from "./log.ts";
+import { createLogger, LOG_FORMATS, LOG_LEVELS, type Logger } from "./log.ts";
+import { Meters } from "./metrics/meters.ts";
+import { Monitor } from "./metrics/monitor.ts";
 import { PageFolder } from "./page/page_folder.ts";
 import { peerReader } from "./peer.ts";
 import { noSuchRoom, restarting } from "./refusals.ts";
@@ -57,7 +61,7 @@ export function serve(options: ServeOptions): Promise<Server> {
 
 /** {@link serve}, on another clock or transport. */
 export async function serveOn(platform: Platform, options: ServeOptions): Promise<Server> {
-  const log = createLogger(checked(options).log);
+  const log = createLogger(checked(options));
   const opened = platform.store ?? openStore(options.data ?? DEFAULT_DATA, log);
   try {
     return await start(platform, options, opened, log);
@@ -79,9 +83,11 @@ async function start(
   const hooks = new HookRunner(options, clock, log);
   const storage = new Storage(opened, hooks, clock, log);
   const scheduler = new Scheduler(clock);
+  const meters = new Meters(log);
   const registry = new Registry([...options.games, ...standIns(options)], {
     clock,
     scheduler,
+    meters,
     ...storage.parts,
     log,
     seatsPerAddress,
@@ -94,12 +100,17 @@ async function start(
   const visits = new Set<Visit>();
   const visitServices = { registry, hooks, clock, log, visits };
   const replays = new Replays({ store: opened.store, games: options.games, admin, clock, log });
+  const stopping = (): boolean => closing !== undefined;
+  const monitor = new Monitor({ registry, meters, clock, storage, connections: visits, stopping });
+  const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log);
 
   const routes = [
     ...lobbyRoutes(registry, hooks),
     ...replays.routes,
     ...sessionRoutes(cookies, page),
-    ...healthRoutes(registry, visits, storage),
+    ...healthRoutes(monitor),
+    ...adminRoutes({ admin, registry, monitor, log }),
+    ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
   ];
   const router = await createRouter(routes, (call) => page.answer(call), log);
   const http = platform.wrapHttp?.(router) ?? router;
@@ -120,6 +131,7 @@ async function start(
   const stopUpkeep = startUpkeep({ ...storage.parts, registry, clock, log });
 
   async function close(): Promise<void> {
+    log.debug("The server is stopping", { rooms: registry.size, connections: visits.size });
     stopUpkeep();
     replays.close();
     if (opened.durable) {
@@ -130,6 +142,7 @@ async function start(
     // With nowhere to keep them, rooms end, and their games and hooks hear of it.
     registry.close();
     page.close();
+    viewer.close();
     const delivered = storage.flush().then(() => hooks.close());
     await within(clock, LIMITS.closeMs, Promise.all([listener.close(), delivered]));
     await storage.close();
@@ -150,6 +163,11 @@ async function start(
 function checked(options: ServeOptions): ServeOptions {
   const { games, data, seatsPerAddress: ration } = options;
   if (!Array.isArray(games)) throw new StartError(`games must be a list, but is ${show(games)}`);
+  for (const [name, choices] of [["logLevel", LOG_LEVELS], ["logFormat", LOG_FORMATS]] as const) {
+    const value = options[name];
+    if (value === undefined || choices.some((it) => it === value)) continue;
+    throw new StartError(`${name} must be one of ${choices.join(", ")}, but is ${show(value)}`);
+  }
   if (data !== undefined && (typeof data !== "string" || data === "")) {
     throw new StartError(`data must be a folder's path or ":memory:", but is ${show(data)}`);
   }

@@ -1,11 +1,11 @@
 import type { Game } from "../arena/game.ts";
 import type { JsonObject } from "../wire/json.ts";
 import type { Hooks } from "./hooks.ts";
-import type { LogEntry } from "./log.ts";
+import type { LogOptions } from "./log.ts";
 import type { RelayGame } from "./relay/relay_types.ts";
 
 /** What `serve` takes. */
-export interface ServeOptions extends Hooks {
+export interface ServeOptions extends Hooks, LogOptions {
   /** The games to serve, each under its schema's name. */
   games: readonly Game[];
   /** Games whose rooms players host, and for which this server has no code. */
@@ -26,8 +26,6 @@ export interface ServeOptions extends Hooks {
   trustProxy?: readonly string[];
   /** The operator's secret, of 16 characters or more. Without it, all that needs it is closed. */
   adminToken?: string;
-  /** Takes the server's log, which otherwise goes to standard error. */
-  log?(entry: LogEntry): void;
 }
 
 /** A running server. */

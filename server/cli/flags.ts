@@ -8,6 +8,7 @@ import { SEATS_MAX } from "../../arena/game.ts";
 import { show } from "../../wire/errors.ts";
 import { parseRange } from "../address.ts";
 import { checkAdminToken } from "../admin.ts";
+import { LOG_FORMATS, LOG_LEVELS } from "../log.ts";
 import type { ServeOptions } from "../server_types.ts";
 
 /** The options that flags can set. */
@@ -47,8 +48,18 @@ const FLAGS: Readonly<Record<string, Flag>> = {
   },
   "admin-token": {
     value: "TOKEN",
-    help: "The operator's secret, which opens every recording (none)",
+    help: "The operator's secret, which opens /dashboard and every recording (none)",
     read: (text) => ({ adminToken: checkAdminToken(text) }),
+  },
+  "log-level": {
+    value: "LEVEL",
+    help: "The least that is logged: debug, info, warn or error (info)",
+    read: (text) => ({ logLevel: choice(text, LOG_LEVELS) }),
+  },
+  "log-format": {
+    value: "FORMAT",
+    help: "text, or json for one object a line (text)",
+    read: (text) => ({ logFormat: choice(text, LOG_FORMATS) }),
   },
   "relay": {
     value: "NAME:SEATS[:migration],...",
@@ -148,7 +159,13 @@ export function helpText(): string {
   ].join("\n");
 }
 
-function whole(text: string, min: number, max: number): number {
+function choice<Choice extends string>(text: string, choices: readonly Choice[]): Choice {
+  if (choices.includes(text as Choice)) return text as Choice;
+  throw new RangeError(`${show(text)} is not one of ${choices.join(", ")}`);
+}
+
+/** Throws a `RangeError` unless `text` is a whole number in the range. */
+export function whole(text: string, min: number, max: number): number {
   if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
   throw new RangeError(`${show(text)} is not a whole number from ${min} to ${max}`);
 }

@@ -1,4 +1,4 @@
-import { createLogger } from "../log.ts";
+import { createLogger, type Logger } from "../log.ts";
 import { withReload } from "../page/reload.ts";
 import { runRecordings } from "../replay/command.ts";
 import { serveOn, VIEWER } from "../serve.ts";
@@ -32,7 +32,7 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
     const devChild = Deno.env.has(DEV_VARIABLE);
     const options = { ...settings, ...await loadGames(urls), page, data };
     await using server = await serveOn(devChild ? { wrapHttp: withReload } : {}, options);
-    logStrayRejections();
+    logStrayRejections(createLogger(settings));
     const stop = stopSignal();
     console.log(`Listening on ${server.url}`);
     await (devChild
@@ -55,8 +55,7 @@ function stopSignal(): Promise<void> {
 }
 
 /** A promise that one game forgot to await would otherwise end every room in the process. */
-function logStrayRejections(): void {
-  const log = createLogger();
+function logStrayRejections(log: Logger): void {
   addEventListener("unhandledrejection", (event) => {
     event.preventDefault();
     log.error("A promise was rejected and nothing handled it", { error: event.reason });

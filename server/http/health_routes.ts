@@ -1,36 +1,25 @@
-import type { Registry } from "../rooms/registry.ts";
-import type { StoreHealth } from "../store/writer.ts";
+import type { Monitor } from "../metrics/monitor.ts";
+import { PROMETHEUS_TYPE, toPrometheus } from "../metrics/prometheus.ts";
 import { json } from "./responses.ts";
 import type { Route } from "./router.ts";
 
-/** Whether the server is up, how much it holds, and whether its store keeps up. */
-export function healthRoutes(
-  registry: Registry,
-  visits: { readonly size: number },
-  storage: { readonly health: StoreHealth },
-): Route[] {
+/** How the server is doing: in a word for a supervisor, and in figures for Prometheus. */
+export function healthRoutes(monitor: Monitor): Route[] {
   return [{
     method: "GET",
     path: "/healthz",
     answer() {
-      // Still a 200 when degraded: a supervisor that restarted us now would lose the matches.
-      const store = storage.health;
-      const status = store.ok ? "ok" : "degraded";
-      return json({ status, rooms: registry.size, connections: visits.size, store });
+      // Still a 200 when unwell: a supervisor that restarted us now would cost matches, and cure
+      // neither a full disk nor too much load.
+      const health = monitor.health();
+      return json(health, health.status === "stopping" ? 503 : 200);
     },
   }, {
     method: "GET",
     path: "/metrics",
-    answer() {
-      const { ok, lagMs, failures } = storage.health;
-      const lines = [
-        `tickwire_store_ok ${Number(ok)}`,
-        `tickwire_store_lag_seconds ${lagMs / 1000}`,
-        `tickwire_store_failures_total ${failures}`,
-      ];
-      return new Response(`${lines.join("\n")}\n`, {
-        headers: { "content-type": "text/plain; version=0.0.4", "cache-control": "no-store" },
-      });
-    },
+    answer: () =>
+      new Response(toPrometheus(monitor.read()), {
+        headers: { "content-type": PROMETHEUS_TYPE, "cache-control": "no-store" },
+      }),
   }];
 }

@@ -7,6 +7,7 @@ import { type Connection, Refusal } from "../../wire/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { WatchReason } from "../../wire/sim_events.ts";
 import { entropy } from "../entropy.ts";
+import { type Meters, RoomMeter } from "../metrics/meters.ts";
 import { restarting } from "../refusals.ts";
 import { type Home, openRelay } from "../relay/open_relay.ts";
 import { Relay } from "../relay/relay.ts";
@@ -32,6 +33,7 @@ export interface Creation {
 export interface RoomServices extends ScribeServices {
   readonly clock: Clock;
   readonly scheduler: Scheduler;
+  readonly meters: Meters;
   /** Overrides each game's own ration. */
   readonly seatsPerAddress: number | undefined;
   readonly hostWaitMs: number | undefined;
@@ -46,7 +48,10 @@ export interface Restoration {
 }
 
 /** The part of a `Room` that can be read without changing when it is next due. */
-export type RoomStatus = Pick<Room, "players" | "spectators" | "freeSeats" | "obstacle">;
+export type RoomStatus = Pick<
+  Room<Arena | Relay>,
+  "players" | "spectators" | "freeSeats" | "obstacle" | "holders" | "venue"
+>;
 
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
@@ -55,6 +60,7 @@ export type RoomStatus = Pick<Room, "players" | "spectators" | "freeSeats" | "ob
 export class HostedRoom {
   readonly game: Game;
   readonly creation: Creation;
+  readonly meter: RoomMeter;
   readonly #services: RoomServices;
   readonly #room: Room<Arena | Relay>;
   readonly #alarm = new Alarm((nowMs) => this.#advance(nowMs));
@@ -79,6 +85,7 @@ export class HostedRoom {
     this.creation = creation;
     this.#services = services;
     this.#onGone = onGone;
+    this.meter = new RoomMeter(services.meters, game.schema);
     const scribe = this.#scribe = new Scribe(game, creation.host, services);
     const lostTick = this.#lostTick = restoration?.record.lostTick ?? 0;
     const room = this.#room = this.#open(restoration);
@@ -91,6 +98,9 @@ export class HostedRoom {
       services.log.error("A game's world cannot be saved", { ...this.#where, error });
       throw new Refusal("room_failed", "The game hit an error, and the room could not start");
     }
+    this.meter.totals.roomsOpened++;
+    const { host } = creation;
+    services.log.debug(restoration ? "A room resumed" : "A room opened", { ...this.#where, host });
     this.#reschedule();
   }
 
@@ -107,6 +117,7 @@ export class HostedRoom {
     this.#requireRunning();
     const link = this.#room.admit(this.#scribe.guard(connection), admission, this.#nowMs());
     this.#reschedule();
+    this.#services.log.debug("A client entered a room", { ...this.#where, player: link.player });
     return {
       receive: (data) => {
         if (this.#gone) return;
@@ -116,6 +127,7 @@ export class HostedRoom {
       closed: () => {
         if (this.#gone) return;
         link.closed(this.#nowMs());
+        this.#services.log.debug("A client left a room", { ...this.#where, player: link.player });
         this.#reschedule();
       },
     };
@@ -133,6 +145,18 @@ export class HostedRoom {
     this.#requireRunning();
     this.#room.venue.command(name, data);
     this.#reschedule();
+  }
+
+  /** Takes a person's seat from them for good. */
+  kick(player: number, reason: string): void {
+    this.#room.kick(player, reason, this.#nowMs());
+    this.#reschedule();
+  }
+
+  /** Brings its game's totals up to date with what its arena has counted. */
+  collect(): void {
+    const { venue } = this.#room;
+    if (venue instanceof Arena) this.meter.collect(venue.counts);
   }
 
   close(): void {
@@ -155,7 +179,8 @@ export class HostedRoom {
     this.#halt();
   }
 
-  get #instance(): string {
+  /** Tells this room from earlier and later ones with its id. */
+  get instance(): string {
     const { venue } = this.#room;
     return venue instanceof Relay ? venue.state.instance : venue.simulation.stage.settings.instance;
   }
@@ -198,7 +223,7 @@ export class HostedRoom {
     const nowMs = Date.now();
     return {
       ...this.#where,
-      instance: this.#instance,
+      instance: this.instance,
       epoch: 1,
       variation,
       private: hidden,
@@ -239,6 +264,7 @@ export class HostedRoom {
   #halt(): void {
     if (this.#gone) return;
     this.#gone = true;
+    this.collect();
     this.#reschedule();
     this.#onGone(this.#scribe.finished);
     const { venue } = this.#room;
@@ -251,6 +277,9 @@ export class HostedRoom {
   }
 
   #advance(nowMs: number): void {
+    const { clock } = this.#services;
+    const { venue, venue: { tick }, wakeAtMs } = this.#room;
+    const startMs = clock.now();
     try {
       this.#room.advance(this.#advancedToMs = Math.max(nowMs, this.#advancedToMs));
     } catch (error) {
@@ -258,6 +287,7 @@ export class HostedRoom {
       this.#services.log.error("A room failed", { ...this.#where, error });
       this.close();
     }
+    if (venue.tick !== tick) this.meter.ticked(wakeAtMs, startMs, clock.now());
     this.#reschedule();
   }
 
@@ -268,10 +298,13 @@ export class HostedRoom {
   #end(why: Refusal | undefined): void {
     if (this.#gone) return;
     this.#halt();
+    const failed = why?.code !== "room_closed";
+    if (failed) this.meter.totals.roomsFailed++;
+    this.#services.log.debug("A room ended", { ...this.#where, tick: this.tick, failed });
     this.#scribe.end("finished");
     this.#scribe.event({
-      type: why?.code === "room_closed" ? "room_closed" : "room_failed",
-      id: `${this.#instance}:end`,
+      type: failed ? "room_failed" : "room_closed",
+      id: `${this.instance}:end`,
       host: this.creation.host,
       ...this.#where,
       tick: this.tick,

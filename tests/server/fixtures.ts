@@ -100,7 +100,7 @@ export async function rig(options: Partial<ServeOptions> = {}) {
   const join = (room: string, fields = {}, headers = {}) =>
     RawClient.join(`${server.url}/play/pawns/${room}`, fields, headers).then(kept);
   const health = async () => {
-    const { store: _, ...rest } = (await call("/healthz")).body;
+    const { store: _, ticks: __, ...rest } = (await call("/healthz")).body;
     return rest;
   };
   /** Ticks the rooms until `probe` holds. */

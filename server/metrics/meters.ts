@@ -1,0 +1,84 @@
+/**
+ * What rooms count as it happens. Every tick passes here, so each costs a few additions to fields
+ * that were looked up when its room opened. All else is worked out when someone asks.
+ *
+ * @module
+ */
+import type { Logger } from "../log.ts";
+import { Histogram } from "./histogram.ts";
+import { Punctuality } from "./punctuality.ts";
+
+/** Counts that only rise. */
+export class Totals {
+  overruns = 0;
+  resyncs = 0;
+  rollbacks = 0;
+  roomsOpened = 0;
+  roomsFailed = 0;
+}
+
+/** One game's counts since the server started. */
+export class GameMeter {
+  readonly totals = new Totals();
+  readonly tickTime = new Histogram();
+  readonly tickDelay = new Histogram();
+}
+
+/** One server's counts. */
+export class Meters {
+  readonly punctuality: Punctuality;
+  readonly #games = new Map<string, GameMeter>();
+
+  constructor(log: Logger) {
+    this.punctuality = new Punctuality(log);
+  }
+
+  /** `name` must be that of a game which is served, and never a client's word. */
+  game(name: string): GameMeter {
+    if (!this.#games.has(name)) this.#games.set(name, new GameMeter());
+    return this.#games.get(name)!;
+  }
+}
+
+/** One room's counts, which it adds to its game's. */
+export class RoomMeter {
+  /** Time spent in its ticks. */
+  busyMs = 0;
+  overruns = 0;
+  readonly totals: Totals;
+  readonly #punctuality: Punctuality;
+  readonly #game: GameMeter;
+  readonly #tickMs: number;
+  #resyncs = 0;
+  #rollbacks = 0;
+
+  constructor(meters: Meters, { name, tickRate }: { name: string; tickRate: number }) {
+    this.#punctuality = meters.punctuality;
+    this.#game = meters.game(name);
+    this.totals = this.#game.totals;
+    this.#tickMs = 1000 / tickRate;
+  }
+
+  /** A tick has run and been broadcast. A turn-based room has no time to keep to. */
+  ticked(dueAtMs: number, startMs: number, endMs: number): void {
+    const tookMs = endMs - startMs;
+    this.busyMs += tookMs;
+    this.#game.tickTime.add(tookMs);
+    if (this.#tickMs === Infinity) return;
+    // The tick that wakes a room is due "at once", which is no time.
+    const delayMs = dueAtMs === -Infinity ? 0 : Math.max(0, startMs - dueAtMs);
+    this.#game.tickDelay.add(delayMs);
+    this.#punctuality.note(startMs, delayMs);
+    if (tookMs <= this.#tickMs) return;
+    this.overruns++;
+    this.totals.overruns++;
+  }
+
+  /** Takes in what the room's arena has counted for itself. */
+  collect({ resyncs, rollbacks }: { resyncs: number; rollbacks: number }): void {
+    this.totals.resyncs += resyncs - this.#resyncs;
+    this.totals.rollbacks += rollbacks - this.#rollbacks;
+    this.#resyncs = resyncs;
+    this.#rollbacks = rollbacks;
+  }
+}
