@@ -23,7 +23,7 @@ export interface SavedEntity {
   /** The seat that owns it, if any. */
   owner?: number | null;
   /** Its fields. One that the schema lacks is dropped, and one that is absent takes its default. */
-  fields: JsonObject;
+  fields: Record<string, Json | undefined>;
 }
 
 /** A timer that has yet to run. */
@@ -33,7 +33,7 @@ export interface SavedTimer {
   /** Room time until it runs. */
   inMs: number;
   /** What it was set with. */
-  data: JsonObject;
+  data: Record<string, Json | undefined>;
   /** The key by which it can be replaced or cancelled. */
   key?: string;
 }
@@ -41,13 +41,13 @@ export interface SavedTimer {
 /** A stored room as plain data, which a game's `migrate` changes in place. */
 export interface SavedWorld {
   /** Top-level keys that `state()` has and this lacks take their defaults afterwards. */
-  state: JsonObject;
+  state: Record<string, Json | undefined>;
   /** By kind. A kind that the schema lacks is dropped. */
   entities: Record<string, SavedEntity[]>;
   /** In the order that they will run. */
   timers: SavedTimer[];
   /** What the room was created with. */
-  options: JsonObject;
+  options: Record<string, Json | undefined>;
 }
 
 /**

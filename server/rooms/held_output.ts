@@ -3,7 +3,8 @@ import type { Connection } from "../../wire/connection.ts";
 /** Keeps back what a room sends until what it shows has been stored. */
 export class HeldOutput {
   #holding = false;
-  #queue: (() => void)[] = [];
+  /** An item with no data is a close. */
+  #queue: { connection: Connection; data?: string | Uint8Array }[] = [];
   #covered = 0;
 
   /** A connection whose sends, and whose close, wait in order while the room is held. */
@@ -12,10 +13,10 @@ export class HeldOutput {
       send: (data) => {
         if (!this.#holding) return connection.send(data);
         const kept = typeof data === "string" ? data : data.slice();
-        this.#queue.push(() => connection.send(kept));
+        this.#queue.push({ connection, data: kept });
       },
       close: () => {
-        if (this.#holding) this.#queue.push(() => connection.close());
+        if (this.#holding) this.#queue.push({ connection });
         else connection.close();
       },
       get backlog() {
@@ -35,7 +36,10 @@ export class HeldOutput {
 
   /** Sends what the last write covered, and goes on holding. */
   releaseCovered(): void {
-    for (const send of this.#queue.splice(0, this.#covered)) send();
+    for (const { connection, data } of this.#queue.splice(0, this.#covered)) {
+      if (data === undefined) connection.close();
+      else connection.send(data);
+    }
     this.#covered = 0;
   }
 
@@ -46,9 +50,9 @@ export class HeldOutput {
     this.#holding = false;
   }
 
-  /** Forgets what was held, which will now never be true. */
+  /** Forgets the messages that were held, which will now never be true. */
   discard(): void {
-    this.#queue = [];
+    this.#queue = this.#queue.filter(({ data }) => data === undefined);
     this.release();
   }
 }

@@ -10,7 +10,12 @@ import type { Retention, Store } from "./store.ts";
 /** Where the store is unless `data` says otherwise. */
 export const DEFAULT_DATA = ".tickwire";
 
-const ON_DISK: Retention = { ageMs: 7 * 86_400_000, totalBytes: 1 << 30, roomBytes: 32 << 20 };
+const ON_DISK: Retention = {
+  ageMs: 7 * 86_400_000,
+  totalBytes: 1 << 30,
+  rooms: 10_000,
+  roomBytes: 32 << 20,
+};
 const IN_RAM: Retention = { ...ON_DISK, totalBytes: 32 << 20, roomBytes: 4 << 20 };
 
 /** SQLite's primary codes for a file that is corrupt, or no database at all. */

@@ -20,7 +20,7 @@ const APPLICATION_ID = 0x54575354;
 /** How long to wait for another process's transaction. Every room waits too. */
 const BUSY_MS = 1000;
 /** Rooms deleted or cut by one `prune`, and the bytes after which it stops early. */
-const PRUNE_ROOMS_MAX = 2000;
+const PRUNE_ROOMS_MAX = 5000;
 const PRUNE_BYTES_MAX = 64 << 20;
 
 /** docs/restarts.md describes these. Stored data must open for ever, so only ever add to them. */
@@ -125,15 +125,17 @@ export class SqliteStore implements Store {
     });
   }
 
-  async prune({ ageMs, totalBytes, roomBytes }: Retention, nowMs: number): Promise<void> {
+  async prune({ ageMs, totalBytes, rooms, roomBytes }: Retention, nowMs: number): Promise<void> {
     const expired = this.#all<RoomSummary>(
       `SELECT instance, bytes FROM (
          SELECT instance, bytes, updatedAtMs,
-           sum(bytes) OVER (ORDER BY updatedAtMs DESC, rowid DESC) AS newerBytes
-         FROM rooms WHERE phase = 'finished')
-       WHERE updatedAtMs < ? OR newerBytes > ? OR bytes = 0 ORDER BY updatedAtMs LIMIT ?`,
+           sum(bytes) OVER newer AS newerBytes, count(*) OVER newer AS place
+         FROM rooms WHERE phase = 'finished' WINDOW newer AS (ORDER BY updatedAtMs DESC, rowid DESC))
+       WHERE updatedAtMs < ? OR newerBytes > ? OR place > ? OR bytes = 0
+       ORDER BY updatedAtMs LIMIT ?`,
       nowMs - ageMs,
       totalBytes,
+      rooms,
       PRUNE_ROOMS_MAX,
     );
     const sql = "SELECT * FROM rooms WHERE bytes > ? AND phase != 'set_aside' LIMIT ?";

@@ -93,6 +93,8 @@ export interface Retention {
   readonly ageMs: number;
   /** Past this much in finished rooms, the oldest go. */
   readonly totalBytes: number;
+  /** Likewise past this many finished rooms. */
+  readonly rooms: number;
   /** Past this much in one room, its history is cut to start at a later checkpoint. */
   readonly roomBytes: number;
 }

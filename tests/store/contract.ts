@@ -2,7 +2,7 @@
 import type { Piece, RoomFacts, RoomWrite, Store } from "../../server/store/store.ts";
 import { assertEquals } from "../support/assert.ts";
 
-const KEEP_ALL = { ageMs: 1e12, totalBytes: 1e12, roomBytes: 1e12 };
+const KEEP_ALL = { ageMs: 1e12, totalBytes: 1e12, rooms: 1e9, roomBytes: 1e12 };
 const bytes = (length: number, fill = 1) => new Uint8Array(length).fill(fill);
 
 export function piece(kind: Piece["kind"], tick: number, length = 10): Piece {
@@ -108,7 +108,7 @@ const CASES: Record<string, (store: Store) => Promise<void>> = {
     assertEquals(await store.secret("other", bytes(8, 4)), bytes(8, 4));
   },
 
-  async "retention takes finished rooms by age and size, and no others"(store) {
+  async "retention takes finished rooms by age, size and number, and no others"(store) {
     const phases = ["live", "set_aside", "finished", "finished", "finished"] as const;
     await store.write(
       phases.map((phase, at) =>
@@ -121,6 +121,10 @@ const CASES: Record<string, (store: Store) => Promise<void>> = {
     assertEquals([await instances(store), await store.history("2")], [["0", "1", "3", "4"], []]);
     await store.prune({ ...KEEP_ALL, totalBytes: 15 }, 10);
     assertEquals(await instances(store), ["0", "1", "4"]);
+    await store.prune({ ...KEEP_ALL, rooms: 1 }, 10);
+    assertEquals(await instances(store), ["0", "1", "4"]);
+    await store.prune({ ...KEEP_ALL, rooms: 0 }, 10);
+    assertEquals(await instances(store), ["0", "1"]);
   },
 
   async "a long history is cut to start at a checkpoint"(store) {

@@ -69,6 +69,7 @@ testWith("permissions", "kill -9 loses under a second, no turn and no event", as
       }
     } else await pause(round === 0 ? 1500 : random() * 1500);
     child.kill("SIGKILL");
+    await child.exited;
     await until(() => ticks.client.closed && turns.client.closed);
     assertEquals(child.stderr, "");
     const tokens = [ticks, turns].map(({ hello }) => hello.you.token);

@@ -44,6 +44,7 @@ testMounting("play goes on while the disk is full, and is stored once it is not"
     await Deno.copyFile(`${inside}/${name}`, `${path}/${name}`);
   }
   child.kill("SIGKILL");
+  await child.exited;
   await using _next = await spawnServer([
     "--data",
     path,

@@ -96,8 +96,8 @@ for (
     if (damage) await spoil(store, 40);
     await using it = await boot(store, game);
     assertEquals((await it.enter({ token })).hello.code, "bad_token");
-    assertStringIncludes(it.logs.map(formatEntry).join(), "set aside");
-    assertStringIncludes(it.logs.map(formatEntry).join(), why);
+    assertStringIncludes(formatEntry(it.logs[0]), "set aside");
+    assertStringIncludes(formatEntry(it.logs[0]), why);
     assertEquals((await it.enter({ token: other }, "other")).hello.type, "hello");
     assertEquals((await it.enter()).hello.state.count, 0);
     const [aside] = await store.list({ phase: "set_aside" });

@@ -24,7 +24,7 @@ export async function boot(store: Store, game: Game, options: Partial<ServeOptio
       return await target[name](...args);
     },
   });
-  const retention = { ageMs: 1e9, totalBytes: 1e9, roomBytes: 1e9 };
+  const retention = { ageMs: 1e9, totalBytes: 1e9, rooms: 1e9, roomBytes: 1e9 };
   const opened = { store: guarded, retention, durable: true, close: () => Promise.resolve() };
   const server = await serveOn({ clock, store: opened }, {
     games: [game],
