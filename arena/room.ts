@@ -17,6 +17,8 @@ export interface RoomOptions {
   emptyMs?: number;
   seatsPerAddress?: number;
   requireCookie?: boolean;
+  /** How many may watch at once. Any number by default. */
+  spectatorsMax?: number;
   /** How deep a client's JSON may nest. */
   messageDepthMax?: number;
   /** The seats of a room that is being restored. Each starts its grace afresh. */
@@ -198,6 +200,11 @@ export class Room<V extends Venue = Venue> {
       : admission.watch
       ? "watch"
       : this.obstacle(admission);
+    const { spectatorsMax = Infinity } = this.#options;
+    if (why && this.spectators >= spectatorsMax) {
+      const message = `Too many spectators: the limit is ${spectatorsMax} (spectatorsPerRoom)`;
+      throw new Refusal("rate_limited", message, { retry: true });
+    }
     if (why) return this.#attach(connection, undefined, { format, you: null, why });
 
     const claim = token === undefined ? this.#claim(admission) : this.#resume(token, admission);

@@ -5,6 +5,12 @@ const NAME = "tickwire_session";
 const PATTERN = new RegExp(`(?:^|;) *${NAME}=([0-9a-f]{24})\\.([0-9a-f]{64}) *(?=;|$)`, "g");
 const MAX_AGE_S = 30 * 24 * 60 * 60;
 
+/** Whether the server is reached over TLS, and from a page on another site. */
+interface CookieUse {
+  readonly secure: boolean;
+  readonly crossSite: boolean;
+}
+
 /** The session cookie, `id.signature`: proof that a client has been to this server over HTTP. */
 export class SessionCookies {
   readonly #key: Uint8Array;
@@ -22,9 +28,11 @@ export class SessionCookies {
   }
 
   /** A `Set-Cookie` value that renews a session, or starts one. */
-  write(session: string | undefined, secure: boolean): string {
+  write(session: string | undefined, { secure, crossSite }: CookieUse): string {
     const id = session ?? randomId();
-    const attributes = `Path=/; Max-Age=${MAX_AGE_S}; HttpOnly; SameSite=Lax`;
+    // Browsers send a cookie from another site's page only if it is Secure, and kept for that site.
+    const sameSite = secure && crossSite ? "None; Partitioned" : "Lax";
+    const attributes = `Path=/; Max-Age=${MAX_AGE_S}; HttpOnly; SameSite=${sameSite}`;
     return `${NAME}=${id}.${this.#sign(id).toHex()}; ${attributes}${secure ? "; Secure" : ""}`;
   }
 

@@ -74,11 +74,13 @@ export class HookRunner {
   readonly #hooks: Hooks;
   readonly #clock: Clock;
   readonly #log: Logger;
+  readonly #authenticateMs: number;
   readonly #deliveries = new Set<Promise<unknown>>();
   /** What cancels each retry that is waiting; nothing once the server has closed. */
   #retries: Set<() => void> | undefined = new Set();
 
-  constructor(hooks: Hooks, clock: Clock, log: Logger) {
+  constructor(hooks: Hooks, clock: Clock, log: Logger, { authenticateMs } = LIMITS) {
+    this.#authenticateMs = authenticateMs;
     this.#hooks = hooks;
     this.#clock = clock;
     this.#log = log;
@@ -134,14 +136,14 @@ export class HookRunner {
     if (!this.#hooks.authenticate) return null;
     const where = { game: request.game, address: request.address };
     const asking = Promise.try(() => this.#hooks.authenticate?.(request));
-    const answer = await within(this.#clock, LIMITS.authenticateMs, asking).catch((error) => {
+    const answer = await within(this.#clock, this.#authenticateMs, asking).catch((error) => {
       // What was thrown may describe the author's systems, so the client is not told it.
       this.#log.info("The authenticate hook threw", { ...where, error });
       return false;
     });
     if (answer === LATE) {
       this.#log.warn("The authenticate hook did not answer in time", where);
-      const message = `Authentication took more than ${LIMITS.authenticateMs} ms`;
+      const message = `Authentication took more than ${this.#authenticateMs} ms (authenticateMs)`;
       throw new Refusal("unauthorized", message, { retry: true });
     }
     try {

@@ -1,7 +1,20 @@
-import { type AddressRange, clientAddress, inRanges, networkOf, parseAddress } from "./address.ts";
+import {
+  type Address,
+  type AddressRange,
+  clientAddress,
+  inRanges,
+  networkOf,
+  parseAddress,
+} from "./address.ts";
 import type { SessionCookies } from "./cookie.ts";
 import type { Logger } from "./log.ts";
 import type { RequestHead } from "./sockets/transport.ts";
+
+/** What the per-address limits count a client as. */
+export interface Source {
+  readonly network: string;
+  readonly loopback: boolean;
+}
 
 /** Who is behind a request, as far as the server can tell. */
 export interface Peer {
@@ -9,18 +22,25 @@ export interface Peer {
   readonly address: string;
   /** What its seats count against, or `null` if it is exempt. */
   readonly network: string | null;
+  readonly source: Source;
+  /** Whether a trusted proxy passed its request on. */
+  readonly proxied: boolean;
   /** Whether it is on this machine, with no proxy between. */
   readonly local: boolean;
   /** Its session id, if it showed a valid cookie. */
   readonly session: string | undefined;
   /** The server as the client reached it, such as `https://play.example.com`. */
   readonly origin: string;
+  /** The address to give it for this server: the `publicUrl` option, or else `origin`. */
+  readonly publicUrl: string;
   readonly headers: Headers;
 }
 
 export interface PeerRules {
   readonly trusted: readonly AddressRange[];
+  /** Whether loopback is exempt from seat rations. */
   readonly exemptLoopback: boolean;
+  readonly publicUrl?: string;
   readonly cookies: SessionCookies;
   readonly log: Logger;
 }
@@ -33,7 +53,9 @@ export function peerReader(rules: PeerRules): (head: RequestHead) => Peer {
     const proxied = socket !== undefined && inRanges(socket, rules.trusted);
     const forwardedFor = headers.get("x-forwarded-for");
     const address = clientAddress(socket, forwardedFor, rules.trusted);
-    const loopback = address?.range() === "loopback";
+    const source = sourceOf(address);
+    const { loopback } = source;
+    const origin = proxied ? forwardedOrigin(url, headers) : url.origin;
     if (loopback && !proxied && forwardedFor !== null && !warned) {
       warned = true;
       rules.log.warn("Ignoring X-Forwarded-For: if this is your proxy, give it to --trust-proxy", {
@@ -42,13 +64,30 @@ export function peerReader(rules: PeerRules): (head: RequestHead) => Peer {
     }
     return {
       address: address?.toString() ?? "unknown",
-      network: loopback && rules.exemptLoopback ? null : address ? networkOf(address) : "unknown",
+      network: loopback && rules.exemptLoopback ? null : source.network,
+      source,
+      proxied,
       local: loopback && forwardedFor === null,
       session: rules.cookies.read(headers),
-      origin: proxied ? forwardedOrigin(url, headers) : url.origin,
+      origin,
+      publicUrl: rules.publicUrl ?? origin,
       headers,
     };
   };
+}
+
+/** Whose a TCP stream is before it has said anything. Nobody's, if it is a trusted proxy's. */
+export function streamSource(
+  remoteAddress: string,
+  trusted: readonly AddressRange[],
+): Source | undefined {
+  const address = parseAddress(remoteAddress);
+  return address && inRanges(address, trusted) ? undefined : sourceOf(address);
+}
+
+function sourceOf(address: Address | undefined): Source {
+  const network = address ? networkOf(address) : "unknown";
+  return { network, loopback: address?.range() === "loopback" };
 }
 
 function forwardedOrigin(url: URL, headers: Headers): string {

@@ -1,32 +1,35 @@
 import type { Game } from "../arena/game.ts";
 import type { Clock } from "../wire/clock.ts";
 import { show } from "../wire/errors.ts";
-import { parseRange } from "./address.ts";
 import { Admin } from "./admin.ts";
 import { SessionCookies } from "./cookie.ts";
 import { adminRoutes } from "./dashboard/admin_routes.ts";
 import { dashboardRoutes } from "./dashboard/page_routes.ts";
+import { exposureOf, readOption } from "./gate/exposure.ts";
+import { gate } from "./gate/gate.ts";
+import { Quotas } from "./gate/quotas.ts";
+import { Tally } from "./gate/tally.ts";
 import { HookRunner } from "./hooks.ts";
 import { healthRoutes } from "./http/health_routes.ts";
 import { lobbyRoutes } from "./http/lobby_routes.ts";
 import { createRouter, type HttpHandler } from "./http/router.ts";
 import { sessionRoutes } from "./http/session_routes.ts";
-import { LIMITS } from "./limits.ts";
 import { createLogger, LOG_FORMATS, LOG_LEVELS, type Logger } from "./log.ts";
 import { Meters } from "./metrics/meters.ts";
 import { Monitor } from "./metrics/monitor.ts";
 import { PageFolder } from "./page/page_folder.ts";
-import { peerReader } from "./peer.ts";
 import { noSuchRoom, restarting } from "./refusals.ts";
 import { standIn } from "./relay/open_relay.ts";
 import { Replays } from "./replay/replays.ts";
+import { Overruns } from "./rooms/overruns.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
 import { startUpkeep } from "./rooms/upkeep.ts";
 import { type ServeOptions, type Server, StartError } from "./server_types.ts";
 import { denoTransport } from "./sockets/deno_transport.ts";
-import type { Handlers, Listener, Transport } from "./sockets/transport.ts";
+import type { Endpoint, Handlers, Listener, Transport } from "./sockets/transport.ts";
 import { Visit } from "./sockets/visit.ts";
+import { wsTransport } from "./sockets/ws_transport.ts";
 import { DEFAULT_DATA, type OpenStore, openStore } from "./store/open_store.ts";
 import { Storage } from "./store/storage.ts";
 import { systemClock, within } from "./time.ts";
@@ -34,12 +37,16 @@ import { systemClock, within } from "./time.ts";
 /** The folder of the page that is served by default. */
 export const VIEWER: URL = new URL("../static/", import.meta.url);
 
+const TRANSPORTS = { deno: denoTransport, ws: wsTransport };
+
 /** What a server runs on, where that is not the real thing. */
 export interface Platform {
   readonly clock?: Clock;
   readonly transport?: Transport;
   /** Used in place of `data`. The server closes it. */
   readonly store?: OpenStore;
+  /** The origins of the other servers that share its rooms, as they are now. */
+  readonly siblings?: () => readonly string[];
   /** Stands between the transport and the routes. */
   readonly wrapHttp?: (http: HttpHandler) => HttpHandler;
 }
@@ -77,16 +84,22 @@ async function start(
   opened: OpenStore,
   log: Logger,
 ): Promise<Server> {
-  const { clock = systemClock, transport = denoTransport } = platform;
+  const exposure = exposureOf(options, platform.siblings);
+  const { clock = systemClock, transport = TRANSPORTS[exposure.transport] } = platform;
+  const quotas = readOption("limits", () => new Quotas(options.limits, clock));
+  const { limits } = quotas;
+  const tally = new Tally();
   const { host = "127.0.0.1", port = 8000, seatsPerAddress, hostWaitMs } = options;
   const admin = new Admin(options.adminToken);
-  const hooks = new HookRunner(options, clock, log);
+  const hooks = new HookRunner(options, clock, log, limits);
   const storage = new Storage(opened, hooks, clock, log);
   const scheduler = new Scheduler(clock);
   const meters = new Meters(log);
   const registry = new Registry([...options.games, ...standIns(options)], {
     clock,
     scheduler,
+    quotas,
+    overruns: new Overruns(limits.overrunMs, log),
     meters,
     ...storage.parts,
     log,
@@ -94,18 +107,23 @@ async function start(
     hostWaitMs,
   });
   const cookies = new SessionCookies(await storage.key("cookie"));
-  const trusted = (options.trustProxy ?? []).map(parseRange);
-  const peerOf = peerReader({ trusted, exemptLoopback: !seatsPerAddress, cookies, log });
-  const page = new PageFolder(options.page ?? VIEWER, log);
+  const page = new PageFolder(options.page ?? VIEWER, log, limits);
   const visits = new Set<Visit>();
-  const visitServices = { registry, hooks, clock, log, visits };
-  const replays = new Replays({ store: opened.store, games: options.games, admin, clock, log });
+  const visitServices = { registry, hooks, limits, clock, log, visits };
+  const replays = new Replays({
+    store: opened.store,
+    games: options.games,
+    admin,
+    limits,
+    clock,
+    log,
+  });
   const stopping = (): boolean => closing !== undefined;
   const monitor = new Monitor({ registry, meters, clock, storage, connections: visits, stopping });
   const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log);
 
   const routes = [
-    ...lobbyRoutes(registry, hooks),
+    ...lobbyRoutes(registry, hooks, limits),
     ...replays.routes,
     ...sessionRoutes(cookies, page),
     ...healthRoutes(monitor),
@@ -115,18 +133,19 @@ async function start(
   const router = await createRouter(routes, (call) => page.answer(call), log);
   const http = platform.wrapHttp?.(router) ?? router;
   let closing: Promise<void> | undefined;
-  const listener = await listen(transport, host, port, {
-    request: (request, head) => http(request, peerOf(head)),
-    socket(connection, head) {
-      const peer = peerOf(head);
-      const screening = replays.socket(connection, peer, head.url);
+  const exemptLoopback = !seatsPerAddress;
+  const handlers = gate({ ...exposure, exemptLoopback, cookies, quotas, tally, clock, log }, {
+    request: http,
+    socket(connection, peer, url) {
+      const screening = replays.socket(connection, peer, url);
       if (screening) return screening;
       const visit = new Visit(connection, peer, visitServices);
       if (closing) visit.refuse(restarting());
-      else visit.start(head.url);
+      else visit.start(url);
       return visit;
     },
   });
+  const listener = await listen(transport, { host, port, tls: exposure.tls, limits }, handlers);
 
   const stopUpkeep = startUpkeep({ ...storage.parts, registry, clock, log });
 
@@ -144,12 +163,13 @@ async function start(
     page.close();
     viewer.close();
     const delivered = storage.flush().then(() => hooks.close());
-    await within(clock, LIMITS.closeMs, Promise.all([listener.close(), delivered]));
+    await within(clock, limits.closeMs, Promise.all([listener.close(), delivered]));
     await storage.close();
   }
 
   return {
-    url: `http://${authority(host, listener.port)}`,
+    url: `${exposure.tls ? "https" : "http"}://${authority(host, listener.port)}`,
+    transport: exposure.transport,
     async command(game, id, name, data = {}) {
       const room = await registry.find(registry.game(game), id);
       if (!room) throw noSuchRoom(id);
@@ -185,16 +205,15 @@ function standIns({ relay = [] }: ServeOptions): Game[] {
 
 async function listen(
   transport: Transport,
-  host: string,
-  port: number,
+  at: Endpoint,
   handlers: Handlers,
 ): Promise<Listener> {
   try {
-    return await transport({ host, port }, handlers);
+    return await transport(at, handlers);
   } catch (cause) {
     const { code, message } = cause as Error & { code?: string };
     const why = code === "EADDRINUSE" ? "the port is in use. Choose another with --port" : message;
-    throw new StartError(`Cannot listen on ${authority(host, port)}: ${why}`, { cause });
+    throw new StartError(`Cannot listen on ${authority(at.host, at.port)}: ${why}`, { cause });
   }
 }
 

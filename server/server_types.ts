@@ -1,8 +1,10 @@
 import type { Game } from "../arena/game.ts";
 import type { JsonObject } from "../wire/json.ts";
 import type { Hooks } from "./hooks.ts";
+import type { Limits } from "./limits.ts";
 import type { LogOptions } from "./log.ts";
 import type { RelayGame } from "./relay/relay_types.ts";
+import type { Certificate, TransportName } from "./sockets/transport.ts";
 
 /** What `serve` takes. */
 export interface ServeOptions extends Hooks, LogOptions {
@@ -24,6 +26,21 @@ export interface ServeOptions extends Hooks, LogOptions {
   seatsPerAddress?: number;
   /** The proxies whose `X-Forwarded-*` headers are believed: addresses, or ranges in CIDR form. */
   trustProxy?: readonly string[];
+  /** The server's address from outside, such as `https://play.example.com`. */
+  publicUrl?: string;
+  /**
+   * What carries the sockets. `"ws"` by default if `host` is not loopback or `trustProxy` or
+   * `publicUrl` is set, and otherwise `"deno"`, which is faster but not safe among strangers.
+   */
+  transport?: TransportName;
+  /** Serves HTTPS and WSS with this certificate. */
+  tls?: Certificate;
+  /** Other origins whose pages may use this server, such as `https://example.com`, or `"*"`. */
+  allowOrigin?: readonly string[];
+  /** A content security policy in place of the default, or `false` for none. */
+  csp?: string | false;
+  /** Limits in place of the defaults. A per-address limit given here applies to loopback too. */
+  limits?: Partial<Limits>;
   /** The operator's secret, of 16 characters or more. Without it, all that needs it is closed. */
   adminToken?: string;
 }
@@ -32,6 +49,8 @@ export interface ServeOptions extends Hooks, LogOptions {
 export interface Server extends AsyncDisposable {
   /** Where it listens, such as `http://127.0.0.1:8000`. */
   readonly url: string;
+  /** The transport in use. */
+  readonly transport: TransportName;
   /**
    * Queues one of the schema's `commands` for a room's next tick. Rejects if there is no such game,
    * room or command, or if `data` does not fit.

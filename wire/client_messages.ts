@@ -43,7 +43,10 @@ export function parseJson(text: string, depthMax: number = MESSAGE_DEPTH_MAX): u
     else if (quoted) i += char === "\\" ? 1 : 0;
     else if (char === "]" || char === "}") depth--;
     else if ((char === "[" || char === "{") && ++depth > depthMax) {
-      throw new Refusal("too_large", `A message may nest at most ${depthMax} levels deep`);
+      throw new Refusal(
+        "too_large",
+        `A message may nest at most ${depthMax} levels deep (messageDepth)`,
+      );
     }
   }
   try {

@@ -9,7 +9,12 @@ import { show } from "../../wire/errors.ts";
 import { parseRange } from "../address.ts";
 import { checkAdminToken } from "../admin.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "../log.ts";
+import { parseTransport } from "../gate/exposure.ts";
+import { checkPolicy } from "../gate/headers.ts";
+import { parseOrigin, parsePublicUrl } from "../gate/origins.ts";
+import { parseLimits } from "../limits.ts";
 import type { ServeOptions } from "../server_types.ts";
+import { typedPath } from "./game_modules.ts";
 
 /** The options that flags can set. */
 export type Settings = Partial<ServeOptions>;
@@ -21,7 +26,7 @@ interface Flag {
   /** A variable that is read after the flag's own `TICKWIRE_*`. */
   readonly fallbackVariable?: string;
   /** Throws an error that says what is wrong with `text`. */
-  read(text: string): Settings;
+  read(text: string, earlier: Settings): Settings;
 }
 
 const FLAGS: Readonly<Record<string, Flag>> = {
@@ -86,6 +91,43 @@ const FLAGS: Readonly<Record<string, Flag>> = {
       return { trustProxy };
     },
   },
+  "public-url": {
+    value: "URL",
+    help: "The server's address from outside (as each client reached it)",
+    read: (text) => ({ publicUrl: parsePublicUrl(text) }),
+  },
+  "transport": {
+    value: "deno|ws",
+    help: "What carries the sockets (deno on loopback, ws where others can reach it)",
+    read: (text) => ({ transport: parseTransport(text) }),
+  },
+  "tls-cert": {
+    value: "FILE",
+    help: "A certificate chain in PEM form, to serve HTTPS (none)",
+    read: (path) => ({ tls: { cert: Deno.readTextFileSync(typedPath(path)), key: "" } }),
+  },
+  "tls-key": {
+    value: "FILE",
+    help: "Its private key in PEM form (none)",
+    read: (path, { tls }) => ({
+      tls: { cert: tls?.cert ?? "", key: Deno.readTextFileSync(typedPath(path)) },
+    }),
+  },
+  "allow-origin": {
+    value: "ORIGIN,...",
+    help: "Other origins whose pages may use this server, or * (none)",
+    read: (text) => ({ allowOrigin: text.split(",").map(parseOrigin) }),
+  },
+  "csp": {
+    value: "POLICY|off",
+    help: "The pages' content security policy (a strict one)",
+    read: (text) => ({ csp: text !== "off" && checkPolicy(text) }),
+  },
+  "limit": {
+    value: "NAME=VALUE,...",
+    help: "Limits in place of the defaults in docs/limits.md",
+    read: (text) => ({ limits: parseLimits(text) }),
+  },
 };
 
 /** A mistake on the command line or in the environment, in one line. */
@@ -122,7 +164,8 @@ export function parseCommandLine(
     if (!value || value.startsWith("--")) {
       throw new UsageError(`${rawName} needs a value: ${rawName} ${FLAGS[name].value}`);
     }
-    given.set(name, value);
+    const adds = given.has(name) && FLAGS[name].value.endsWith(",...");
+    given.set(name, adds ? `${given.get(name)},${value}` : value);
   }
 
   const settings: Settings = {};
@@ -133,10 +176,13 @@ export function parseCommandLine(
     ];
     const source = given.has(name) ? `--${name}` : variables.find((it) => it && env(it));
     try {
-      if (source) Object.assign(settings, flag.read(given.get(name) ?? env(source)!));
+      if (source) Object.assign(settings, flag.read(given.get(name) ?? env(source)!, settings));
     } catch (error) {
       throw new UsageError(`Bad ${source}: ${(error as Error).message}`);
     }
+  }
+  if (settings.tls && !(settings.tls.cert && settings.tls.key)) {
+    throw new UsageError("--tls-cert and --tls-key go together, and neither file may be empty");
   }
   return { help: false, settings, modules };
 }

@@ -34,7 +34,7 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
     await using server = await serveOn(devChild ? { wrapHttp: withReload } : {}, options);
     logStrayRejections(createLogger(settings));
     const stop = stopSignal();
-    console.log(`Listening on ${server.url}`);
+    console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
     await (devChild
       ? Promise.race([stop, Deno.stdin.readable.pipeTo(new WritableStream())])
       : stop);

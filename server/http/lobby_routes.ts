@@ -1,5 +1,6 @@
 import { readJoin } from "../../wire/client_messages.ts";
 import type { HookRunner } from "../hooks.ts";
+import type { Limits } from "../limits.ts";
 import { homesOf } from "../relay/open_relay.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import { match } from "../rooms/match.ts";
@@ -9,7 +10,7 @@ import { json } from "./responses.ts";
 import type { Route } from "./router.ts";
 
 /** Finding a game, a room and a seat. */
-export function lobbyRoutes(registry: Registry, hooks: HookRunner): Route[] {
+export function lobbyRoutes(registry: Registry, hooks: HookRunner, limits: Limits): Route[] {
   const games = registry.games.map((game) => ({
     name: game.schema.name,
     seats: game.seats,
@@ -29,11 +30,13 @@ export function lobbyRoutes(registry: Registry, hooks: HookRunner): Route[] {
       path: "/api/games/:game/match",
       async answer({ request, peer, params }) {
         const game = registry.game(params.game!);
-        const { name, auth, variation, options } = readJoin(await readJsonBody(request));
+        const body = await readJsonBody(request, limits.messageDepth);
+        const { name, auth, variation, options } = readJoin(body);
         const asked = { game: game.schema.name, room: null, auth, name };
         const applicant = await hooks.authenticate(peer, asked);
-        const { room, token } = await match(registry, game, applicant, { variation, options });
-        const url = `${peer.origin.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
+        const wanted = { variation, options, creator: peer.source };
+        const { room, token } = await match(registry, game, applicant, wanted);
+        const url = `${peer.publicUrl.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
         return json({ room, url, token });
       },
     },

@@ -52,12 +52,8 @@ export async function createRouter(
     throw new Refusal("not_found", `There is nothing at ${show(path)}`);
   }
 
-  return async (request, peer) => {
-    const response = await answer(request, peer)
-      .catch((error) => refusalResponse(refusalFor(error, log)));
-    response.headers.set("x-content-type-options", "nosniff");
-    return response;
-  };
+  return (request, peer) =>
+    answer(request, peer).catch((error) => refusalResponse(refusalFor(error, log)));
 }
 
 interface Match {

@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { LIMITS } from "../limits.ts";
 import type { Logger } from "../log.ts";
 import { type Asset, makeAsset } from "./asset.ts";
 
@@ -19,12 +18,14 @@ export class BundleError extends Error {
  */
 export class Bundler {
   readonly #log: Logger;
+  readonly #bundleMs: number;
   readonly #bundles = new Map<string, Promise<Asset>>();
   readonly #closing = new AbortController();
   /** One child runs at a time, however many scripts are asked for. */
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(log: Logger) {
+  constructor(log: Logger, bundleMs: number) {
+    this.#bundleMs = bundleMs;
     this.#log = log;
   }
 
@@ -55,13 +56,15 @@ export class Bundler {
         cwd: dirname(entry),
         env: { NO_COLOR: "1", RUST_BACKTRACE: "0" },
         stdin: "null",
-        signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(LIMITS.bundleMs)]),
+        signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(this.#bundleMs)]),
       }).output()
     ).catch((error) => {
       throw new BundleError(`Cannot run deno bundle: ${error.message}`);
     });
     if (success) return await makeAsset(SCRIPT_TYPE, stdout);
-    if (signal) throw new BundleError(`deno bundle was stopped; it may take ${LIMITS.bundleMs} ms`);
+    if (signal) {
+      throw new BundleError(`deno bundle was stopped; it may take ${this.#bundleMs} ms (bundleMs)`);
+    }
     throw new BundleError(new TextDecoder().decode(stderr).trim());
   }
 }

@@ -1,6 +1,7 @@
 import { extname, isAbsolute, join, relative, sep } from "node:path";
 import { lookup } from "mrmime";
 import type { Call } from "../http/router.ts";
+import { LIMITS } from "../limits.ts";
 import type { Logger } from "../log.ts";
 import { StartError } from "../server_types.ts";
 import { type Asset, assetResponse, cacheHeaders, isCached, makeAsset } from "./asset.ts";
@@ -25,7 +26,7 @@ export class PageFolder {
   readonly #assets = new Map<string, { version: string; asset: Asset }>();
 
   /** Throws a {@link StartError} if there is no such folder. */
-  constructor(folder: string | URL, log: Logger) {
+  constructor(folder: string | URL, log: Logger, { bundleMs } = LIMITS) {
     try {
       this.#root = Deno.realPathSync(folder);
       if (!Deno.statSync(this.#root).isDirectory) throw new Error("it is not a folder");
@@ -35,7 +36,7 @@ export class PageFolder {
         : (error as Error).message;
       throw new StartError(`Cannot serve the page in ${folder}: ${why}`);
     }
-    this.#bundler = new Bundler(log);
+    this.#bundler = new Bundler(log, bundleMs);
   }
 
   /** Gives `undefined` alike for what is absent and for what must not be served. */

@@ -1,5 +1,4 @@
 import type { Connection } from "../../wire/connection.ts";
-import type { Admin } from "../admin.ts";
 import type { Route } from "../http/router.ts";
 import type { Peer } from "../peer.ts";
 import { restarting } from "../refusals.ts";
@@ -18,7 +17,11 @@ export class Replays {
   readonly #services: ScreeningServices;
   #closed = false;
 
-  constructor({ admin, ...services }: Omit<LibraryServices, "run"> & { readonly admin: Admin }) {
+  constructor(
+    { admin, ...services }:
+      & Omit<LibraryServices, "run">
+      & Pick<ScreeningServices, "admin" | "limits">,
+  ) {
     const background = new Background(services.clock);
     const library = new Library({ ...services, run: background.run });
     this.#services = { ...services, library, admin, background, screenings: new Set() };

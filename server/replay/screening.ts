@@ -5,7 +5,7 @@ import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
 import { FormatError } from "../../wire/envelope.ts";
 import { isRecord } from "../../wire/json.ts";
 import type { Admin } from "../admin.ts";
-import { LIMITS } from "../limits.ts";
+import { type Limits, tooSlow } from "../limits.ts";
 import type { Logger } from "../log.ts";
 import type { Peer } from "../peer.ts";
 import { refusalFor } from "../refusals.ts";
@@ -21,6 +21,7 @@ export interface ScreeningServices {
   readonly admin: Admin;
   readonly background: Background;
   readonly clock: Clock;
+  readonly limits: Limits;
   readonly log: Logger;
   /** Every screening that has not ended. */
   readonly screenings: Set<Screening>;
@@ -43,8 +44,8 @@ export class Screening implements Inbox, Chore {
     this.#id = id;
     this.#services = services;
     services.screenings.add(this);
-    this.#cancelJoin = services.clock.after(LIMITS.joinMs, () => {
-      this.refuse(new Refusal("too_slow", `Send {"type": "join"} within ${LIMITS.joinMs} ms`));
+    this.#cancelJoin = services.clock.after(services.limits.joinMs, () => {
+      this.refuse(tooSlow('Send {"type": "join"}', "joinMs", services.limits));
     });
   }
 
@@ -66,7 +67,7 @@ export class Screening implements Inbox, Chore {
   }
 
   receive(data: string | Uint8Array): void {
-    const { screenings, background, clock } = this.#services;
+    const { screenings, background, clock, limits } = this.#services;
     if (!screenings.has(this)) return;
     try {
       if (this.#playback) {
@@ -74,7 +75,7 @@ export class Screening implements Inbox, Chore {
         background.add(this);
       } else if (!this.#audience) {
         this.#cancelJoin();
-        this.#open(joinOfMessage(data)).catch((error) => this.#fail(error));
+        this.#open(joinOfMessage(data, limits.messageDepth)).catch((error) => this.#fail(error));
       }
     } catch (error) {
       this.refuse(error);

@@ -1,13 +1,15 @@
 import type { Game } from "../../arena/game.ts";
 import { Arena, type FinalEvent } from "../../arena/arena.ts";
 import { houseSimulation, type OpenOptions, openRoom } from "../../arena/open_room.ts";
-import type { Admission, Applicant, Room } from "../../arena/room.ts";
+import type { Admission, Applicant, Link, Room } from "../../arena/room.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { type Connection, Refusal } from "../../wire/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { WatchReason } from "../../wire/sim_events.ts";
 import { entropy } from "../entropy.ts";
 import { type Meters, RoomMeter } from "../metrics/meters.ts";
+import type { Quotas } from "../gate/quotas.ts";
+import type { Source } from "../peer.ts";
 import { restarting } from "../refusals.ts";
 import { type Home, openRelay } from "../relay/open_relay.ts";
 import { Relay } from "../relay/relay.ts";
@@ -15,6 +17,7 @@ import type { Inbox } from "../sockets/transport.ts";
 import type { RoomRecord } from "../store/formats.ts";
 import type { Recovered } from "../store/recover.ts";
 import type { RoomFacts } from "../store/store.ts";
+import { type Overruns, TickBudget } from "./overruns.ts";
 import { Alarm, BEAT_MS, type Scheduler } from "./scheduler.ts";
 import { Scribe, type ScribeServices } from "./scribe.ts";
 
@@ -27,12 +30,16 @@ export interface Creation {
   readonly host: Home;
   /** The fingerprint of the creator's schema, if they gave one. */
   readonly schema?: string;
+  /** Whom the room counts against, if a client asked for it. */
+  readonly creator?: Source;
 }
 
 /** What every room of one server shares. */
 export interface RoomServices extends ScribeServices {
   readonly clock: Clock;
   readonly scheduler: Scheduler;
+  readonly quotas: Quotas;
+  readonly overruns: Overruns;
   readonly meters: Meters;
   /** Overrides each game's own ration. */
   readonly seatsPerAddress: number | undefined;
@@ -53,6 +60,19 @@ export type RoomStatus = Pick<
   "players" | "spectators" | "freeSeats" | "obstacle" | "holders" | "venue"
 >;
 
+// A class, because an object literal with a getter is slow, and every message passes.
+class RoomInbox implements Inbox {
+  constructor(
+    readonly link: Link,
+    readonly receive: Inbox["receive"],
+    readonly closed: Inbox["closed"],
+  ) {}
+
+  get hosting(): boolean {
+    return this.link.hosting;
+  }
+}
+
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
  * its alarm is always set for its `wakeAtMs`.
@@ -65,6 +85,7 @@ export class HostedRoom {
   readonly #room: Room<Arena | Relay>;
   readonly #alarm = new Alarm((nowMs) => this.#advance(nowMs));
   readonly #scribe: Scribe;
+  readonly #budget: TickBudget;
   readonly #lostTick: number;
   readonly #onGone: (written: Promise<void>) => void;
   #advancedToMs = -Infinity;
@@ -85,6 +106,7 @@ export class HostedRoom {
     this.creation = creation;
     this.#services = services;
     this.#onGone = onGone;
+    this.#budget = new TickBudget(services.overruns, this.#where, game.schema.tickRate);
     this.meter = new RoomMeter(services.meters, game.schema);
     const scribe = this.#scribe = new Scribe(game, creation.host, services);
     const lostTick = this.#lostTick = restoration?.record.lostTick ?? 0;
@@ -118,19 +140,16 @@ export class HostedRoom {
     const link = this.#room.admit(this.#scribe.guard(connection), admission, this.#nowMs());
     this.#reschedule();
     this.#services.log.debug("A client entered a room", { ...this.#where, player: link.player });
-    return {
-      receive: (data) => {
-        if (this.#gone) return;
-        link.receive(data, this.#nowMs());
-        this.#reschedule();
-      },
-      closed: () => {
-        if (this.#gone) return;
-        link.closed(this.#nowMs());
-        this.#services.log.debug("A client left a room", { ...this.#where, player: link.player });
-        this.#reschedule();
-      },
-    };
+    return new RoomInbox(link, (data) => {
+      if (this.#gone) return;
+      link.receive(data, this.#nowMs());
+      this.#reschedule();
+    }, () => {
+      if (this.#gone) return;
+      link.closed(this.#nowMs());
+      this.#services.log.debug("A client left a room", { ...this.#where, player: link.player });
+      this.#reschedule();
+    });
   }
 
   reserve(applicant: Applicant): { token: string } | { why: WatchReason } {
@@ -193,12 +212,18 @@ export class HostedRoom {
     const { game, creation } = this;
     const { log, seatsPerAddress, hostWaitMs } = this.#services;
     const { record, world } = restoration ?? {};
+    const { backlogBytes, backlogMs, messageDepth, spectatorsPerRoom } =
+      this.#services.quotas.limits;
     const scribe = this.#scribe;
     const options: OpenOptions = {
       entropy,
       ...seatsPerAddress !== undefined && { seatsPerAddress },
       ...standingRooms(game).includes(creation.id) && { emptyMs: Infinity },
       beatMs: BEAT_MS,
+      backlogBytes,
+      backlogMs,
+      messageDepthMax: messageDepth,
+      spectatorsMax: spectatorsPerRoom,
       claims: record?.claims,
       botMemories: world?.botMemories,
       onClaimsChanged: () => scribe.recordChanged(true),
@@ -264,6 +289,7 @@ export class HostedRoom {
   #halt(): void {
     if (this.#gone) return;
     this.#gone = true;
+    this.#budget.close();
     this.collect();
     this.#reschedule();
     this.#onGone(this.#scribe.finished);
@@ -287,12 +313,14 @@ export class HostedRoom {
       this.#services.log.error("A room failed", { ...this.#where, error });
       this.close();
     }
+    if (!this.#gone) this.#budget.spend(nowMs, this.#services.clock.now());
     if (venue.tick !== tick) this.meter.ticked(wakeAtMs, startMs, clock.now());
     this.#reschedule();
   }
 
   #reschedule(): void {
-    this.#services.scheduler.set(this.#alarm, this.#gone ? Infinity : this.#room.wakeAtMs);
+    const atMs = this.#gone ? Infinity : Math.max(this.#room.wakeAtMs, this.#budget.restsUntilMs);
+    this.#services.scheduler.set(this.#alarm, atMs);
   }
 
   #end(why: Refusal | undefined): void {

@@ -21,7 +21,7 @@ export async function match(
   registry: Registry,
   game: Game,
   applicant: Applicant,
-  { variation, options }: Pick<Creation, "variation" | "options">,
+  { variation, options, creator }: Pick<Creation, "variation" | "options" | "creator">,
 ): Promise<Reservation> {
   if (game.seats === 0) throw refusal("full");
   if (game["~rules"].requireCookie && !applicant.cookie) throw refusal("cookie");
@@ -44,7 +44,7 @@ export async function match(
   if (host === "player") {
     throw new Refusal("no_such_room", "No open room is being hosted: host one");
   }
-  const creation = { id: randomId(), variation, options, private: false, host };
+  const creation = { id: randomId(), variation, options, private: false, host, creator };
   return reserve(registry.create(game, creation), applicant);
 }
 

@@ -4,7 +4,7 @@ import { show } from "../../wire/errors.ts";
 import type { Home } from "../relay/open_relay.ts";
 import { restarting } from "../refusals.ts";
 import { StartError } from "../server_types.ts";
-import type { Store } from "../store/store.ts";
+import type { RoomSummary, Store } from "../store/store.ts";
 import {
   type Creation,
   HostedRoom,
@@ -16,6 +16,8 @@ import { loadRoom } from "./load_room.ts";
 
 /** Stored rooms that one listing, or one search for abandoned rooms, looks at. */
 const STORED_ROOMS_MAX = 10_000;
+/** How long one reading of the stored rooms serves every listing. */
+const LISTING_MS = 2000;
 /** Abandoned rooms that are closed in one go. */
 const CLOSINGS_MAX = 200;
 
@@ -43,6 +45,7 @@ export class Registry {
   /** By {@link keyOf}: rooms that have ended, which the store still takes for live. */
   readonly #ending = new Map<string, Promise<void>>();
   readonly #services: RoomServices & { readonly store: Store };
+  #listed: { readonly atMs: number; readonly rooms: Promise<Map<string, RoomSummary>> } | undefined;
   #closed = false;
 
   constructor(games: readonly Game[], services: RoomServices & { readonly store: Store }) {
@@ -107,8 +110,7 @@ export class Registry {
 
   /** Every public room. A stored or standing room is listed without being started. */
   async list(): Promise<RoomListing[]> {
-    const filter = { phase: "live", private: false, limit: STORED_ROOMS_MAX } as const;
-    const stored = Map.groupBy(await this.#services.store.list(filter), ({ game }) => game);
+    const stored = Map.groupBy((await this.#storedRooms()).values(), ({ game }) => game);
     return [...this.#games].flatMap(([name, game]) => {
       const listings = new Map<string, Omit<RoomListing, "game" | "room">>();
       const unplayed = { variation: 0, host: "server", players: 0, spectators: 0 } as const;
@@ -119,7 +121,7 @@ export class Registry {
         const { room, variation, host, players, freeSeats, tick } of stored.get(name)?.reverse() ??
           []
       ) {
-        if (this.#ending.has(keyOf(game, room))) continue;
+        if (this.#ending.has(keyOf(game.schema.name, room))) continue;
         listings.set(room, { variation, host, players, spectators: 0, freeSeats, tick });
       }
       for (const [id, { creation, status, tick }] of this.#rooms.get(game)!) {
@@ -140,7 +142,7 @@ export class Registry {
       const game = this.#games.get(name);
       if (!game || this.#rooms.get(game)!.has(id) || standingRooms(game).includes(id)) continue;
       if (nowMs - updatedAtMs < (game["~rules"].graceMs ?? 0)) continue;
-      if (this.#loading.has(keyOf(game, id))) continue;
+      if (this.#loading.has(keyOf(game.schema.name, id))) continue;
       // A room that cannot be loaded has said why in the log, and must not hold up the rest.
       const room = await this.find(game, id).catch(() => undefined);
       room?.close();
@@ -158,6 +160,19 @@ export class Registry {
     for (const room of this.#shut()) room.suspend();
   }
 
+  /** The store's public rooms, by {@link keyOf}. */
+  #storedRooms(): Promise<Map<string, RoomSummary>> {
+    const { clock, store } = this.#services;
+    const atMs = clock.now();
+    if (this.#listed && atMs - this.#listed.atMs < LISTING_MS) return this.#listed.rooms;
+    const rooms = store.list({ phase: "live", private: false, limit: STORED_ROOMS_MAX })
+      // The rooms that are open can be listed even if the store cannot be read.
+      .catch(() => [])
+      .then((list) => new Map(list.map((it) => [keyOf(it.game, it.room), it])));
+    this.#listed = { atMs, rooms };
+    return rooms;
+  }
+
   #shut(): HostedRoom[] {
     this.#closed = true;
     return [...this.#rooms.values()].flatMap((rooms) => [...rooms.values()]);
@@ -165,7 +180,7 @@ export class Registry {
 
   /** Opens the stored room with this id, if there is one and it is not open. */
   #load(game: Game, id: string): Promise<void> | undefined {
-    const key = keyOf(game, id);
+    const key = keyOf(game.schema.name, id);
     if (this.#closed || this.#rooms.get(game)!.has(id) || this.#ending.has(key)) return undefined;
     if (!this.#loading.has(key)) {
       const loading = loadRoom(game, id, this.#services, {
@@ -186,21 +201,31 @@ export class Registry {
 
   #open(game: Game, creation: Creation, restoration?: Restoration): HostedRoom {
     const rooms = this.#rooms.get(game)!;
+    const release = this.#services.quotas.room(creation.creator);
     const onGone = (written: Promise<void>): void => {
+      release();
       rooms.delete(creation.id);
-      this.#awaitEnd(keyOf(game, creation.id), written);
+      this.#awaitEnd(keyOf(game.schema.name, creation.id), written);
     };
-    const room = new HostedRoom(game, creation, this.#services, onGone, restoration);
-    rooms.set(creation.id, room);
-    return room;
+    try {
+      const room = new HostedRoom(game, creation, this.#services, onGone, restoration);
+      rooms.set(creation.id, room);
+      return room;
+    } catch (error) {
+      release();
+      throw error;
+    }
   }
 
   #awaitEnd(key: string, written: Promise<void>): void {
     this.#ending.set(key, written);
-    written.then(() => this.#ending.get(key) === written && this.#ending.delete(key));
+    written.then(() => {
+      this.#listed?.rooms.then((rooms) => rooms.delete(key));
+      if (this.#ending.get(key) === written) this.#ending.delete(key);
+    });
   }
 }
 
-function keyOf(game: Game, id: string): string {
-  return `${game.schema.name}/${id}`;
+function keyOf(game: string, id: string): string {
+  return `${game}/${id}`;
 }

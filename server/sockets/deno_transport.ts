@@ -1,20 +1,21 @@
 import { type Connection, Refusal } from "../../wire/connection.ts";
 import { refusalResponse } from "../http/responses.ts";
-import { LIMITS } from "../limits.ts";
 import type { Handlers, Inbox, RequestHead, Transport } from "./transport.ts";
 
 /** Asking for the backlog costs a call into the runtime, and the kernel hides far more than this. */
 const UNCHECKED_MAX = 4096;
 
 /** Listens with `Deno.serve` and `Deno.upgradeWebSocket`. */
-export const denoTransport: Transport = ({ host, port }, handlers) => {
-  const server = Deno.serve({ hostname: host, port, onListen() {} }, (request, { remoteAddr }) => {
+export const denoTransport: Transport = ({ host, port, tls, limits }, handlers) => {
+  const idleTimeout = Math.ceil(limits.silenceMs / 1000);
+  const options = { hostname: host, port, ...tls, onListen(): void {} };
+  const server = Deno.serve(options, (request, { remoteAddr }) => {
     const url = URL.parse(request.url);
     if (!url) return refusalResponse(new Refusal("bad_message", "The Host or path is malformed"));
     // The request's own headers and address cannot be read once it is upgraded.
     const head = { url, headers: new Headers(request.headers), remoteAddress: remoteAddr.hostname };
     return head.headers.get("upgrade")?.toLowerCase() === "websocket"
-      ? upgrade(request, head, handlers)
+      ? upgrade(request, head, handlers, idleTimeout)
       : handlers.request(request, head);
   });
   return {
@@ -26,9 +27,13 @@ export const denoTransport: Transport = ({ host, port }, handlers) => {
   };
 };
 
-function upgrade(request: Request, head: RequestHead, handlers: Handlers): Response {
+function upgrade(
+  request: Request,
+  head: RequestHead,
+  handlers: Handlers,
+  idleTimeout: number,
+): Response {
   try {
-    const idleTimeout = LIMITS.silenceMs / 1000;
     const { socket, response } = Deno.upgradeWebSocket(request, { idleTimeout });
     socket.onopen = () => new SocketConnection(socket).start(head, handlers);
     return response;

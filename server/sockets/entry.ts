@@ -10,6 +10,7 @@ import { Refusal } from "../../wire/connection.ts";
 import { show } from "../../wire/errors.ts";
 import { ID_PATTERN } from "../../wire/schema.ts";
 import type { HookRunner } from "../hooks.ts";
+import type { Limits } from "../limits.ts";
 import type { Peer } from "../peer.ts";
 import { noSuchRoom } from "../refusals.ts";
 import { type Home, homesOf } from "../relay/open_relay.ts";
@@ -35,6 +36,7 @@ export interface Entrant {
 export interface EntryServices {
   readonly registry: Registry;
   readonly hooks: HookRunner;
+  readonly limits: Limits;
 }
 
 /** Reads a socket's path. Throws a `Refusal` if it names no game, or no possible room. */
@@ -56,8 +58,8 @@ export function joinOfWatchUrl({ searchParams }: URL): JoinRequest {
 }
 
 /** Reads the first message on `/play`. Throws a `Refusal` unless it is a good `join`. */
-export function joinOfMessage(data: string | Uint8Array): JoinRequest {
-  const message = typeof data === "string" ? parseMessage(data) : undefined;
+export function joinOfMessage(data: string | Uint8Array, depthMax: number): JoinRequest {
+  const message = typeof data === "string" ? parseMessage(data, depthMax) : undefined;
   if (message?.type === "join") return readJoin(message);
   throw new Refusal("bad_message", 'The first message must be {"type": "join"}');
 }
@@ -104,7 +106,15 @@ export async function letIn(
   if (!await registry.find(game, id)) checkHome(game, host, applicant);
   if (!entrant.present) return;
   const { variation, options } = join;
-  const creation = { id, variation, options, private: join.private, host, schema };
+  const creation = {
+    id,
+    variation,
+    options,
+    private: join.private,
+    host,
+    schema,
+    creator: peer.source,
+  };
   await registry.findOrCreate(game, creation, (room, created) => {
     if (created || role === "auto") return entrant.enter(room, admission);
     throw new Refusal("room_exists", `There is already a room ${show(id)}`);

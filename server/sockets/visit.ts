@@ -2,7 +2,7 @@ import type { Admission } from "../../arena/room.ts";
 import type { JoinRequest } from "../../wire/client_messages.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
-import { LIMITS } from "../limits.ts";
+import { tooSlow } from "../limits.ts";
 import type { Logger } from "../log.ts";
 import type { Peer } from "../peer.ts";
 import { refusalFor } from "../refusals.ts";
@@ -42,6 +42,10 @@ export class Visit implements Inbox, Entrant {
 
   get present(): boolean {
     return this.#stage !== undefined;
+  }
+
+  get hosting(): boolean {
+    return this.#stage?.hosting === true;
   }
 
   start(url: URL): void {
@@ -87,26 +91,28 @@ export class Visit implements Inbox, Entrant {
   }
 
   #awaitJoin(target: Target): void {
-    const cancel = this.#services.clock.after(LIMITS.joinMs, () => {
-      this.refuse(new Refusal("too_slow", `Send {"type": "join"} within ${LIMITS.joinMs} ms`));
+    const { clock, limits } = this.#services;
+    const cancel = clock.after(limits.joinMs, () => {
+      this.refuse(tooSlow('Send {"type": "join"}', "joinMs", limits));
     });
     this.#stage = {
       receive: (data) => {
         cancel();
-        this.#awaitEntry(target, joinOfMessage(data));
+        this.#awaitEntry(target, joinOfMessage(data, limits.messageDepth));
       },
       closed: cancel,
     };
   }
 
   #awaitEntry(target: Target, join: JoinRequest): void {
-    const { earlyMessages, earlyBytes } = LIMITS;
+    const { earlyMessages, earlyBytes } = this.#services.limits;
     let bytes = 0;
     this.#stage = {
       receive: (data) => {
         bytes += data.length;
         if (this.#early.push(data) <= earlyMessages && bytes <= earlyBytes) return;
-        const limit = `${earlyMessages} messages or ${earlyBytes} bytes`;
+        const limit =
+          `${earlyMessages} messages (earlyMessages) or ${earlyBytes} bytes (earlyBytes)`;
         throw new Refusal("rate_limited", `A client may send at most ${limit} before hello`);
       },
       closed: () => this.#early = [],

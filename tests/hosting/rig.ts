@@ -111,7 +111,7 @@ export class Rig {
   /** A machine with an address of its own, whose sockets all lead to room `r`. */
   device() {
     const remoteAddress = `192.0.2.${++this.#devices}`;
-    const url = new URL(`http://relay.test/play/${this.game.schema.name}/r`);
+    const url = new URL(`http://localhost/play/${this.game.schema.name}/r`);
     const device = new Device(this.clock, () => 0.5, (connection) => {
       const inbox = this.#handlers.socket(connection, {
         url,

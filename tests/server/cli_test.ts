@@ -83,7 +83,7 @@ testWith("permissions", "a module's hooks serve its own game, from any folder", 
     "park.ts": gameModule("park", "join() { Promise.reject(new Error('stray')); }"),
   });
   await using child = await spawnServer(["club.ts", "park.ts"], { cwd: folder.path });
-  assertEquals([child.stdout, child.stderr], [`Listening on ${child.url}\n`, ""]);
+  assertEquals([child.stdout, child.stderr], [`Listening on ${child.url}\nTransport: deno\n`, ""]);
   const first = async (game: string, auth?: string) =>
     await (await RawClient.join(`${child.url}/play/${game}/main`, { auth })).first();
   assertEquals((await first("park")).type, "hello");
@@ -93,7 +93,7 @@ testWith("permissions", "a module's hooks serve its own game, from any folder", 
   assertStringIncludes(await (await fetch(child.url)).text(), "/main.js");
   child.kill("SIGTERM");
   assertEquals(await child.exited, 0);
-  assertEquals(child.stdout.split("\n").slice(1), ["room_closed club", ""]);
+  assertEquals(child.stdout.split("\n").slice(2), ["room_closed club", ""]);
 });
 
 testWith(

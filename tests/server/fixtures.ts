@@ -1,8 +1,8 @@
 /** A tiny game, a clock that is stepped by hand, and a server that tests can look into. */
 import { defineGame, defineSchema, t } from "tickwire";
-import type { LogEntry, RoomEvent, ServeOptions } from "../../server/mod.ts";
+import type { LogEntry, RoomEvent, ServeOptions, TransportName } from "../../server/mod.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { until } from "../support/needs.ts";
+import { testWith, until } from "../support/needs.ts";
 import { type Loose, RawClient } from "../support/server.ts";
 
 /** Each player has a pawn that shows their input. `calls` notes each join and leave. */
@@ -139,6 +139,17 @@ export async function rig(options: Partial<ServeOptions> = {}) {
       await until(() => closed || void clock.advance(500));
     },
   };
+}
+
+/** Declares a test once for each transport, and gives it a {@link rig} that runs on that one. */
+export function testOnBoth(
+  name: string,
+  test: (start: typeof rig, transport: TransportName) => Promise<void>,
+) {
+  for (const transport of ["deno", "ws"] as const) {
+    const start = (options = {}) => rig({ transport, ...options });
+    testWith("permissions", `${name} (${transport})`, () => test(start, transport));
+  }
 }
 
 /** The header by which a trusted proxy names a client. */

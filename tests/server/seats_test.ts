@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertNotEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { RawClient, startServer } from "../support/server.ts";
-import { act, from, gate, pawns, rig } from "./fixtures.ts";
+import { act, from, gate, pawns, testOnBoth } from "./fixtures.ts";
 
 const PROXIED = { trustProxy: ["127.0.0.1"] };
 const NOTHING = { status: "ok", rooms: 0, connections: 0 };
@@ -24,7 +24,7 @@ testWith("permissions", "40 joins at once for 4 seats seat exactly 4", async () 
   assertEquals([count("join"), count("leave")], [4, 4]);
 });
 
-testWith("permissions", "closing during authentication leaves nothing behind", async () => {
+testOnBoth("closing during authentication leaves nothing behind", async (rig) => {
   const { game, calls } = pawns();
   const door = gate();
   await using it = await rig({ games: [game], authenticate: door.authenticate });
@@ -37,7 +37,7 @@ testWith("permissions", "closing during authentication leaves nothing behind", a
   assertEquals([calls, it.events, await it.timers()], [[], [], 0]);
 });
 
-testWith("permissions", "a match that is never taken up leaves nothing behind", async () => {
+testOnBoth("a match that is never taken up leaves nothing behind", async (rig) => {
   const { game, calls } = pawns();
   await using it = await rig({ games: [game] });
   const { body } = await it.match();
@@ -49,7 +49,7 @@ testWith("permissions", "a match that is never taken up leaves nothing behind", 
   assertEquals((await it.health()).rooms, 0);
 });
 
-testWith("permissions", "resuming around the old socket's close keeps one seat", async () => {
+testOnBoth("resuming around the old socket's close keeps one seat", async (rig) => {
   const { game, count } = pawns();
   await using it = await rig({ games: [game] });
   let { client: old, first: { you } } = await it.enter("r");
@@ -69,7 +69,7 @@ testWith("permissions", "resuming around the old socket's close keeps one seat",
   assertEquals([count("join"), count("leave")], [1, 0]);
 });
 
-testWith("permissions", "a replaced socket can neither steer nor give up the seat", async () => {
+testOnBoth("a replaced socket can neither steer nor give up the seat", async (rig) => {
   await using it = await rig();
   const { client: old, first: { you } } = await it.enter("r");
   // Sent as the refusal arrives and before the close does, so the server is really given them.
@@ -88,25 +88,21 @@ testWith("permissions", "a replaced socket can neither steer nor give up the sea
   assertEquals([sent, pushes(client), (await it.rooms())[0].players], [true, [3], 1]);
 });
 
-testWith(
-  "permissions",
-  "a seat resumed elsewhere holds both addresses, then frees both",
-  async () => {
-    await using it = await rig({ games: [pawns({ seatsPerAddress: 1 }).game], ...PROXIED });
-    const [home, away] = [from("192.0.2.1"), from("198.51.100.1")];
-    const { first: { you } } = await it.enter("r", {}, home);
-    const { client, first } = await it.enter("r", { token: you.token }, away);
-    assertEquals(first.you.player, you.player);
-    for (const address of [home, away]) {
-      assertEquals((await it.enter("r", {}, address)).first.why, "address");
-    }
-    client.send({ type: "leave" });
-    await until(() => client.closed);
-    for (const address of [home, away]) assert((await it.enter("r", {}, address)).first.you);
-  },
-);
+testOnBoth("a seat resumed elsewhere holds both addresses, then frees both", async (rig) => {
+  await using it = await rig({ games: [pawns({ seatsPerAddress: 1 }).game], ...PROXIED });
+  const [home, away] = [from("192.0.2.1"), from("198.51.100.1")];
+  const { first: { you } } = await it.enter("r", {}, home);
+  const { client, first } = await it.enter("r", { token: you.token }, away);
+  assertEquals(first.you.player, you.player);
+  for (const address of [home, away]) {
+    assertEquals((await it.enter("r", {}, address)).first.why, "address");
+  }
+  client.send({ type: "leave" });
+  await until(() => client.closed);
+  for (const address of [home, away]) assert((await it.enter("r", {}, address)).first.you);
+});
 
-testWith("permissions", "a kicked player's token is bad", async () => {
+testOnBoth("a kicked player's token is bad", async (rig) => {
   await using it = await rig();
   const { client: judge } = await it.enter("r");
   const { client, first: { you } } = await it.enter("r");
@@ -116,7 +112,7 @@ testWith("permissions", "a kicked player's token is bad", async () => {
   assertEquals((await it.enter("r", { token: you.token })).first.code, "bad_token");
 });
 
-testWith("permissions", "a seat outlives a drop by its grace and no longer", async () => {
+testOnBoth("a seat outlives a drop by its grace and no longer", async (rig) => {
   const { game, count } = pawns({ graceMs: 1000 });
   await using it = await rig({ games: [game] });
   const { client, first: { you } } = await it.enter("r");
@@ -131,7 +127,7 @@ testWith("permissions", "a seat outlives a drop by its grace and no longer", asy
   assertEquals([await it.health(), count("leave")], [NOTHING, 1]);
 });
 
-testWith("permissions", "a room closed under joins leaves no ghost, and frees its id", async () => {
+testOnBoth("a room closed under joins leaves no ghost, and frees its id", async (rig) => {
   const { game, count } = pawns();
   const door = gate();
   const authenticate = ({ auth }: { auth: unknown }) =>
@@ -152,7 +148,7 @@ testWith("permissions", "a room closed under joins leaves no ghost, and frees it
   assertEquals((await it.rooms()).map((room) => room.players), [1]);
 });
 
-testWith("permissions", "20 players behind a trusted proxy each have an address", async () => {
+testOnBoth("20 players behind a trusted proxy each have an address", async (rig) => {
   await using it = await rig({
     games: [pawns({ seats: 30 }).game],
     seatsPerAddress: 1,
@@ -163,27 +159,23 @@ testWith("permissions", "20 players behind a trusted proxy each have an address"
   assertEquals((await it.enter("r", {}, forged)).first.why, "address");
 });
 
-testWith("permissions", "a forwarded header from anyone else is ignored", async () => {
+testOnBoth("a forwarded header from anyone else is ignored", async (rig) => {
   await using it = await rig({ seatsPerAddress: 1, trustProxy: ["10.0.0.0/8"] });
   assert((await it.enter("r", {}, from("192.0.2.1"))).first.you);
   assertEquals((await it.enter("r", {}, from("192.0.2.2"))).first.why, "address");
   assertEquals(it.logs.map((entry) => entry.level), ["warn"]);
 });
 
-testWith(
-  "permissions",
-  "loopback is exempt until the server's ration overrides a game's",
-  async () => {
-    const games = [pawns({ seatsPerAddress: 1 }).game];
-    for (const [seatsPerAddress, seated] of [[undefined, 3], [2, 2]]) {
-      await using it = await rig({ games, seatsPerAddress });
-      for (let i = 0; i < 3; i++) await it.enter("r");
-      assertEquals((await it.rooms())[0].players, seated);
-    }
-  },
-);
+testOnBoth("loopback is exempt until the server's ration overrides a game's", async (rig) => {
+  const games = [pawns({ seatsPerAddress: 1 }).game];
+  for (const [seatsPerAddress, seated] of [[undefined, 3], [2, 2]]) {
+    await using it = await rig({ games, seatsPerAddress });
+    for (let i = 0; i < 3; i++) await it.enter("r");
+    assertEquals((await it.rooms())[0].players, seated);
+  }
+});
 
-testWith("permissions", "two players named with 16 emoji get distinct whole names", async () => {
+testOnBoth("two players named with 16 emoji get distinct whole names", async (rig) => {
   await using it = await rig();
   const name = "🦊".repeat(16);
   const one: string = (await it.enter("r", { name })).first.you.name;
@@ -193,17 +185,13 @@ testWith("permissions", "two players named with 16 emoji get distinct whole name
   assert([...two].length <= 16 && two.isWellFormed() && two.startsWith("🦊"), two);
 });
 
-testWith(
-  "permissions",
-  "a game may want the cookie for a seat, but not to resume one",
-  async () => {
-    await using it = await rig({ games: [pawns({ requireCookie: true }).game] });
-    const { headers } = await it.call("/api/session", { method: "POST" });
-    const [cookie] = headers.get("set-cookie")!.split(";");
-    const forged = cookie.replace(/=./, (start) => start === "=0" ? "=1" : "=0");
-    assertEquals((await it.enter("r")).first.why, "cookie");
-    assertEquals((await it.enter("r", {}, { cookie: forged })).first.why, "cookie");
-    const { you } = (await it.enter("r", {}, { cookie: `a=b; ${forged}; ${cookie}` })).first;
-    assertEquals((await it.enter("r", { token: you.token })).first.you, you);
-  },
-);
+testOnBoth("a game may want the cookie for a seat, but not to resume one", async (rig) => {
+  await using it = await rig({ games: [pawns({ requireCookie: true }).game] });
+  const { headers } = await it.call("/api/session", { method: "POST" });
+  const [cookie] = headers.get("set-cookie")!.split(";");
+  const forged = cookie.replace(/=./, (start) => start === "=0" ? "=1" : "=0");
+  assertEquals((await it.enter("r")).first.why, "cookie");
+  assertEquals((await it.enter("r", {}, { cookie: forged })).first.why, "cookie");
+  const { you } = (await it.enter("r", {}, { cookie: `a=b; ${forged}; ${cookie}` })).first;
+  assertEquals((await it.enter("r", { token: you.token })).first.you, you);
+});

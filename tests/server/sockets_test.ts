@@ -1,8 +1,8 @@
 import { defineGame, defineSchema, t } from "tickwire";
 import { decodeHeader, decodePositionFrame } from "../../wire/frames.ts";
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
-import { testWith, until } from "../support/needs.ts";
-import { act, gate, pawns, rawRequest, rig, silentSocket } from "./fixtures.ts";
+import { until } from "../support/needs.ts";
+import { act, gate, pawns, rawRequest, silentSocket, testOnBoth } from "./fixtures.ts";
 
 const churn = defineGame(
   defineSchema({ name: "churn", tickRate: 20, entities: { dot: t.position(), note: {} } }),
@@ -18,7 +18,7 @@ const churn = defineGame(
   },
 );
 
-testWith("permissions", "a mute watcher gets hello and 20 true frames a second", async () => {
+testOnBoth("a mute watcher gets hello and 20 true frames a second", async (rig) => {
   await using it = await rig({ games: [churn] });
   const early = await it.open("/watch/churn/main");
   await it.tickUntil(() => early.frames.length >= 10);
@@ -47,7 +47,7 @@ testWith("permissions", "a mute watcher gets hello and 20 true frames a second",
   assert(late.messages[0].entities.length > 0 && late.events("entity_removed").length > 0);
 });
 
-testWith("permissions", "an unwatched world stands still and holds no timer", async () => {
+testOnBoth("an unwatched world stands still and holds no timer", async (rig) => {
   await using it = await rig({ games: [churn] });
   const watcher = await it.open("/watch/churn/main?format=compact");
   await it.tickUntil(() => watcher.frames.length > 2);
@@ -63,7 +63,7 @@ testWith("permissions", "an unwatched world stands still and holds no timer", as
   assert(tick > 0 && resumed - tick <= 1 && resumed >= tick, `${tick} then ${resumed}`);
 });
 
-testWith("permissions", "a bad URL or join is refused on the open socket", async () => {
+testOnBoth("a bad URL or join is refused on the open socket", async (rig) => {
   await using it = await rig();
   await it.enter("taken");
   const cases: [path: string, first: unknown, code: string, words: string][] = [
@@ -96,11 +96,16 @@ testWith("permissions", "a bad URL or join is refused on the open socket", async
   }
   it.clock.advance(1);
   assertEquals([await it.health(), it.logs], [{ status: "ok", rooms: 1, connections: 1 }, []]);
-  using keyless = await rawRequest(it.server.url, "/watch/pawns/taken", "Upgrade: websocket");
+  using keyless = await rawRequest(
+    it.server.url,
+    "/watch/pawns/taken",
+    "Upgrade: websocket",
+    "Connection: Upgrade",
+  );
   assertEquals(keyless.status, 400);
 });
 
-testWith("permissions", "a socket that does not join in 5 s is let go, answer or not", async () => {
+testOnBoth("a socket that does not join in 5 s is let go, answer or not", async (rig) => {
   await using it = await rig();
   const client = await it.open("/play/pawns/r");
   using _ = await silentSocket(it.server.url, "/play/pawns/r");
@@ -112,7 +117,7 @@ testWith("permissions", "a socket that does not join in 5 s is let go, answer or
   assertEquals((await it.health()).connections, 0);
 });
 
-testWith("permissions", "a private room is unlisted, unmatched and absent to /watch", async () => {
+testOnBoth("a private room is unlisted, unmatched and absent to /watch", async (rig) => {
   await using it = await rig();
   const absent = await (await it.open("/watch/pawns/code")).first();
   await it.enter("code", { private: true });
@@ -123,57 +128,49 @@ testWith("permissions", "a private room is unlisted, unmatched and absent to /wa
   assertEquals((await it.enter("code", { role: "watch" })).first.why, "watch");
 });
 
-testWith(
-  "permissions",
-  "messages sent during authentication are kept, within a limit",
-  async () => {
-    const door = gate();
-    await using it = await rig({ authenticate: door.authenticate });
-    const [eager, flood, bulky] = [await it.join("r"), await it.join("r"), await it.join("r")];
-    for (const n of [1, 2, 3]) act(eager, "say", { n });
-    for (let n = 0; n < 257; n++) act(flood, "say");
-    bulky.socket.send(new Uint8Array(65_537));
-    for (const client of [flood, bulky]) assertEquals((await client.first()).code, "rate_limited");
-    door.open();
-    await it.tickUntil(() => eager.events("game_event").length === 3);
-    assertEquals(eager.events("game_event").map((event) => event.data.n), [1, 2, 3]);
-    assertEquals((await it.rooms())[0].players, 1);
-  },
-);
+testOnBoth("messages sent during authentication are kept, within a limit", async (rig) => {
+  const door = gate();
+  await using it = await rig({ authenticate: door.authenticate, limits: { earlyBytes: 20_000 } });
+  const [eager, flood, bulky] = [await it.join("r"), await it.join("r"), await it.join("r")];
+  for (const n of [1, 2, 3]) act(eager, "say", { n });
+  for (let n = 0; n < 257; n++) act(flood, "say");
+  bulky.socket.send(new Uint8Array(20_001));
+  for (const client of [flood, bulky]) assertEquals((await client.first()).code, "rate_limited");
+  door.open();
+  await it.tickUntil(() => eager.events("game_event").length === 3);
+  assertEquals(eager.events("game_event").map((event) => event.data.n), [1, 2, 3]);
+  assertEquals((await it.rooms())[0].players, 1);
+});
 
-testWith(
-  "permissions",
-  "a throwing game ends its room alone; a standing one restarts",
-  async () => {
-    await using it = await rig({ games: [pawns({ standingRooms: ["main"] }).game] });
-    const fresh = {
-      game: "pawns",
-      room: "main",
-      variation: 0,
-      host: "server",
-      players: 0,
-      spectators: 0,
-    };
-    assertEquals(await it.rooms(), [{ ...fresh, freeSeats: 4, tick: 0 }]);
-    const { client: bystander } = await it.enter("other");
-    const { client } = await it.enter("main");
-    act(client, "crash");
-    await it.tickUntil(() => client.closed);
-    const error = await client.next("error");
-    assertEquals([error.code, error.message.includes("rules broke")], ["room_failed", false]);
-    assertEquals(it.logs.map(({ fields }) => [fields.room, String(fields.error)]), [
-      ["main", "Error: the rules broke"],
-    ]);
-    assertEquals(it.events.map((event) => [event.type, event.room]), [["room_failed", "main"]]);
+testOnBoth("a throwing game ends its room alone; a standing one restarts", async (rig) => {
+  await using it = await rig({ games: [pawns({ standingRooms: ["main"] }).game] });
+  const fresh = {
+    game: "pawns",
+    room: "main",
+    variation: 0,
+    host: "server",
+    players: 0,
+    spectators: 0,
+  };
+  assertEquals(await it.rooms(), [{ ...fresh, freeSeats: 4, tick: 0 }]);
+  const { client: bystander } = await it.enter("other");
+  const { client } = await it.enter("main");
+  act(client, "crash");
+  await it.tickUntil(() => client.closed);
+  const error = await client.next("error");
+  assertEquals([error.code, error.message.includes("rules broke")], ["room_failed", false]);
+  assertEquals(it.logs.map(({ fields }) => [fields.room, String(fields.error)]), [
+    ["main", "Error: the rules broke"],
+  ]);
+  assertEquals(it.events.map((event) => [event.type, event.room]), [["room_failed", "main"]]);
 
-    const seen = bystander.frames.length;
-    await it.tickUntil(() => bystander.frames.length > seen + 5);
-    assertEquals((await it.rooms())[0], { ...fresh, freeSeats: 4, tick: 0 });
-    assertEquals((await it.enter("main", { role: "join" })).first.you.player, 0);
-  },
-);
+  const seen = bystander.frames.length;
+  await it.tickUntil(() => bystander.frames.length > seen + 5);
+  assertEquals((await it.rooms())[0], { ...fresh, freeSeats: 4, tick: 0 });
+  assertEquals((await it.enter("main", { role: "join" })).first.you.player, 0);
+});
 
-testWith("permissions", "a bad message ends that connection alone", async () => {
+testOnBoth("a bad message ends that connection alone", async (rig) => {
   await using it = await rig();
   const { client: bystander } = await it.enter("r");
   const { client } = await it.enter("r", { format: "compact" });
@@ -184,7 +181,7 @@ testWith("permissions", "a bad message ends that connection alone", async () => 
   assertEquals(it.logs, []);
 });
 
-testWith("permissions", "a peer that vanishes while it is being sent to is let go", async () => {
+testOnBoth("a peer that vanishes while it is being sent to is let go", async (rig) => {
   await using it = await rig({ games: [churn] });
   {
     using _ = await silentSocket(it.server.url, "/watch/churn/main");
@@ -194,7 +191,7 @@ testWith("permissions", "a peer that vanishes while it is being sent to is let g
   assertEquals([(await it.health()).connections, it.logs], [0, []]);
 });
 
-testWith("permissions", "closing the server tells everyone and ends every room", async () => {
+testOnBoth("closing the server tells everyone and ends every room", async (rig) => {
   const { game, count } = pawns();
   await using it = await rig({ games: [game] });
   const { client } = await it.enter("r");

@@ -1,0 +1,95 @@
+import { Buffer } from "node:buffer";
+import type { Duplex } from "node:stream";
+// @ts-types="@types/ws"
+import type { WebSocket } from "ws";
+import type { Connection } from "../../wire/connection.ts";
+import type { Handlers, RequestHead, SocketInbox } from "./transport.ts";
+
+/** How many times in `silenceMs` a connection is looked at. It is pinged halfway. */
+export const PROBES = 6;
+/** What frame headers may add to a message, and what is still read from a peer after closing. */
+const SLACK_BYTES = 32 << 10;
+/** The header and mask of a client's ping or pong. */
+const CONTROL_HEADER_BYTES = 6;
+
+/** One socket of the `ws` package. */
+export class WsConnection implements Connection {
+  readonly #socket: WebSocket;
+  readonly #inbox: SocketInbox;
+  #open = true;
+  /** Bytes read since the last whole message, and whether the chunk being read finished one. */
+  #unfinishedBytes = 0;
+  #finished = false;
+  #silentProbes = 0;
+
+  constructor(socket: WebSocket, stream: Duplex, head: RequestHead, handlers: Handlers) {
+    this.#socket = socket;
+    socket.on("message", (data, binary) => this.#receive(data as Buffer, binary));
+    socket.on("pong", (data) => this.#control(data));
+    socket.on("ping", (data) => {
+      // Answers to a peer that does not read would pile up.
+      if (this.#control(data) && socket.bufferedAmount < SLACK_BYTES) socket.pong(data);
+    });
+    socket.on("close", () => this.close());
+    socket.on("error", () => {
+      this.close();
+      // After a malformed frame, ws would read and discard for as long as the peer went on.
+      stream.on("resume", () => stream.pause());
+    });
+    // This runs after ws has parsed the same chunk.
+    stream.on("data", (chunk: Buffer) => this.#count(chunk.length));
+    this.#inbox = handlers.socket(this, head);
+  }
+
+  get backlog(): number {
+    return this.#socket.bufferedAmount;
+  }
+
+  send(data: string | Uint8Array): void {
+    // ws keeps the bytes until they are written, and the caller reuses them.
+    if (this.#open) this.#socket.send(typeof data === "string" ? data : Buffer.from(data));
+  }
+
+  close(): void {
+    if (!this.#open) return;
+    this.#open = false;
+    // ws destroys the stream if the peer has not answered within its `closeTimeout`.
+    this.#socket.close(1000);
+    queueMicrotask(() => this.#inbox.closed());
+  }
+
+  /** Counted in calls rather than by the clock, so that a stalled server drops nobody. */
+  probe(): void {
+    if (++this.#silentProbes > PROBES) this.#socket.terminate();
+    else if (this.#silentProbes === PROBES / 2 && this.#open) this.#socket.ping();
+  }
+
+  #receive(data: Buffer, binary: boolean): void {
+    if (!this.#open) return;
+    this.#finished = true;
+    // A copy, because a view would keep the whole chunk alive, and a Buffer's `slice` shares.
+    this.#inbox.receive(binary ? new Uint8Array(data) : data.toString());
+  }
+
+  /** Pings and pongs may come in the middle of a message, and so do not finish one. */
+  #control({ length }: Buffer): boolean {
+    if (!this.#open) return false;
+    this.#unfinishedBytes -= CONTROL_HEADER_BYTES + length;
+    return this.#inbox.charge(length);
+  }
+
+  /** ws's own `maxPayload` is fixed at the upgrade, and closes without telling the peer why. */
+  #count(bytes: number): void {
+    this.#silentProbes = 0;
+    this.#unfinishedBytes = this.#finished ? 0 : this.#unfinishedBytes + bytes;
+    this.#finished = false;
+    if (this.#unfinishedBytes <= SLACK_BYTES) return;
+    if (this.#open) {
+      if (this.#unfinishedBytes <= this.#inbox.messageBytesMax + SLACK_BYTES) return;
+      this.#inbox.charge(this.#unfinishedBytes);
+      this.close();
+    }
+    // Not destroyed yet: that resets the stream, and the peer could lose the refusal unread.
+    this.#socket.pause();
+  }
+}
