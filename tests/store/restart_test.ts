@@ -36,7 +36,7 @@ for (
     const { hello, client } = await second.enter({ token: ann.token });
     assertEquals([hello.you, hello.state], [ann.hello.you, { count: 1, rang: false }]);
     const backAtMs = second.clock.nowMs;
-    await second.tickUntil(() => JSON.stringify(client.messages).includes('"rang":true'));
+    await second.tickUntil(() => JSON.stringify(client.messages).includes('"rang":true'), 50);
     const waitedMs = second.clock.nowMs - backAtMs;
     assert(Math.abs(waitedMs - 1000) < 500, `${waitedMs} ms`);
     assertEquals([second.events, second.logs], [[], []]);
@@ -64,7 +64,7 @@ testWith("permissions", "a store that hangs holds play up only briefly", async (
   await using it = await boot(newStore(), counter(0));
   const { act } = await it.enter();
   it.disk.before = () => new Promise(() => {});
-  await act("add");
+  await act("add", {}, 250);
   const stalledAtMs = it.clock.nowMs;
   await act("add");
   assert(stalledAtMs >= PATIENCE_MS && it.clock.nowMs - stalledAtMs < PATIENCE_MS);

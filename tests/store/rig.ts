@@ -38,7 +38,7 @@ export async function boot(store: Store, game: Game, options: Partial<ServeOptio
   async function stop() {
     let closed = false;
     server.close().then(() => closed = true);
-    await tickUntil(() => closed);
+    await tickUntil(() => closed, 500);
     for (const client of clients) client.socket.close();
   }
   return {
@@ -48,10 +48,10 @@ export async function boot(store: Store, game: Game, options: Partial<ServeOptio
       const client = await RawClient.join(`${server.url}/play/${game.schema.name}/${room}`, fields);
       clients.push(client);
       const hello = await tickUntil(() => client.messages[0]);
-      async function act(name: string, data = {}) {
+      async function act(name: string, data = {}, stepMs = 20) {
         const id = client.events("action_result").length;
         client.send({ type: "action", name, data, id });
-        await tickUntil(() => client.events("action_result")[id]);
+        await tickUntil(() => client.events("action_result")[id], stepMs);
       }
       return { client, hello, act, token: hello.you?.token ?? hello.token };
     },
