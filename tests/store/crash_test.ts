@@ -25,7 +25,10 @@ async function adder(url: string, game: string, token: string | undefined) {
   return {
     client,
     hello,
-    shown: () => ({ tick: most((it) => it.tick), count: most((it) => it.data?.count) }),
+    shown: () => ({
+      tick: most((it) => it.tick),
+      count: most((it) => (it.data ?? it.state)?.count),
+    }),
   };
 }
 
