@@ -15,14 +15,15 @@ const MAY_IMPORT: Record<string, string[]> = {
   "static": ["client", "games", "mod.ts", "packages"],
   "games": ["mod.ts"],
   "mod.ts": ["wire", "arena"],
-  "main.ts": ["server"],
+  "tools": ["wire", "arena", "client", "server", "packages"],
+  "main.ts": ["server", "tools"],
 };
 const HOSTING = /^client\/host/;
-const MAY_USE_DENO = ["server", "main.ts"];
+const MAY_USE_DENO = ["server", "tools", "main.ts"];
 const DETERMINISTIC = ["wire", "arena", "games"];
 const IMPURE = ("Date performance crypto fetch WebSocket Worker setTimeout setInterval " +
   "setImmediate queueMicrotask requestAnimationFrame Math.random globalThis").split(" ");
-const KNOW_NO_GAME = ["wire", "arena", "client", "server"];
+const KNOW_NO_GAME = ["wire", "arena", "client", "server", "tools"];
 const SAMPLE = /\b(galaxy|skirmish|engram|dice)\b/i;
 
 /** The folder or file that a specifier leads to. Each game is a layer of its own. */
@@ -92,6 +93,8 @@ Deno.test("the check of layers catches each kind of breach, and nothing else", (
     ["client/a.ts", 'await import("../arena/a.ts");', "imports arena"],
     ["client/host.ts", 'import "../arena/a.ts";'],
     ["server/a/b.ts", 'export { a } from "../../client/a.ts";', "imports client"],
+    ["server/a.ts", 'import "../tools/load/command.ts";', "imports tools"],
+    ["tools/a.ts", 'import "../games/a/game.ts";', "imports games"],
     ["static/a.ts", 'import "../wire/a.ts";', "imports wire"],
     ["games/a/a.ts", 'import "../../arena/a.ts";', foreign],
     ["games/a/a.ts", 'import "../b/a.ts";', foreign],
