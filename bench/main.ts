@@ -8,9 +8,9 @@ import { parseArgs } from "node:util";
 import { chartOf } from "./chart.ts";
 import { measureExtras } from "./extras.ts";
 import { type Figures, measure, type RunOptions } from "./measure.ts";
-import { machine, publish } from "./publish.ts";
+import { machine, publish, writeDoc } from "./publish.ts";
 import { figuresTable, jsonOf, ratiosTable, type Result } from "./report.ts";
-import { pathOf, VARIANTS } from "./servers.ts";
+import { VARIANTS } from "./servers.ts";
 import { medians } from "./statistics.ts";
 import { type Contest, CONTESTS } from "./workloads.ts";
 
@@ -101,7 +101,7 @@ async function run(flags: ReturnType<typeof readFlags>): Promise<void> {
     await Deno.writeTextFile(path, `${JSON.stringify(jsonOf(results), null, 2)}\n`);
   }
   if (!docs) return;
-  await Deno.writeTextFile(pathOf("../docs/images/benchmark.svg"), chartOf(results));
+  await writeDoc("images/benchmark.svg", chartOf(results));
   await publish("results", text);
 }
 

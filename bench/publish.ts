@@ -17,9 +17,15 @@ export function withSection(page: string, name: string, text: string): string {
   return `${page.slice(0, start)}${open}\n\n${text}\n\n${page.slice(end)}`;
 }
 
+/** Writes a file under docs/, formatted as `deno task check` wants it. */
+export async function writeDoc(file: string, text: string): Promise<void> {
+  const path = pathOf(`../docs/${file}`);
+  await Deno.writeTextFile(path, text);
+  await new Deno.Command(Deno.execPath(), { args: ["fmt", path], cwd: pathOf("..") }).output();
+}
+
 /** Rewrites one section of docs/benchmark.md. */
 export async function publish(name: string, text: string): Promise<void> {
-  const path = pathOf("../docs/benchmark.md");
-  await Deno.writeTextFile(path, withSection(await Deno.readTextFile(path), name, text));
-  await new Deno.Command(Deno.execPath(), { args: ["fmt", path], cwd: pathOf("..") }).output();
+  const page = await Deno.readTextFile(pathOf("../docs/benchmark.md"));
+  await writeDoc("benchmark.md", withSection(page, name, text));
 }

@@ -32,4 +32,5 @@ export const TICKWIRE: Variant = tickwire("Tickwire");
 export const VARIANTS: readonly Variant[] = [
   COLYSEUS,
   TICKWIRE,
+  tickwire("Tickwire, ws", "--transport", "ws"),
 ];
