@@ -68,11 +68,11 @@ for (const [what, make] of Object.entries(MALFORMED)) {
   });
 }
 
-Deno.test("any items are read or refused, and nothing else", () => {
+Deno.test("any items are read or refused, and nothing else", async () => {
   const type = fc.constantFrom("send", "close", "status", "checkpoint", "event", "kicked", "ended");
   const field = fc.oneof(fc.nat(), fc.jsonValue(), fc.uint8Array());
   const items = fc.array(fc.tuple(type, fc.array(field)).map(([it, rest]) => [it, ...rest]));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(items.map(pack), fc.uint8Array()), (message) => {
       try {
         return decodeFromHost(message).every(Array.isArray);

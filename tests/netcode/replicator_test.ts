@@ -64,10 +64,10 @@ Deno.test("no length, count or frame is trusted, and nothing of a bad message is
   }
 });
 
-Deno.test("any damage to a message gives frames or a WireError", () => {
+Deno.test("any damage to a message gives frames or a WireError", async () => {
   const good = packed(0, 301);
   const damage = fc.array(fc.tuple(fc.nat(good.length - 1), fc.nat(255)), { maxLength: 3 });
-  fc.assert(
+  await fc.assert(
     fc.property(damage, fc.nat(good.length), (changes, length) => {
       const bytes = [...good];
       for (const [at, byte] of changes) bytes[at] = byte;

@@ -3,7 +3,7 @@ import { Alarm, Scheduler } from "../../server/rooms/scheduler.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { ManualClock } from "./fixtures.ts";
 
-Deno.test("each alarm rings once, at its last setting, from at most one timer", () => {
+Deno.test("each alarm rings once, at its last setting, from at most one timer", async () => {
   const delay = fc.oneof(fc.nat(50).map((n) => 2 * n), fc.constant(Infinity));
   const steps = fc.array(fc.tuple(fc.nat(20), delay, fc.nat(2)), { maxLength: 200, size: "max" });
   const property = fc.property(steps, (steps) => {
@@ -23,7 +23,7 @@ Deno.test("each alarm rings once, at its last setting, from at most one timer", 
       assertEquals(clock.timers.size, due.some(Number.isFinite) ? 1 : 0);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 100 });
+  await fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
 Deno.test("timers that wake early cost no second sleep and no drift", () => {

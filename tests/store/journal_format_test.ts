@@ -41,12 +41,12 @@ const journals = fc.array(fc.tuple(fc.array(entry), fc.boolean(), fc.array(fc.na
     }))
   );
 
-Deno.test("frames come back exactly", () => {
+Deno.test("frames come back exactly", async () => {
   const same = (frames: Frame[]) => assertEquals(decodeFrames(encodeFrames(frames, 30)), frames);
-  fc.assert(fc.property(journals, same), { seed: 1, numRuns: 200 });
+  await fc.assert(fc.property(journals, same), { seed: 1, numRuns: 200 });
 });
 
-Deno.test("damage is a FormatError, even under a good checksum", () => {
+Deno.test("damage is a FormatError, even under a good checksum", async () => {
   const format = { noun: "journal", magic: "TWJL", version: 1 };
   let refused = 0;
   const spoil = (frames: Frame[], at: number) => {
@@ -62,7 +62,7 @@ Deno.test("damage is a FormatError, even under a good checksum", () => {
       refused++;
     }
   };
-  fc.assert(fc.property(journals, fc.nat(), spoil), { seed: 2, numRuns: 200 });
+  await fc.assert(fc.property(journals, fc.nat(), spoil), { seed: 2, numRuns: 200 });
   assert(refused > 20);
 });
 

@@ -26,7 +26,7 @@ function sent({ spec }: AnyField, value: unknown): unknown {
   return got;
 }
 
-Deno.test("exact field types arrive as they were sent", () => {
+Deno.test("exact field types arrive as they were sent", async () => {
   const cases: [AnyField, fc.Arbitrary<unknown>][] = [
     [t.bool(), fc.boolean()],
     [t.u8(), fc.nat(255)],
@@ -50,11 +50,11 @@ Deno.test("exact field types arrive as they were sent", () => {
     ],
   ];
   for (const [field, values] of cases) {
-    fc.assert(fc.property(values, (value) => assertEquals(sent(field, value), value)), RUNS);
+    await fc.assert(fc.property(values, (value) => assertEquals(sent(field, value), value)), RUNS);
   }
 });
 
-Deno.test("rounded field types arrive within half a step, and round only once", () => {
+Deno.test("rounded field types arrive within half a step, and round only once", async () => {
   const cases: [AnyField, number, number, number][] = [
     [t.position().x, -1e6, 1e6, 0.01],
     [t.number(0.25), -1e9, 1e9, 0.25],
@@ -63,7 +63,7 @@ Deno.test("rounded field types arrive within half a step, and round only once", 
     [t.angle(8), -3.12, Math.PI, 2 * Math.PI / 256],
   ];
   for (const [field, min, max, step] of cases) {
-    fc.assert(
+    await fc.assert(
       fc.property(between(min, max), (value) => {
         const got = sent(field, value) as number;
         assertAlmostEquals(got, value, step * 0.5001);
@@ -74,9 +74,9 @@ Deno.test("rounded field types arrive within half a step, and round only once", 
   }
 });
 
-Deno.test("a rotation arrives within a tenth of a degree", () => {
+Deno.test("a rotation arrives within a tenth of a degree", async () => {
   const part = between(-1, 1);
-  fc.assert(
+  await fc.assert(
     fc.property(part, part, part, part, (x, y, z, w) => {
       const length = Math.hypot(x, y, z, w);
       fc.pre(length > 0.01);
@@ -104,13 +104,13 @@ Deno.test("numbers are clamped, unnamed keys dropped, and the wrong type refused
   }
 });
 
-Deno.test("pack keeps every value exactly, and unpack refuses what is cut short", () => {
+Deno.test("pack keeps every value exactly, and unpack refuses what is cut short", async () => {
   const odd = [-0, "\ud800", "\ufeff", 2 ** 53 - 1, Float64Array.of(1, 2).subarray(1)];
   const value = [odd, JSON.parse('{"__proto__": [1]}'), Uint8Array.of(7)];
   const bytes = pack(value);
   assertEquals(unpack(bytes), value);
   for (let n = 0; n < bytes.length; n++) assertThrows(() => unpack(bytes.slice(0, n)), WireError);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.json(), (it) => assertEquals(unpack(pack(JSON.parse(it))), JSON.parse(it))),
     RUNS,
   );
