@@ -119,15 +119,15 @@ async function start(
     log,
   });
   const stopping = (): boolean => closing !== undefined;
-  const monitor = new Monitor({ registry, meters, clock, storage, connections: visits, stopping });
-  const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log);
+  const monitor = new Monitor({ registry, meters, clock, storage, visits, tally, stopping });
+  const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log, limits);
 
   const routes = [
     ...lobbyRoutes(registry, hooks, limits),
     ...replays.routes,
     ...sessionRoutes(cookies, page),
     ...healthRoutes(monitor),
-    ...adminRoutes({ admin, registry, monitor, log }),
+    ...adminRoutes({ admin, registry, monitor, clock, log }),
     ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
   ];
   const router = await createRouter(routes, (call) => page.answer(call), log);

@@ -31,8 +31,10 @@ export function isTyping(event: KeyboardEvent): boolean {
     event.target.closest("input, textarea, select, dialog") !== null;
 }
 
-/** Adds a view's own style sheet to the page, once. */
-export function useStyles(href: string): void {
-  if (document.querySelector(`link[href="${CSS.escape(href)}"]`)) return;
+/** Adds a view's own style sheet to the page, once. `path` is from the page folder's root. */
+export function useStyles(path: string): void {
+  // The folder is also served under /dashboard/.
+  const href = new URL(`.${path}`, location.href).href;
+  if ([...document.querySelectorAll("link")].some((link) => link.href === href)) return;
   document.head.append(el("link", { rel: "stylesheet", href }));
 }

@@ -201,7 +201,7 @@ export function helpText(): string {
     ...rows.map(([usage, help]) => `  ${usage.padEnd(width)}  ${help}`),
     "",
     "Each flag can be set in the environment too, as TICKWIRE_TRUST_PROXY is for --trust-proxy.",
-    "PORT is also read. For recordings, see deno task recordings --help.",
+    "PORT is also read. See also deno task recordings --help and deno task load --help.",
   ].join("\n");
 }
 

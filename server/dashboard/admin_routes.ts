@@ -1,3 +1,4 @@
+import type { Clock } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { show } from "../../wire/errors.ts";
 import type { JsonObject } from "../../wire/json.ts";
@@ -15,17 +16,34 @@ import { inspect, roomRow } from "./inspection.ts";
 /** Rooms in one list. A search finds the others. */
 const LISTED_MAX = 200;
 const REASON_LENGTH_MAX = 200;
+/** Anyone can guess at the token, and must not be able to fill the log by it. */
+const WARNING_GAP_MS = 60_000;
 const ROOM = "/api/admin/rooms/:game/:room";
 
 export interface AdminServices {
   readonly admin: Admin;
   readonly registry: Registry;
   readonly monitor: Monitor;
+  readonly clock: Clock;
   readonly log: Logger;
 }
 
 /** What the operator can see and do. Each route needs the admin token, and none opens a room. */
-export function adminRoutes({ admin, registry, monitor, log }: AdminServices): Route[] {
+export function adminRoutes({ admin, registry, monitor, clock, log }: AdminServices): Route[] {
+  let warnedAtMs = -Infinity;
+  function authorise({ request, peer }: Call): void {
+    const shown = bearerOf(request);
+    try {
+      admin.require(shown);
+    } catch (error) {
+      if (shown !== undefined && clock.now() - warnedAtMs >= WARNING_GAP_MS) {
+        warnedAtMs = clock.now();
+        log.warn("A wrong admin token was shown", { from: peer.address });
+      }
+      throw error;
+    }
+  }
+
   const route = (
     method: Route["method"],
     path: string,
@@ -34,7 +52,7 @@ export function adminRoutes({ admin, registry, monitor, log }: AdminServices): R
     method,
     path,
     async answer(call) {
-      admin.require(bearerOf(call.request));
+      authorise(call);
       return json(answer(call, method === "POST" ? await readJsonBody(call.request) : {}));
     },
   });

@@ -1,6 +1,7 @@
 import process from "node:process";
 import type { Game } from "../../arena/game.ts";
 import type { Clock } from "../../wire/clock.ts";
+import type { Tally } from "../gate/tally.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { StoreHealth } from "../store/writer.ts";
 import { BOUNDS_MS, type Distribution } from "./histogram.ts";
@@ -17,16 +18,6 @@ export interface Health {
   readonly connections: number;
   readonly store: StoreHealth;
   readonly ticks: TickHealth;
-}
-
-/** What has crossed the server's sockets, and what it has turned down. */
-export interface Traffic {
-  readonly bytesSent: number;
-  readonly bytesReceived: number;
-  readonly messagesSent: number;
-  readonly messagesReceived: number;
-  /** By code, of which there must be a bounded few. */
-  readonly refusals: ReadonlyMap<string, number>;
 }
 
 export interface GameReading extends Readonly<Totals> {
@@ -48,7 +39,7 @@ export interface Reading {
   readonly health: Health;
   readonly boundsMs: readonly number[];
   readonly games: readonly GameReading[];
-  readonly traffic: Omit<Traffic, "refusals">;
+  readonly traffic: Readonly<Omit<Tally, "refusals" | "refused">>;
   readonly refusals: Readonly<Record<string, number>>;
   readonly process: {
     readonly cpuMs: number;
@@ -63,8 +54,8 @@ export interface Monitored {
   readonly meters: Meters;
   readonly clock: Clock;
   readonly storage: { readonly health: StoreHealth };
-  readonly connections: { readonly size: number };
-  readonly traffic?: Traffic;
+  readonly visits: { readonly size: number };
+  readonly tally: Tally;
   stopping(): boolean;
 }
 
@@ -80,22 +71,16 @@ export class Monitor {
   }
 
   health(): Health {
-    const { registry, meters, clock, storage: { health: store }, connections } = this.#server;
+    const { registry, meters, clock, storage: { health: store }, visits } = this.#server;
     const ticks = meters.punctuality.read(clock.now());
     const running = !store.ok ? "degraded" : !ticks.ok ? "overloaded" : "ok";
     const status = this.#server.stopping() ? "stopping" : running;
-    return { status, rooms: registry.size, connections: connections.size, store, ticks };
+    return { status, rooms: registry.size, connections: visits.size, store, ticks };
   }
 
   read(): Reading {
-    const { registry, clock } = this.#server;
-    const {
-      bytesSent = 0,
-      bytesReceived = 0,
-      messagesSent = 0,
-      messagesReceived = 0,
-      refusals = [],
-    } = this.#server.traffic ?? {};
+    const { registry, clock, tally } = this.#server;
+    const { bytesSent, bytesReceived, messagesSent, messagesReceived, refusals } = tally;
     const { user, system } = process.cpuUsage();
     const { rss, heapUsed } = Deno.memoryUsage();
     return {

@@ -313,8 +313,9 @@ export class HostedRoom {
       this.#services.log.error("A room failed", { ...this.#where, error });
       this.close();
     }
-    if (!this.#gone) this.#budget.spend(nowMs, this.#services.clock.now());
-    if (venue.tick !== tick) this.meter.ticked(wakeAtMs, startMs, clock.now());
+    const endMs = clock.now();
+    if (!this.#gone) this.#budget.spend(nowMs, endMs);
+    if (venue.tick !== tick) this.meter.ticked(wakeAtMs, startMs, endMs);
     this.#reschedule();
   }
 

@@ -24,8 +24,8 @@ const bar = el(
   { className: "bar" },
   el(
     "a",
-    { className: "brand", href: "/", ariaLabel: "Tickwire" },
-    el("img", { src: "/icon.svg", alt: "", width: 28, height: 28 }),
+    { className: "brand", href: "./", ariaLabel: "Tickwire" },
+    el("img", { src: "icon.svg", alt: "", width: 28, height: 28 }),
     el("b", {}, "tickwire"),
   ),
   place,
@@ -71,7 +71,7 @@ async function watch(game: string, id: string): Promise<void> {
   bar.append(
     inspect,
     el("button", { className: "button", onclick: save }, "Download"),
-    el("a", { className: "button", href: "/replay.html" }, "Replays"),
+    el("a", { className: "button", href: "replay.html" }, "Replays"),
   );
   document.body.append(deck.element, state);
   document.title = `${view.title} replay · Tickwire`;
@@ -110,7 +110,7 @@ function fail(error: unknown): void {
       "div",
       { className: "choices" },
       el("button", { className: "button primary", onclick: () => location.reload() }, "Try again"),
-      el("a", { className: "button", href: "/replay.html" }, "All replays"),
+      el("a", { className: "button", href: "replay.html" }, "All replays"),
     ),
   ));
 }

@@ -46,7 +46,7 @@ function row(recording: RecordingListing): HTMLElement {
     {},
     el(
       "a",
-      { href: `/replay.html?${new URLSearchParams({ game, id })}` },
+      { href: `replay.html?${new URLSearchParams({ game, id })}` },
       el("b", {}, `${viewOf(game).title} / ${room}`),
       el("small", { className: "muted" }, detail, !published && " · not published"),
       el("time", {}, showTime(durationMs)),
