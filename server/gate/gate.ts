@@ -6,7 +6,7 @@ import type { Logger } from "../log.ts";
 import { type Peer, peerReader, type PeerRules, streamSource } from "../peer.ts";
 import { refusalFor } from "../refusals.ts";
 import type { Handlers, Inbox } from "../sockets/transport.ts";
-import { defaultPolicy, preflight, protect, share } from "./headers.ts";
+import { preflight, protect, share } from "./headers.ts";
 import { MeteredSocket } from "./metered_socket.ts";
 import { checkHost, foreignOrigin, type OriginRules, standingOf } from "./origins.ts";
 import type { Quotas } from "./quotas.ts";
@@ -55,7 +55,7 @@ export function gate(rules: GateRules, interior: Interior): Handlers {
         .catch((error) => refusalResponse(refusalFor(error, log)));
       const code = refusalCodeOf(response);
       if (code !== undefined) tally.refused(code);
-      protect(response.headers, peer, rules.policy ?? defaultPolicy(origins));
+      protect(response.headers, peer, origins, rules.policy);
       if (standing === "allowed") share(response.headers, peer);
       return response;
     },

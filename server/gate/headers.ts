@@ -3,6 +3,7 @@
  *
  * @module
  */
+import { INLINE_HEADER } from "../page/inline.ts";
 import type { Peer } from "../peer.ts";
 import { isLoopbackHost, type OriginRules } from "./origins.ts";
 
@@ -15,16 +16,17 @@ export function checkPolicy(text: string): string {
   throw new RangeError("it must be one line of ASCII text");
 }
 
-/** The default content security policy: nothing inline, no `eval`, and nothing from elsewhere. */
-export function defaultPolicy({ own, allowed }: OriginRules): string {
+/** No `eval`, nothing from elsewhere, and nothing inline but what has one of these `hashes`. */
+function defaultPolicy({ own, allowed }: OriginRules, hashes: string | null): string {
   // A policy has no way to write an IPv6 address.
   const sources = (origins: readonly string[]): string =>
     origins.filter((it) => !it.includes("[")).map((it) => ` ${it}`).join("");
   const servers = own().flatMap((origin) => [origin, origin.replace(/^http/, "ws")]);
+  const inline = hashes ? ` ${hashes}` : "";
   return [
     "default-src 'self'",
-    "script-src 'self' 'wasm-unsafe-eval'",
-    "style-src 'self'",
+    `script-src 'self' 'wasm-unsafe-eval'${inline}`,
+    `style-src 'self'${inline}`,
     // A player host keeps time in a worker made from a blob, which a hidden tab does not slow.
     "worker-src 'self' blob:",
     // Model loaders and inlined WebAssembly fetch from data: and blob: URLs.
@@ -39,8 +41,15 @@ export function defaultPolicy({ own, allowed }: OriginRules): string {
   ].join("; ");
 }
 
-/** Adds what every answer carries. A route's own policy stands. */
-export function protect(headers: Headers, { publicUrl }: Peer, policy: string | false): void {
+/** Adds what every answer carries. A route's own policy stands, then the `chosen` one. */
+export function protect(
+  headers: Headers,
+  { publicUrl }: Peer,
+  origins: OriginRules,
+  chosen: string | false | undefined,
+): void {
+  const policy = chosen ?? defaultPolicy(origins, headers.get(INLINE_HEADER));
+  headers.delete(INLINE_HEADER);
   if (policy && !headers.has("content-security-policy")) {
     headers.set("content-security-policy", policy);
   }

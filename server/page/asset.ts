@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
+import { INLINE_HEADER, inlineSources } from "./inline.ts";
 
 /** Some text of a page, held in memory with its compressed form. */
 export interface Asset {
@@ -8,17 +9,22 @@ export interface Asset {
   readonly etag: string;
   readonly bytes: Uint8Array<ArrayBuffer>;
   readonly gzipped: Uint8Array<ArrayBuffer>;
+  /** For HTML: the hashes of its own scripts and styles. */
+  readonly inline: string;
 }
 
 /** Compresses off the main thread, where rooms are ticking. */
 export async function makeAsset(type: string, bytes: Uint8Array<ArrayBuffer>): Promise<Asset> {
   const etag = `W/"${createHash("sha256").update(bytes).digest("hex").slice(0, 24)}"`;
-  return { type, etag, bytes, gzipped: new Uint8Array(await promisify(gzip)(bytes)) };
+  const inline = type.startsWith("text/html") ? inlineSources(bytes) : "";
+  return { type, etag, bytes, inline, gzipped: new Uint8Array(await promisify(gzip)(bytes)) };
 }
 
 /** Answers with an asset: compressed if the client can take that, or not at all if it has it. */
-export function assetResponse(request: Request, { type, etag, bytes, gzipped }: Asset): Response {
+export function assetResponse(request: Request, asset: Asset): Response {
+  const { type, etag, bytes, gzipped, inline } = asset;
   const headers = cacheHeaders(type, etag);
+  if (inline) headers.set(INLINE_HEADER, inline);
   headers.set("vary", "accept-encoding");
   if (isCached(request, etag)) return new Response(null, { status: 304, headers });
   const accepted = request.headers.get("accept-encoding") ?? "";

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { childEnv } from "../child_env.ts";
 import type { Logger } from "../log.ts";
 import { type Asset, makeAsset } from "./asset.ts";
 
@@ -54,7 +55,7 @@ export class Bundler {
         args: ["bundle", "--quiet", "--platform=browser", "--minify", entry],
         // Imports resolve by the page's own deno.json, wherever the server was started.
         cwd: dirname(entry),
-        env: { NO_COLOR: "1", RUST_BACKTRACE: "0" },
+        env: { ...childEnv(), NO_COLOR: "1", RUST_BACKTRACE: "0" },
         stdin: "null",
         signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(this.#bundleMs)]),
       }).output()

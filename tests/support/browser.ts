@@ -21,7 +21,10 @@ export async function launchBrowser({ webgl = true } = {}): Promise<Browser> {
   });
 }
 
-/** Opens a page with cookies and storage of its own. `errors` gathers what goes wrong in it. */
+/**
+ * Opens a page with cookies and storage of its own. `errors` gathers what goes wrong in it. A
+ * breach of its content security policy fails the test, whether or not that looks at them.
+ */
 export async function openPage(
   browser: Browser,
   url: string,
@@ -32,6 +35,10 @@ export async function openPage(
   const errors: string[] = [];
   page.on("pageerror", (error) => errors.push(error.stack ?? error.message));
   page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  page.on("console", (message) => {
+    const breach = message.type() === "error" && /Content.Security.Policy/i.test(message.text());
+    if (breach) reportError(new Error(message.text()));
+  });
   await page.goto(url);
   return { page, errors };
 }
