@@ -196,8 +196,7 @@ testWith(
     ];
     const data = `${folder.path}/data`;
     const task = new Deno.Command(Deno.execPath(), {
-      args: [...args, ..."--port 0 --transport ws --data data --page page game.ts".split(" ")]
-        .map((it) => it === "data" ? `${folder.path}/data` : it),
+      args: [...args, ..."--port 0 --transport ws --page page game.ts --data".split(" "), data],
       cwd: folder.path,
       env: { NO_COLOR: "1", INIT_CWD: folder.path, LD_LIBRARY_PATH: folder.path },
       stdout: "piped",

@@ -75,7 +75,7 @@ export class RawPeer implements Disposable {
   heard = "";
   ended = false;
 
-  private constructor(readonly stream: Deno.Conn) {}
+  constructor(readonly stream: Deno.Conn) {}
 
   static async connect(url: string) {
     const { hostname, port } = new URL(url);
@@ -83,13 +83,16 @@ export class RawPeer implements Disposable {
   }
 
   static async upgrade(url: string, path: string) {
-    const peer = await RawPeer.connect(url);
-    await peer.write(
+    return await (await RawPeer.connect(url)).upgrade(path);
+  }
+
+  async upgrade(path: string) {
+    await this.write(
       `GET ${path} HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n` +
         "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n",
     );
-    while (!peer.ended && !peer.heard.includes("\r\n\r\n")) await peer.#read();
-    return peer;
+    while (!this.ended && !this.heard.includes("\r\n\r\n")) await this.#read();
+    return this;
   }
 
   /** Says whether it was all taken. */

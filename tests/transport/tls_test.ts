@@ -1,7 +1,8 @@
-import { folderOf } from "../server/fixtures.ts";
+import { folderOf, rig } from "../server/fixtures.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.ts";
 import { findProgram, testWith, until } from "../support/needs.ts";
 import { Child, spawnServer } from "../support/server.ts";
+import { RawPeer } from "./rig.ts";
 
 async function makeCertificate(stem: string) {
   const [cert, key] = [`${stem}.crt`, `${stem}.key`];
@@ -58,5 +59,26 @@ testWith("openssl", "a certificate that will not do is refused in one line", asy
     await until(() => !child.running);
     assertEquals(await child.exited, code);
     assertMatch(child.stderr, words);
+  }
+});
+
+testWith("openssl", "a TLS stream is given back, however it ends", async () => {
+  await using folder = await folderOf({});
+  const paths = await makeCertificate(`${folder.path}/own`);
+  const tls = { cert: Deno.readTextFileSync(paths.cert), key: Deno.readTextFileSync(paths.key) };
+  await using it = await rig({ transport: "ws", tls, limits: { connectionsPerAddress: 1 } });
+  const at = { hostname: "127.0.0.1", port: Number(new URL(it.server.url).port) };
+  // Each kind alone would use up the address's 34 streams.
+  for (let i = 0; i < 40; i++) {
+    (await Deno.connect(at)).close();
+    using plain = (await RawPeer.connect(it.server.url)).listen();
+    await plain.write("GET / HTTP/1.1\r\n\r\n");
+    await until(() => plain.ended);
+    using asking = new RawPeer(await Deno.connectTls({ ...at, caCerts: [tls.cert] })).listen();
+    await asking.write("GET /api/games HTTP/1.1\r\nHost: a\r\n\r\n");
+    await asking.hears("200 OK");
+    using socket = new RawPeer(await Deno.connectTls({ ...at, caCerts: [tls.cert] }));
+    await socket.upgrade("/play/pawns/r");
+    assertMatch(socket.heard, /^HTTP\/1.1 101/);
   }
 });
