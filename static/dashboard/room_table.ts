@@ -1,0 +1,82 @@
+import { el, setText } from "../dom.ts";
+import type { Room } from "./api.ts";
+import { type Entry, KeyedList } from "./keyed_list.ts";
+import { showCount, showShare } from "./units.ts";
+
+const COLUMNS = ["Room", "Seats", "Watching", "Tick", "Load", "Overruns"];
+
+/** The open rooms, fullest first. */
+export class RoomTable {
+  readonly element: HTMLElement;
+  readonly #search = el("input", {
+    className: "field",
+    type: "search",
+    placeholder: "Find a game or room",
+    ariaLabel: "Find a game or room",
+  });
+  readonly #note = el("p", { className: "muted note" });
+  readonly #rows: KeyedList<Room>;
+  readonly #choose: (room: Room) => void;
+  #chosen: string | undefined;
+
+  constructor(choose: (room: Room) => void, searched: () => void) {
+    const body = el("tbody");
+    const head = el("thead", {}, el("tr", {}, ...COLUMNS.map((name) => el("th", {}, name))));
+    this.#choose = choose;
+    this.#search.oninput = searched;
+    this.#rows = new KeyedList(body, ({ instance }) => instance, (room) => this.#row(room));
+    this.element = el(
+      "section",
+      { className: "panel rooms", ariaLabel: "Open rooms" },
+      el("header", {}, el("h2", {}, "Open rooms"), this.#search),
+      el("div", { className: "scroll" }, el("table", {}, head, body)),
+      this.#note,
+    );
+  }
+
+  get search(): string {
+    return this.#search.value.trim();
+  }
+
+  show({ total, rooms }: { total: number; rooms: readonly Room[] }): void {
+    this.#rows.show(rooms);
+    const none = this.search ? "No open room matches." : "No room is open.";
+    const more = `The fullest ${rooms.length} of ${showCount(total)}. Search to find another.`;
+    setText(this.#note, total === 0 ? none : total > rooms.length ? more : "");
+  }
+
+  #row(room: Room): Entry<Room> {
+    const cells = COLUMNS.slice(1).map(() => el("td"));
+    const name = el("button", {}, el("span", { className: "muted" }, `${room.game} / `), room.room);
+    const onclick = (): void => {
+      this.#chosen = room.instance;
+      for (const row of element.parentElement!.children) row.ariaCurrent = String(row === element);
+      this.#choose(room);
+    };
+    const element = el("tr", { onclick }, el("td", {}, name, ...tagsOf(room)), ...cells);
+    element.ariaCurrent = String(room.instance === this.#chosen);
+    let last = { busyMs: room.busyMs, atMs: performance.now(), load: "" };
+    return {
+      element,
+      update({ players, seats, spectators, tick, busyMs, overruns, host }) {
+        const atMs = performance.now();
+        if (atMs - last.atMs > 500 && host === "server") {
+          last = { busyMs, atMs, load: showShare((busyMs - last.busyMs) / (atMs - last.atMs)) };
+        }
+        [
+          `${players} of ${seats}`,
+          showCount(spectators),
+          showCount(tick),
+          last.load || "–",
+          showCount(overruns),
+        ]
+          .forEach((text, at) => setText(cells[at], text));
+      },
+    };
+  }
+}
+
+export function tagsOf(room: Room): HTMLElement[] {
+  return [...room.private ? ["private"] : [], ...room.host === "player" ? ["player-hosted"] : []]
+    .map((text) => el("span", { className: "tag" }, text));
+}
