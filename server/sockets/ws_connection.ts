@@ -15,6 +15,7 @@ const CONTROL_HEADER_BYTES = 6;
 /** One socket of the `ws` package. */
 export class WsConnection implements Connection {
   readonly #socket: WebSocket;
+  readonly #stream: Duplex;
   readonly #inbox: SocketInbox;
   #open = true;
   /** Bytes read since the last whole message, and whether the chunk being read finished one. */
@@ -24,6 +25,7 @@ export class WsConnection implements Connection {
 
   constructor(socket: WebSocket, stream: Duplex, head: RequestHead, handlers: Handlers) {
     this.#socket = socket;
+    this.#stream = stream;
     socket.on("message", (data, binary) => this.#receive(data as Buffer, binary));
     socket.on("pong", (data) => this.#control(data));
     socket.on("ping", (data) => {
@@ -46,8 +48,10 @@ export class WsConnection implements Connection {
   }
 
   send(data: string | Uint8Array): void {
-    // ws keeps the bytes until they are written, and the caller reuses them.
-    if (this.#open) this.#socket.send(typeof data === "string" ? data : Buffer.from(data));
+    // Uncompressed, ws writes its own frames at once, so this cannot get ahead of one.
+    if (this.#open && this.#socket.readyState === this.#socket.OPEN) {
+      this.#stream.write(frameOf(data));
+    }
   }
 
   close(): void {
@@ -92,4 +96,26 @@ export class WsConnection implements Connection {
     // Not destroyed yet: that resets the stream, and the peer could lose the refusal unread.
     this.#socket.pause();
   }
+}
+
+/**
+ * A message as one frame. The bytes have to be copied anyway, since the caller reuses them, and
+ * copying them in behind the header makes one write of the two that ws's `send` would make.
+ *
+ * ```text
+ * u8 final bit and opcode; u8 length, or 126 and a u16, or 127 and a u64 (big-endian); payload
+ * ```
+ */
+function frameOf(data: string | Uint8Array): Buffer {
+  const isText = typeof data === "string";
+  const length = isText ? Buffer.byteLength(data) : data.length;
+  const start = length < 126 ? 2 : length < 1 << 16 ? 4 : 10;
+  const frame = Buffer.allocUnsafe(start + length);
+  frame[0] = isText ? 0x81 : 0x82;
+  frame[1] = start === 2 ? length : start === 4 ? 126 : 127;
+  if (start === 4) frame.writeUInt16BE(length, 2);
+  if (start === 10) frame.writeBigUInt64BE(BigInt(length), 2);
+  if (isText) frame.write(data, start);
+  else frame.set(data, start);
+  return frame;
 }

@@ -27,6 +27,16 @@ for (const name of ["deno", "ws"] as const) {
     });
   });
 
+  test("a message of any length is sent whole", async () => {
+    using it = await listen(name);
+    const [client, { connection }] = await it.open();
+    const sent = [0, 125, 126, 65_535, 65_536, 1 << 20].map((n) => new Uint8Array(n).fill(7));
+    const texts = [61, 62, 32_766, 32_767].map((n) => "é".repeat(n));
+    for (const data of [...sent, ...texts.map((it) => JSON.stringify(it))]) connection.send(data);
+    await until(() => client.messages.length === 10);
+    assertEquals(client.messages, [...sent, ...texts]);
+  });
+
   test("messages arrive whole, as text or as plain bytes that may be kept", async () => {
     using it = await listen(name);
     const [client, { received }] = await it.open();
