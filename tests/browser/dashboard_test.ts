@@ -1,0 +1,63 @@
+import { folderOf, pawns } from "../server/fixtures.ts";
+import { assert, assertEquals } from "../support/assert.ts";
+import { launchBrowser, openPage } from "../support/browser.ts";
+import { testWith, until } from "../support/needs.ts";
+import { RawClient, startServer } from "../support/server.ts";
+import { press, untilSession } from "./viewer.ts";
+
+const adminToken = "operator-secret-0123456789";
+const NAME = "<b>Ada</b>";
+
+testWith(
+  "chromium",
+  "the dashboard inspects, kicks, closes and replays, beside an author's page",
+  async () => {
+    await using folder = await folderOf({ "index.html": "mine" });
+    const { game } = pawns({ state: () => ({ answer: 42 }) });
+    await using server = await startServer({
+      games: [game],
+      adminToken,
+      page: folder.path,
+      log() {},
+    });
+    using ada = await RawClient.join(`${server.url}/play/pawns/den`, { name: NAME, private: true });
+    await ada.first();
+    using bo = await RawClient.join(`${server.url}/play/pawns/den`, { name: "Bo" });
+    await using browser = await launchBrowser();
+    const { page, errors } = await openPage(browser, `${server.url}/dashboard`);
+    const urls: string[] = [];
+    page.on("request", (request) => urls.push(request.url()));
+
+    await page.getByLabel("Admin token").fill("a-wrong-token");
+    await press(page, "Sign in");
+    await page.getByText("That is not the admin token").waitFor();
+    assertEquals(errors.splice(0).filter((it) => !it.includes("401")), []);
+    await page.getByLabel("Admin token").fill(adminToken);
+    await press(page, "Sign in");
+    const people = page.getByRole("region", { name: "People" });
+    await people.getByText("2seated").waitFor();
+    assert(await people.locator(".line.series-0").getAttribute("d"));
+
+    await press(page, "pawns / den");
+    await page.getByText('"answer": 42').waitFor();
+    assertEquals(await page.locator(".seats bdi").allTextContents(), [NAME, "Bo"]);
+    await press(page, `Kick ${NAME}`);
+    await page.getByLabel("Reason").fill("Be nice");
+    await page.keyboard.press("Enter");
+    assertEquals((await ada.next("error")).message, "Be nice");
+    await press(page, "Close room");
+    await press(page, "Cancel");
+    await page.getByText("pawn × 1").waitFor();
+    await press(page, "Close room");
+    await press(page, "Close");
+    assertEquals((await bo.next("error")).code, "room_closed");
+    await page.getByText("This room has ended.").waitFor();
+    await until(() => page.getByText("No room is open.").isVisible());
+    assertEquals(errors.splice(0).filter((it) => !it.includes("404")), []);
+
+    await page.getByRole("link", { name: "Recording", exact: true }).click();
+    await page.waitForURL(/dashboard\/replay\.html/);
+    assertEquals(await untilSession(page, "session.room.id"), "den");
+    assertEquals([errors, urls.filter((url) => url.includes(adminToken))], [[], []]);
+  },
+);
