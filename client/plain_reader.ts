@@ -1,7 +1,9 @@
 import { malformed } from "../wire/bits.ts";
+import { show } from "../wire/errors.ts";
 import { decodeHeader, decodePositionFrame, POSITION_TAG } from "../wire/frames.ts";
-import type { JsonObject } from "../wire/json.ts";
+import { isRecord, type JsonObject } from "../wire/json.ts";
 import type { Layout } from "../wire/layout.ts";
+import { F32_MAX } from "../wire/scalar.ts";
 import type { HelloEvent, SimEvent, WireEntity } from "../wire/sim_events.ts";
 import { Batch, type BatchReader, unwrapTime } from "./batch.ts";
 import { Known } from "./known.ts";
@@ -38,6 +40,7 @@ export class PlainReader implements BatchReader {
         batch.removed.push({ known: this.#remove(message.id), reason: message.reason });
         break;
       case "entities_changed":
+        need(message.type, Array.isArray(message.changes) && message.changes.every(isRecord));
         for (const change of message.changes) {
           const known = this.#find(change.id);
           assign(known, change);
@@ -46,6 +49,7 @@ export class PlainReader implements BatchReader {
         }
         break;
       case "state_changed":
+        need(message.type, isRecord(message.state) && Array.isArray(message.removed));
         batch.states.push(message);
         break;
       case "game_event":
@@ -73,7 +77,7 @@ export class PlainReader implements BatchReader {
       throw malformed(`${count} positions for ${this.#placed.length} entities`);
     }
     this.#placed.forEach((known, index) => {
-      for (let axis = 0; axis < 3; axis++) known.cells[axis] = positions[3 * index + axis];
+      for (let axis = 0; axis < 3; axis++) known.cells[axis] = finite(positions[3 * index + axis]);
       batch.touched.push(known);
     });
     batch.timeMs = unwrapTime(timeMs, batch.timeMs);
@@ -88,6 +92,10 @@ export class PlainReader implements BatchReader {
   }
 
   #create(entity: WireEntity): void {
+    need(
+      "entity",
+      isRecord(entity) && Number.isSafeInteger(entity.id) && typeof entity.kind === "string",
+    );
     const kind = this.#layout.kinds.get(entity.kind);
     if (!kind) throw malformed(`an entity of the unknown kind "${entity.kind}"`);
     const known = new Known(kind, entity.id, entity.owner, entity.owner === this.#player);
@@ -109,9 +117,20 @@ export class PlainReader implements BatchReader {
 
   #find(id: number): Known {
     const known = this.#byId.get(id);
-    if (!known) throw malformed(`news of entity ${id}, which was never created`);
+    if (!known) throw malformed(`news of entity ${show(id)}, which was never created`);
     return known;
   }
+}
+
+/** An honest server's coordinate becomes infinite if it is too large for a frame's 32 bits. */
+function finite(coordinate: number): number {
+  if (Number.isFinite(coordinate)) return coordinate;
+  if (Number.isNaN(coordinate)) throw malformed("a position that is not a number");
+  return Math.sign(coordinate) * F32_MAX;
+}
+
+function need(what: string, ok: boolean): void {
+  if (!ok) throw malformed(`a bad "${what}"`);
 }
 
 function assign(known: Known, fields: JsonObject): void {

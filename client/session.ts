@@ -14,6 +14,7 @@ import type {
 } from "../wire/schema_types.ts";
 import type { HelloEvent, RoomInfo, SimEvent, WatchReason } from "../wire/sim_events.ts";
 import { SessionError } from "./errors.ts";
+import { checkHello } from "./hello.ts";
 import { Link } from "./link.ts";
 import { Notices } from "./notices.ts";
 import { systemClock, webSocketDial } from "./platform.ts";
@@ -298,6 +299,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   }
 
   #adopt(hello: HelloEvent, handshakeMs: number | undefined): void {
+    checkHello(hello);
     const fingerprint = fingerprintOf(hello.schema);
     if (this.#layout && this.#layout.fingerprint !== fingerprint) {
       return this.#end(

@@ -25,7 +25,7 @@ export interface ReceivedFrame<Action> {
 }
 
 /** Far beyond any real tick, and low enough that arithmetic on frames stays exact. */
-const FRAME_MAX = 2 ** 40;
+export const FRAME_MAX = 2 ** 40;
 const ACTION_HEAD_BYTES = 5;
 const payload = new BitWriter();
 

@@ -6,7 +6,7 @@ import type { Codec } from "./codec.ts";
 const TAU = 2 * Math.PI;
 /** Unbounded numbers saturate here, so that the difference of two codes is still exact. */
 const CODE_MAX = 2 ** 50;
-const F32_MAX = 3.4028234663852886e38;
+export const F32_MAX = 3.4028234663852886e38;
 /** A change of less than half this many steps is sent as a difference. */
 const NEAR_BITS = 6;
 const float32 = new Float32Array(1);

@@ -157,6 +157,12 @@ export function expectWhole(value: unknown, path: string, min: number, max: numb
   expect(ok, path, `a whole number from ${min} to ${max}`, value);
 }
 
+/** Checks a schema's `tickRate` and `sendEvery`. */
+export function expectRates(tickRate: unknown, sendEvery: unknown): void {
+  expectWhole(tickRate ?? null, "tickRate", 0, 240);
+  expectWhole(sendEvery ?? null, "sendEvery", 1, Math.max(1, tickRate as number));
+}
+
 /** Checks game code that may be left out. */
 export function expectFunction(value: unknown, path: string): void {
   if (value === undefined) return;
@@ -172,8 +178,7 @@ function compile(definition: unknown): Layout {
   const { name, tickRate, sendEvery = 1, replicated = [], move = {}, level } = definition;
   const named = typeof name === "string" && ID_PATTERN.test(name);
   expect(named, "name", "1 to 64 letters, digits, _ or -", name);
-  expectWhole(tickRate ?? null, "tickRate", 0, 240);
-  expectWhole(sendEvery, "sendEvery", 1, Math.max(1, tickRate as number));
+  expectRates(tickRate, sendEvery);
   expectFunction(level, "level");
 
   const section = (key: string): Record<string, FieldSpecs> =>

@@ -1,0 +1,16 @@
+import { isRecord } from "../wire/json.ts";
+import { FRAME_MAX } from "../wire/replicator.ts";
+import { expect, expectRates, expectWhole } from "../wire/schema.ts";
+import type { HelloEvent } from "../wire/sim_events.ts";
+
+/**
+ * Throws unless a `hello`, which a player host may have made up, is safe to start from. The client
+ * counts ticks and sizes buffers by these numbers, so a wild one would hang it or fill its memory.
+ */
+export function checkHello({ schema, tick, timeMs, state }: HelloEvent): void {
+  expectRates(schema.tickRate, schema.sendEvery);
+  expectWhole(tick ?? null, "tick", 0, FRAME_MAX);
+  const timely = typeof timeMs === "number" && timeMs >= 0 && timeMs <= 1000 * FRAME_MAX;
+  expect(timely, "timeMs", "a room's time", timeMs);
+  expect(isRecord(state), "state", "an object", state);
+}
