@@ -1,0 +1,88 @@
+/** What fuzzing has found. A player host can send its guests anything, so none of it is idle. */
+import { simulate } from "tickwire/testing";
+import { CompactReader } from "../../client/compact_reader.ts";
+import { BitWriter } from "../../wire/bits.ts";
+import { WireError } from "../../wire/errors.ts";
+import { PositionFrameWriter, SNAPSHOT_TAG } from "../../wire/frames.ts";
+import { assert, assertEquals, assertStringIncludes, assertThrows } from "../support/assert.ts";
+import type { Loose } from "../support/server.ts";
+import { sandbox } from "./game.ts";
+
+const game = sandbox(20);
+
+function plainClient() {
+  const match: Loose = simulate(game);
+  const session = match.join({ format: "plain" });
+  match.step(3);
+  const heard: Loose[] = [];
+  session.on("warning", (warning: Loose) => heard.push(warning));
+  session.on("disconnected", ({ reason }: Loose) => heard.push(reason));
+  const tell = (message: unknown) => {
+    const data = message instanceof Uint8Array ? message : JSON.stringify(message);
+    match.link(session).injectToClient(data);
+    match.wait(1);
+  };
+  return { match, session, heard, tell, hello: JSON.parse(match.link(session).received[0]) };
+}
+
+function frameAt(x: number) {
+  const { bytes, positions } = new PositionFrameWriter().begin(200, 1);
+  positions[0] = x;
+  return bytes;
+}
+
+Deno.test("a hello whose clock would hang the client, or fill its memory, ends the session", () => {
+  const lies: Record<string, (hello: Loose) => unknown> = {
+    timeMs: (hello) => hello.timeMs = 2 ** 59,
+    tick: (hello) => hello.tick = 2 ** 53,
+    tickRate: (hello) => hello.schema.tickRate = 1e8,
+    sendEvery: (hello) => hello.schema.sendEvery = 0,
+    state: (hello) => hello.state = null,
+  };
+  for (const [field, lie] of Object.entries(lies)) {
+    const { session, heard, tell, hello } = plainClient();
+    lie(hello);
+    tell(hello);
+    assertEquals([session.status, heard[0].code], ["closed", "bad_message"]);
+    assertStringIncludes(heard[0].message, `${field} must be`);
+  }
+});
+
+Deno.test("a snapshot's tick cannot be too large to count on from", () => {
+  const out = new BitWriter();
+  for (const word of [SNAPSHOT_TAG, 0, 0]) out.bits(word, 32);
+  out.flag(false);
+  out.gamma(0);
+  out.flag(true);
+  out.unsigned(2 ** 53 - 1);
+  out.flag(false);
+  const reader = new CompactReader(game.schema["~layout"]);
+  assertThrows(() => reader.read(out.view()), WireError, "impossible tick");
+});
+
+Deno.test("a plain message of the wrong shape is a warning and a fresh start, not a throw", () => {
+  const messages = [
+    { type: "entity_created" },
+    { type: "entity_removed", id: { toString: 0 } },
+    { type: "entities_changed", changes: 1 },
+    { type: "entities_changed", changes: [null] },
+    { type: "state_changed", removed: [] },
+    { type: "state_changed", state: {} },
+    frameAt(NaN),
+  ];
+  for (const message of messages) {
+    const { match, session, heard, tell } = plainClient();
+    tell(message);
+    match.until(() => session.stats.resyncs === 1);
+    assertEquals(heard.map((it) => it.code), ["bad_message"]);
+    match.assertInSync();
+  }
+});
+
+Deno.test("a coordinate too large for a plain frame saturates", () => {
+  const { session, heard, tell } = plainClient();
+  tell(frameAt(-1e300));
+  const [{ x }] = session.all("hero");
+  assert(Number.isFinite(x) && x < -1e38, `x is ${x}`);
+  assertEquals(heard, []);
+});

@@ -1,0 +1,132 @@
+/** What wire/ reads from a peer, and the arena's readers of requests and names. */
+import { NAME_LENGTH_MAX, uniqueName } from "../../../arena/names.ts";
+import { readControl } from "../../../arena/replay/controls.ts";
+import { readRequest } from "../../../arena/requests.ts";
+import { requestReplicator } from "../../../wire/action_codecs.ts";
+import { BitReader, BitWriter } from "../../../wire/bits.ts";
+import { parseMessage, readJoin } from "../../../wire/client_messages.ts";
+import { Refusal } from "../../../wire/connection.ts";
+import { ValueError, WireError } from "../../../wire/errors.ts";
+import { decodePositionFrame, PositionFrameWriter } from "../../../wire/frames.ts";
+import { pack, unpack } from "../../../wire/pack.ts";
+import { decodeFromHost } from "../../../wire/tunnel.ts";
+import { assert, assertEquals } from "../../support/assert.ts";
+import { GAMES, OUTFIT } from "../game.ts";
+import { FROM_HOST, JOIN, packets, REQUESTS } from "../messages.ts";
+import { assertFinite, attempt, type Target } from "../target.ts";
+
+const layout = GAMES[0].schema["~layout"];
+const READS = ["flag", "gamma", "unsigned", "signed", "varint", "blob", "text"] as const;
+
+export const bits: Target = {
+  share: 100_000,
+  prepare: () => (dice) => {
+    const from = new BitReader(dice.bytes());
+    return attempt(WireError, () => {
+      do {
+        const before = from.remaining;
+        const value = from[dice.pick(READS)]();
+        assert(typeof value !== "number" || Number.isSafeInteger(value));
+        assert(from.remaining >= 0 && from.remaining < before);
+      } while (!dice.oneIn(3));
+      return true;
+    }) ?? false;
+  },
+};
+
+export const codecs: Target = {
+  share: 100_000,
+  prepare() {
+    const { codec } = layout.actions.require("dress");
+    const encode = (value: unknown) => {
+      const out = new BitWriter();
+      codec.write(out, value);
+      return out.view();
+    };
+    const valid = encode(codec.accept(OUTFIT, "outfit"));
+    return (dice) => {
+      const value = dice.oneIn(2)
+        ? attempt(WireError, () => codec.read(new BitReader(dice.damageBytes(valid))))
+        : attempt(ValueError, () => codec.round(codec.accept(dice.damageValue(OUTFIT), "outfit")));
+      if (!value) return false;
+      // Whatever gets in must be fit to store and to send on.
+      assertFinite(value);
+      assertFinite(codec.read(new BitReader(encode(codec.accept(value, "again")))));
+      return true;
+    };
+  },
+};
+
+export const frames: Target = {
+  share: 40_000,
+  prepare: () => (dice) => {
+    const bytes = dice.damageBytes(new PositionFrameWriter().begin(5, dice.below(4)).bytes);
+    const frame = attempt(WireError, () => decodePositionFrame(bytes));
+    if (frame) assertEquals(12 + frame.positions.byteLength, bytes.length);
+    return !!frame;
+  },
+};
+
+export const actionPackets: Target = {
+  share: 100_000,
+  prepare() {
+    const replicator = requestReplicator(layout);
+    return (dice) => {
+      const bytes = dice.damageBytes(packets(layout, 100, dice));
+      return !!attempt(WireError, () => replicator.defer(bytes, undefined));
+    };
+  },
+};
+
+export const clientJson: Target = {
+  share: 120_000,
+  prepare() {
+    const playback = { type: "playback", paused: true, speed: 2, tick: 5, eyes: 1 };
+    const valid = [...REQUESTS, JOIN, { ...JOIN, token: "t", schema: "s" }, playback]
+      .map((it) => JSON.stringify(it));
+    return (dice) => {
+      const text = dice.damageMessage(dice.pick(valid)) as string;
+      const message = attempt(Refusal, () => parseMessage(text));
+      if (!message) return false;
+      if (message.type === "join") return !!attempt(Refusal, () => readJoin(message));
+      if (message.type === "playback") return !!attempt(Refusal, () => readControl(message));
+      const request = attempt(ValueError, () => readRequest(layout, message));
+      assertFinite({ ...request, action: undefined });
+      return !!request;
+    };
+  },
+};
+
+export const packed: Target = {
+  share: 80_000,
+  prepare: () => (dice) => {
+    const original = [dice.value(), dice.bytes(8), Float64Array.of(dice.next()), dice.value()];
+    const valid = pack(original);
+    if (dice.oneIn(8)) assertEquals(unpack(valid), original);
+    return attempt(WireError, () => unpack(dice.damageBytes(valid))) !== undefined;
+  },
+};
+
+export const tunnel: Target = {
+  share: 60_000,
+  prepare: () => (dice) => {
+    const items = [dice.pick(FROM_HOST), dice.pick(FROM_HOST)];
+    const bytes = dice.oneIn(2) ? dice.damageBytes(pack(items)) : pack(dice.damageValue(items));
+    return !!attempt(WireError, () => decodeFromHost(bytes));
+  },
+};
+
+export const names: Target = {
+  share: 15_000,
+  prepare: () => (dice) => {
+    const wanted = dice.damageText(dice.pick(["Ann", "Bot 1", "Player", "🙂".repeat(16)]));
+    const first = uniqueName(wanted, []);
+    const second = uniqueName(wanted, [first]);
+    for (const name of [first, second]) {
+      const fit = name.isWellFormed() && !/^$|^ | $|^bot \d+$|[\p{Cc}\u202e]/iu.test(name);
+      assert(fit && [...name].length <= NAME_LENGTH_MAX, JSON.stringify({ wanted, name }));
+    }
+    assert(first !== second);
+    return first === wanted;
+  },
+};
