@@ -18,5 +18,5 @@ HEALTHCHECK CMD ["deno", "eval", "Deno.exit((await fetch('http://127.0.0.1:8000/
 
 # Flags and game modules given to `docker run` follow main.ts.
 ENTRYPOINT ["deno", "run", "--no-prompt", "--cached-only", "--allow-net", "--allow-read", \
-  "--allow-env", "--allow-write=/data", "--allow-run=deno", "main.ts"]
+  "--allow-env", "--allow-write=/data", "--allow-run=/usr/bin/deno", "main.ts"]
 CMD []

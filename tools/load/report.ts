@@ -44,6 +44,7 @@ export function wasHeld({ refused, dropped, ended, connecting }: LoadReport): bo
 }
 
 export function showRate(bytesPerSecond: number): string {
+  if (bytesPerSecond < 1e3) return `${Math.round(bytesPerSecond)} B/s`;
   return bytesPerSecond < 1e6
     ? `${(bytesPerSecond / 1e3).toFixed(1)} kB/s`
     : `${(bytesPerSecond / 1e6).toFixed(2)} MB/s`;
@@ -86,7 +87,7 @@ function serverRows(server: ServerReport | null): [string, string | false][] {
   if (!server) return [["Server", "no figures: /metrics is out of reach, or it has restarted"]];
   const { status, rooms, seats, connections, meanTickMs, p99TickMs, p99DelayMs } = server;
   const within = (boundMs: number | null): string =>
-    boundMs === null ? "p99 over 1 s" : `p99 within ${Number(boundMs.toPrecision(3))} ms`;
+    boundMs === Infinity ? "p99 over 1 s" : `p99 within ${Number(boundMs?.toPrecision(3))} ms`;
   const cpu = `${Math.round(100 * server.cores)}% of a core`;
   return [
     ["Server", `${status}: ${rooms} rooms, ${seats} seats, ${connections} connections`],

@@ -22,7 +22,7 @@ export interface ServerReport {
   readonly cores: number;
   readonly rssBytes: number;
   readonly meanTickMs: number | null;
-  /** The bounds of the buckets in which the 99th percentiles fall; `null` past the last. */
+  /** The bounds of the buckets in which the 99th percentiles fall; infinite past the last. */
   readonly p99TickMs: number | null;
   readonly p99DelayMs: number | null;
   readonly overruns: number;
@@ -56,7 +56,7 @@ export function compare(before: Scrape, after: Scrape): ServerReport | null {
     const count = rise(`${name}_count`);
     const bound = [...new Set(labels(/le="([\d.]+)"/))]
       .find((le) => rise(`${name}_bucket`, `le="${le}"`) >= 0.99 * count);
-    return count > 0 && bound ? 1000 * Number(bound) : null;
+    return count > 0 ? 1000 * Number(bound ?? Infinity) : null;
   };
   if (rise("process_start_time_seconds") !== 0) return null;
   const ticks = rise("tickwire_tick_seconds_count");
