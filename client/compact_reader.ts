@@ -17,7 +17,7 @@ import {
   readMove,
 } from "../wire/motion.ts";
 import { OwnFields } from "../wire/own_fields.ts";
-import type { Replicator } from "../wire/replicator.ts";
+import { FRAME_MAX, type Replicator } from "../wire/replicator.ts";
 import type { SimEvent, StateChangedEvent } from "../wire/sim_events.ts";
 import { Section } from "../wire/snapshot.ts";
 import { Batch, type BatchReader, unwrapTime } from "./batch.ts";
@@ -142,6 +142,7 @@ export class CompactReader implements BatchReader {
 
   #readTrailer(from: BitReader, batch: Batch): void {
     if (from.flag()) batch.tick = from.unsigned();
+    if (batch.tick > FRAME_MAX) throw malformed(`the impossible tick ${batch.tick}`);
     for (const known of this.#owned) {
       const exact = known.exact!;
       exact.read(from);

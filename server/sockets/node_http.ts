@@ -18,7 +18,8 @@ export function headOf(incoming: IncomingMessage, secure: boolean): RequestHead 
     const { origin } = new URL(`http${secure ? "s" : ""}://${headers.get("host") ?? "localhost"}`);
     // Joined rather than resolved, or a path that starts with two slashes would name the host.
     const { pathname, search } = new URL(target.startsWith("/") ? origin + target : target);
-    const url = new URL(origin + pathname + search);
+    // The path of a target such as `x:.evil.test` has no slash, and would run into the host's name.
+    const url = new URL(origin + pathname.replace(/^\/?/, "/") + search);
     return { url, headers, remoteAddress: socket.remoteAddress ?? "" };
   } catch {
     throw new Refusal("bad_message", "The Host or path is malformed");

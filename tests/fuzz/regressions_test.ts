@@ -1,10 +1,19 @@
-/** What fuzzing has found. A player host can send its guests anything, so none of it is idle. */
+/** What fuzzing has found. The lying server here could be a player who hosts. */
 import { simulate } from "tickwire/testing";
 import { CompactReader } from "../../client/compact_reader.ts";
+import { decodeRecording, encodeRecording } from "../../arena/replay/file.ts";
+import { headOf } from "../../server/sockets/node_http.ts";
+import { FormatError } from "../../wire/envelope.ts";
 import { BitWriter } from "../../wire/bits.ts";
 import { WireError } from "../../wire/errors.ts";
 import { PositionFrameWriter, SNAPSHOT_TAG } from "../../wire/frames.ts";
-import { assert, assertEquals, assertStringIncludes, assertThrows } from "../support/assert.ts";
+import {
+  assert,
+  assertEquals,
+  assertRejects,
+  assertStringIncludes,
+  assertThrows,
+} from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
 import { sandbox } from "./game.ts";
 
@@ -85,4 +94,19 @@ Deno.test("a coordinate too large for a plain frame saturates", () => {
   const [{ x }] = session.all("hero");
   assert(Number.isFinite(x) && x < -1e38, `x is ${x}`);
   assertEquals(heard, []);
+});
+
+Deno.test("a recording whose trace follows what is no field's name is damaged", async () => {
+  const recording: Loose = await decodeRecording(await plainClient().match.record());
+  const { followed, changes } = recording.trace;
+  for (const name of [{ toString: 0 }, "constructor"]) {
+    const trace = { changes, followed: { ...followed, hero: followed.hero.with(0, name) } };
+    const file = await encodeRecording({ ...recording, trace });
+    await assertRejects(() => decodeRecording(file), FormatError, "its trace");
+  }
+});
+
+Deno.test("a request's target cannot change its host", () => {
+  const incoming: Loose = { url: "x:.other.test", rawHeaders: ["Host", "a.test"], socket: {} };
+  assertEquals(headOf(incoming, false).url.href, "http://a.test/.other.test");
 });

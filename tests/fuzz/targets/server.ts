@@ -10,6 +10,7 @@ import { createLogger } from "../../../server/log.ts";
 import { PageFolder } from "../../../server/page/page_folder.ts";
 import { peerReader } from "../../../server/peer.ts";
 import { joinOfWatchUrl, readTarget } from "../../../server/sockets/entry.ts";
+import { headOf } from "../../../server/sockets/node_http.ts";
 import { Refusal } from "../../../wire/connection.ts";
 import { assert, assertEquals } from "../../support/assert.ts";
 import type { Loose } from "../../support/server.ts";
@@ -102,7 +103,11 @@ export const socketUrls: Target = {
   share: 30_000,
   prepare: () => (dice) => {
     const path = dice.damageText(dice.pick(["play/game/room-1", "watch/game/r?format=compact"]));
-    const url = new URL(`http://localhost/${path}`);
+    const rawHeaders = ["Host", dice.oneIn(4) ? asHeader(dice.damageText("a.test:80")) : "a.test"];
+    const incoming = { url: dice.oneIn(8) ? path : `/${path}`, rawHeaders, socket: {} };
+    const url = attempt(Refusal, () => headOf(incoming as Loose, false).url);
+    if (!url) return false;
+    assertEquals(url.origin, new URL(`http://${rawHeaders[1].trim()}`).origin);
     const target = attempt(Refusal, () => readTarget(url, { game: () => ({}) } as Loose));
     assert(!target || /^[\w-]{1,64}$/.test(target.room));
     return !!target && !!attempt(Refusal, () => joinOfWatchUrl(url));

@@ -5,7 +5,9 @@ import { decodeFrames } from "../../../arena/journal_format.ts";
 import { decodeRecording } from "../../../arena/replay/file.ts";
 import { complete } from "../../../arena/replay/recording.ts";
 import { verify } from "../../../arena/replay/verify.ts";
+import { openHostState, sealHostState } from "../../../client/host/saved_state.ts";
 import { decodeEvent, decodeRecord, encodeRecord } from "../../../server/store/formats.ts";
+import { Refusal } from "../../../wire/connection.ts";
 import { FormatError, seal } from "../../../wire/envelope.ts";
 import { pack, unpack } from "../../../wire/pack.ts";
 import type { Loose } from "../../support/server.ts";
@@ -49,6 +51,14 @@ export const storeRecords: Target = {
             ? decodeRecord(damageSealed(record, dice))
             : decodeEvent({ id: "e", bytes: damageSealed(event, dice) }),
       );
+  },
+};
+
+export const hostStates: Target = {
+  share: 10_000,
+  prepare() {
+    const valid = sealHostState(2, Uint8Array.of(1, 2, 3))!;
+    return (dice) => !!attempt(Refusal, () => openHostState(damageSealed(valid, dice), 2));
   },
 };
 

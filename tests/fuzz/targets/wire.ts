@@ -9,7 +9,7 @@ import { Refusal } from "../../../wire/connection.ts";
 import { ValueError, WireError } from "../../../wire/errors.ts";
 import { decodePositionFrame, PositionFrameWriter } from "../../../wire/frames.ts";
 import { pack, unpack } from "../../../wire/pack.ts";
-import { decodeFromHost } from "../../../wire/tunnel.ts";
+import { decodeFromHost, decodeToHost, encodeToHost } from "../../../wire/tunnel.ts";
 import { assert, assertEquals } from "../../support/assert.ts";
 import { GAMES, OUTFIT } from "../game.ts";
 import { FROM_HOST, JOIN, packets, REQUESTS } from "../messages.ts";
@@ -110,6 +110,10 @@ export const packed: Target = {
 export const tunnel: Target = {
   share: 60_000,
   prepare: () => (dice) => {
+    if (dice.oneIn(4)) {
+      const frame = encodeToHost([["attach", 1, 0, "plain"], ["message", 1, dice.bytes()]]);
+      return !!attempt(WireError, () => decodeToHost(dice.damageBytes(frame)));
+    }
     const items = [dice.pick(FROM_HOST), dice.pick(FROM_HOST)];
     const bytes = dice.oneIn(2) ? dice.damageBytes(pack(items)) : pack(dice.damageValue(items));
     return !!attempt(WireError, () => decodeFromHost(bytes));
