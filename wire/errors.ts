@@ -3,10 +3,14 @@ export type WireFault = "short" | "long" | "unknown_tag" | "malformed";
 
 /** Bytes that do not follow the protocol. Reading them is a routine refusal, not a bug. */
 export class WireError extends Error {
+  /** `"WireError"`. */
   override readonly name = "WireError";
+  /** What is wrong with the bytes. */
+  readonly fault: WireFault;
 
-  constructor(readonly fault: WireFault, message: string) {
+  constructor(fault: WireFault, message: string) {
     super(message);
+    this.fault = fault;
   }
 }
 
