@@ -113,6 +113,7 @@ export class Link {
     if (message === undefined) return this.#fail("The server sent text that is not a SimEvent");
     if (message instanceof Uint8Array) return this.#listener.message(message);
     if (message.type === "hello") return this.#hello(message);
+    if (message.type === "nodes") return this.#route.learn(message.urls);
     if (message.type === "error" && message.fatal) return this.#refused(message);
     // A room whose host is away has no `hello` to give, and the server limits the wait itself.
     if (message.type === "host_changed" && !this.#greeted) this.#watch(false);
@@ -142,6 +143,7 @@ export class Link {
       }
       if (!this.#greeted && this.#redirects++ < REDIRECTS_MAX) return this.open();
     }
+    if (code === "restarting" && !this.#greeted) this.#route.tryAnotherServer();
     if (code === "cookie" && this.#route.mayAskForCookie) {
       this.close();
       return this.#openAfter(this.#route.askForCookie());
@@ -156,7 +158,11 @@ export class Link {
     this.#heard = false;
     this.#after(SILENCE_MS, () => {
       if (this.#heard) return this.#watch(false);
-      if (pinged) return this.#fail("The server has stopped answering");
+      if (pinged) {
+        // Dialling a server that is frozen, or whose machine is gone, would wait out a timeout.
+        if (this.#greeted) this.#route.tryAnotherServer();
+        return this.#fail("The server has stopped answering");
+      }
       this.send(PING);
       this.#watch(true);
     });
@@ -172,7 +178,10 @@ export class Link {
     const wasUp = this.#greeted;
     this.close();
     if (wasUp) this.#droppedAtMs = now;
-    if (!retry || !this.#everGreeted || now - this.#droppedAtMs >= this.#reconnectMs) {
+    // A first attempt fails at once, unless it was sent on to a node that has just gone.
+    const persists = this.#everGreeted || this.#redirects > 0 && this.#attempts < REDIRECTS_MAX;
+    if (!this.#everGreeted) this.#droppedAtMs = now;
+    if (!retry || !persists || now - this.#droppedAtMs >= this.#reconnectMs) {
       if (SEAT_GONE.includes(reason.code)) this.#route.forgetSeat();
       return this.#listener.ended(reason, result);
     }

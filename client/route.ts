@@ -22,6 +22,8 @@ export class Route {
   readonly #memory: SeatMemory;
   /** WebSocket URLs with no trailing slash; the first is tried next. */
   readonly #servers: string[];
+  /** The one that the program gave, which is the likeliest to last. */
+  readonly #given: string;
   #room: string | undefined;
   #recalled = false;
   #arrived = false;
@@ -42,7 +44,8 @@ export class Route {
     this.#game = game;
     this.#schema = schema;
     this.#options = options;
-    this.#servers = [(url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "")];
+    this.#given = (url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "");
+    this.#servers = [this.#given];
     const asked = room ?? (this.#inventsRoom ? "(new)" : "(match)");
     this.#memory = new SeatMemory(role === "watch" ? null : storage, this.#servers[0], game, asked);
     const seat = token === undefined && asked !== "(new)" ? this.#memory.recall() : undefined;
@@ -99,11 +102,21 @@ export class Route {
   /** The room is at this socket URL. */
   moveTo(url: string): void {
     const server = /^(wss?:\/\/.+)\/(play|watch)\/[^/]+\/[^/]+$/.exec(url)?.[1];
-    if (!server) throw new SessionError("bad_message", `The server sent us on to "${url}"`);
-    const others = this.#servers.filter((known) => known !== server);
-    // The oldest is the address that the program gave, which is the likeliest to last.
-    if (others.length >= SERVERS_MAX) others.shift();
-    this.#servers.splice(0, Infinity, server, ...others);
+    if (!server || !URL.canParse(server)) {
+      throw new SessionError("bad_message", `The server sent us on to "${url}"`);
+    }
+    // A browser keeps a cookie for each host, so another may need asking too.
+    if (new URL(server).hostname !== new URL(this.#servers[0]).hostname) {
+      this.mayAskForCookie = true;
+    }
+    this.#remember([server, this.#given, ...this.#servers]);
+  }
+
+  /** These other servers will know where the room is, should this one go. */
+  learn(urls: unknown): void {
+    if (!Array.isArray(urls)) return;
+    const servers = urls.filter((url) => /^wss?:\/\//.test(url) && URL.canParse(url));
+    this.#remember([this.#servers[0], this.#given, ...servers]);
   }
 
   /** The server tried last did not answer. */
@@ -126,6 +139,10 @@ export class Route {
     this.#recalled = false;
     this.#room = this.#options.room;
     return true;
+  }
+
+  #remember(servers: string[]): void {
+    this.#servers.splice(0, Infinity, ...[...new Set(servers)].slice(0, SERVERS_MAX));
   }
 
   get #inventsRoom(): boolean {

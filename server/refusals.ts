@@ -16,6 +16,17 @@ export function restarting(): Refusal {
   return new Refusal("restarting", "The server is stopping", { retry: true });
 }
 
+/** What a client is told while its room has no node that can run it. */
+export function unavailable(): Refusal {
+  const message = "No server can run the room just now: try again";
+  return new Refusal("restarting", message, { retry: true });
+}
+
+/** Sends a client to the node that has its room. */
+export function moved(url: string): Refusal {
+  return new Refusal("moved", `The room is on another node: ${url}`, { retry: true, url });
+}
+
 /** What to tell a client of a throw. One that is no refusal is our fault: logged, and not shown. */
 export function refusalFor(error: unknown, log: Logger): Refusal {
   if (error instanceof Refusal) return error;

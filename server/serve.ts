@@ -1,7 +1,11 @@
 import type { Game } from "../arena/game.ts";
 import type { Clock } from "../wire/clock.ts";
+import type { Connection } from "../wire/connection.ts";
 import { show } from "../wire/errors.ts";
 import { Admin } from "./admin.ts";
+import type { Backend } from "./cluster/directory.ts";
+import { checkLease } from "./cluster/membership.ts";
+import { ClusterNode } from "./cluster/node.ts";
 import { SessionCookies } from "./cookie.ts";
 import { adminRoutes } from "./dashboard/admin_routes.ts";
 import { dashboardRoutes } from "./dashboard/page_routes.ts";
@@ -18,14 +22,15 @@ import { createLogger, LOG_FORMATS, LOG_LEVELS, type Logger } from "./log.ts";
 import { Meters } from "./metrics/meters.ts";
 import { Monitor } from "./metrics/monitor.ts";
 import { PageFolder } from "./page/page_folder.ts";
-import { noSuchRoom, restarting } from "./refusals.ts";
+import { restarting } from "./refusals.ts";
 import { standIn } from "./relay/open_relay.ts";
 import { Replays } from "./replay/replays.ts";
+import { ownLobby } from "./rooms/lobby.ts";
 import { Overruns } from "./rooms/overruns.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
-import { startUpkeep } from "./rooms/upkeep.ts";
-import { type ServeOptions, type Server, StartError } from "./server_types.ts";
+import { ownChores, startUpkeep } from "./rooms/upkeep.ts";
+import { DEFAULT_PORT, type ServeOptions, type Server, StartError } from "./server_types.ts";
 import { denoTransport } from "./sockets/deno_transport.ts";
 import type { Endpoint, Handlers, Listener, Transport } from "./sockets/transport.ts";
 import { Visit } from "./sockets/visit.ts";
@@ -45,8 +50,10 @@ export interface Platform {
   readonly transport?: Transport;
   /** Used in place of `data`. The server closes it. */
   readonly store?: OpenStore;
-  /** The origins of the other servers that share its rooms, as they are now. */
-  readonly siblings?: () => readonly string[];
+  /** Used in place of `data`, and makes the server one node of a cluster. The server closes it. */
+  readonly backend?: Backend;
+  /** Asked when a node stops: whether others will outlast it, and should take its rooms. */
+  readonly handsOver?: () => boolean;
   /** Stands between the transport and the routes. */
   readonly wrapHttp?: (http: HttpHandler) => HttpHandler;
 }
@@ -69,10 +76,12 @@ export function serve(options: ServeOptions): Promise<Server> {
 /** {@link serve}, on another clock or transport. */
 export async function serveOn(platform: Platform, options: ServeOptions): Promise<Server> {
   const log = createLogger(checked(options));
-  const opened = platform.store ?? openStore(options.data ?? DEFAULT_DATA, log);
+  const { backend } = platform;
+  const opened = backend?.store ?? platform.store ?? openStore(options.data ?? DEFAULT_DATA, log);
   try {
     return await start(platform, options, opened, log);
   } catch (error) {
+    await backend?.directory.close();
     await opened.close();
     throw error;
   }
@@ -84,16 +93,19 @@ async function start(
   opened: OpenStore,
   log: Logger,
 ): Promise<Server> {
-  const exposure = exposureOf(options, platform.siblings);
-  const { clock = systemClock, transport = TRANSPORTS[exposure.transport] } = platform;
+  const { backend, clock = systemClock } = platform;
+  const node = backend &&
+    new ClusterNode({ ...backend, leaseMs: options.leaseMs ?? backend.leaseMs }, clock, log);
+  const exposure = exposureOf(options, node && ((peer) => node.siblings(peer)));
+  const { transport = TRANSPORTS[exposure.transport] } = platform;
   const quotas = readOption("limits", () => new Quotas(options.limits, clock));
   const { limits } = quotas;
   const tally = new Tally();
-  const { host = "127.0.0.1", port = 8000, seatsPerAddress, hostWaitMs } = options;
+  const { host = "127.0.0.1", port = DEFAULT_PORT, seatsPerAddress, hostWaitMs } = options;
   const admin = new Admin(options.adminToken);
   const hooks = new HookRunner(options, clock, log, limits);
-  const storage = new Storage(opened, hooks, clock, log);
-  const scheduler = new Scheduler(clock);
+  const storage = new Storage(opened, hooks, clock, log, node && (() => node.mayWrite()));
+  const scheduler = new Scheduler(node?.clock ?? clock);
   const meters = new Meters(log);
   const registry = new Registry([...options.games, ...standIns(options)], {
     clock,
@@ -105,11 +117,15 @@ async function start(
     log,
     seatsPerAddress,
     hostWaitMs,
+    custody: node,
   });
   const cookies = new SessionCookies(await storage.key("cookie"));
   const page = new PageFolder(options.page ?? VIEWER, log, limits);
   const visits = new Set<Visit>();
-  const visitServices = { registry, hooks, limits, clock, log, visits };
+  const { courier } = storage.parts;
+  const { lobby, chores } = node?.attach({ registry, courier, visits }) ??
+    { lobby: ownLobby(registry), chores: ownChores(registry, courier) };
+  const visitServices = { registry, lobby, hooks, limits, clock, log, visits };
   const replays = new Replays({
     store: opened.store,
     games: options.games,
@@ -123,11 +139,11 @@ async function start(
   const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log, limits);
 
   const routes = [
-    ...lobbyRoutes(registry, hooks, limits),
+    ...lobbyRoutes(registry, lobby, hooks, limits),
     ...replays.routes,
     ...sessionRoutes(cookies, page),
     ...healthRoutes(monitor),
-    ...adminRoutes({ admin, registry, monitor, clock, log }),
+    ...adminRoutes({ admin, registry, lobby, monitor, clock, log }),
     ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
   ];
   const router = await createRouter(routes, (call) => page.answer(call), log);
@@ -139,23 +155,30 @@ async function start(
     socket(connection, peer, url) {
       const screening = replays.socket(connection, peer, url);
       if (screening) return screening;
-      const visit = new Visit(connection, peer, visitServices);
+      const open = (it: Connection): Visit => new Visit(it, peer, visitServices);
+      const visit = node?.escort(connection, peer, url, open) ?? open(connection);
       if (closing) visit.refuse(restarting());
       else visit.start(url);
       return visit;
     },
   });
   const listener = await listen(transport, { host, port, tls: exposure.tls, limits }, handlers);
+  const url = `${exposure.tls ? "https" : "http"}://${authority(host, listener.port)}`;
+  await node?.join({ url, publicUrl: exposure.publicUrl }).catch(async (error) => {
+    await within(clock, limits.closeMs, listener.close());
+    throw error;
+  });
 
-  const stopUpkeep = startUpkeep({ ...storage.parts, registry, clock, log });
+  const stopUpkeep = startUpkeep({ ...storage.parts, chores, clock, log });
 
   async function close(): Promise<void> {
     log.debug("The server is stopping", { rooms: registry.size, connections: visits.size });
     stopUpkeep();
     replays.close();
     if (opened.durable) {
-      registry.suspend();
+      const rooms = registry.suspend();
       await storage.flush();
+      await node?.leave(platform.handsOver?.() === false ? [] : rooms);
     }
     for (const visit of visits) visit.refuse(restarting());
     // With nowhere to keep them, rooms end, and their games and hooks hear of it.
@@ -164,16 +187,15 @@ async function start(
     viewer.close();
     const delivered = storage.flush().then(() => hooks.close());
     await within(clock, limits.closeMs, Promise.all([listener.close(), delivered]));
+    await backend?.directory.close().catch(() => {});
     await storage.close();
   }
 
   return {
-    url: `${exposure.tls ? "https" : "http"}://${authority(host, listener.port)}`,
+    url,
     transport: exposure.transport,
     async command(game, id, name, data = {}) {
-      const room = await registry.find(registry.game(game), id);
-      if (!room) throw noSuchRoom(id);
-      room.command(name, data);
+      await lobby.command(registry.game(game), id, name, data);
     },
     close: () => closing ??= close(),
     [Symbol.asyncDispose]: () => closing ??= close(),
@@ -191,6 +213,7 @@ function checked(options: ServeOptions): ServeOptions {
   if (data !== undefined && (typeof data !== "string" || data === "")) {
     throw new StartError(`data must be a folder's path or ":memory:", but is ${show(data)}`);
   }
+  if (options.leaseMs !== undefined) readOption("leaseMs", () => checkLease(options.leaseMs!));
   if (ration === undefined || (Number.isInteger(ration) && ration >= 1)) return options;
   throw new StartError(`seatsPerAddress must be a whole number from 1, but is ${show(ration)}`);
 }

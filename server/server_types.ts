@@ -6,6 +6,8 @@ import type { LogOptions } from "./log.ts";
 import type { RelayGame } from "./relay/relay_types.ts";
 import type { Certificate, TransportName } from "./sockets/transport.ts";
 
+export const DEFAULT_PORT = 8000;
+
 /** What `serve` takes. */
 export interface ServeOptions extends Hooks, LogOptions {
   /** The games to serve, each under its schema's name. */
@@ -43,6 +45,8 @@ export interface ServeOptions extends Hooks, LogOptions {
   limits?: Partial<Limits>;
   /** The operator's secret, of 16 characters or more. Without it, all that needs it is closed. */
   adminToken?: string;
+  /** In a cluster, how long a node may go unheard before its rooms move. See docs/scale.md. */
+  leaseMs?: number;
 }
 
 /** A running server. */

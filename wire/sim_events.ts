@@ -130,6 +130,13 @@ export interface ErrorEvent {
   readonly result?: Json;
 }
 
+/** Sent by a node of a cluster, after its first message and whenever the list changes. */
+export interface NodesEvent {
+  readonly type: "nodes";
+  /** Some other nodes, as WebSocket URLs that `/play/GAME/ROOM` can follow. */
+  readonly urls: readonly string[];
+}
+
 /** Every text frame from a server. */
 export type SimEvent =
   | HelloEvent
@@ -155,4 +162,5 @@ export type SimEvent =
   | { readonly type: "hosting"; readonly player: number; readonly token: string }
   | { readonly type: "host_changed"; readonly host: number | null }
   | { readonly type: "pong" }
+  | NodesEvent
   | ErrorEvent;

@@ -8,16 +8,20 @@ import { SEATS_MAX } from "../../arena/game.ts";
 import { show } from "../../wire/errors.ts";
 import { parseRange } from "../address.ts";
 import { checkAdminToken } from "../admin.ts";
+import { checkLease } from "../cluster/membership.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "../log.ts";
 import { parseTransport } from "../gate/exposure.ts";
 import { checkPolicy } from "../gate/headers.ts";
 import { parseOrigin, parsePublicUrl } from "../gate/origins.ts";
 import { parseLimits } from "../limits.ts";
-import type { ServeOptions } from "../server_types.ts";
+import { DEFAULT_PORT, type ServeOptions } from "../server_types.ts";
 import { typedPath } from "./game_modules.ts";
+import { publicUrlOf } from "./workers.ts";
 
 /** The options that flags can set. */
-export type Settings = Partial<ServeOptions>;
+export type Settings = Partial<ServeOptions> & { workers?: number };
+
+const WORKERS_MAX = 256;
 
 interface Flag {
   /** What `--help` calls its value. */
@@ -93,8 +97,22 @@ const FLAGS: Readonly<Record<string, Flag>> = {
   },
   "public-url": {
     value: "URL",
-    help: "The server's address from outside (as each client reached it)",
-    read: (text) => ({ publicUrl: parsePublicUrl(text) }),
+    help: "Its address from outside; {n} or {port} for each worker's (as each client reached it)",
+    read(text) {
+      const filled = publicUrlOf(text, 1, 1);
+      const parsed = parsePublicUrl(filled);
+      return { publicUrl: filled === text ? parsed : text };
+    },
+  },
+  "workers": {
+    value: "N",
+    help: "Processes that share the rooms, on N ports from --port (none: this one serves)",
+    read: (text) => ({ workers: whole(text, 1, WORKERS_MAX) }),
+  },
+  "lease-ms": {
+    value: "MS",
+    help: "How long a node may go unheard before its rooms move (5000; 10000 on NATS)",
+    read: (text) => ({ leaseMs: checkLease(Number(text)) }),
   },
   "transport": {
     value: "deno|ws",
@@ -185,6 +203,27 @@ export function parseCommandLine(
     throw new UsageError("--tls-cert and --tls-key go together, and neither file may be empty");
   }
   return { help: false, settings, modules };
+}
+
+/** Throws a {@link UsageError} unless each worker would have a port and an address of its own. */
+export function checkWorkers({ workers, port = DEFAULT_PORT, publicUrl = "" }: Settings): void {
+  const fail = (message: string): never => {
+    throw new UsageError(message);
+  };
+  const patterned = /\{(n|port)\}/.test(publicUrl);
+  if (workers === undefined) {
+    if (patterned) fail("Bad --public-url: {n} and {port} need --workers");
+    return;
+  }
+  if (port + workers > 65536) fail(`Bad --workers: there are not ${workers} ports from ${port}`);
+  if (port === 0 && publicUrl.includes("{port}")) {
+    fail("Bad --public-url: {port} needs a fixed --port");
+  }
+  if (publicUrl && !patterned && workers > 1) {
+    fail(
+      "Bad --public-url: each worker needs its own, so put {n} or {port} in it, as in https://play.example.com/w{n}",
+    );
+  }
 }
 
 /** What `--help` prints. */

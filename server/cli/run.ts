@@ -1,11 +1,14 @@
+import { openSqliteBackend } from "../cluster/sqlite_backend.ts";
 import { createLogger, type Logger } from "../log.ts";
 import { withReload } from "../page/reload.ts";
 import { runRecordings } from "../replay/command.ts";
 import { serveOn, VIEWER } from "../serve.ts";
-import { StartError } from "../server_types.ts";
+import { DEFAULT_PORT, StartError } from "../server_types.ts";
+import { IN_MEMORY } from "../store/sqlite_store.ts";
 import { DEV_VARIABLE, runDev } from "./dev.ts";
-import { helpText, parseCommandLine, UsageError } from "./flags.ts";
+import { checkWorkers, helpText, parseCommandLine, UsageError } from "./flags.ts";
 import { dataFolder, loadGames, typedPath } from "./game_modules.ts";
+import { runWorkers, WORKER_VARIABLE } from "./workers.ts";
 
 /**
  * Runs the command line until the process is told to stop, and gives its exit code: 2 for a bad
@@ -25,19 +28,35 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
     const urls = named ? modules.map(typedPath) : defaults;
     const page = typeof settings.page === "string" ? typedPath(settings.page) : undefined;
     const data = dataFolder(settings.data);
+    const log = createLogger(settings);
+    const worker = Deno.env.has(WORKER_VARIABLE);
+    if (!worker) checkWorkers(settings);
+    if (settings.workers !== undefined && !worker) {
+      if (dev) throw new UsageError("dev runs one server, and does not take --workers");
+      if (data === IN_MEMORY) {
+        throw new UsageError(`--workers share a folder, so --data cannot be ${IN_MEMORY}`);
+      }
+      const { workers: count, port = DEFAULT_PORT, publicUrl } = settings;
+      return await runWorkers({ args, count, port, publicUrl, data, log, stop: stopSignal() });
+    }
     if (dev) {
       await runDev({ args, modules: urls, page: page ?? VIEWER, data, stop: stopSignal() });
       return 0;
     }
     const devChild = Deno.env.has(DEV_VARIABLE);
     const options = { ...settings, ...await loadGames(urls), page, data };
-    await using server = await serveOn(devChild ? { wrapHttp: withReload } : {}, options);
-    logStrayRejections(createLogger(settings));
-    const stop = stopSignal();
+    let handsOver = !worker;
+    await using server = await serveOn({
+      wrapHttp: devChild ? withReload : undefined,
+      backend: worker ? await openSqliteBackend(data, log) : undefined,
+      // Ctrl-C and a supervisor's end stop every worker, so there is nobody to hand rooms to.
+      handsOver: () => handsOver,
+    }, options);
+    logStrayRejections(log);
+    const stops = [stopSignal((signal) => handsOver ||= signal === "SIGTERM")];
     console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
-    await (devChild
-      ? Promise.race([stop, Deno.stdin.readable.pipeTo(new WritableStream())])
-      : stop);
+    if (devChild || worker) stops.push(Deno.stdin.readable.pipeTo(new WritableStream()));
+    await Promise.race(stops);
     return 0;
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof StartError)) throw error;
@@ -47,10 +66,13 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
 }
 
 /** The listeners stay, because under `deno task` one Ctrl-C can arrive twice. */
-function stopSignal(): Promise<void> {
+function stopSignal(heard?: (signal: Deno.Signal) => void): Promise<void> {
   return new Promise((resolve) => {
-    Deno.addSignalListener("SIGINT", resolve);
-    Deno.addSignalListener(Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM", resolve);
+    for (
+      const signal of ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const
+    ) {
+      Deno.addSignalListener(signal, () => resolve(heard?.(signal)));
+    }
   });
 }
 

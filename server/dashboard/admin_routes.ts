@@ -8,8 +8,9 @@ import { json } from "../http/responses.ts";
 import type { Call, Route } from "../http/router.ts";
 import type { Logger } from "../log.ts";
 import type { Monitor } from "../metrics/monitor.ts";
-import { noSuchRoom } from "../refusals.ts";
+import { moved, noSuchRoom } from "../refusals.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
+import type { Lobby } from "../rooms/lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
 import { inspect, roomRow } from "./inspection.ts";
 
@@ -23,13 +24,16 @@ const ROOM = "/api/admin/rooms/:game/:room";
 export interface AdminServices {
   readonly admin: Admin;
   readonly registry: Registry;
+  readonly lobby: Lobby;
   readonly monitor: Monitor;
   readonly clock: Clock;
   readonly log: Logger;
 }
 
 /** What the operator can see and do. Each route needs the admin token, and none opens a room. */
-export function adminRoutes({ admin, registry, monitor, clock, log }: AdminServices): Route[] {
+export function adminRoutes(
+  { admin, registry, lobby, monitor, clock, log }: AdminServices,
+): Route[] {
   let warnedAtMs = -Infinity;
   function authorise({ request, peer }: Call): void {
     const shown = bearerOf(request);
@@ -53,6 +57,9 @@ export function adminRoutes({ admin, registry, monitor, clock, log }: AdminServi
     path,
     async answer(call) {
       authorise(call);
+      const { game, room } = call.params;
+      const server = room && await lobby.elsewhere(registry.game(game!), room, call.peer);
+      if (server) throw moved(server + new URL(call.request.url).pathname);
       return json(answer(call, method === "POST" ? await readJsonBody(call.request) : {}));
     },
   });

@@ -41,7 +41,7 @@ export function readOption<T>(name: keyof ServeOptions, read: () => T): T {
  */
 export function exposureOf(
   options: ServeOptions,
-  siblings: () => readonly string[] = () => [],
+  siblings: OriginRules["own"] = () => [],
 ): Exposure {
   const { host = "127.0.0.1", trustProxy = [], allowOrigin = [], tls, csp } = options;
   const publicUrl = options.publicUrl === undefined
@@ -57,7 +57,7 @@ export function exposureOf(
     trusted: readOption("trustProxy", () => trustProxy.map(parseRange)),
     origins: {
       allowed: readOption("allowOrigin", () => allowOrigin.map(parseOrigin)),
-      own: () => [...own, ...siblings()],
+      own: (peer) => [...own, ...siblings(peer)],
       secluded: isLoopbackHost(host) && !tls,
     },
     policy: csp === undefined || csp === false ? csp : readOption("csp", () => checkPolicy(csp)),

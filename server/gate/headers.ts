@@ -17,11 +17,11 @@ export function checkPolicy(text: string): string {
 }
 
 /** No `eval`, nothing from elsewhere, and nothing inline but what has one of these `hashes`. */
-function defaultPolicy({ own, allowed }: OriginRules, hashes: string | null): string {
+function defaultPolicy({ own, allowed }: OriginRules, peer: Peer, hashes: string | null): string {
   // A policy has no way to write an IPv6 address.
   const sources = (origins: readonly string[]): string =>
     origins.filter((it) => !it.includes("[")).map((it) => ` ${it}`).join("");
-  const servers = own().flatMap((origin) => [origin, origin.replace(/^http/, "ws")]);
+  const servers = own(peer).flatMap((origin) => [origin, origin.replace(/^http/, "ws")]);
   const inline = hashes ? ` ${hashes}` : "";
   return [
     "default-src 'self'",
@@ -44,11 +44,12 @@ function defaultPolicy({ own, allowed }: OriginRules, hashes: string | null): st
 /** Adds what every answer carries. A route's own policy stands, then the `chosen` one. */
 export function protect(
   headers: Headers,
-  { publicUrl }: Peer,
+  peer: Peer,
   origins: OriginRules,
   chosen: string | false | undefined,
 ): void {
-  const policy = chosen ?? defaultPolicy(origins, headers.get(INLINE_HEADER));
+  const { publicUrl } = peer;
+  const policy = chosen ?? defaultPolicy(origins, peer, headers.get(INLINE_HEADER));
   headers.delete(INLINE_HEADER);
   if (policy && !headers.has("content-security-policy")) {
     headers.set("content-security-policy", policy);

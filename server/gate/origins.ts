@@ -35,8 +35,8 @@ export function isLoopbackHost(host: string): boolean {
 export interface OriginRules {
   /** Other origins whose pages may use the server, as {@link parseOrigin} gives them. */
   readonly allowed: readonly string[];
-  /** The origins that are this server's own however it is reached: its own, and its siblings'. */
-  own(): readonly string[];
+  /** Its own origin however it is reached, and its siblings', as `peer` would reach them. */
+  own(peer?: Peer): readonly string[];
   /** Whether it speaks plain HTTP on loopback, where only its being out of reach protects it. */
   readonly secluded: boolean;
 }
@@ -50,7 +50,8 @@ export function standingOf(peer: Peer, rules: OriginRules): Standing {
   // A proxy may have ended TLS without saying so. The reverse would let a forged page in.
   if (origin === peer.origin.replace(/^http:/, "https:")) return "same";
   const { allowed } = rules;
-  const known = allowed.includes(origin) || allowed.includes("*") || rules.own().includes(origin);
+  const known = allowed.includes(origin) || allowed.includes("*") ||
+    rules.own(peer).includes(origin);
   return known ? "allowed" : "foreign";
 }
 

@@ -3,14 +3,19 @@ import type { HookRunner } from "../hooks.ts";
 import type { Limits } from "../limits.ts";
 import { homesOf } from "../relay/open_relay.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
-import { match } from "../rooms/match.ts";
+import type { Lobby } from "../rooms/lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
 import { readJsonBody } from "./body.ts";
 import { json } from "./responses.ts";
 import type { Route } from "./router.ts";
 
 /** Finding a game, a room and a seat. */
-export function lobbyRoutes(registry: Registry, hooks: HookRunner, limits: Limits): Route[] {
+export function lobbyRoutes(
+  registry: Registry,
+  lobby: Lobby,
+  hooks: HookRunner,
+  limits: Limits,
+): Route[] {
   const games = registry.games.map((game) => ({
     name: game.schema.name,
     seats: game.seats,
@@ -23,7 +28,7 @@ export function lobbyRoutes(registry: Registry, hooks: HookRunner, limits: Limit
     {
       method: "GET",
       path: "/api/rooms",
-      answer: async () => json({ rooms: await registry.list() }),
+      answer: async () => json({ rooms: await lobby.list() }),
     },
     {
       method: "POST",
@@ -35,8 +40,8 @@ export function lobbyRoutes(registry: Registry, hooks: HookRunner, limits: Limit
         const asked = { game: game.schema.name, room: null, auth, name };
         const applicant = await hooks.authenticate(peer, asked);
         const wanted = { variation, options, creator: peer.source };
-        const { room, token } = await match(registry, game, applicant, wanted);
-        const url = `${peer.publicUrl.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
+        const { room, token, server } = await lobby.match(game, applicant, wanted, peer);
+        const url = `${server.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
         return json({ room, url, token });
       },
     },

@@ -11,6 +11,7 @@ const STATUS_BY_CODE: Readonly<Record<string, number>> = {
   bad_method: 405,
   too_slow: 408,
   full: 409,
+  moved: 409,
   too_large: 413,
   rate_limited: 429,
   internal: 500,
@@ -26,8 +27,8 @@ export function json(body: unknown, status = 200): Response {
 }
 
 /** A refusal as HTTP gives it. A code with no status of its own is a 400. */
-export function refusalResponse({ code, message }: Refusal): Response {
-  const response = json({ type: "error", code, message }, STATUS_BY_CODE[code] ?? 400);
+export function refusalResponse({ code, message, extra: { url } }: Refusal): Response {
+  const response = json({ type: "error", code, message, url }, STATUS_BY_CODE[code] ?? 400);
   if (code === "rate_limited") response.headers.set("retry-after", "1");
   refusalCodes.set(response, code);
   return response;

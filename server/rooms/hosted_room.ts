@@ -198,6 +198,11 @@ export class HostedRoom {
     this.#halt();
   }
 
+  /** A room that was suspended may have another owner, and must write nothing more. */
+  disown(): void {
+    this.#scribe.disown();
+  }
+
   /** Tells this room from earlier and later ones with its id. */
   get instance(): string {
     const { venue } = this.#room;
@@ -281,6 +286,8 @@ export class HostedRoom {
 
   /** The store says that the room has another owner, whom its clients will find by asking again. */
   #yield(): void {
+    // Whoever suspended a room sends its clients on.
+    if (this.#gone && !this.#room.ended) return;
     this.#services.log.warn("A room has another owner, and stops here", this.#where);
     this.#halt();
     this.#room.abandon(restarting());

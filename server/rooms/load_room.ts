@@ -2,6 +2,7 @@ import type { Game } from "../../arena/game.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { FormatError } from "../../wire/envelope.ts";
 import { homesOf } from "../relay/open_relay.ts";
+import { unavailable } from "../refusals.ts";
 import { decodeRecord } from "../store/formats.ts";
 import { recover } from "../store/recover.ts";
 import type { Store, StoredRoom } from "../store/store.ts";
@@ -19,13 +20,17 @@ export interface Destination {
 export async function loadRoom(
   game: Game,
   id: string,
-  services: ScribeServices & { readonly store: Store },
+  services: ScribeServices & { readonly store: Store; readonly custody?: object },
   destination: Destination,
 ): Promise<void> {
   const { store, log } = services;
   const { name } = game.schema;
-  // Where nothing can be written the epoch stays as it is, and the room is played all the same.
-  const stored = await store.takeOver(name, id).catch(() => store.find(name, id));
+  const stored = await store.takeOver(name, id).catch((error) => {
+    // A server that is alone plays on where nothing can be written, at the epoch as it is.
+    if (!services.custody) return store.find(name, id);
+    log.warn("A room cannot be taken over", { game: name, room: id, why: error.message });
+    throw unavailable();
+  });
   if (!stored) return;
   const { instance, variation, private: hidden, host, tick } = stored.facts;
   const where = { game: name, room: id, instance };

@@ -20,6 +20,7 @@ const STORED_ROOMS_MAX = 10_000;
 const LISTING_MS = 2000;
 /** Abandoned rooms that are closed in one go. */
 const CLOSINGS_MAX = 200;
+const UNPLAYED = { variation: 0, host: "server", players: 0, spectators: 0, tick: 0 } as const;
 
 /** A public room, as the lobby lists it. */
 export interface RoomListing {
@@ -33,6 +34,19 @@ export interface RoomListing {
   readonly tick: number;
 }
 
+/** Says which rooms a server may run, where others share its store. */
+export interface Custody {
+  /** Whether it may run the room with this {@link keyOf} at this instant. */
+  holds(key: string): boolean;
+}
+
+/** What a registry and its rooms work with. */
+export interface RegistryServices extends RoomServices {
+  readonly store: Store;
+  /** Absent for a server that has the store to itself. */
+  readonly custody?: Custody;
+}
+
 /**
  * The games that a server offers and the rooms that it has open. A stored room is opened when it
  * is first asked for.
@@ -44,11 +58,13 @@ export class Registry {
   readonly #loading = new Map<string, Promise<void>>();
   /** By {@link keyOf}: rooms that have ended, which the store still takes for live. */
   readonly #ending = new Map<string, Promise<void>>();
-  readonly #services: RoomServices & { readonly store: Store };
+  /** By {@link keyOf}: rooms that were paused, and of which the store has yet to hear the last. */
+  readonly #paused = new Map<string, HostedRoom>();
+  readonly #services: RegistryServices;
   #listed: { readonly atMs: number; readonly rooms: Promise<Map<string, RoomSummary>> } | undefined;
   #closed = false;
 
-  constructor(games: readonly Game[], services: RoomServices & { readonly store: Store }) {
+  constructor(games: readonly Game[], services: RegistryServices) {
     this.#services = services;
     for (const game of games) {
       if (!isGame(game)) {
@@ -68,6 +84,22 @@ export class Registry {
   /** How many rooms are open, private ones too. */
   get size(): number {
     return this.#rooms.values().reduce((sum, rooms) => sum + rooms.size, 0);
+  }
+
+  /** Its rooms, players and spectators, added up. */
+  get load(): number {
+    return this.#all().reduce((sum, { status }) => sum + 1 + status.players + status.spectators, 0);
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  /** Whether a room is open, or is on its way to or from the store. */
+  has(key: string): boolean {
+    const [name, id] = key.split("/");
+    return this.#rooms.get(this.game(name))!.has(id) ||
+      [this.#loading, this.#ending, this.#paused].some((it) => it.has(key));
   }
 
   /** Throws a `Refusal` if no game has this name. */
@@ -104,38 +136,60 @@ export class Registry {
 
   /** Makes a room at once. Its id must be one that no other room can have. */
   create(game: Game, creation: Creation): HostedRoom {
-    if (this.#closed) throw restarting();
+    if (!this.#mayRun(game, creation.id)) throw restarting();
     return this.#open(game, creation);
   }
 
-  /** Every public room. A stored or standing room is listed without being started. */
-  async list(): Promise<RoomListing[]> {
-    const stored = Map.groupBy((await this.#storedRooms()).values(), ({ game }) => game);
-    return [...this.#games].flatMap(([name, game]) => {
-      const listings = new Map<string, Omit<RoomListing, "game" | "room">>();
-      const unplayed = { variation: 0, host: "server", players: 0, spectators: 0 } as const;
-      for (const id of standingRooms(game)) {
-        listings.set(id, { ...unplayed, freeSeats: game.seats, tick: 0 });
-      }
-      for (
-        const { room, variation, host, players, freeSeats, tick } of stored.get(name)?.reverse() ??
-          []
-      ) {
-        if (this.#ending.has(keyOf(game.schema.name, room))) continue;
-        listings.set(room, { variation, host, players, spectators: 0, freeSeats, tick });
-      }
-      for (const [id, { creation, status, tick }] of this.#rooms.get(game)!) {
-        const { variation, host } = creation;
-        const { players, spectators, freeSeats } = status;
-        if (creation.private) listings.delete(id);
-        else listings.set(id, { variation, host, players, spectators, freeSeats, tick });
-      }
-      return [...listings].map(([room, listing]) => ({ game: name, room, ...listing }));
+  /**
+   * Every public room, counting those that are open `elsewhere`. A stored or standing room is
+   * listed without being started.
+   */
+  async list(elsewhere: readonly RoomListing[] = []): Promise<RoomListing[]> {
+    const standing = this.games.flatMap((game) =>
+      standingRooms(game).map((room) => ({
+        ...UNPLAYED,
+        game: game.schema.name,
+        room,
+        freeSeats: game.seats,
+      }))
+    );
+    const stored = [...(await this.#storedRooms()).values()].reverse().map((it) => {
+      const { game, room, variation, host, players, freeSeats, tick } = it;
+      return { game, room, variation, host, players, spectators: 0, freeSeats, tick };
+    }).filter(({ game, room }) => !this.#isUnlisted(game, room));
+    const newest = new Map<string, RoomListing>(
+      [...standing, ...stored, ...elsewhere, ...this.listOpen()].map((
+        it,
+      ) => [keyOf(it.game, it.room), it]),
+    );
+    const byGame = Map.groupBy(newest.values(), ({ game }) => game);
+    return [...this.#games.keys()].flatMap((name) => byGame.get(name) ?? []);
+  }
+
+  /** The public rooms that are open. */
+  listOpen(): RoomListing[] {
+    return this.#all().filter(({ creation }) => !creation.private).map((it) => {
+      const { id: room, variation, host } = it.creation;
+      const { players, spectators, freeSeats } = it.status;
+      const game = it.game.schema.name;
+      return { game, room, variation, host, players, spectators, freeSeats, tick: it.tick };
     });
   }
 
-  /** Closes stored rooms that are not open, and whose seats' grace has run out by Unix time `nowMs`. */
-  async closeAbandoned(nowMs: number): Promise<void> {
+  /** A game's public rooms that are stored, and not open here. */
+  async dormant({ schema: { name } }: Game): Promise<RoomSummary[]> {
+    return [...(await this.#storedRooms()).values()]
+      .filter(({ game, room }) => game === name && !this.has(keyOf(game, room)));
+  }
+
+  /**
+   * Closes stored rooms that are not open, whose seats' grace has run out by Unix time `nowMs`, and
+   * which `claim` can have.
+   */
+  async closeAbandoned(
+    nowMs: number,
+    claim?: (game: string, id: string) => Promise<boolean>,
+  ): Promise<void> {
     const stored = await this.#services.store.list({ phase: "live", limit: STORED_ROOMS_MAX });
     let closings = 0;
     for (const { game: name, room: id, updatedAtMs } of stored) {
@@ -143,6 +197,7 @@ export class Registry {
       if (!game || this.#rooms.get(game)!.has(id) || standingRooms(game).includes(id)) continue;
       if (nowMs - updatedAtMs < (game["~rules"].graceMs ?? 0)) continue;
       if (this.#loading.has(keyOf(game.schema.name, id))) continue;
+      if (claim && (!await claim(name, id) || this.has(keyOf(name, id)))) continue;
       // A room that cannot be loaded has said why in the log, and must not hold up the rest.
       const room = await this.find(game, id).catch(() => undefined);
       room?.close();
@@ -156,8 +211,32 @@ export class Registry {
   }
 
   /** Stops every room so that the next server can carry it on, and opens no more. */
-  suspend(): void {
-    for (const room of this.#shut()) room.suspend();
+  suspend(): HostedRoom[] {
+    const rooms = this.#shut();
+    for (const room of rooms) room.suspend();
+    return rooms;
+  }
+
+  /** Stops every room. Once stored, each is opened again if it is still in this server's custody. */
+  pause(): HostedRoom[] {
+    const rooms = this.#all();
+    for (const room of rooms) {
+      this.#paused.set(keyOf(room.game.schema.name, room.creation.id), room);
+      room.suspend();
+    }
+    return rooms;
+  }
+
+  /** The paused rooms may have other owners, so nothing more of them is written. */
+  disown(): void {
+    for (const room of this.#paused.values()) room.disown();
+  }
+
+  /** Whether the store's public room has ended here, or its id has passed to a private one. */
+  #isUnlisted(name: string, id: string): boolean {
+    const game = this.#games.get(name);
+    const open = game && this.#rooms.get(game)!.get(id);
+    return open ? open.creation.private : this.#ending.has(keyOf(name, id));
   }
 
   /** The store's public rooms, by {@link keyOf}. */
@@ -175,16 +254,27 @@ export class Registry {
 
   #shut(): HostedRoom[] {
     this.#closed = true;
+    return this.#all();
+  }
+
+  #all(): HostedRoom[] {
     return [...this.#rooms.values()].flatMap((rooms) => [...rooms.values()]);
+  }
+
+  #mayRun(game: Game, id: string): boolean {
+    const key = keyOf(game.schema.name, id);
+    return !this.#closed && !this.#paused.has(key) && this.#services.custody?.holds(key) !== false;
   }
 
   /** Opens the stored room with this id, if there is one and it is not open. */
   #load(game: Game, id: string): Promise<void> | undefined {
     const key = keyOf(game.schema.name, id);
-    if (this.#closed || this.#rooms.get(game)!.has(id) || this.#ending.has(key)) return undefined;
+    if (!this.#mayRun(game, id)) throw restarting();
+    if (this.#rooms.get(game)!.has(id) || this.#ending.has(key)) return undefined;
     if (!this.#loading.has(key)) {
       const loading = loadRoom(game, id, this.#services, {
-        open: (creation, restoration) => this.#closed || this.#open(game, creation, restoration),
+        open: (creation, restoration) =>
+          this.#mayRun(game, id) && this.#open(game, creation, restoration),
         setAside: (written) => this.#awaitEnd(key, written),
       });
       this.#loading.set(key, loading.finally(() => this.#loading.delete(key)));
@@ -193,7 +283,7 @@ export class Registry {
   }
 
   #find(game: Game, id: string): HostedRoom | undefined {
-    if (this.#closed) throw restarting();
+    if (!this.#mayRun(game, id)) throw restarting();
     const room = this.#rooms.get(game)!.get(id);
     if (room || !standingRooms(game).includes(id)) return room;
     return this.#open(game, { id, variation: 0, private: false, host: "server" });
@@ -205,7 +295,11 @@ export class Registry {
     const onGone = (written: Promise<void>): void => {
       release();
       rooms.delete(creation.id);
-      this.#awaitEnd(keyOf(game.schema.name, creation.id), written);
+      const key = keyOf(game.schema.name, creation.id);
+      if (!this.#paused.has(key)) return this.#awaitEnd(key, written);
+      // If it is another's by then, it cannot be found here, and need not be.
+      written.finally(() => this.#paused.delete(key)).then(() => this.find(game, creation.id))
+        .catch(() => {});
     };
     try {
       const room = new HostedRoom(game, creation, this.#services, onGone, restoration);
@@ -226,6 +320,7 @@ export class Registry {
   }
 }
 
-function keyOf(game: string, id: string): string {
+/** A room's name among those of every game. */
+export function keyOf(game: string, id: string): string {
   return `${game}/${id}`;
 }

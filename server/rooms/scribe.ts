@@ -53,6 +53,7 @@ export class Scribe implements Writable {
   /** Whether anything has happened since the last `take`. */
   #changed = false;
   #inFlight: { write: RoomWrite; events: RoomEvent[] } | undefined;
+  #stopping = false;
   #over = false;
 
   constructor(game: Game, host: RoomFacts["host"], services: ScribeServices) {
@@ -117,6 +118,7 @@ export class Scribe implements Writable {
 
   /** Has the room written even if nothing is new, so that the store knows when it last ran. */
   stopping(): void {
+    this.#stopping = true;
     this.#storedRecord = undefined;
     this.recordChanged(true);
   }
@@ -151,18 +153,18 @@ export class Scribe implements Writable {
     const { write, events = [] } = this.#inFlight ?? {};
     this.#inFlight = undefined;
     if (outcome === "stale") {
-      this.#output?.discard();
-      this.abort();
+      this.disown();
       return this.#subject?.stale();
     }
     if (this.#changed && !writer.failing) this.#output?.releaseCovered();
     else this.#output?.release();
-    if (!write) return;
+    const last = this.#stopping && !this.#changed;
+    if (!write) return last ? this.abort() : undefined;
     const ended = write.facts.phase !== "live";
     if (outcome === "stored") {
       this.#storedRecord = write.record ?? this.#storedRecord;
       for (const event of events) courier.deliver(event);
-      if (ended) this.abort();
+      if (ended || last) this.abort();
       return;
     }
     for (const event of events) courier.deliverUnstored(event);
@@ -174,6 +176,12 @@ export class Scribe implements Writable {
 
   stalled(): void {
     this.#output?.release();
+  }
+
+  /** Writes nothing more, and never shows what it was holding. */
+  disown(): void {
+    this.#output?.discard();
+    this.abort();
   }
 
   /** Writes nothing more. */

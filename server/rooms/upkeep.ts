@@ -9,11 +9,28 @@ export const UPKEEP_MS = 60_000;
 /** How long after a start the players of a stored room have to return, if their grace is shorter. */
 export const RETURN_MS = 5 * 60_000;
 
+/** The chores that servers which share a store must not all do. */
+export interface Chores {
+  /** Whether this server applies retention. */
+  readonly prunes: boolean;
+  redeliver(): Promise<void>;
+  closeAbandoned(nowMs: number): Promise<void>;
+}
+
+/** The chores of a server that has the store to itself. */
+export function ownChores(registry: Registry, courier: Courier): Chores {
+  return {
+    prunes: true,
+    redeliver: () =>
+      courier.redeliver((name) => registry.games.some((it) => it.schema.name === name)),
+    closeAbandoned: (nowMs) => registry.closeAbandoned(nowMs),
+  };
+}
+
 export interface UpkeepServices {
   readonly store: Store;
   readonly retention: Retention;
-  readonly courier: Courier;
-  readonly registry: Registry;
+  readonly chores: Chores;
   readonly clock: Clock;
   readonly log: Logger;
 }
@@ -23,16 +40,16 @@ export interface UpkeepServices {
  * nobody came back to, and applies retention. Gives a function that stops it.
  */
 export function startUpkeep(services: UpkeepServices): () => void {
-  const { store, retention, courier, registry, clock, log } = services;
+  const { store, retention, chores, clock, log } = services;
   const startedAtMs = clock.now();
   let cancel = (): void => {};
   let stopped = false;
 
   async function round(first: boolean): Promise<void> {
     try {
-      await courier.redeliver((name) => registry.games.some(({ schema }) => schema.name === name));
-      if (clock.now() - startedAtMs >= RETURN_MS) await registry.closeAbandoned(Date.now());
-      if (!first && !stopped) await store.prune(retention, Date.now());
+      await chores.redeliver();
+      if (clock.now() - startedAtMs >= RETURN_MS) await chores.closeAbandoned(Date.now());
+      if (!first && !stopped && chores.prunes) await store.prune(retention, Date.now());
     } catch (error) {
       if (!stopped) log.warn("The store's upkeep failed", { why: (error as Error).message });
     }

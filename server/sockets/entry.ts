@@ -15,6 +15,7 @@ import type { Peer } from "../peer.ts";
 import { noSuchRoom } from "../refusals.ts";
 import { type Home, homesOf } from "../relay/open_relay.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
+import type { Lobby } from "../rooms/lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
 
 /** Where a socket's URL points. */
@@ -22,6 +23,8 @@ export interface Target {
   readonly route: "play" | "watch";
   readonly game: Game;
   readonly room: string;
+  /** What to open on another server to get the same. */
+  readonly path: string;
 }
 
 /** A socket that waits to be let in. */
@@ -35,19 +38,20 @@ export interface Entrant {
 
 export interface EntryServices {
   readonly registry: Registry;
+  readonly lobby: Lobby;
   readonly hooks: HookRunner;
   readonly limits: Limits;
 }
 
 /** Reads a socket's path. Throws a `Refusal` if it names no game, or no possible room. */
-export function readTarget({ pathname }: URL, registry: Registry): Target {
+export function readTarget({ pathname, search }: URL, registry: Registry): Target {
   const [, route, name, room] = /^\/(play|watch)\/([^/]+)\/([^/]+)$/.exec(pathname) ?? [];
   if (route !== "play" && route !== "watch") {
     const message = `A socket opens /play/GAME/ROOM or /watch/GAME/ROOM, not ${show(pathname)}`;
     throw new Refusal("bad_message", message);
   }
   const game = registry.game(name);
-  if (ID_PATTERN.test(room)) return { route, game, room };
+  if (ID_PATTERN.test(room)) return { route, game, room, path: pathname + search };
   const message = `A room id is 1 to 64 letters, digits, "_" or "-", but this is ${show(room)}`;
   throw new Refusal("bad_message", message);
 }
@@ -67,14 +71,20 @@ export function joinOfMessage(data: string | Uint8Array, depthMax: number): Join
 /** Authenticates an entrant, finds or makes its room and lets it in. Rejects with a `Refusal`. */
 export async function letIn(
   entrant: Entrant,
-  { route, game, room: id }: Target,
+  { route, game, room: id, path }: Target,
   join: JoinRequest,
-  { registry, hooks }: EntryServices,
+  { registry, lobby, hooks }: EntryServices,
 ): Promise<void> {
   const { role, format, schema, token, name, auth, canHost, host } = join;
   const { peer } = entrant;
+  const find = async (
+    need: { create?: boolean; publicOnly?: boolean } = {},
+  ): Promise<HostedRoom | undefined> =>
+    await lobby.isHere(game, id, { peer, path, ...need })
+      ? await registry.find(game, id)
+      : undefined;
   if (token !== undefined) {
-    const room = await registry.find(game, id);
+    const room = await find();
     if (!room) throw new Refusal("bad_token", "That token holds no seat: its room is gone");
     const cookie = peer.session !== undefined;
     return entrant.enter(room, {
@@ -99,11 +109,11 @@ export async function letIn(
   if (!entrant.present) return;
   const admission = { ...applicant, format, schema, canHost, watch: role === "watch" };
   if (role === "join" || role === "watch") {
-    const room = await registry.find(game, id);
+    const room = await find({ publicOnly: route === "watch" });
     if (!room || (route === "watch" && room.creation.private)) throw noSuchRoom(id);
     return entrant.enter(room, admission);
   }
-  if (!await registry.find(game, id)) checkHome(game, host, applicant);
+  if (!await find({ create: true })) checkHome(game, host, applicant);
   if (!entrant.present) return;
   const { variation, options } = join;
   const creation = {

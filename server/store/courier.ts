@@ -42,12 +42,17 @@ export class Courier {
     this.#hooks.tell(event);
   }
 
-  /** Delivers what an earlier process left, for the games that are `served` here. */
-  async redeliver(served: (game: string) => boolean): Promise<void> {
+  /** Whether an event is with the hook, or the store has yet to hear that it is done with. */
+  has(eventId: string): boolean {
+    return this.#inFlight.has(eventId);
+  }
+
+  /** Delivers what an earlier process left, or `only` some ids, for the games `served` here. */
+  async redeliver(served: (game: string) => boolean, only?: ReadonlySet<string>): Promise<void> {
     if (!this.wanted) return;
     await this.acknowledge();
     for (const stored of await this.#store.pendingEvents(EVENTS_IN_FLIGHT_MAX)) {
-      if (this.#inFlight.has(stored.id)) continue;
+      if (this.#inFlight.has(stored.id) || only?.has(stored.id) === false) continue;
       try {
         const event = decodeEvent(stored);
         if (served(event.game)) this.deliver(event);

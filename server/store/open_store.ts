@@ -10,7 +10,8 @@ import type { Retention, Store } from "./store.ts";
 /** Where the store is unless `data` says otherwise. */
 export const DEFAULT_DATA = ".tickwire";
 
-const ON_DISK: Retention = {
+/** How much history is kept where it is not in memory. */
+export const ON_DISK: Retention = {
   ageMs: 7 * 86_400_000,
   totalBytes: 1 << 30,
   rooms: 10_000,
@@ -21,7 +22,7 @@ const IN_RAM: Retention = { ...ON_DISK, totalBytes: 32 << 20, roomBytes: 4 << 20
 /** SQLite's primary codes for a file that is corrupt, or no database at all. */
 const DAMAGED_CODES = [11, 26];
 
-/** A store that one server has to itself. */
+/** A store, as one server has it open. */
 export interface OpenStore {
   readonly store: Store;
   readonly retention: Retention;
@@ -40,8 +41,9 @@ export function storePath(folder: string): string {
 /**
  * Opens the store in a data folder, making both if need be. Throws a {@link StartError} if another
  * server has it, or if it is damaged or newer. A disk that takes no writes is no reason not to play.
+ * Those that open it `shared` keep out only those that do not.
  */
-export function openStore(folder: string, log: Logger): OpenStore {
+export function openStore(folder: string, log: Logger, { shared = false } = {}): OpenStore {
   if (folder === IN_MEMORY) return inMemory();
   const path = storePath(folder);
   let lock: Deno.FsFile | undefined;
@@ -52,7 +54,7 @@ export function openStore(folder: string, log: Logger): OpenStore {
     close: () => store.close().finally(() => lock?.close()),
   });
   try {
-    lock = lockFolder(resolve(folder));
+    lock = lockFolder(resolve(folder), shared);
     // A look that cannot write comes first, so that a newer release's store is left as it is.
     openToRead(path)?.close();
     // SQLite would let others read it, and gives its side files the mode of this one.
@@ -78,13 +80,18 @@ function inMemory(): OpenStore {
 }
 
 /** The system frees the lock when its process ends, however that happens. */
-function lockFolder(folder: string): Deno.FsFile {
+function lockFolder(folder: string, shared: boolean): Deno.FsFile {
   if (existsSync(folder) && !Deno.statSync(folder).isDirectory) {
     throw new StartError(`Cannot keep data in ${folder}: it is not a folder`);
   }
   Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const lock = Deno.openSync(join(folder, "lock"), { create: true, write: true, mode: 0o600 });
-  if (lock.tryLockSync(true)) return lock;
+  const lock = Deno.openSync(join(folder, "lock"), {
+    create: true,
+    read: true,
+    write: true,
+    mode: 0o600,
+  });
+  if (lock.tryLockSync(!shared)) return lock;
   lock.close();
   throw new StartError(
     `Another server is using ${folder}. Stop it, or give this one its own folder with --data`,

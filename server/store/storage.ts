@@ -24,9 +24,18 @@ export class Storage {
   readonly #clock: Clock;
   readonly #log: Logger;
 
-  constructor(opened: OpenStore, hooks: HookRunner, clock: Clock, log: Logger) {
+  /** `mayWrite` is asked before each batch. If it says no, every room in the batch is stale. */
+  constructor(
+    opened: OpenStore,
+    hooks: HookRunner,
+    clock: Clock,
+    log: Logger,
+    mayWrite?: () => Promise<boolean>,
+  ) {
     const { store, retention } = this.#opened = opened;
-    const writer = new StoreWriter(store, clock, log);
+    const write: Store["write"] = async (writes) =>
+      await mayWrite!() ? await store.write(writes) : writes.map(({ facts }) => facts.instance);
+    const writer = new StoreWriter(mayWrite ? { write } : store, clock, log);
     this.parts = { store, retention, writer, courier: new Courier(store, hooks, log) };
     this.#clock = clock;
     this.#log = log;

@@ -31,7 +31,7 @@ export interface StoreHealth {
 
 /** Gathers rooms' writes into batches, one in flight at a time. It holds no timer when idle. */
 export class StoreWriter {
-  readonly #store: Store;
+  readonly #store: Pick<Store, "write">;
   readonly #clock: Clock;
   readonly #log: Logger;
   /** Each room with when it first had something unwritten. */
@@ -44,7 +44,7 @@ export class StoreWriter {
   #failures = 0;
   #closed = false;
 
-  constructor(store: Store, clock: Clock, log: Logger) {
+  constructor(store: Pick<Store, "write">, clock: Clock, log: Logger) {
     this.#store = store;
     this.#clock = clock;
     this.#log = log;

@@ -18,6 +18,8 @@ export async function startServer(options: ServeOptions): Promise<Server> {
 export interface ChildOptions {
   env?: Record<string, string>;
   cwd?: string;
+  /** A worker stops when its input closes. */
+  stdin?: "null" | "piped";
   /** A command that ends by running its remaining arguments, which are Deno and its own. */
   under?: string[];
 }
@@ -33,13 +35,13 @@ export class Child implements AsyncDisposable {
   readonly #process: Deno.ChildProcess;
   #running = true;
 
-  constructor(args: string[], { env, cwd, under = [] }: ChildOptions = {}) {
+  constructor(args: string[], { env, cwd, stdin = "null", under = [] }: ChildOptions = {}) {
     const [command, ...rest] = [...under, Deno.execPath(), "run", "-A", fileURLToPath(MAIN)];
     this.#process = new Deno.Command(command, {
       args: [...rest, ...args],
       env: { NO_COLOR: "1", TICKWIRE_DATA: ":memory:", ...env },
       cwd,
-      stdin: "null",
+      stdin,
       stdout: "piped",
       stderr: "piped",
     }).spawn();

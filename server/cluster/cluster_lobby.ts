@@ -1,0 +1,96 @@
+import type { Game } from "../../arena/game.ts";
+import type { Applicant } from "../../arena/room.ts";
+import type { Clock } from "../../wire/clock.ts";
+import { copyJson, type JsonObject } from "../../wire/json.ts";
+import { ID_PATTERN } from "../../wire/schema.ts";
+import type { Peer } from "../peer.ts";
+import { moved, noSuchRoom } from "../refusals.ts";
+import type { Arrival, Lobby } from "../rooms/lobby.ts";
+import { checkSeeker, type Reservation, type Wish } from "../rooms/match.ts";
+import { keyOf, type Registry, type RoomListing } from "../rooms/registry.ts";
+import type { Addresses } from "./addresses.ts";
+import type { Calls } from "./calls.ts";
+import type { Claims } from "./claims.ts";
+import type { Matchmaker } from "./matchmaker.ts";
+import type { Membership } from "./membership.ts";
+import type { Placement } from "./placement.ts";
+
+/** How long the other nodes' lists of rooms serve every listing. */
+const LISTING_MS = 250;
+/** What it can take, beyond a lease, for a dead node's room to be running again. */
+const FAILOVER_MARGIN_MS = 4000;
+/** Less than the 20 s for which the client library waits for `hello`. */
+const PATIENCE_MAX_MS = 14_000;
+
+export interface ClusterLobbyServices {
+  readonly registry: Registry;
+  readonly membership: Membership;
+  readonly claims: Claims;
+  readonly calls: Calls;
+  readonly placement: Placement;
+  readonly matchmaker: Matchmaker;
+  readonly addresses: Addresses;
+  readonly clock: Clock;
+  readonly leaseMs: number;
+}
+
+/** The lobby of a node, which answers for the rooms of all. */
+export class ClusterLobby implements Lobby {
+  readonly #services: ClusterLobbyServices;
+  /** Whoever asks for a room whose node has just died is kept waiting, rather than turned away. */
+  readonly #patienceMs: number;
+  #listed: { readonly atMs: number; readonly rooms: Promise<RoomListing[]> } | undefined;
+
+  constructor(services: ClusterLobbyServices) {
+    this.#services = services;
+    this.#patienceMs = Math.min(PATIENCE_MAX_MS, services.leaseMs + FAILOVER_MARGIN_MS);
+  }
+
+  async isHere(game: Game, id: string, { peer, path, ...need }: Arrival): Promise<boolean> {
+    const { placement, membership, addresses } = this.#services;
+    const node = await placement.locate(game, id, { ...need, patienceMs: this.#patienceMs });
+    if (!node || node.id === membership.id) return node !== undefined;
+    throw moved(addresses.socketUrlOf(node, peer) + path);
+  }
+
+  async list(): Promise<RoomListing[]> {
+    const { registry, membership, calls, clock } = this.#services;
+    const atMs = clock.now();
+    if (!this.#listed || atMs - this.#listed.atMs >= LISTING_MS) {
+      // The rooms of a silent node are listed from the store.
+      const lists = membership.sound.filter(({ id }) => id !== membership.id)
+        .map((node) => calls.ask(node, "list", null).catch(() => []));
+      this.#listed = { atMs, rooms: Promise.all(lists).then((it) => it.flat()) };
+    }
+    return await registry.list(await this.#listed.rooms);
+  }
+
+  async match(
+    game: Game,
+    applicant: Applicant,
+    wish: Wish,
+    peer: Peer,
+  ): Promise<Reservation & { server: string }> {
+    const { matchmaker, membership, addresses } = this.#services;
+    checkSeeker(game, applicant);
+    const { node, ...seat } = await matchmaker.seek({ ...wish, game: game.schema.name, applicant });
+    const server = node.id === membership.id ? peer.publicUrl : addresses.urlOf(node, peer);
+    return { ...seat, server };
+  }
+
+  async command(game: Game, id: string, name: string, data: JsonObject): Promise<void> {
+    const { placement, calls } = this.#services;
+    // Checked here, because writing it as JSON would quietly change what is not.
+    const copy = copyJson(data, name) as JsonObject;
+    const need = { patienceMs: this.#patienceMs };
+    const node = ID_PATTERN.test(id) && await placement.locate(game, id, need);
+    if (!node) throw noSuchRoom(id);
+    await calls.ask(node, "command", { game: game.schema.name, id, name, data: copy });
+  }
+
+  async elsewhere(game: Game, id: string, peer: Peer): Promise<string | undefined> {
+    const { claims, membership, addresses } = this.#services;
+    const node = ID_PATTERN.test(id) && await claims.ownerOf(keyOf(game.schema.name, id));
+    return node && node.id !== membership.id ? addresses.urlOf(node, peer) : undefined;
+  }
+}

@@ -1,0 +1,119 @@
+import { createHash } from "node:crypto";
+import type { Game } from "../../arena/game.ts";
+import type { Clock } from "../../wire/clock.ts";
+import { Refusal } from "../../wire/connection.ts";
+import type { Logger } from "../log.ts";
+import { unavailable } from "../refusals.ts";
+import { standingRooms } from "../rooms/hosted_room.ts";
+import { keyOf } from "../rooms/registry.ts";
+import type { Store } from "../store/store.ts";
+import { type Calls, isPassing } from "./calls.ts";
+import type { Claims } from "./claims.ts";
+import type { Member, Membership } from "./membership.ts";
+
+/** Short, because an owner that is frozen is asked again and again until its lease runs out. */
+const OPEN_MS = 1000;
+const PAUSE_FIRST_MS = 10;
+const PAUSE_MAX_MS = 500;
+/** What a room adds to a node's load until the node reports it: itself and one player. */
+const NEW_ROOM_LOAD = 2;
+
+/** What is wanted of a room. */
+export interface Need {
+  /** If it does not exist, choose the node that is to make it. */
+  readonly create?: boolean;
+  /** Take a private room for an absent one. */
+  readonly publicOnly?: boolean;
+  /** How long to wait for a node that can run it. By default there is one attempt. */
+  readonly patienceMs?: number;
+}
+
+export interface PlacementServices {
+  readonly membership: Membership;
+  readonly claims: Claims;
+  readonly calls: Calls;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+/** Decides which node has a room, or a job. */
+export class Placement {
+  readonly #services: PlacementServices;
+  /** The load sent to each node since it last renewed. */
+  readonly #sent = new WeakMap<Member, number>();
+  #closed = false;
+
+  constructor(services: PlacementServices) {
+    this.#services = services;
+  }
+
+  /**
+   * Finds a room's node, or gives it one. That node has claimed the room and said so by the time
+   * this resolves, so a client who is sent there is not sent back. Gives nothing if there is no
+   * such room. Throws a `Refusal`.
+   */
+  async locate(game: Game, id: string, need: Need = {}): Promise<Member | undefined> {
+    const { clock, log } = this.#services;
+    const deadlineMs = clock.now() + (need.patienceMs ?? 0);
+    for (let pauseMs = PAUSE_FIRST_MS;; pauseMs = Math.min(2 * pauseMs, PAUSE_MAX_MS)) {
+      try {
+        return await this.#attempt(game, id, need);
+      } catch (error) {
+        if (!(error instanceof Refusal)) {
+          log.debug("A room could not be looked up", { why: (error as Error).message });
+        } else if (!isPassing(error)) throw error;
+      }
+      if (this.#closed || clock.now() + pauseMs > deadlineMs) throw unavailable();
+      await new Promise<void>((resolve) => clock.after(pauseMs, resolve));
+    }
+  }
+
+  /** The nodes that seem well and serve a game. */
+  serving(game: string): Member[] {
+    return this.#services.membership.sound.filter(({ games }) => games.includes(game));
+  }
+
+  /** The node for one more room: the least loaded, and this one if it is as good as any. */
+  choose(game: string): Member {
+    const loadOf = (node: Member): number => node.load + (this.#sent.get(node) ?? 0);
+    const [node] = this.serving(game).sort((a, b) => loadOf(a) - loadOf(b));
+    if (!node) throw unavailable();
+    this.#sent.set(node, (this.#sent.get(node) ?? 0) + NEW_ROOM_LOAD);
+    return node;
+  }
+
+  /**
+   * The node that does a job for a game, by rendezvous hashing. Nodes can disagree for a moment
+   * when one comes or goes, so the job must be one that does no harm if two do it.
+   */
+  inCharge(game: string, job: string): Member | undefined {
+    const rank = ({ id }: Member): number =>
+      createHash("sha256").update(`${id} ${game} ${job}`).digest().readUInt32LE();
+    return this.serving(game).map((node) => ({ node, rank: rank(node) }))
+      .sort((a, b) => a.rank - b.rank)[0]?.node;
+  }
+
+  /** Waits for no more rooms. */
+  close(): void {
+    this.#closed = true;
+  }
+
+  async #attempt(game: Game, id: string, need: Need): Promise<Member | undefined> {
+    const { membership, claims, calls, store } = this.#services;
+    const { name } = game.schema;
+    const key = keyOf(name, id);
+    let node = claims.holds(key) ? membership.self : await claims.ownerOf(key);
+    if (need.publicOnly || !(node || need.create)) {
+      const [stored] = await store.list({ game: name, room: id, phase: "live", limit: 1 });
+      // Before its node is asked, or having to wait for that node would give the room away.
+      if (need.publicOnly && stored?.private) return undefined;
+      if (!node && !stored && !standingRooms(game).includes(id)) return undefined;
+    }
+    node ??= this.choose(name);
+    const found = await calls.ask(node, "open", { game: name, id }, OPEN_MS);
+    if (found === "taken") throw unavailable();
+    if (found === "absent") return need.create ? node : undefined;
+    return found === "private" && need.publicOnly ? undefined : node;
+  }
+}

@@ -1,0 +1,102 @@
+import type { Game } from "../../arena/game.ts";
+import { keyOf, type Registry } from "../rooms/registry.ts";
+import type { Chores } from "../rooms/upkeep.ts";
+import type { Courier } from "../store/courier.ts";
+import type { Store } from "../store/store.ts";
+import type { Calls } from "./calls.ts";
+import type { Claims } from "./claims.ts";
+import type { Directory, Entry } from "./directory.ts";
+import type { Membership } from "./membership.ts";
+import type { Placement } from "./placement.ts";
+import { inLanes } from "./lanes.ts";
+
+/** Stored events that are asked about in one go. */
+const EVENTS_MAX = 2000;
+const RESUME_PATIENCE_MS = 3000;
+
+export interface StewardServices {
+  readonly directory: Directory;
+  readonly membership: Membership;
+  readonly placement: Placement;
+  readonly claims: Claims;
+  readonly calls: Calls;
+  readonly registry: Registry;
+  readonly courier: Courier;
+  readonly store: Store;
+}
+
+/** The chores that one node does for all, for each game that it is in charge of. */
+export class Steward implements Chores {
+  readonly #services: StewardServices;
+
+  constructor(services: StewardServices) {
+    this.#services = services;
+  }
+
+  get prunes(): boolean {
+    const { membership } = this.#services;
+    return membership.held && membership.sound.every(({ id }) => id >= membership.id);
+  }
+
+  /** Delivers the stored events that no node is delivering. */
+  async redeliver(): Promise<void> {
+    const { membership, calls, courier, store } = this.#services;
+    const games = this.#games();
+    if (!courier.wanted || games.size === 0) return;
+    await courier.acknowledge();
+    const ids = (await store.pendingEvents(EVENTS_MAX)).map(({ id }) => id);
+    if (ids.length === 0) return;
+    const asked = membership.others.map((node) => calls.ask(node, "delivering", ids));
+    // A silent node may be delivering any of them. It will answer or be gone by the next round.
+    const delivering = await Promise.all(asked).catch(() => [ids]);
+    const left = new Set(ids).difference(new Set(delivering.flat()));
+    await courier.redeliver((name) => games.has(name), left);
+  }
+
+  /** Closes the rooms that nobody came back to, and clears away the claims of nodes that are gone. */
+  async closeAbandoned(nowMs: number): Promise<void> {
+    const { directory, claims, registry } = this.#services;
+    const games = this.#games();
+    if (games.size === 0) return;
+    const entries = await directory.list("rooms");
+    const orphans = await this.#orphans(entries);
+    await inLanes(orphans, ({ key, revision }) => directory.remove("rooms", key, revision));
+    const owned = new Set(
+      new Set(entries).difference(new Set(orphans)).values().map((it) => it.key),
+    );
+    await registry.closeAbandoned(nowMs, async (game, id) => {
+      const key = keyOf(game, id);
+      return games.has(game) && !owned.has(key) && await claims.take(key);
+    });
+  }
+
+  /** A node is gone: starts its rooms on the others, without waiting for anyone to ask. */
+  async inherit(): Promise<void> {
+    const { directory, placement } = this.#services;
+    const games = this.#games();
+    if (games.size === 0) return;
+    await inLanes(await this.#orphans(await directory.list("rooms")), async ({ key, revision }) => {
+      const [name, id] = key.split("/");
+      const game = games.get(name);
+      if (!game || await placement.locate(game, id, { patienceMs: RESUME_PATIENCE_MS })) return;
+      await directory.remove("rooms", key, revision);
+    });
+    await this.redeliver();
+  }
+
+  #games(): Map<string, Game> {
+    const { registry, placement, membership } = this.#services;
+    return new Map(
+      registry.games.map((game) => [game.schema.name, game] as const)
+        .filter(([name]) => placement.inCharge(name, "chores")?.id === membership.id),
+    );
+  }
+
+  async #orphans(entries: readonly Entry[]): Promise<Entry[]> {
+    const orphans: Entry[][] = [];
+    for (const [node, claims] of Map.groupBy(entries, ({ value }) => value)) {
+      if (!await this.#services.membership.find(node)) orphans.push(claims);
+    }
+    return orphans.flat();
+  }
+}
