@@ -23,6 +23,8 @@ export interface Game<S extends Schema = Schema, State = unknown, Resource = unk
 
 export const SEATS_MAX = 1024;
 
+const definitions = new WeakMap<object, Error>();
+
 const HOOKS = "state view create join takeover presence leave step bot botMemory migrate"
   .split(" ");
 const SETTINGS =
@@ -56,7 +58,14 @@ export function defineGame<S extends Schema, State = Empty, Resource = undefined
     expect(!!schema?.["~layout"], "the first argument", "what defineSchema returned", schema);
     check(schema["~layout"], rules);
   });
-  return Object.freeze({ schema, seats: rules.seats, "~rules": rules }) as Game<S, State, Resource>;
+  const game = Object.freeze({ schema, seats: rules.seats, "~rules": rules });
+  definitions.set(game, new Error());
+  return game as Game<S, State, Resource>;
+}
+
+/** The stack at the call to {@link defineGame}, from which a server learns the file of the rules. */
+export function definitionStack(game: Game): string | undefined {
+  return definitions.get(game)?.stack;
 }
 
 /** Whether `value` came from {@link defineGame}. */

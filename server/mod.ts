@@ -4,7 +4,7 @@
  * @module
  */
 export { serve } from "./serve.ts";
-export type { ServeOptions, Server } from "./server_types.ts";
+export type { RouteHandler, RouteInfo, Routes, ServeOptions, Server } from "./server_types.ts";
 export type { AuthRequest, Hooks, RoomEvent } from "./hooks.ts";
 export type { Limits } from "./limits.ts";
 export type { Certificate, TransportName } from "./sockets/transport.ts";

@@ -14,6 +14,7 @@ import { gate } from "./gate/gate.ts";
 import { Quotas } from "./gate/quotas.ts";
 import { Tally } from "./gate/tally.ts";
 import { HookRunner } from "./hooks.ts";
+import { withAuthorRoutes } from "./http/author_routes.ts";
 import { healthRoutes } from "./http/health_routes.ts";
 import { lobbyRoutes } from "./http/lobby_routes.ts";
 import { createRouter, type HttpHandler } from "./http/router.ts";
@@ -120,7 +121,12 @@ async function start(
     custody: node,
   });
   const cookies = new SessionCookies(await storage.key("cookie"));
-  const page = new PageFolder(options.page ?? VIEWER, log, limits);
+  const page = new PageFolder(
+    options.page ?? VIEWER,
+    log,
+    limits,
+    options.page ? options.games : [],
+  );
   const visits = new Set<Visit>();
   const { courier } = storage.parts;
   const { lobby, chores } = node?.attach({ registry, courier, visits }) ??
@@ -146,7 +152,8 @@ async function start(
     ...adminRoutes({ admin, registry, lobby, monitor, clock, log }),
     ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
   ];
-  const router = await createRouter(routes, (call) => page.answer(call), log);
+  const allRoutes = withAuthorRoutes(routes, options.routes, { limits, clock, log });
+  const router = await createRouter(allRoutes, (call) => page.answer(call), log);
   const http = platform.wrapHttp?.(router) ?? router;
   let closing: Promise<void> | undefined;
   const exemptLoopback = !seatsPerAddress;

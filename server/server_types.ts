@@ -22,6 +22,8 @@ export interface ServeOptions extends Hooks, LogOptions {
   host?: string;
   /** The folder of the page to serve at `/`. Tickwire's own viewer by default. */
   page?: string | URL;
+  /** Your own HTTP routes, such as `{ "GET /scores/:game": handler }`. */
+  routes?: Routes;
   /** The folder in which rooms outlive the process, or `":memory:"` for none. `.tickwire` by default. */
   data?: string;
   /** How many seats of one room an address may hold, in every game, and on loopback too. */
@@ -47,6 +49,22 @@ export interface ServeOptions extends Hooks, LogOptions {
   adminToken?: string;
   /** In a cluster, how long a node may go unheard before its rooms move. See docs/scale.md. */
   leaseMs?: number;
+}
+
+/** Handlers by method and path. `:name` matches one segment, and a final `:name*` all the rest. */
+export type Routes = {
+  readonly [route: `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`]: RouteHandler;
+};
+
+/** Answers one request, whose body has all arrived. A throw is logged, and answered with a 500. */
+export type RouteHandler = (request: Request, info: RouteInfo) => Response | Promise<Response>;
+
+/** What a route is told besides the request. */
+export interface RouteInfo {
+  /** The path's parameters, decoded. */
+  readonly params: Readonly<Record<string, string | undefined>>;
+  /** The client's address, read through any trusted proxies. */
+  readonly address: string;
 }
 
 /** A running server. */

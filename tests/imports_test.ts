@@ -16,10 +16,12 @@ const MAY_IMPORT: Record<string, string[]> = {
   "games": ["mod.ts"],
   "mod.ts": ["wire", "arena"],
   "tools": ["wire", "arena", "client", "server", "packages"],
-  "main.ts": ["server", "tools"],
+  "main.ts": ["server", "tools", "packed.ts"],
+  "packed.ts": ["games", "static"],
+  "starter": ["mod.ts", "client", "testing", "packages"],
 };
 const HOSTING = /^client\/host/;
-const MAY_USE_DENO = ["server", "tools", "main.ts"];
+const MAY_USE_DENO = ["server", "tools", "main.ts", "starter"];
 const DETERMINISTIC = ["wire", "arena", "games"];
 const IMPURE = ("Date performance crypto fetch WebSocket Worker setTimeout setInterval " +
   "setImmediate queueMicrotask requestAnimationFrame Math.random globalThis").split(" ");
@@ -29,7 +31,9 @@ const SAMPLE = /\b(galaxy|skirmish|engram|dice)\b/i;
 /** The folder or file that a specifier leads to. Each game is a layer of its own. */
 function layerOf(specifier: string, importer: string): string {
   if (specifier === "tickwire") return "mod.ts";
-  if (specifier.startsWith("tickwire/")) return specifier.split("/")[1].replace("host", "client");
+  if (specifier.startsWith("tickwire/")) {
+    return specifier.split("/")[1].replace(/host|three/, "client");
+  }
   if (!specifier.startsWith(".")) return "packages";
   const [layer, game] = posix.join(posix.dirname(importer), specifier).split("/");
   const isForeign = importer.startsWith("games/") && !importer.startsWith(`games/${game}/`);
@@ -95,6 +99,8 @@ Deno.test("the check of layers catches each kind of breach, and nothing else", (
     ["server/a/b.ts", 'export { a } from "../../client/a.ts";', "imports client"],
     ["server/a.ts", 'import "../tools/load/command.ts";', "imports tools"],
     ["tools/a.ts", 'import "../games/a/game.ts";', "imports games"],
+    ["client/three/a.ts", 'import "three";', "imports packages"],
+    ["starter/a.ts", 'import "../wire/a.ts"; import "tickwire/three";', "imports wire"],
     ["static/a.ts", 'import "../wire/a.ts";', "imports wire"],
     ["games/a/a.ts", 'import "../../arena/a.ts";', foreign],
     ["games/a/a.ts", 'import "../b/a.ts";', foreign],

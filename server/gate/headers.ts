@@ -76,7 +76,7 @@ export function preflight({ method, headers }: Request): Response | undefined {
   return new Response(null, {
     status: 204,
     headers: {
-      "access-control-allow-methods": "GET, HEAD, POST",
+      "access-control-allow-methods": "GET, HEAD, POST, PUT, PATCH, DELETE",
       "access-control-allow-headers": headers.get("access-control-request-headers") ?? "",
       "access-control-max-age": String(PREFLIGHT_AGE_S),
     },

@@ -21,7 +21,7 @@ export interface Call {
 /** One line of the HTTP API. To refuse, `answer` throws a `Refusal`. */
 export interface Route {
   /** A `GET` route answers `HEAD` too. */
-  readonly method: "GET" | "POST";
+  readonly method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** An oak pattern. Keep to one parameter a segment: this oak backtracks badly on two. */
   readonly path: string;
   answer(call: Call): Response | Promise<Response>;

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { childEnv } from "../child_env.ts";
 import type { Logger } from "../log.ts";
 import { type Asset, makeAsset } from "./asset.ts";
+import { type RulesFile, splitBundle } from "./rules_files.ts";
 
 const SCRIPT_TYPE = "text/javascript; charset=utf-8";
 
@@ -20,12 +21,15 @@ export class BundleError extends Error {
 export class Bundler {
   readonly #log: Logger;
   readonly #bundleMs: number;
+  readonly #secrets: readonly RulesFile[];
   readonly #bundles = new Map<string, Promise<Asset>>();
   readonly #closing = new AbortController();
   /** One child runs at a time, however many scripts are asked for. */
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(log: Logger, bundleMs: number) {
+  /** A bundle that has code from one of the `secrets` counts as a failure. */
+  constructor(log: Logger, bundleMs: number, secrets: readonly RulesFile[]) {
+    this.#secrets = secrets;
     this.#bundleMs = bundleMs;
     this.#log = log;
   }
@@ -50,9 +54,10 @@ export class Bundler {
 
   async #run(entry: string): Promise<Asset> {
     if (this.#closing.signal.aborted) throw new BundleError("The server is stopping");
+    const map = this.#secrets.length > 0 ? ["--sourcemap=inline"] : [];
     const { success, signal, stdout, stderr } = await Promise.try(() =>
       new Deno.Command(Deno.execPath(), {
-        args: ["bundle", "--quiet", "--platform=browser", "--minify", entry],
+        args: ["bundle", "--quiet", "--platform=browser", "--minify", ...map, entry],
         // Imports resolve by the page's own deno.json, wherever the server was started.
         cwd: dirname(entry),
         env: { ...childEnv(), NO_COLOR: "1", RUST_BACKTRACE: "0" },
@@ -62,11 +67,23 @@ export class Bundler {
     ).catch((error) => {
       throw new BundleError(`Cannot run deno bundle: ${error.message}`);
     });
-    if (success) return await makeAsset(SCRIPT_TYPE, stdout);
+    if (success) return await makeAsset(SCRIPT_TYPE, this.#vetted(stdout, entry));
     if (signal) {
       throw new BundleError(`deno bundle was stopped; it may take ${this.#bundleMs} ms (bundleMs)`);
     }
     throw new BundleError(new TextDecoder().decode(stderr).trim());
+  }
+
+  #vetted(bundle: Uint8Array<ArrayBuffer>, entry: string): Uint8Array<ArrayBuffer> {
+    if (this.#secrets.length === 0) return bundle;
+    const { code, paths } = splitBundle(new TextDecoder().decode(bundle), dirname(entry));
+    const leak = this.#secrets.find(({ path }) => paths.has(path));
+    if (!leak) return new TextEncoder().encode(code);
+    throw new BundleError(
+      `${entry} imports ${leak.path}, which would give every player the rules of ${leak.game}. ` +
+        "Move the schema, and whatever else the page needs, to a module of its own. " +
+        "If players are meant to run the game, set playerHosting.",
+    );
   }
 }
 

@@ -1,11 +1,14 @@
 import { extname, isAbsolute, join, relative, sep } from "node:path";
 import { lookup } from "mrmime";
+import type { Game } from "../../arena/game.ts";
 import type { Call } from "../http/router.ts";
+import { PACKED, ROOT } from "../installation.ts";
 import { LIMITS } from "../limits.ts";
 import type { Logger } from "../log.ts";
 import { StartError } from "../server_types.ts";
 import { type Asset, assetResponse, cacheHeaders, isCached, makeAsset } from "./asset.ts";
 import { BundleError, bundleFailure, Bundler } from "./bundler.ts";
+import { type RulesFile, rulesFiles } from "./rules_files.ts";
 
 /** Larger files are streamed from disk, uncompressed. */
 const ASSET_BYTES_MAX = 8 * 1024 * 1024;
@@ -19,14 +22,22 @@ interface Found {
   readonly version: string;
 }
 
-/** Serves a folder's files as they are, and `X.js` as the bundle of `X.ts`. */
+/** Serves a folder's files as they are, and `X.js` as the bundle of `X.ts`, but no game's rules. */
 export class PageFolder {
   readonly #root: string;
   readonly #bundler: Bundler;
+  readonly #rules: readonly RulesFile[];
+  /** In the tarball the viewer's sources are JavaScript, which still has to be bundled. */
+  readonly #transpiled: boolean;
   readonly #assets = new Map<string, { version: string; asset: Asset }>();
 
-  /** Throws a {@link StartError} if there is no such folder. */
-  constructor(folder: string | URL, log: Logger, { bundleMs } = LIMITS) {
+  /** Throws a {@link StartError} if there is no such folder, or it holds secret rules of `games`. */
+  constructor(
+    folder: string | URL,
+    log: Logger,
+    { bundleMs } = LIMITS,
+    games: readonly Game[] = [],
+  ) {
     try {
       this.#root = Deno.realPathSync(folder);
       if (!Deno.statSync(this.#root).isDirectory) throw new Error("it is not a folder");
@@ -36,14 +47,27 @@ export class PageFolder {
         : (error as Error).message;
       throw new StartError(`Cannot serve the page in ${folder}: ${why}`);
     }
-    this.#bundler = new Bundler(log, bundleMs);
+    this.#transpiled = PACKED && this.#root === Deno.realPathSync(new URL("static", ROOT));
+    this.#rules = rulesFiles(games);
+    const secrets = this.#rules.filter(({ secret }) => secret);
+    // Refusing that one file would leave open the modules beside it, which the rules import.
+    const exposed = secrets.find(({ path }) => this.#offers(path));
+    if (exposed) {
+      throw new StartError(
+        `Cannot serve the page in ${this.#root}: it holds ${exposed.path}, the rules of ` +
+          `${exposed.game}. Give the page a folder of its own`,
+      );
+    }
+    this.#bundler = new Bundler(log, bundleMs, secrets);
   }
 
   /** Gives `undefined` alike for what is absent and for what must not be served. */
   async answer({ request, path, peer }: Call): Promise<Response | undefined> {
     const file = await this.#find(path.endsWith("/") ? `${path}index.html` : path);
-    if (file) return SOURCE.test(file.path) ? undefined : await this.#serve(request, file);
-    const source = path.endsWith(".js") && await this.#find(path.replace(/js$/, "ts"));
+    if (file && !(this.#transpiled && path.endsWith(".js"))) {
+      return SOURCE.test(file.path) ? undefined : await this.#serve(request, file);
+    }
+    const source = file ?? (path.endsWith(".js") && await this.#find(path.replace(/js$/, "ts")));
     if (!source) return undefined;
     try {
       return assetResponse(request, await this.#bundler.bundle(source.path));
@@ -59,13 +83,19 @@ export class PageFolder {
     this.#bundler.close();
   }
 
+  /** Whether a real path is inside the folder, and not hidden there. */
+  #offers(path: string): boolean {
+    const inside = relative(this.#root, path);
+    return !isAbsolute(inside) && !inside.split(sep).some(isHidden);
+  }
+
   async #find(urlPath: string): Promise<Found | undefined> {
     if (urlPath.split(/[/\\]/).some(isHidden)) return undefined;
     try {
       // Judged again by where it really is, since a link may lead anywhere.
       const path = await Deno.realPath(join(this.#root, urlPath));
-      const inside = relative(this.#root, path);
-      if (isAbsolute(inside) || inside.split(sep).some(isHidden)) return undefined;
+      // Even a player-hosted game's module may export hooks, which are the server's alone.
+      if (!this.#offers(path) || this.#rules.some((it) => it.path === path)) return undefined;
       const { isFile, size, mtime } = await Deno.stat(path);
       return isFile ? { path, size, version: `${size}-${mtime?.getTime()}` } : undefined;
     } catch {
