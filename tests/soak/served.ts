@@ -4,9 +4,9 @@ export { default } from "./game.ts";
 const leaked: unknown[] = [];
 const leaks = Deno.env.has("SOAK_LEAK");
 
-/** With SOAK_LEAK it keeps 80 kB of each visitor, to show that the soak would notice. */
+/** With SOAK_LEAK it keeps 160 kB of each visitor, to show that the soak would notice. */
 export function authenticate(): null {
-  if (leaks) leaked.push(new Array(10_000).fill(0.5));
+  if (leaks) leaked.push(new Array(20_000).fill(0.5));
   return null;
 }
 

@@ -18,8 +18,9 @@ export interface SoakOptions extends Omit<CrowdOptions, "url" | "vanishMs"> {
 /** The server at one moment, just after a full collection. */
 export interface Sample {
   atS: number;
-  /** The JavaScript heap and the buffers that it holds. */
   heapMb: number;
+  /** What the heap holds outside itself, such as the bytes that wait for stalled clients. */
+  buffersMb: number;
   rssMb: number;
   connections: number;
   rooms: number;
@@ -43,7 +44,12 @@ export interface Report {
 const GAUGES = ["connections", "rooms", "seats", "spectators", "store_lag_seconds"];
 /** Longer than silence, grace and an empty room's wait, end to end. */
 const DRAIN_MS = 100_000;
-/** How much the last quarter's median may exceed the second's. The first is for warming up. */
+/** Compiled code and caches come to about half of this, however long the soak. */
+const RETAINED_MAX_MB = 8;
+/**
+ * How much the last quarter's median may exceed the second's. The first is for warming up. Buffers
+ * swing with who is stalled just then, so they are judged within resident memory, and at the end.
+ */
 const GROWTH_MAX_MB = { heapMb: 2, rssMb: 20 };
 
 export async function soak(options: SoakOptions): Promise<Report> {
@@ -89,8 +95,10 @@ export async function soak(options: SoakOptions): Promise<Report> {
 }
 
 /** What the server failed to let go of, or got wrong. */
-export function leftovers({ metrics, errors, exitCode }: Report): string[] {
+export function leftovers({ start, end, metrics, errors, exitCode }: Report): string[] {
+  const retainedMb = end.heapMb + end.buffersMb - start.heapMb - start.buffersMb;
   return [
+    ...retainedMb <= RETAINED_MAX_MB ? [] : [`${retainedMb.toFixed(1)} MB was never freed`],
     ...[...GAUGES, "rooms_failed_total", "store_failures_total"]
       .filter((name) => metrics[name] !== 0).map((name) => `${name} is ${metrics[name]}`),
     ...errors,
@@ -116,8 +124,13 @@ async function sample(server: Child, startMs: number): Promise<Sample> {
   const { heapUsed, external, rss } = JSON.parse(json);
   const { connections, rooms } = (await scrape(server)).metrics;
   const megabytes = (bytes: number) => Math.round(bytes / 1e5) / 10;
+  const memory = {
+    heapMb: megabytes(heapUsed),
+    buffersMb: megabytes(external),
+    rssMb: megabytes(rss),
+  };
   const atS = Math.round((performance.now() - startMs) / 1000);
-  return { atS, heapMb: megabytes(heapUsed + external), rssMb: megabytes(rss), connections, rooms };
+  return { atS, ...memory, connections, rooms };
 }
 
 async function scrape({ url }: Child) {
