@@ -13,11 +13,13 @@ import type {
   Identity,
   Input,
   Kind,
+  Level,
   NameIn,
   Options,
   PlacedKind,
   Schema,
   SeenEntities,
+  View,
 } from "../wire/schema_types.ts";
 import type { SavedWorld } from "./migration.ts";
 
@@ -35,7 +37,7 @@ export interface Player<S extends Schema = Schema> {
   readonly data: S["~types"]["playerData"] | null;
 }
 
-/** Entities to read. Lists are oldest first, and later spawns and removals leave them as they are. */
+/** Entities to read. Each list is a new one, oldest first, that later changes leave as it is. */
 export interface Entities<S extends Schema> {
   /** Every entity of one kind. */
   all<K extends Kind<S>>(kind: K): readonly Entity<S, K>[];
@@ -56,7 +58,7 @@ export interface ReadonlyWorld<S extends Schema, State = Empty> extends Entities
   /** The game's own JSON. */
   readonly state: State;
   /** What the schema's `level` built. */
-  readonly level: S["~types"]["level"];
+  readonly level: Level<S>;
   /** The variation that the room's creator chose, from 0 to 65535. */
   readonly variation: number;
   /** The options that the room's creator chose. */
@@ -68,21 +70,21 @@ export interface ReadonlyWorld<S extends Schema, State = Empty> extends Entities
   /** The player with this id, if the seat is taken. */
   player(id: number | null): Player<S> | undefined;
   /** A player's entities of one kind. */
-  owned<K extends Kind<S>>(player: Player<S> | number, kind: K): readonly Entity<S, K>[];
+  owned<K extends Kind<S>>(player: Player | number, kind: K): readonly Entity<S, K>[];
   /** What a player is holding down on this tick. */
-  input(player: Player<S> | number): Input<S>;
+  input(player: Player | number): Input<S>;
 }
 
 /** Whom an event goes to: some players, every viewer, or only the server's `onEvent` hook. */
-export type Audience<S extends Schema = Schema> =
-  | Player<S>
+export type Audience =
+  | Player
   | number
-  | readonly (Player<S> | number)[]
+  | readonly (Player | number)[]
   | "everyone"
   | "server";
 
 /** A room's world, as the rules have it. */
-export interface World<S extends Schema, State = Empty, Resource = undefined>
+export interface World<S extends Schema, State = Empty, Resource = unknown>
   extends ReadonlyWorld<S, State> {
   /** What the game's `resource` made, such as a physics engine's world. */
   readonly resource: Resource;
@@ -90,7 +92,7 @@ export interface World<S extends Schema, State = Empty, Resource = undefined>
   spawn<K extends Kind<S>>(
     kind: K,
     fields?: Partial<DataOf<S, "entities", K>>,
-    options?: { owner?: Player<S> | number | null },
+    options?: { owner?: Player | number | null },
   ): Entity<S, K>;
   /** Removes an entity, if it still exists. Its handle keeps its last values. */
   remove(entity: Identity | number): void;
@@ -100,16 +102,16 @@ export interface World<S extends Schema, State = Empty, Resource = undefined>
    * Copies of the entities as this player saw them when they gave their present input. Needs
    * `lagCompensation`. To change one, `get` the real entity by its id.
    */
-  seenBy(player: Player<S> | number): Entities<S>;
+  seenBy(player: Player | number): Entities<S>;
   /** A number from 0 up to 1 that no client can predict and every replay repeats. */
   random(): number;
   /**
    * Tells viewers and the server that something happened. Without `to`, it reaches each viewer who
-   * can see every entity that it names. A `to` that is there but `undefined` reaches no viewer.
+   * can see every entity that it names. A `to` of `null` or `undefined` reaches no viewer.
    */
   emit<Name extends NameIn<S, "events">>(
     name: Name,
-    ...rest: DataArgument<DataOf<S, "events", Name>, [options?: { to?: Audience<S> }]>
+    ...rest: DataArgument<DataOf<S, "events", Name>, [options?: { to?: Audience | null }]>
   ): void;
   /** Runs one of the game's `timers` after `delayMs` of room time. It replaces any with its `key`. */
   after<Name extends NameIn<S, "timers">>(
@@ -126,7 +128,7 @@ export interface World<S extends Schema, State = Empty, Resource = undefined>
   /** Undoes `lock`. */
   unlock(): void;
   /** At the end of this tick, takes a person's seat from them for good, or removes a bot. */
-  kick(player: Player<S> | number, reason?: string): void;
+  kick(player: Player | number, reason?: string): void;
   /** Ends the room after this tick. Viewers and the server are told `result`. */
   close(result?: Json): void;
 }
@@ -138,9 +140,9 @@ export interface BotView<S extends Schema, Memory = Empty> extends SeenEntities<
   /** The last tick run. */
   readonly tick: number;
   /** The state as the game's `view` gives it to this seat. */
-  readonly state: S["~types"]["view"];
+  readonly state: View<S>;
   /** What the schema's `level` built. */
-  readonly level: S["~types"]["level"];
+  readonly level: Level<S>;
   /** The room's variation. */
   readonly variation: number;
   /** The room's options. */
@@ -173,7 +175,7 @@ export interface Sight<S extends Schema, State = Empty> {
 /** Something outside the world's tables, such as a physics engine, that checkpoints must hold. */
 export interface ResourceHooks<S extends Schema, Resource> {
   /** Makes it, for a new room. */
-  create(room: { level: S["~types"]["level"]; options: Options<S> }): Resource;
+  create(room: { level: Level<S>; options: Options<S> }): Resource;
   /** All of it, as bytes that it will not change later. */
   save(resource: NoInfer<Resource>): Uint8Array;
   /** Makes it again from what `save` gave. */
@@ -243,7 +245,7 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
     state: NoInfer<State>,
     viewer: Player<S> | null,
     world: ReadonlyWorld<S, NoInfer<State>>,
-  ): S["~types"]["view"];
+  ): View<S>;
   /** Which entities each viewer is sent. Without it, everyone is sent all of them. */
   sight?: Sight<S, NoInfer<State>>;
   /** Makes the memory of a new bot. */

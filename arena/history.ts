@@ -54,7 +54,7 @@ export class History {
       return cache.get(kind)!;
     };
     return {
-      all,
+      all: (kind) => all(kind).slice(),
       get: (id, kind) =>
         (kind === undefined ? [...this.#layout.kinds.keys()] : [kind]).flatMap(all)
           .find((copy) => copy.id === id),

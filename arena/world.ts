@@ -41,7 +41,9 @@ export function emit(
 }
 
 function idOf(thing: { readonly id: number } | number): number {
-  return typeof thing === "number" ? thing : thing.id;
+  const id = typeof thing === "number" ? thing : thing?.id;
+  if (typeof id === "number") return id;
+  throw new ValueError(`Expected a player, an entity or an id, but got ${show(thing)}`);
 }
 
 /** The methods are documented on {@link World}, which gives them their types. */
@@ -84,7 +86,7 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
   }
 
   get players(): readonly SeatHolder[] {
-    return this.#stage.players;
+    return this.#stage.players.slice();
   }
 
   player(id: number | null): SeatHolder | undefined {
@@ -96,7 +98,8 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
   }
 
   all(kind: string): readonly object[] {
-    return this.#table(kind).handles;
+    // A copy, so that sorting it cannot reorder the world. Freezing would slow every loop over it.
+    return this.#table(kind).handles.slice();
   }
 
   get(id: number, kind?: string): object | undefined {
@@ -164,7 +167,7 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
     row.watcher?.moved(row);
   }
 
-  emit(name: string, data?: unknown, options?: { to?: Audience }): void {
+  emit(name: string, data?: unknown, options?: { to?: Audience | null }): void {
     // `{ to: world.player(id) }` for a player who has left must not turn into a broadcast.
     const to = options && "to" in options ? options.to ?? "server" : undefined;
     if (to === undefined || to === "everyone" || to === "server") emit(this.#stage, name, data, to);

@@ -7,6 +7,7 @@ export class EntitySet {
   readonly #all = new Map<string, readonly EntityObject[]>();
   readonly #owned = new Map<string, readonly EntityObject[]>();
 
+  /** A copy, as from `owned`, so that a caller who sorts it does not reorder the next one. */
   all(kind: string): readonly EntityObject[] {
     let list = this.#all.get(kind);
     if (!list) {
@@ -15,7 +16,7 @@ export class EntitySet {
       const age = ({ id }: EntityObject): number => id < 0 ? Number.MAX_SAFE_INTEGER / 2 - id : id;
       this.#all.set(kind, list = list.toSorted((a, b) => age(a) - age(b)));
     }
-    return list;
+    return list.slice();
   }
 
   owned(kind: string): readonly EntityObject[] {
@@ -24,7 +25,7 @@ export class EntitySet {
       list = this.all(kind).filter(({ owner }) => owner !== null && owner === this.player);
       this.#owned.set(kind, list);
     }
-    return list;
+    return list.slice();
   }
 
   add(entity: EntityObject): void {

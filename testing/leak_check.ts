@@ -9,7 +9,7 @@ import { type Match, simulate, type SimulateOptions } from "./match.ts";
 
 /** What {@link assertNoLeak} takes. */
 export interface LeakCheck<S extends Schema, State, Resource>
-  extends Omit<SimulateOptions<S>, "rules"> {
+  extends SimulateOptions<S, State, Resource> {
   /** Who must not be able to tell: a player's id, or `null` for the spectators. */
   viewer: number | null;
   /** Plays the match, the same way both times. Stop before the rules reveal the secret. */
@@ -28,12 +28,12 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
   game: Game<S, State, Resource>,
   check: LeakCheck<NoInfer<S>, NoInfer<State>, NoInfer<Resource>>,
 ): Promise<void> {
-  const rules = game["~rules"];
+  const rules: AnyRules = { ...game["~rules"], ...check.rules as object };
   const bots = recordedBots(rules.bot);
   const listen = async (overrides: Partial<AnyRules>): Promise<Message[]> => {
     const match = simulate<S, State, Resource>(
-      { ...game, "~rules": { ...rules, ...overrides } },
-      check,
+      game,
+      { ...check, rules: { ...check.rules, ...overrides as object } },
     );
     await check.play(match);
     return match.sessions.filter(({ player }) => player === check.viewer).flatMap((it) =>

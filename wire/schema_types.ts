@@ -77,6 +77,12 @@ export type Input<S extends Schema> = Readonly<Values<S["~types"]["input"]>>;
 /** A room's options. */
 export type Options<S extends Schema> = Readonly<Values<S["~types"]["options"]>>;
 
+/** What a schema's `level` builds. */
+export type Level<S extends Schema> = S["~types"]["level"];
+
+/** The state as a client or bot gets it: the shape of a schema's `view`. */
+export type View<S extends Schema> = S["~types"]["view"];
+
 /** What every entity has. */
 export interface Identity<K extends string = string> {
   /** Unique in its room, and never reused. */

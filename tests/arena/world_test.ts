@@ -52,6 +52,39 @@ Deno.test("a removed entity's handle keeps its values and never reaches its succ
   assertThrows(() => Object.assign(next, { extra: 1 }), TypeError);
 });
 
+Deno.test("changing a list in place changes no later list, on the server or a client", () => {
+  const match = simulate(defineGame(schema, {
+    seats: 2,
+    lagCompensation: true,
+    join: (world, owner) => [1, 2].forEach((x) => world.spawn("dot", { x }, { owner })),
+    timers: { ring() {} },
+  }));
+  const [session] = [match.join(), match.join()];
+  match.step(5);
+  const { world } = match;
+  const past = world.seenBy(0);
+  for (
+    const list of [
+      () => world.all("dot"),
+      () => world.players,
+      () => past.all("dot"),
+      () => session.all("dot"),
+      () => session.owned("dot"),
+      () => session.sample().all("dot"),
+    ]
+  ) {
+    const ids = () => list().map(({ id }) => id);
+    const before = ids();
+    Array.prototype.reverse.call(list());
+    assertEquals([ids(), before.length > 1], [before, true], String(list));
+  }
+});
+
+Deno.test("a missing player is named as the mistake", () => {
+  const world = emptyWorld();
+  assertThrows(() => world.owned(world.player(7)!, "dot"), Error, "a player, an entity or an id");
+});
+
 Deno.test("near agrees with brute force under moves, spawns, removals and far-off points", () => {
   for (let seed = 1; seed <= 8; seed++) {
     const [world, random] = [emptyWorld(), seededRandom(seed)];

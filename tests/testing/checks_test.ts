@@ -73,6 +73,15 @@ Deno.test("the leak check passes a careful game, and catches a view, event or fi
   ) await assertRejects(() => leakCheck(careless), Error, "A secret leaks to player 0");
 });
 
+Deno.test("the leak check plays by the rules that it is given", async () => {
+  for (
+    const rules of [
+      { view: ({ secret }) => ({ painted: secret.length }) },
+      { step: (world) => world.state.secret === "ace" && world.emit("hit") },
+    ] satisfies Rules[]
+  ) await assertRejects(() => leakCheck({}, { rules }), Error, "A secret leaks to player 0");
+});
+
 Deno.test("the leak check refuses to pass when it has checked nothing", async () => {
   await assertRejects(() => leakCheck({}, { viewer: 1 }), Error, "did not join player 1");
   await assertRejects(() => leakCheck({}, { changeSecrets() {} }), Error, "changed no entity");

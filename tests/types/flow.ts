@@ -1,5 +1,6 @@
 /** Never run. `deno task check` fails if a type stops flowing, or a mistake stops being one. */
 import { defineGame, defineSchema, shape, t } from "tickwire";
+import type { DataOf, Level, Player, View, World } from "tickwire";
 import { GameSession } from "tickwire/client";
 import { simulate } from "tickwire/testing";
 
@@ -93,6 +94,16 @@ const match = simulate(game, { options: { mode: "duel" } });
 is<string[]>()(match.world.state.deck);
 // @ts-expect-error: the command's data is a number.
 match.command("gift", { gold: "lots" });
+
+// A helper need name only the schema, whatever the game's state, resource and player data are.
+function greet(world: World<typeof schema>, player: Player, level: Level<typeof schema>): void {
+  const [hero] = world.owned(player, "hero");
+  const won: DataOf<typeof schema, "events", "won"> = { by: hero.id };
+  world.emit("won", won, { to: hero.owner });
+  is<number>()(level.seed);
+}
+greet(match.world, match.world.players[0], match.world.level);
+is<View<typeof schema>>()(match.join().state);
 
 // @ts-expect-error: no such mode.
 await GameSession.connect(schema, { url: "", options: { mode: "chess" } });
