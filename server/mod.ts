@@ -6,6 +6,7 @@
 export { serve } from "./serve.ts";
 export type { RouteHandler, RouteInfo, Routes, ServeOptions, Server } from "./server_types.ts";
 export type { AuthRequest, Hooks, RoomEvent } from "./hooks.ts";
+export type { NatsOptions } from "./cluster/nats/options.ts";
 export type { Limits } from "./limits.ts";
 export type { Certificate, TransportName } from "./sockets/transport.ts";
 export type { LogEntry, LogOptions } from "./log.ts";

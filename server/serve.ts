@@ -77,15 +77,22 @@ export function serve(options: ServeOptions): Promise<Server> {
 /** {@link serve}, on another clock or transport. */
 export async function serveOn(platform: Platform, options: ServeOptions): Promise<Server> {
   const log = createLogger(checked(options));
-  const { backend } = platform;
+  const backend = platform.backend ?? await natsBackend(options, log);
   const opened = backend?.store ?? platform.store ?? openStore(options.data ?? DEFAULT_DATA, log);
   try {
-    return await start(platform, options, opened, log);
+    return await start({ ...platform, backend }, options, opened, log);
   } catch (error) {
     await backend?.directory.close();
     await opened.close();
     throw error;
   }
+}
+
+/** A server that is not given `nats` never loads its client. */
+async function natsBackend({ nats }: ServeOptions, log: Logger): Promise<Backend | undefined> {
+  if (nats === undefined) return undefined;
+  const { openNats } = await import("./cluster/nats/backend.ts");
+  return await openNats(nats, log);
 }
 
 async function start(

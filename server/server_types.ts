@@ -1,5 +1,6 @@
 import type { Game } from "../arena/game.ts";
 import type { JsonObject } from "../wire/json.ts";
+import type { NatsOptions } from "./cluster/nats/options.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Limits } from "./limits.ts";
 import type { LogOptions } from "./log.ts";
@@ -26,6 +27,8 @@ export interface ServeOptions extends Hooks, LogOptions {
   routes?: Routes;
   /** The folder in which rooms outlive the process, or `":memory:"` for none. `.tickwire` by default. */
   data?: string;
+  /** Makes this a node of a cluster that keeps its rooms in NATS JetStream, and not in `data`. */
+  nats?: string | NatsOptions;
   /** How many seats of one room an address may hold, in every game, and on loopback too. */
   seatsPerAddress?: number;
   /** The proxies whose `X-Forwarded-*` headers are believed: addresses, or ranges in CIDR form. */

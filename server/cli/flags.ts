@@ -9,6 +9,7 @@ import { show } from "../../wire/errors.ts";
 import { parseRange } from "../address.ts";
 import { checkAdminToken } from "../admin.ts";
 import { checkLease } from "../cluster/membership.ts";
+import { NATS_FLAGS } from "../cluster/nats/flags.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "../log.ts";
 import { parseTransport } from "../gate/exposure.ts";
 import { checkPolicy } from "../gate/headers.ts";
@@ -23,7 +24,8 @@ export type Settings = Partial<ServeOptions> & { workers?: number };
 
 const WORKERS_MAX = 256;
 
-interface Flag {
+/** One row of the table. */
+export interface Flag {
   /** What `--help` calls its value. */
   readonly value: string;
   readonly help: string;
@@ -109,9 +111,10 @@ const FLAGS: Readonly<Record<string, Flag>> = {
     help: "Processes that share the rooms, on N ports from --port (none: this one serves)",
     read: (text) => ({ workers: whole(text, 1, WORKERS_MAX) }),
   },
+  ...NATS_FLAGS,
   "lease-ms": {
     value: "MS",
-    help: "How long a node may go unheard before its rooms move (5000; 10000 on NATS)",
+    help: "How long a node may go unheard before its rooms move (5000; 11000 on NATS)",
     read: (text) => ({ leaseMs: checkLease(Number(text)) }),
   },
   "transport": {

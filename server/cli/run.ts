@@ -33,7 +33,7 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
     if (!worker) checkWorkers(settings);
     if (settings.workers !== undefined && !worker) {
       if (dev) throw new UsageError("dev runs one server, and does not take --workers");
-      if (data === IN_MEMORY) {
+      if (data === IN_MEMORY && !settings.nats) {
         throw new UsageError(`--workers share a folder, so --data cannot be ${IN_MEMORY}`);
       }
       const { workers: count, port = DEFAULT_PORT, publicUrl } = settings;
@@ -48,7 +48,7 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
     let handsOver = !worker;
     await using server = await serveOn({
       wrapHttp: devChild ? withReload : undefined,
-      backend: worker ? await openSqliteBackend(data, log) : undefined,
+      backend: worker && !settings.nats ? await openSqliteBackend(data, log) : undefined,
       // Ctrl-C and a supervisor's end stop every worker, so there is nobody to hand rooms to.
       handsOver: () => handsOver,
     }, options);

@@ -13,13 +13,15 @@ import { describeFinding, verify } from "../../arena/replay/verify.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { FormatError } from "../../wire/envelope.ts";
 import { show } from "../../wire/errors.ts";
-import { UsageError } from "../cli/flags.ts";
+import { parseCommandLine, UsageError } from "../cli/flags.ts";
 import { dataFolder, loadGames, typedPath } from "../cli/game_modules.ts";
+import { NATS_FLAGS } from "../cluster/nats/flags.ts";
 import { createLogger } from "../log.ts";
 import { StartError } from "../server_types.ts";
 import { buildOf } from "../store/build.ts";
 import { DEFAULT_DATA, storePath } from "../store/open_store.ts";
 import { SqliteStore } from "../store/sqlite_store.ts";
+import type { Store } from "../store/store.ts";
 import { systemClock } from "../time.ts";
 import { Library, type Opened } from "./library.ts";
 
@@ -30,6 +32,7 @@ const HELP = `Usage: deno task recordings COMMAND [flags] [game.ts ...]
   verify FILE|ID  Play one again under the present rules, and report the first divergence
 
   --data DIR      The server's data folder; also TICKWIRE_DATA (${DEFAULT_DATA})
+  --nats URL      Or its NATS servers, with the --nats-* flags and variables of start
   --out FILE      For export: the file to write (GAME-ID${RECORDING_EXTENSION}, which must not exist)
   --json          For list: print JSON
 
@@ -37,6 +40,7 @@ Game modules are given as they are to start. Exits with 1 on a failure, 2 on a b
 a recording diverges.`;
 
 const OPTIONS = {
+  ...Object.fromEntries(Object.keys(NATS_FLAGS).map((name) => [name, { type: "string" } as const])),
   data: { type: "string" },
   out: { type: "string" },
   json: { type: "boolean" },
@@ -69,7 +73,8 @@ export async function runRecordings(
     if (verb === "verify" && (/[./\\]/.test(target) || existsSync(typedPath(target)))) {
       return check(games, await readFile(target));
     }
-    const store = openToRead(dataFolder(flags.data || Deno.env.get("TICKWIRE_DATA") || undefined));
+    const store = await storeInNats(flags) ??
+      openToRead(dataFolder(flags.data || Deno.env.get("TICKWIRE_DATA") || undefined));
     try {
       const log = createLogger();
       const library = new Library({ store, games, run: complete, clock: systemClock, log });
@@ -97,6 +102,19 @@ function parse(
   } catch (error) {
     throw new UsageError(`${(error as Error).message.split(/\.\s/)[0]}: see recordings --help`);
   }
+}
+
+/** The store in NATS, if the flags name one, or the environment does and `--data` is not given. */
+async function storeInNats(flags: Record<string, unknown>): Promise<Store | undefined> {
+  const args = Object.keys(NATS_FLAGS).filter((name) => name in flags)
+    .map((name) => `--${name}=${flags[name]}`);
+  if (flags.data && args.length === 0) return undefined;
+  const env = (name: string): string | undefined =>
+    name.startsWith("TICKWIRE_NATS") ? Deno.env.get(name) : undefined;
+  const { nats } = parseCommandLine(args, env).settings;
+  if (!nats) return undefined;
+  const { openNatsStore } = await import("../cluster/nats/backend.ts");
+  return await openNatsStore(nats, createLogger());
 }
 
 /** It takes no lock and writes nothing, so the server may be running. */

@@ -15,8 +15,8 @@ import { NatsStore } from "./nats_store.ts";
 import { type NatsOptions, type NatsSettings, natsSettings } from "./options.ts";
 import { provision } from "./provision.ts";
 
-/** As long as can be, for the sake of elections, with a dead node's rooms still back in 15 s. */
-const LEASE_MS = 10_000;
+/** Long enough to outlast most elections in NATS, with a dead node's rooms still back in 15 s. */
+const LEASE_MS = 11_000;
 
 /** Connects, making the streams if need be. Throws a {@link StartError} that says why it cannot. */
 export async function openNats(options: string | NatsOptions, log: Logger): Promise<Backend> {

@@ -53,6 +53,10 @@ export async function provision(
       );
     }
     await Promise.all(missing.map((name) => ask(() => create(link, name, replicas))));
+    const { version } = link.connection.info!;
+    if (mayCreate && replicas > 1 && version.startsWith("2.9.")) {
+      log.warn("A replica of this NATS version can disagree once restarted: use 2.10", { version });
+    }
   } catch (error) {
     const why = isForbidden(error)
       ? `this user lacks a permission that docs/nats.md lists (${(error as Error).message})`

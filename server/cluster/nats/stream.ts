@@ -15,6 +15,9 @@ export interface Message {
 const CONFLICT_CODES = [10071, 10164];
 /** Its codes for deleting a message that is not there, with replicas and without. */
 const ABSENT_CODES = [10043, 10057];
+/** A small swap that went unanswered is repeated this often, so a lease is renewed as an election ends. */
+const AGAIN_MS = 400;
+const SMALL_BYTES = 16 << 10;
 /** Requests that one scan has in flight, and the sequence numbers that make another worthwhile. */
 const LANES_MAX = 8;
 const LANE_SEQS_MIN = 64;
@@ -66,7 +69,8 @@ export class Stream {
     try {
       const { seq, duplicate } = await this.#link.persist((again) => {
         doubtful = again;
-        return this.#link.client.publish(this.#prefix + subject, bytes, options);
+        const timeout = again && bytes.length < SMALL_BYTES ? AGAIN_MS : undefined;
+        return this.#link.client.publish(this.#prefix + subject, bytes, { ...options, timeout });
       });
       if (!duplicate) return seq;
     } catch (error) {
