@@ -96,6 +96,7 @@ export class PlainReader implements BatchReader {
       "entity",
       isRecord(entity) && Number.isSafeInteger(entity.id) && typeof entity.kind === "string",
     );
+    need("owner", entity.owner === null || Number.isSafeInteger(entity.owner));
     const kind = this.#layout.kinds.get(entity.kind);
     if (!kind) throw malformed(`an entity of the unknown kind "${entity.kind}"`);
     const known = new Known(kind, entity.id, entity.owner, entity.owner === this.#player);

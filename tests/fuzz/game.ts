@@ -80,8 +80,8 @@ export const GAMES = [
 export function fidget(session: Loose, dice: Dice) {
   if (session.status !== "connected") return;
   if (session.schema.tickRate > 0) session.setInput({ push: dice.next(), aim: dice.next() });
-  if (dice.oneIn(2)) session.send("toss");
-  if (dice.oneIn(3)) session.send("dress", { ...OUTFIT, small: dice.below(256) });
+  if (dice.oneIn(2)) session.act("toss");
+  if (dice.oneIn(3)) session.act("dress", { ...OUTFIT, small: dice.below(256) });
 }
 
 /** A short match between a compact client and a plain one. */

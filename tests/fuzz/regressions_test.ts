@@ -72,6 +72,7 @@ Deno.test("a snapshot's tick cannot be too large to count on from", () => {
 Deno.test("a plain message of the wrong shape is a warning and a fresh start, not a throw", () => {
   const messages = [
     { type: "entity_created" },
+    { type: "entity_created", entity: { id: 9, kind: "mote", owner: "me" } },
     { type: "entity_removed", id: { toString: 0 } },
     { type: "entities_changed", changes: 1 },
     { type: "entities_changed", changes: [null] },

@@ -2,7 +2,7 @@
 import { fileURLToPath } from "node:url";
 import { until } from "../support/needs.ts";
 import { type Child, spawnServer } from "../support/server.ts";
-import { Crowd, type CrowdOptions } from "./crowd.ts";
+import type { CrowdOptions } from "./crowd.ts";
 
 export interface SoakOptions extends Omit<CrowdOptions, "url" | "vanishMs"> {
   durationMs: number;
@@ -54,6 +54,8 @@ const GROWTH_MAX_MB = { heapMb: 2, rssMb: 20 };
 
 export async function soak(options: SoakOptions): Promise<Report> {
   const { durationMs, limits, leak, progress } = options;
+  // Loading `ws` reads the environment, which a test with no permissions must not.
+  const { Crowd } = await import("./crowd.ts");
   const data = await Deno.makeTempDir({ prefix: "tickwire-soak-" });
   try {
     await using server = await spawnServer([
