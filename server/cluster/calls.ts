@@ -99,6 +99,7 @@ export class Calls {
       });
     if (invalid !== undefined) throw new ValueError(invalid);
     if (!refusal) return value as never;
+    if (refusal.code === "restarting") this.#membership.doubt(node);
     throw new Refusal(refusal.code, refusal.message, refusal.extra);
   }
 

@@ -29,7 +29,8 @@ export interface Card {
   /** Where it listens for clients. */
   readonly url: string;
   readonly publicUrl?: string;
-  readonly games: readonly string[];
+  /** The names of its games, each with its `version`. */
+  readonly games: Readonly<Record<string, number>>;
   /** Its rooms, players and spectators, added up. */
   readonly load: number;
   readonly leaseMs: number;

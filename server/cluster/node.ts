@@ -105,7 +105,9 @@ export class ClusterNode implements Custody {
   /** Joins the cluster, once the server is listening. Throws a {@link StartError}. */
   async join(site: Pick<Card, "url" | "publicUrl">): Promise<void> {
     const { registry, calls } = this.#parts;
-    const games = registry.games.map(({ schema }) => schema.name);
+    const games = Object.fromEntries(
+      registry.games.map((it) => [it.schema.name, it["~rules"].version ?? 1]),
+    );
     const { leaseMs } = this.#backend;
     try {
       const address = await calls.listen();

@@ -71,13 +71,19 @@ export class Placement {
 
   /** The nodes that seem well and serve a game. */
   serving(game: string): Member[] {
-    return this.#services.membership.sound.filter(({ games }) => games.includes(game));
+    return this.#services.membership.sound.filter(({ games }) => Object.hasOwn(games, game));
   }
 
-  /** The node for one more room: the least loaded, and this one if it is as good as any. */
-  choose(game: string): Member {
+  /**
+   * The node for one more room: the least loaded, and this one if it is as good as any. A `stored`
+   * room goes to the game's newest version, since an older one might have to set it aside.
+   */
+  choose(game: string, stored = false): Member {
+    const versionOf = ({ games }: Member): number => stored ? games[game] : 0;
     const loadOf = (node: Member): number => node.load + (this.#sent.get(node) ?? 0);
-    const [node] = this.serving(game).sort((a, b) => loadOf(a) - loadOf(b));
+    const [node] = this.serving(game).sort((a, b) =>
+      versionOf(b) - versionOf(a) || loadOf(a) - loadOf(b)
+    );
     if (!node) throw unavailable();
     this.#sent.set(node, (this.#sent.get(node) ?? 0) + NEW_ROOM_LOAD);
     return node;
@@ -104,13 +110,13 @@ export class Placement {
     const { name } = game.schema;
     const key = keyOf(name, id);
     let node = claims.holds(key) ? membership.self : await claims.ownerOf(key);
-    if (need.publicOnly || !(node || need.create)) {
+    if (need.publicOnly || !node) {
       const [stored] = await store.list({ game: name, room: id, phase: "live", limit: 1 });
       // Before its node is asked, or having to wait for that node would give the room away.
       if (need.publicOnly && stored?.private) return undefined;
-      if (!node && !stored && !standingRooms(game).includes(id)) return undefined;
+      if (!node && !stored && !need.create && !standingRooms(game).includes(id)) return undefined;
+      node ??= this.choose(name, stored !== undefined);
     }
-    node ??= this.choose(name);
     const found = await calls.ask(node, "open", { game: name, id }, OPEN_MS);
     if (found === "taken") throw unavailable();
     if (found === "absent") return need.create ? node : undefined;

@@ -2,6 +2,7 @@ import type { Clock } from "../../wire/clock.ts";
 import { entropy } from "../entropy.ts";
 import type { HookRunner } from "../hooks.ts";
 import type { Logger } from "../log.ts";
+import { StartError } from "../server_types.ts";
 import { within } from "../time.ts";
 import { Courier } from "./courier.ts";
 import type { OpenStore } from "./open_store.ts";
@@ -23,6 +24,7 @@ export class Storage {
   readonly #opened: OpenStore;
   readonly #clock: Clock;
   readonly #log: Logger;
+  readonly #shared: boolean;
 
   /** `mayWrite` is asked before each batch. If it says no, every room in the batch is stale. */
   constructor(
@@ -39,6 +41,7 @@ export class Storage {
     this.parts = { store, retention, writer, courier: new Courier(store, hooks, log) };
     this.#clock = clock;
     this.#log = log;
+    this.#shared = mayWrite !== undefined;
   }
 
   get health(): StoreHealth {
@@ -53,6 +56,8 @@ export class Storage {
       return await this.parts.store.secret(name, fresh);
     } catch (error) {
       const why = (error as Error).message;
+      // A node with a key of its own would refuse every other node's cookies.
+      if (this.#shared) throw new StartError(`Cannot read the cluster's ${name} key: ${why}`);
       this.#log.error("Cannot store a key, so it will not survive a restart", { name, why });
       return fresh;
     }

@@ -9,6 +9,7 @@ const PROGRAMS = {
     setting: "CHROMIUM",
     names: ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
   },
+  "nginx": { setting: "NGINX", names: ["nginx"] },
   "openssl": { setting: "OPENSSL", names: ["openssl"] },
   "nats-server": { setting: "NATS_SERVER", names: ["nats-server"] },
 };

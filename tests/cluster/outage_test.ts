@@ -1,0 +1,102 @@
+import { connect } from "tickwire/host";
+import { assert, assertEquals } from "../support/assert.ts";
+import { testWith, until } from "../support/needs.ts";
+import type { Loose } from "../support/server.ts";
+import { counter, TICK_RATE } from "../store/counter.ts";
+import { getJson, play } from "../store/processes.ts";
+import { localCluster } from "./rig.ts";
+import { follow } from "./scenarios.ts";
+
+const leaseMs = 1000;
+const roomsOn = async ({ url }: { url: string }) => (await getJson(`${url}/healthz`)).rooms;
+
+testWith(
+  "permissions",
+  "an outage longer than the lease stops a room, and loses none of it",
+  async () => {
+    await using cluster = await localCluster({ games: [counter(TICK_RATE)], leaseMs });
+    const node = await cluster.add();
+    using player = await play(node.url, "ticks");
+    node.cutOff = true;
+    await player.act("add", {});
+    await until(() => player.status === "reconnecting");
+    assertEquals(await roomsOn(node), 0);
+    const { tick } = player;
+    node.cutOff = false;
+    await until(() => player.status === "connected");
+    assert(player.tick >= tick);
+    assertEquals(player.state.count, 1);
+  },
+);
+
+testWith(
+  "permissions",
+  "a node that is cut off stops its room before another starts it",
+  async () => {
+    await using cluster = await localCluster({ games: [counter(TICK_RATE)], leaseMs });
+    const owner = await cluster.add();
+    using player = await play(owner.url, "ticks");
+    await player.act("add", {});
+    const heir = await cluster.add();
+    const { tick } = player;
+    await until(() => player.tick > tick + TICK_RATE * 0.6, "the count to be stored");
+    owner.cutOff = true;
+    await player.act("add", {});
+    await until(async () => await roomsOn(heir) === 1, "the room to resume unasked");
+    assertEquals(await roomsOn(owner), 0);
+
+    // What it had not stored is now never written, and it serves again as a new node.
+    owner.cutOff = false;
+    const { first, url } = await follow(`${owner.url}/play/ticks/r`, { role: "watch" });
+    assertEquals([cluster.at(url), first.state.count], [heir, 1]);
+    await until(async () =>
+      cluster.at((await follow(`${owner.url}/play/ticks/${crypto.randomUUID()}`)).url) === owner
+    );
+  },
+);
+
+testWith("permissions", "an event is delivered again only when its node is gone", async () => {
+  const heard: string[] = [];
+  await using cluster = await localCluster({
+    games: [counter(0)],
+    onEvent: () => void heard.push("heir"),
+  });
+  const onEvent = () => new Promise(() => heard.push("owner"));
+  const owner = await cluster.add({ onEvent, limits: { closeMs: 100 } });
+  using player = await play(owner.url, "turns");
+  await player.act("add", {});
+  // Each looks for undelivered events when it starts, and when another leaves.
+  for (let count = 0; count < 6; count++) await (await cluster.add()).close();
+  await cluster.add();
+  assertEquals(heard, ["owner"]);
+  await owner.close();
+  await until(() => heard.includes("heir"));
+});
+
+testWith("permissions", "a room that moves goes to the game's newest version", async () => {
+  const versioned = (version: number) => ({ games: [counter(0, { version, migrate() {} })] });
+  await using cluster = await localCluster(versioned(2));
+  const [busy, owner] = [await cluster.add(), await cluster.add()];
+  const rooms = await Promise.all([..."abcd"].map((id) => follow(`${busy.url}/play/turns/${id}`)));
+  await cluster.add(versioned(1));
+  await owner.close();
+  const { client } = rooms.find(({ url }) => cluster.at(url) === owner)!;
+  assertEquals(cluster.at((await client.next("error")).url), busy);
+});
+
+testWith("permissions", "a player-hosted room moves with its host and guests", async () => {
+  const game: Loose = counter(0, { playerHosting: true });
+  await using cluster = await localCluster({ games: [game] });
+  const owner = await cluster.add();
+  const host: Loose = await connect(game, { url: owner.url, room: "r", host: "player" });
+  await cluster.add();
+  using guest = await play(owner.url, "turns");
+  try {
+    await guest.act("add", {});
+    await owner.close();
+    await until(async () => (await guest.act("add", {})).ok, "the guest to play again");
+    assertEquals([host.isHost, guest.state.count], [true, 2]);
+  } finally {
+    host.disconnect();
+  }
+});

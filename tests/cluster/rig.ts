@@ -1,0 +1,45 @@
+/** Nodes in this process, on one folder, each of which can be cut off from it. */
+import { openSqliteBackend } from "../../server/cluster/sqlite_backend.ts";
+import { createLogger } from "../../server/log.ts";
+import type { ServeOptions, Server } from "../../server/mod.ts";
+
+export type TestNode = Server & { cutOff: boolean };
+
+export async function localCluster(shared: Partial<ServeOptions>) {
+  const { serveOn } = await import("../../server/serve.ts");
+  const data = await Deno.makeTempDir();
+  const nodes: TestNode[] = [];
+
+  async function add(own: Partial<ServeOptions> = {}) {
+    const options = { games: [], port: 0, logLevel: "error", ...shared, ...own } as ServeOptions;
+    const { store, directory, leaseMs } = await openSqliteBackend(data, createLogger(options));
+    const state = { cutOff: false };
+    const severable = <T extends object>(target: T): T =>
+      new Proxy(target, {
+        get: (_, name) => (...args: unknown[]) => {
+          if (state.cutOff && name !== "close") {
+            return Promise.reject(new Error("cut off by the test"));
+          }
+          return Reflect.apply(target[name as keyof T] as () => unknown, target, args);
+        },
+      });
+    const backend = {
+      store: { ...store, store: severable(store.store) },
+      directory: severable(directory),
+      leaseMs,
+    };
+    const node = Object.assign(state, await serveOn({ backend }, options));
+    nodes.push(node);
+    return node;
+  }
+
+  return {
+    add,
+    /** The node that a URL leads to. */
+    at: (url: string) => nodes.find((it) => new URL(it.url).port === new URL(url).port)!,
+    async [Symbol.asyncDispose]() {
+      await Promise.all(nodes.map((it) => it.close()));
+      await Deno.remove(data, { recursive: true });
+    },
+  };
+}
