@@ -119,18 +119,13 @@ export class Presence {
   }
 
   /** Sends an action. With `resolve`, it asks for the result. */
-  act(name: string, given: unknown, resolve?: (result: ActionResult) => void): void {
+  act(name: string, given: unknown, resolve: (result: ActionResult) => void): void {
     const action = this.layout.actions.require(name);
     const data = action.codec.accept(given, name);
-    const id = resolve && ++this.#lastActionId;
-    const room = !resolve || this.#awaited.size < AWAITED_MAX;
-    if (room && this.#request({ type: "action", action, data, id })) {
-      if (id) this.#awaited.set(id, resolve);
-      return;
-    }
-    const code = this.#outbox ? "rate_limited" : "disconnected";
-    if (resolve) resolve({ ok: false, code });
-    else this.#listener.tell({ type: "warning", code, message: `The action ${name} was not sent` });
+    const id = ++this.#lastActionId;
+    if (this.#awaited.size < AWAITED_MAX && this.#request({ type: "action", action, data, id })) {
+      this.#awaited.set(id, resolve);
+    } else resolve({ ok: false, code: this.#outbox ? "rate_limited" : "disconnected" });
   }
 
   sample(): EntitySet {

@@ -237,15 +237,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     this.#presence.setInput(input);
   }
 
-  /** Takes an action without waiting to hear how it went. Throws if its data does not fit. */
-  send<Name extends NameIn<S, "actions">>(
-    name: Name,
-    ...[data]: DataArgument<DataOf<S, "actions", Name>>
-  ): void {
-    this.#presence.act(name, data);
-  }
-
-  /** Takes an action, and resolves with the game's answer once the mirror shows its effect. */
+  /**
+   * Takes an action now. Await it for the game's answer, which comes once the mirror shows its
+   * effect. It rejects only if the data does not fit the schema.
+   */
   act<Name extends NameIn<S, "actions">>(
     name: Name,
     ...[data]: DataArgument<DataOf<S, "actions", Name>>

@@ -72,7 +72,7 @@ for (const tickRate of [20, 0]) {
       const sessions = [false, false, true].map((watch) => match.join({ format, watch }));
       const heard: number[] = [];
       sessions.forEach((session, index) => session.onEvent("psst", () => heard.push(index)));
-      for (const to of [1, 2]) sessions[0].send("whisper", { to });
+      for (const to of [1, 2]) sessions[0].act("whisper", { to });
       match.wait(1000);
       assertEquals([heard, match.events.length], [[1], 2]);
     });

@@ -154,7 +154,7 @@ for (const format of ["plain", "compact"] as const) {
     const { match, ada, near, far } = start();
     const heard: number[] = [];
     ada.onEvent("met", ({ b }) => heard.push(b));
-    for (const { id } of [far, near]) ada.send("poke", { target: id });
+    for (const { id } of [far, near]) ada.act("poke", { target: id });
     match.step(30);
     assertEquals([heard, far.hp], [[near.id], 1]);
   });
@@ -180,7 +180,7 @@ for (const format of ["plain", "compact"] as const) {
       for (const it of [ada, watcher]) it.on("action", ({ player }) => heard.push(player));
       far.x = x;
       match.step(5);
-      bob.send("explode");
+      bob.act("explode");
       match.step(30);
       assertEquals([heard, bob.owned("unit")], [[...expected], []]);
     }

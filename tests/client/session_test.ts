@@ -12,7 +12,7 @@ Deno.test("the iterator gives a full update, deltas and events, then the disconn
   const session = match.join();
   match.step();
   const notices = Array.fromAsync(session);
-  session.send("add", { by: 2 });
+  session.act("add", { by: 2 });
   match.step(10);
   session.disconnect();
   const labels = [...new Set((await notices).map(label))];
@@ -39,7 +39,7 @@ Deno.test("a listener that disconnects keeps notices in order, with none after t
   for (const type of ["update", "event", "disconnected"] as const) {
     session.on(type, () => session.state.sum > 0 && heard.push(type));
   }
-  session.send("add", { by: 1 });
+  session.act("add", { by: 1 });
   match.step(20);
   assertEquals(heard, ["update", "disconnected"]);
 });

@@ -58,7 +58,7 @@ Deno.test("a bot removed in the very tick of a start is not dealt in", async () 
     const ada = match.join();
     for (let count = 0; count < bots; count++) await act(match, ada, "addBot");
     const { tick } = match.world;
-    ada.send("removeBot", { player: 1 });
+    ada.act("removeBot", { player: 1 });
     assertEquals(await act(match, ada, "start"), outcome);
     assertEquals([match.world.tick, match.world.state.hands.flat().length], [tick + 1, dealt]);
   }
@@ -203,8 +203,8 @@ Deno.test("bots beat a player who ignores the odds, and sometimes bluff", async 
       if (state.turn !== 0) return;
       const count = (last?.count ?? 0) + 1;
       const total = state.seats[0].dice + state.seats[1].dice;
-      if (last && count > total / 2) ada.send("challenge");
-      else ada.send("bid", { count, face: 1 + state.round % 6 });
+      if (last && count > total / 2) ada.act("challenge");
+      else ada.act("bid", { count, face: 1 + state.round % 6 });
     });
     await act(match, ada, "addBot");
     await act(match, ada, "start");

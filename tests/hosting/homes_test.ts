@@ -39,8 +39,8 @@ const diceMatch: Script = async (rig, sessions) => {
     const { turn, bids, seats, reveal, round } = first.state;
     if (reveal) reveals[round - 1] = reveal;
     const [raise] = lowestRaises(bids.at(-1), diceInPlay(seats), true);
-    if (raise && bids.length < 3) sessions[turn]?.send("bid", raise);
-    else sessions[turn]?.send("challenge");
+    if (raise && bids.length < 3) sessions[turn]?.act("bid", raise);
+    else sessions[turn]?.act("challenge");
     await rig.run(500);
   }
   assert(reveals.length >= 10);
@@ -137,8 +137,8 @@ Deno.test("a damaged offline save is refused once, and kept", async () => {
 Deno.test("an offline game ends by its rules, by a kick or by closeRoom", async () => {
   const rig = new Rig(vault());
   const endings: [string, (session: Loose) => void][] = [
-    ["room_closed", (session) => session.send("finish")],
-    ["kicked", (session) => session.send("kick", { player: 0 })],
+    ["room_closed", (session) => session.act("finish")],
+    ["kicked", (session) => session.act("kick", { player: 0 })],
     ["room_closed", closeRoom],
   ];
   for (const [code, end] of endings) {

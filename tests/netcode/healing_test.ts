@@ -32,7 +32,7 @@ Deno.test(`${SEEDS} seeds of faults, then healing, end with every mirror equal t
       for (const session of players) {
         const [moveX, moveZ] = [2 * random() - 1, 2 * random() - 1];
         session.setInput({ moveX, moveZ, fire: random() < 0.3, toss: random() < 0.2 });
-        session.send("paint", { target: turn });
+        session.act("paint", { target: turn });
         session.sample();
         if (random() < 0.01) match.link(session).suspend(4000 * random());
       }

@@ -77,8 +77,8 @@ for (const format of ["compact", "plain"] as const) {
     sessions.forEach((it, n) =>
       it.on("action", (tie) => notes[n].push([tie.player, tie.name === "tie" ? tie.data.b : 0]))
     );
-    for (const b of [1, 2, 3]) sessions[0].send("tie", { a: 1, b, note: `note ${b}` });
-    sessions[0].send("think");
+    for (const b of [1, 2, 3]) sessions[0].act("tie", { a: 1, b, note: `note ${b}` });
+    sessions[0].act("think");
     match.step(10);
     assertEquals(notes, [[[0, 2], [0, 3]], [[0, 2]]]);
     assert(!text(match.link(sessions[1]).received).includes("note 3"));

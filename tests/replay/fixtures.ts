@@ -7,7 +7,7 @@ export function playCoins(game = coinsGame()) {
   const [ada, bo] = [match.join({ name: "Ada", data: { account: "a-1" } as never }), match.join()];
   for (let tick = 0; tick < 300; tick++) {
     ada.setInput({ moveX: tick % 40 < 20 ? 1 : -1, aim: tick / 50 });
-    if (tick === 50) ada.send("say", { text: "héllo" });
+    if (tick === 50) ada.act("say", { text: "héllo" });
     if (tick === 120) match.command("bonus", { coins: 5 });
     if (tick === 250) bo.disconnect();
     match.step();

@@ -112,7 +112,7 @@ Deno.test("nothing that a viewer sends changes the match, and a bad control is n
   const it = await watch(coins, await match.record());
   it.control({ eyes: 0, speed: 8 });
   it.session.setInput({ moveX: 1 });
-  it.session.send("say", { text: "forged" });
+  it.session.act("say", { text: "forged" });
   it.wait(10_000);
   assertEquals([it.session.state, it.status.diverged], [match.world.state, false]);
   for (const bad of [{ speed: 9 }, { tick: -1 }, { eyes: 0.5 }, { paused: 1 }, { timeMs: "1" }]) {
@@ -133,8 +133,8 @@ Deno.test("a turn-based replay keeps its pace, and shows each hand to its own ey
   const match = simulate(dice);
   const ada = match.join();
   match.wait(5000);
-  ada.send("addBot");
-  ada.send("start");
+  ada.act("addBot");
+  ada.act("start");
   match.wait(1000);
   const it = await watch(dice, await match.record());
   it.wait(4000);

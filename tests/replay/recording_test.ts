@@ -105,8 +105,8 @@ Deno.test("a damaged or newer file is refused as such", async () => {
 Deno.test("a turn-based match with bots is recorded, and no token goes with it", async () => {
   const match = simulate(dice);
   const ada = match.join();
-  ada.send("addBot");
-  ada.send("start");
+  ada.act("addBot");
+  ada.act("start");
   match.wait(120_000);
   const file = await match.record();
   await assertRecording(dice, file);

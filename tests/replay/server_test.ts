@@ -50,7 +50,7 @@ async function play(
   const session: Loose = await GameSession.connect(game, { url, room, ...options });
   await session.act("draw");
   if (stay) session.disconnect({ keepSeat: true });
-  else session.send("quit");
+  else session.act("quit");
   return await until(async () =>
     (await list(url, adminToken))
       .find((it) => it.game === game && it.room === room && (stay || it.phase === "finished"))

@@ -111,7 +111,7 @@ const session = await GameSession.connect(schema, { url: "" });
 is<number>()(session.state.pot);
 is<number | undefined>()(session.all("hero")[0].mana);
 is<number>()(session.owned("hero")[0].mana);
-session.send("pass");
+session.act("pass");
 session.onEvent("won", ({ by }) => is<number>()(by));
 session.on("update", ({ state }) => is<number>()(state.pot));
 for (const entity of session.sample().entities.values()) {
@@ -126,7 +126,7 @@ session.all("hero")[0].x = 1;
 // @ts-expect-error: no such input.
 session.setInput({ fly: true });
 // @ts-expect-error: a command is not an action.
-session.send("gift", { gold: 1 });
+session.act("gift", { gold: 1 });
 // @ts-expect-error: `is` itself can fail.
 is<number>()(JSON.parse(""));
 // @ts-expect-error: only a kind can have a `move`.
