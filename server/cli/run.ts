@@ -68,9 +68,8 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
 /** The listeners stay, because under `deno task` one Ctrl-C can arrive twice. */
 function stopSignal(heard?: (signal: Deno.Signal) => void): Promise<void> {
   return new Promise((resolve) => {
-    for (
-      const signal of ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const
-    ) {
+    const stop = Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM";
+    for (const signal of ["SIGINT", stop] as const) {
       Deno.addSignalListener(signal, () => resolve(heard?.(signal)));
     }
   });

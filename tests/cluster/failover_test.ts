@@ -35,6 +35,8 @@ testWith("permissions", "processes that share a folder are a cluster", async (t)
     await t.step("a rolling restart loses no tick", () => rollingRestart(nodes));
     await t.step("players outlive kill -9 of the owner", async () => {
       console.log(await ownerIsKilled(nodes));
+      await nodes.add();
+      await ownerIsKilled(nodes, "turns");
     });
   } finally {
     await Deno.remove(data, { recursive: true });

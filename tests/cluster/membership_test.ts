@@ -4,7 +4,7 @@ import { Membership } from "../../server/cluster/membership.ts";
 import { SqliteDirectory } from "../../server/cluster/sqlite_directory.ts";
 import type { Logger } from "../../server/log.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
-import { assert, assertEquals } from "../support/assert.ts";
+import { assert, assertEquals, assertRejects } from "../support/assert.ts";
 
 const leaseMs = 1000;
 const log = { debug() {}, info() {}, warn() {}, error() {} } as unknown as Logger;
@@ -59,10 +59,10 @@ const spells = fc.array(fc.tuple(fc.nat(2), fault, fc.integer({ min: 25, max: 15
   minLength: 4,
 });
 
-function survives(rates: number[], numRuns: number) {
-  return fc.assert(
+Deno.test("whatever fails, a node gives up its lease before it is removed, and all recover", async () => {
+  await fc.assert(
     fc.asyncProperty(spells, async (spells) => {
-      await using cluster = await nodes(rates);
+      await using cluster = await nodes([1, 0.92, 1.08]);
       for (const [at, fault, durationMs] of spells) {
         cluster.all[at].fault = fault;
         await cluster.pass(durationMs);
@@ -71,16 +71,14 @@ function survives(rates: number[], numRuns: number) {
       await cluster.pass(4 * leaseMs);
       for (const { membership } of cluster.all) assertEquals(membership.sound.length, 3);
     }),
-    { seed: 9, numRuns, endOnFailure: true },
+    { seed: 9, numRuns: 40 },
   );
-}
-
-Deno.test("whatever fails, a node gives up its lease before it is removed, and all recover", () =>
-  survives([1, 0.92, 1.08], 30));
+});
 
 Deno.test("that check fails for a clock that runs at a third of the speed", async () => {
-  const error = await survives([1, 0.3, 1], 30).catch((error) => error);
-  assert(String(error?.cause).includes("relies on a lease"));
+  await using cluster = await nodes([1, 0.3]);
+  cluster.all[1].fault = "down";
+  await assertRejects(() => cluster.pass(2 * leaseMs), Error, "relies on a lease");
 });
 
 Deno.test("an outage that all suffer revokes nobody", async () => {
