@@ -14,6 +14,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   "testing": ["wire", "arena", "client"],
   "static": ["client", "games", "mod.ts", "packages"],
   "games": ["mod.ts"],
+  "examples": ["mod.ts", "testing", "packages"],
   "mod.ts": ["wire", "arena"],
   "tools": ["wire", "arena", "client", "server", "packages"],
   "main.ts": ["server", "tools", "packed.ts"],
@@ -22,7 +23,7 @@ const MAY_IMPORT: Record<string, string[]> = {
 };
 const HOSTING = /^client\/host/;
 const MAY_USE_DENO = ["server", "tools", "main.ts", "starter"];
-const DETERMINISTIC = ["wire", "arena", "games"];
+const DETERMINISTIC = ["wire", "arena", "games", "examples"];
 const IMPURE = ("Date performance crypto fetch WebSocket Worker setTimeout setInterval " +
   "setImmediate queueMicrotask requestAnimationFrame Math.random globalThis").split(" ");
 const KNOW_NO_GAME = ["wire", "arena", "client", "server", "tools"];
@@ -36,7 +37,8 @@ function layerOf(specifier: string, importer: string): string {
   }
   if (!specifier.startsWith(".")) return "packages";
   const [layer, game] = posix.join(posix.dirname(importer), specifier).split("/");
-  const isForeign = importer.startsWith("games/") && !importer.startsWith(`games/${game}/`);
+  const isForeign = /^(games|examples)\//.test(importer) &&
+    !importer.startsWith(`${layer}/${game}/`);
   return isForeign ? "what is neither its own nor tickwire" : layer;
 }
 
@@ -45,7 +47,7 @@ function violations(path: string, source: string): string[] {
   const [layer] = path.split("/");
   const allowed = [layer, ...MAY_IMPORT[layer], ...HOSTING.test(path) ? ["arena"] : []];
   const banned = [
-    ...MAY_USE_DENO.includes(layer) ? [] : ["Deno"],
+    ...MAY_USE_DENO.includes(layer) || path.endsWith("_test.ts") ? [] : ["Deno"],
     ...DETERMINISTIC.includes(layer) ? IMPURE : [],
   ];
   const found = new Set<string>();
@@ -105,6 +107,9 @@ Deno.test("the check of layers catches each kind of breach, and nothing else", (
     ["games/a/a.ts", 'import "../../arena/a.ts";', foreign],
     ["games/a/a.ts", 'import "../b/a.ts";', foreign],
     ["games/a/a.ts", 'import "tickwire"; import "./b.ts";'],
+    ["examples/a/a.ts", 'import "../../testing/match.ts";', foreign],
+    ["examples/a/a.ts", "Deno.exit(Math.random());", "uses Deno", "uses Math.random"],
+    ["examples/a/a_test.ts", 'import "tickwire/testing"; Deno.test(a);'],
     ["client/a.ts", "Deno.exit();", "uses Deno"],
     ["arena/a.ts", "const a = `${Math.random()}`;", "uses Math.random"],
     ["arena/a.ts", "setTimeout(a, Date.now());", "uses setTimeout", "uses Date"],

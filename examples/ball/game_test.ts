@@ -1,0 +1,45 @@
+import { deepEqual, equal, notDeepEqual, ok } from "node:assert/strict";
+import { forSeeds, simulate } from "tickwire/testing";
+import game from "./game.ts";
+
+Deno.test("each room has its own posts, and its clients build the same ones", () => {
+  const [one, other] = [1, 2].map((seed) => simulate(game, { seed }));
+  deepEqual(one.join().level, one.world.level);
+  notDeepEqual(one.world.level, other.world.level);
+});
+
+Deno.test("bots play to a result, which viewers are told", () =>
+  forSeeds(3, (seed) => {
+    const match = simulate(game, { seed, options: { goalsToWin: 2 } });
+    const fan = match.join({ watch: true });
+    let told: unknown;
+    fan.on("disconnected", ({ result }) => told = result);
+    match.until(() => fan.status === "closed", 180_000);
+
+    const goals = match.events.map(({ data }) => data.team);
+    const [west, east] = ["west", "east"].map((team) => goals.filter((it) => it === team).length);
+    equal(Math.max(west, east), 2);
+    deepEqual(told, { winner: goals.at(-1), score: { west, east } });
+  }));
+
+Deno.test("over a bad link, a striker kicks the ball and is never corrected", () => {
+  const match = simulate(game, { link: { roundTripMs: 150, jitterMs: 30 }, rules: { bot() {} } });
+  const ada = match.join();
+  match.wait(3000);
+  const { reconciles } = ada.stats;
+  for (let tick = 0; tick < 60; tick++) {
+    ada.setInput({ moveX: 1, moveZ: tick % 2 ? 0.2 : -0.2 });
+    match.step();
+  }
+  ok(match.world.all("ball")[0].x > 1);
+  equal(ada.stats.reconciles, reconciles);
+  match.assertInSync();
+});
+
+Deno.test("the physics repeats exactly, even when saved and loaded before every tick", () => {
+  const match = simulate(game);
+  match.join({ watch: true });
+  match.until(() => match.events.length > 0);
+  match.step(30);
+  match.assertDeterministic();
+});
