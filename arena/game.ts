@@ -78,7 +78,8 @@ function check(layout: Layout, rules: AnyRules): void {
   expect(isRecord(given), "the definition", "an object", given);
   refuseUnknownKeys(given, [...SETTINGS, ...HOOKS], "a game");
   for (const hook of HOOKS) expectFunction(given[hook], hook);
-  expectWhole(rules.seats ?? null, "seats", 0, SEATS_MAX);
+  expectGiven(rules.seats, "seats");
+  expectWhole(rules.seats, "seats", 0, SEATS_MAX);
   expectWhole(rules.seatsPerAddress, "seatsPerAddress", 1, SEATS_MAX);
   expectWhole(rules.bots, "bots, which needs a bot function,", 0, rules.bot ? rules.seats : 0);
   expectWhole(rules.version, "version", 1, 2 ** 31 - 1);
@@ -91,12 +92,12 @@ function check(layout: Layout, rules: AnyRules): void {
     const handlers: Data = rules[section] ?? {};
     refuseUnknownKeys(handlers, [...layout[section].keys()], `the schema's list of ${section}`);
     for (const name of layout[section].keys()) {
-      expectFunction(handlers[name] ?? null, `${section}.${name}`);
+      expectHook(handlers[name], `${section}.${name}`);
     }
   }
   if (rules.resource) {
     for (const hook of ["create", "save", "load"] as const) {
-      expectFunction(rules.resource[hook] ?? null, `resource.${hook}`);
+      expectHook(rules.resource[hook], `resource.${hook}`);
     }
   }
   if (typeof rules.playerHosting !== "object") {
@@ -121,7 +122,7 @@ function checkPublishing({ publishRecordings: publish = false }: AnyRules): void
   const given: unknown = publish;
   expect(isRecord(given), "publishRecordings", "a boolean or an object", given);
   refuseUnknownKeys(given, ["matchOver"], "publishRecordings");
-  expectFunction(given.matchOver ?? null, "publishRecordings.matchOver");
+  expectHook(given.matchOver, "publishRecordings.matchOver");
 }
 
 function checkSight(layout: Layout, { sight }: AnyRules): void {
@@ -153,6 +154,15 @@ function checkNetcode(layout: Layout, { lagCompensation, rollbackMs }: AnyRules)
   refuseUnknownKeys(lagCompensation, ["maxMs", "kinds"], "lagCompensation");
   expectWhole(lagCompensation.maxMs, "lagCompensation.maxMs", 0, 1000);
   expectKinds(layout, lagCompensation.kinds, "lagCompensation.kinds");
+}
+
+function expectGiven(value: unknown, path: string): void {
+  if (value === undefined) throw new DefinitionError(`${path} is missing`);
+}
+
+function expectHook(value: unknown, path: string): void {
+  expectGiven(value, path);
+  expectFunction(value, path);
 }
 
 function expectKinds(layout: Layout, list: unknown, path: string): void {
