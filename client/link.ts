@@ -12,6 +12,7 @@ const SILENCE_MS = 3000;
 const BACKOFF_FIRST_MS = 100;
 const BACKOFF_MAX_MS = 2000;
 const REDIRECTS_MAX = 4;
+const FIRST_RETRIES_MAX = 4;
 /** After any other ending the seat may still be waiting, and a reload should find it. */
 const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "room_closed", "room_failed"];
 const PING = JSON.stringify({ type: "ping" });
@@ -178,8 +179,9 @@ export class Link {
     const wasUp = this.#greeted;
     this.close();
     if (wasUp) this.#droppedAtMs = now;
-    // A first attempt fails at once, unless it was sent on to a node that has just gone.
-    const persists = this.#everGreeted || this.#redirects > 0 && this.#attempts < REDIRECTS_MAX;
+    // A first attempt fails at once, unless it was sent on to a node that may just have gone.
+    const persists = this.#everGreeted ||
+      this.#route.hasOthers && this.#attempts < FIRST_RETRIES_MAX;
     if (!this.#everGreeted) this.#droppedAtMs = now;
     if (!retry || !persists || now - this.#droppedAtMs >= this.#reconnectMs) {
       if (SEAT_GONE.includes(reason.code)) this.#route.forgetSeat();

@@ -59,6 +59,11 @@ export class Route {
     return this.#room && `${this.#servers[0]}/play/${encodeURIComponent(this.#game)}/${this.#room}`;
   }
 
+  /** Whether more than one server is known. */
+  get hasOthers(): boolean {
+    return this.#servers.length > 1;
+  }
+
   /** The first message of a connection. */
   join(): JsonObject {
     const { name, auth, variation, options, format = "compact", role = "auto" } = this.#options;

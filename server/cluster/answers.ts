@@ -1,7 +1,8 @@
 import { randomId } from "../entropy.ts";
 import { noSuchRoom, unavailable } from "../refusals.ts";
 import { bestRoom, reserve, reserveInNew } from "../rooms/match.ts";
-import { keyOf, type Registry } from "../rooms/registry.ts";
+import { keyOf } from "../rooms/listing.ts";
+import type { Registry } from "../rooms/registry.ts";
 import type { Courier } from "../store/courier.ts";
 import type { Answers } from "./calls.ts";
 import type { Claims } from "./claims.ts";

@@ -11,7 +11,7 @@ import type { JsonObject } from "../../wire/json.ts";
 import type { Logger } from "../log.ts";
 import { refusalFor, unavailable } from "../refusals.ts";
 import type { Reservation, Wish } from "../rooms/match.ts";
-import type { RoomListing } from "../rooms/registry.ts";
+import type { RoomListing } from "../rooms/listing.ts";
 import type { Directory } from "./directory.ts";
 import type { Member, Membership } from "./membership.ts";
 

@@ -5,7 +5,7 @@ import { Refusal } from "../../wire/connection.ts";
 import type { Logger } from "../log.ts";
 import { unavailable } from "../refusals.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
-import { keyOf } from "../rooms/registry.ts";
+import { keyOf } from "../rooms/listing.ts";
 import type { Store } from "../store/store.ts";
 import { type Calls, isPassing } from "./calls.ts";
 import type { Claims } from "./claims.ts";

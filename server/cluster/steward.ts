@@ -1,5 +1,6 @@
 import type { Game } from "../../arena/game.ts";
-import { keyOf, type Registry } from "../rooms/registry.ts";
+import { keyOf } from "../rooms/listing.ts";
+import type { Registry } from "../rooms/registry.ts";
 import type { Chores } from "../rooms/upkeep.ts";
 import type { Courier } from "../store/courier.ts";
 import type { Store } from "../store/store.ts";

@@ -4,7 +4,8 @@ import type { JsonObject } from "../../wire/json.ts";
 import type { Peer } from "../peer.ts";
 import { noSuchRoom } from "../refusals.ts";
 import { match, type Reservation, type Wish } from "./match.ts";
-import type { Registry, RoomListing } from "./registry.ts";
+import type { RoomListing } from "./listing.ts";
+import type { Registry } from "./registry.ts";
 
 /** A socket that asks for a room. */
 export interface Arrival {

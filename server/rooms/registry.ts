@@ -1,10 +1,9 @@
 import { type Game, isGame } from "../../arena/game.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { show } from "../../wire/errors.ts";
-import type { Home } from "../relay/open_relay.ts";
 import { restarting } from "../refusals.ts";
 import { StartError } from "../server_types.ts";
-import type { RoomSummary, Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import {
   type Creation,
   HostedRoom,
@@ -12,27 +11,18 @@ import {
   type RoomServices,
   standingRooms,
 } from "./hosted_room.ts";
+import {
+  keyOf,
+  openListing,
+  type RoomListing,
+  STORED_ROOMS_MAX,
+  StoredListings,
+  unplayedListings,
+} from "./listing.ts";
 import { loadRoom } from "./load_room.ts";
 
-/** Stored rooms that one listing, or one search for abandoned rooms, looks at. */
-const STORED_ROOMS_MAX = 10_000;
-/** How long one reading of the stored rooms serves every listing. */
-const LISTING_MS = 2000;
 /** Abandoned rooms that are closed in one go. */
 const CLOSINGS_MAX = 200;
-const UNPLAYED = { variation: 0, host: "server", players: 0, spectators: 0, tick: 0 } as const;
-
-/** A public room, as the lobby lists it. */
-export interface RoomListing {
-  readonly game: string;
-  readonly room: string;
-  readonly variation: number;
-  readonly host: Home;
-  readonly players: number;
-  readonly spectators: number;
-  readonly freeSeats: number;
-  readonly tick: number;
-}
 
 /** Says which rooms a server may run, where others share its store. */
 export interface Custody {
@@ -61,11 +51,12 @@ export class Registry {
   /** By {@link keyOf}: rooms that were paused, and of which the store has yet to hear the last. */
   readonly #paused = new Map<string, HostedRoom>();
   readonly #services: RegistryServices;
-  #listed: { readonly atMs: number; readonly rooms: Promise<Map<string, RoomSummary>> } | undefined;
+  readonly #stored: StoredListings;
   #closed = false;
 
   constructor(games: readonly Game[], services: RegistryServices) {
     this.#services = services;
+    this.#stored = new StoredListings(services.store, services.clock);
     for (const game of games) {
       if (!isGame(game)) {
         throw new StartError(`Each game must come from defineGame, but one is ${show(game)}`);
@@ -145,18 +136,8 @@ export class Registry {
    * listed without being started.
    */
   async list(elsewhere: readonly RoomListing[] = []): Promise<RoomListing[]> {
-    const standing = this.games.flatMap((game) =>
-      standingRooms(game).map((room) => ({
-        ...UNPLAYED,
-        game: game.schema.name,
-        room,
-        freeSeats: game.seats,
-      }))
-    );
-    const stored = [...(await this.#storedRooms()).values()].reverse().map((it) => {
-      const { game, room, variation, host, players, freeSeats, tick } = it;
-      return { game, room, variation, host, players, spectators: 0, freeSeats, tick };
-    }).filter(({ game, room }) => !this.#isUnlisted(game, room));
+    const standing = this.games.flatMap(unplayedListings);
+    const stored = (await this.#stored.all()).filter((it) => !this.#isUnlisted(it.game, it.room));
     const newest = new Map<string, RoomListing>(
       [...standing, ...stored, ...elsewhere, ...this.listOpen()].map((
         it,
@@ -168,17 +149,12 @@ export class Registry {
 
   /** The public rooms that are open. */
   listOpen(): RoomListing[] {
-    return this.#all().filter(({ creation }) => !creation.private).map((it) => {
-      const { id: room, variation, host } = it.creation;
-      const { players, spectators, freeSeats } = it.status;
-      const game = it.game.schema.name;
-      return { game, room, variation, host, players, spectators, freeSeats, tick: it.tick };
-    });
+    return this.#all().filter(({ creation }) => !creation.private).map(openListing);
   }
 
   /** A game's public rooms that are stored, and not open here. */
-  async dormant({ schema: { name } }: Game): Promise<RoomSummary[]> {
-    return [...(await this.#storedRooms()).values()]
+  async dormant({ schema: { name } }: Game): Promise<RoomListing[]> {
+    return (await this.#stored.all())
       .filter(({ game, room }) => game === name && !this.has(keyOf(game, room)));
   }
 
@@ -237,19 +213,6 @@ export class Registry {
     const game = this.#games.get(name);
     const open = game && this.#rooms.get(game)!.get(id);
     return open ? open.creation.private : this.#ending.has(keyOf(name, id));
-  }
-
-  /** The store's public rooms, by {@link keyOf}. */
-  #storedRooms(): Promise<Map<string, RoomSummary>> {
-    const { clock, store } = this.#services;
-    const atMs = clock.now();
-    if (this.#listed && atMs - this.#listed.atMs < LISTING_MS) return this.#listed.rooms;
-    const rooms = store.list({ phase: "live", private: false, limit: STORED_ROOMS_MAX })
-      // The rooms that are open can be listed even if the store cannot be read.
-      .catch(() => [])
-      .then((list) => new Map(list.map((it) => [keyOf(it.game, it.room), it])));
-    this.#listed = { atMs, rooms };
-    return rooms;
   }
 
   #shut(): HostedRoom[] {
@@ -314,13 +277,8 @@ export class Registry {
   #awaitEnd(key: string, written: Promise<void>): void {
     this.#ending.set(key, written);
     written.then(() => {
-      this.#listed?.rooms.then((rooms) => rooms.delete(key));
+      this.#stored.forget(key);
       if (this.#ending.get(key) === written) this.#ending.delete(key);
     });
   }
-}
-
-/** A room's name among those of every game. */
-export function keyOf(game: string, id: string): string {
-  return `${game}/${id}`;
 }

@@ -1,0 +1,75 @@
+import type { Game } from "../../arena/game.ts";
+import type { Clock } from "../../wire/clock.ts";
+import type { Home } from "../relay/open_relay.ts";
+import type { RoomSummary, Store } from "../store/store.ts";
+import { type HostedRoom, standingRooms } from "./hosted_room.ts";
+
+/** Stored rooms that one listing, or one search for abandoned rooms, looks at. */
+export const STORED_ROOMS_MAX = 10_000;
+/** How long one reading of the stored rooms serves every listing. */
+const LISTING_MS = 2000;
+
+/** A public room, as the lobby lists it. */
+export interface RoomListing {
+  readonly game: string;
+  readonly room: string;
+  readonly variation: number;
+  readonly host: Home;
+  readonly players: number;
+  readonly spectators: number;
+  readonly freeSeats: number;
+  readonly tick: number;
+}
+
+/** A room's name among those of every game. */
+export function keyOf(game: string, id: string): string {
+  return `${game}/${id}`;
+}
+
+/** A game's standing rooms, as they are before anyone has played in them. */
+export function unplayedListings(game: Game): RoomListing[] {
+  const empty = { variation: 0, host: "server", players: 0, spectators: 0 } as const;
+  return standingRooms(game)
+    .map((room) => ({ game: game.schema.name, room, ...empty, freeSeats: game.seats, tick: 0 }));
+}
+
+export function openListing({ game, creation, status, tick }: HostedRoom): RoomListing {
+  const { id: room, variation, host } = creation;
+  const { players, spectators, freeSeats } = status;
+  return { game: game.schema.name, room, variation, host, players, spectators, freeSeats, tick };
+}
+
+/** The store's public rooms, as they lately were. */
+export class StoredListings {
+  readonly #store: Store;
+  readonly #clock: Clock;
+  #read: { readonly atMs: number; readonly rooms: Promise<Map<string, RoomListing>> } | undefined;
+
+  constructor(store: Store, clock: Clock) {
+    this.#store = store;
+    this.#clock = clock;
+  }
+
+  /** Oldest first. */
+  async all(): Promise<RoomListing[]> {
+    const atMs = this.#clock.now();
+    if (!this.#read || atMs - this.#read.atMs >= LISTING_MS) {
+      const rooms = this.#store.list({ phase: "live", private: false, limit: STORED_ROOMS_MAX })
+        // The rooms that are open can be listed even if the store cannot be read.
+        .catch(() => [])
+        .then((list) => new Map(list.map((it) => [keyOf(it.game, it.room), storedListing(it)])));
+      this.#read = { atMs, rooms };
+    }
+    return [...(await this.#read.rooms).values()].reverse();
+  }
+
+  /** The room with this {@link keyOf} has ended. */
+  forget(key: string): void {
+    this.#read?.rooms.then((rooms) => rooms.delete(key));
+  }
+}
+
+function storedListing(summary: RoomSummary): RoomListing {
+  const { game, room, variation, host, players, freeSeats, tick } = summary;
+  return { game, room, variation, host, players, spectators: 0, freeSeats, tick };
+}
