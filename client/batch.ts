@@ -1,3 +1,4 @@
+import { isRecord } from "../wire/json.ts";
 import type {
   ActionEvent,
   GameEventMessage,
@@ -26,6 +27,11 @@ export class Batch {
 export interface BatchReader {
   /** Gives a batch if this message completes one. */
   read(message: SimEvent | Uint8Array): Batch | undefined;
+}
+
+/** Whether a `state_changed` has the shape that the mirror takes apart. */
+export function isStateChange({ state, removed }: StateChangedEvent): boolean {
+  return isRecord(state) && Array.isArray(removed) && removed.every((it) => typeof it === "string");
 }
 
 /** The room time nearest `nearMs` whose low 32 bits are `wrappedMs`. */

@@ -18,9 +18,9 @@ import {
 } from "../wire/motion.ts";
 import { OwnFields } from "../wire/own_fields.ts";
 import { FRAME_MAX, type Replicator } from "../wire/replicator.ts";
-import type { SimEvent, StateChangedEvent } from "../wire/sim_events.ts";
+import type { SimEvent } from "../wire/sim_events.ts";
 import { Section } from "../wire/snapshot.ts";
-import { Batch, type BatchReader, unwrapTime } from "./batch.ts";
+import { Batch, type BatchReader, isStateChange, unwrapTime } from "./batch.ts";
 import { Known } from "./known.ts";
 
 const utf8 = new TextDecoder();
@@ -163,9 +163,7 @@ export class CompactReader implements BatchReader {
 
   #readSection(id: Section, bytes: Uint8Array, { states, messages, tick }: Batch): void {
     if (id === Section.State) {
-      const ok = (it: StateChangedEvent): boolean =>
-        isRecord(it.state) && Array.isArray(it.removed);
-      states.push(readJson(bytes, ok));
+      states.push(readJson(bytes, isStateChange));
     } else if (id === Section.Messages) {
       messages.push(...readJson(bytes, (list: SimEvent[]) => list.every(isRecord)));
     } else if (id === Section.Actions) {

@@ -5,7 +5,7 @@ import { isRecord, type JsonObject } from "../wire/json.ts";
 import type { Layout } from "../wire/layout.ts";
 import { F32_MAX } from "../wire/scalar.ts";
 import type { HelloEvent, SimEvent, WireEntity } from "../wire/sim_events.ts";
-import { Batch, type BatchReader, unwrapTime } from "./batch.ts";
+import { Batch, type BatchReader, isStateChange, unwrapTime } from "./batch.ts";
 import { Known } from "./known.ts";
 
 /**
@@ -49,7 +49,7 @@ export class PlainReader implements BatchReader {
         }
         break;
       case "state_changed":
-        need(message.type, isRecord(message.state) && Array.isArray(message.removed));
+        need(message.type, isStateChange(message));
         batch.states.push(message);
         break;
       case "game_event":

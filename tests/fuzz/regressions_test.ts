@@ -78,6 +78,7 @@ Deno.test("a plain message of the wrong shape is a warning and a fresh start, no
     { type: "entities_changed", changes: [null] },
     { type: "state_changed", removed: [] },
     { type: "state_changed", state: {} },
+    { type: "state_changed", state: {}, removed: [{ toString: 0 }] },
     frameAt(NaN),
   ];
   for (const message of messages) {
