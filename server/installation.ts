@@ -14,3 +14,15 @@ export const PACKED: boolean = import.meta.url.endsWith(".js");
 export function ownModule(path: string): URL {
   return new URL(`${path}.${PACKED ? "js" : "ts"}`, ROOT);
 }
+
+/** Advice, if the tarball is installed under a name by which its samples and pages cannot import it. */
+export function namingAdvice(): string | undefined {
+  if (!PACKED) return undefined;
+  try {
+    import.meta.resolve("tickwire");
+    return undefined;
+  } catch {
+    return "The samples, viewer and dashboard need this package to be installed under the name " +
+      "tickwire: npm install tickwire@file:PATH_TO_THE_TARBALL";
+  }
+}

@@ -38,7 +38,8 @@ export default defineGame(schema, {
     const [me] = view.owned("ship");
     const away = (it: Spot): number => exact.hypot(it.x - me.x, it.z - me.z);
     const prey = view.all("ship").find((it) => it.gems > me.gems + 4 && away(it) < 5);
-    const goal = prey ?? view.all("gem").toSorted((a, b) => away(a) - away(b))[0] ?? me;
+    const gems = view.all("gem").filter((it) => (it.id + view.player) % 3); // So that bots spread.
+    const goal = prey ?? gems.toSorted((a, b) => away(a) - away(b))[0] ?? me;
     const pace = 0.7 / Math.max(0.1, away(goal));
     const dash = prey !== undefined && view.random() < 0.1;
     return { moveX: (goal.x - me.x) * pace, moveZ: (goal.z - me.z) * pace, dash };

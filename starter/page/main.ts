@@ -49,8 +49,8 @@ for (const mesh of Object.values(binding.meshes)) mesh.castShadow = true;
 
 renderer.setAnimationLoop(() => {
   const [{ x, z } = { x: 0, z: 0 }] = binding.update().owned("ship");
-  camera.position.set(x / 4, 1.9 * ARENA_RADIUS, z / 4 + 1.7 * ARENA_RADIUS);
-  camera.lookAt(x / 4, 0, z / 4 + 1);
+  camera.position.set(x / 4, 2 * ARENA_RADIUS, z / 4 + 1.9 * ARENA_RADIUS);
+  camera.lookAt(x / 4, 0, z / 4 + 3);
   renderer.render(scene, camera);
 });
 

@@ -12,7 +12,7 @@ import { el, setText, useStyles } from "../dom.ts";
 import type { GameView, Shell } from "../game_view.ts";
 import { Orbit } from "../orbit.ts";
 import { Stage } from "../stage.ts";
-import { layerFor } from "./layers.ts";
+import { addLayers } from "./layers.ts";
 import { isSteerable, steer } from "./steering.ts";
 
 const COLOURS = ["#5cc8ff", "#ffb454", "#ff6b9d", "#62e6a8", "#b18cff", "#f5e663"];
@@ -83,8 +83,6 @@ function draw(
 ): Orbit | undefined {
   const stage = Stage.open(container);
   if (!stage) return undefined;
-  const layers = Object.entries(session.schema.entities)
-    .flatMap(([kind, fields], at) => layerFor(kind, fields, colourOf(at)) ?? []);
   const grid = new Points(
     new PlaneGeometry(GRID_CELLS, GRID_CELLS, GRID_CELLS, GRID_CELLS).rotateX(Math.PI / 2),
     new PointsMaterial({ color: "#38447d", size: 2, sizeAttenuation: false }),
@@ -94,22 +92,21 @@ function draw(
   const fog = stage.scene.fog = new Fog("#04050c");
   stage.scene.background = fog.color;
   stage.scene.add(grid, sun, new HemisphereLight("white", "#303860", 1.6));
-  for (const layer of layers) stage.scene.add(layer.object);
+  const drawEntities = addLayers(session, stage.scene, colourOf);
   const framing = { from: new Vector3(0, 1, 1.1), margin: 1.5, radiusMin: 8 };
   const orbit = new Orbit(stage, session.room, framing);
 
   stage.run((elapsedMs) => {
-    const seen = session.sample();
     orbit.update(session.bounds, elapsedMs);
     // A schema says nothing of scale, so balls shrink as they crowd and cells go by powers of two.
-    const radius = orbit.radius / Math.max(20, 2 * Math.sqrt(seen.entities.size));
+    const radius = orbit.radius / Math.max(20, 2 * Math.sqrt(session.entities.size));
     const cell = 2 ** Math.round(Math.log2(orbit.radius / 7));
     const { x, z } = orbit.controls.target;
     fog.near = orbit.controls.getDistance();
     fog.far = fog.near + 4 * orbit.radius;
     grid.scale.setScalar(cell);
     grid.position.set(Math.round(x / cell) * cell, -radius, Math.round(z / cell) * cell);
-    for (const layer of layers) layer.update(seen, session.player, radius);
+    drawEntities(radius);
   });
   signal.addEventListener("abort", () => {
     orbit.dispose();

@@ -10,6 +10,8 @@ const PROGRAMS = {
     names: ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
   },
   "nginx": { setting: "NGINX", names: ["nginx"] },
+  "git": { setting: "GIT", names: ["git"] },
+  "npm": { setting: "NPM", names: ["npm"] },
   "openssl": { setting: "OPENSSL", names: ["openssl"] },
   "nats-server": { setting: "NATS_SERVER", names: ["nats-server"] },
 };

@@ -8,66 +8,80 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { PACKED, ROOT } from "../../server/installation.ts";
 
 const THREE_VERSION = "0.188.0";
+const NODE_TYPES_VERSION = "22.20.8";
 /** The server may run Deno alone, to bundle the page. */
 const PERMISSIONS = "--no-prompt --allow-net --allow-read --allow-write --allow-env " +
   `--allow-run="$(deno eval 'console.log(Deno.execPath())')"`;
 const GAME = "--page page game.ts";
+const SETTINGS = {
+  compilerOptions: { lib: ["deno.ns", "dom", "dom.iterable", "esnext"] },
+  fmt: { lineWidth: 100 },
+  exclude: [".tickwire/"],
+};
 
 /** Every file of a project that is to stand in `folder`, a real path, by its path from there. */
 export function projectFiles(folder: string): Map<string, string> {
   const files = new Map(readFolder(fileURLToPath(new URL("starter", ROOT))));
-  const { imports, ...links } = findTickwire(folder);
-  const config = {
-    tasks: {
-      start: `deno run ${PERMISSIONS} tickwire/cli ${GAME}`,
-      dev: `deno run -A tickwire/cli dev ${GAME}`,
-      test: "deno test",
-    },
-    ...links,
-    imports: {
-      ...imports,
-      "three": `npm:three@${THREE_VERSION}`,
-      "@types/three": `npm:@types/three@${THREE_VERSION}`,
-    },
-    compilerOptions: { lib: ["deno.ns", "dom", "dom.iterable", "esnext"] },
-    fmt: { lineWidth: 100 },
-    exclude: [".tickwire/"],
-  };
-  files.set("deno.json", `${JSON.stringify(config, null, 2)}\n`);
+  const path = relative(folder, Deno.realPathSync(ROOT));
+  for (const [name, value] of Object.entries(PACKED ? forPackage(path) : forClone(path))) {
+    files.set(name, `${JSON.stringify(value, null, 2)}\n`);
+  }
   // Made here because a tarball leaves out any file of this name.
   files.set(".gitignore", ".tickwire/\nnode_modules/\n");
   return files;
 }
 
-interface Settings {
-  /** A linked package brings its own dependencies, so the project need not list them. */
-  readonly links: readonly string[];
-  readonly nodeModulesDir?: "auto";
-  readonly imports: Readonly<Record<string, string>>;
-}
-
-/** The part of `deno.json` that leads from `folder` to this copy of Tickwire. */
-function findTickwire(folder: string): Settings {
-  const root = Deno.realPathSync(ROOT);
-  const manifest = join(root, PACKED ? "package.json" : "deno.json");
-  const { name, version, exports } = JSON.parse(Deno.readTextFileSync(manifest));
-  const path = relative(folder, root);
-  const link = isAbsolute(path) ? path : dotted(path.split(sep).join("/"));
-  if (PACKED) {
-    const imports = { tickwire: `npm:${name}@${version}` };
-    return { links: [link], nodeModulesDir: "auto", imports };
-  }
-  // An import is a URL, in which # and % mean something. No relative path leads to another drive.
+/** The settings of a project that finds a clone at `path`. */
+function forClone(path: string): Record<string, unknown> {
+  const { exports } = JSON.parse(Deno.readTextFileSync(new URL("deno.json", ROOT)));
+  // Deno reads it as a URL, in which # and % mean something. No relative path leaves a drive.
   const url = isAbsolute(path)
     ? pathToFileURL(path).href
-    : link.replace(/[%#?]/g, encodeURIComponent);
-  const imports = Object.entries<string>(exports)
+    : dotted(path).replace(/[%#?]/g, encodeURIComponent);
+  const entries = Object.entries<string>(exports)
     .map(([entry, file]) => [`tickwire${entry.slice(1)}`, url + file.slice(1)]);
-  return { links: [link], imports: Object.fromEntries(imports) };
+  const imports = {
+    ...Object.fromEntries(entries),
+    "three": `npm:three@${THREE_VERSION}`,
+    "@types/three": `npm:@types/three@${THREE_VERSION}`,
+  };
+  // A linked package keeps its own import map, so the project need not list the server's packages.
+  return { "deno.json": { tasks: tasks("tickwire/cli"), links: [url], imports, ...SETTINGS } };
+}
+
+/**
+ * The settings of a project that finds an installed tarball at `path`. An `npm:` import with a link
+ * would also ask the registry, where the name is not ours, so it is a `file:` dependency.
+ */
+function forPackage(path: string): Record<string, unknown> {
+  return {
+    "deno.json": {
+      tasks: tasks("node_modules/tickwire/main.js", "deno install --quiet && "),
+      ...SETTINGS,
+    },
+    "package.json": {
+      private: true,
+      type: "module",
+      dependencies: {
+        three: THREE_VERSION,
+        tickwire: `file:${isAbsolute(path) ? path : dotted(path)}`,
+      },
+      devDependencies: { "@types/node": NODE_TYPES_VERSION, "@types/three": THREE_VERSION },
+    },
+  };
+}
+
+function tasks(cli: string, first = ""): Record<string, string> {
+  return {
+    start: `${first}deno run ${PERMISSIONS} ${cli} ${GAME}`,
+    dev: `${first}deno run -A ${cli} dev ${GAME}`,
+    test: `${first}deno test`,
+  };
 }
 
 function dotted(path: string): string {
-  return /^\.\.(\/|$)/.test(path) ? path : `./${path}`;
+  const parts = path.split(sep);
+  return (parts[0] === ".." ? parts : [".", ...parts]).join("/");
 }
 
 function* readFolder(folder: string, prefix = ""): Generator<[string, string]> {
