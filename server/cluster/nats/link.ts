@@ -25,6 +25,8 @@ const DIAL_MS = 3000;
 const REDIAL_MS = 250;
 /** A server that leaves two pings unanswered is given up for another. */
 const PING_MS = 1500;
+/** JetStream's code for too few servers to hold a stream, as while a cluster is starting. */
+const NO_PEERS_CODE = 10005;
 
 /** One connection to NATS, which comes back by itself for as long as it takes. */
 export class Link {
@@ -108,7 +110,9 @@ export function isForbidden(error: unknown): boolean {
 }
 
 function mayPass(error: unknown): boolean {
-  if (error instanceof JetStreamApiError) return error.status === 503 || error.status === 429;
+  if (error instanceof JetStreamApiError) {
+    return error.status === 503 || error.status === 429 || error.code === NO_PEERS_CODE;
+  }
   return !(error instanceof ClosedConnectionError || error instanceof StartError ||
     isForbidden(error));
 }
