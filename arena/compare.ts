@@ -24,7 +24,7 @@ export function compareCheckpoints(
 ): Divergence | undefined {
   const { tick } = expected;
   for (const kind in expected.tables) {
-    const found = compareTables(expected.tables[kind], actual.tables[kind]);
+    const found = compareTables(expected.tables[kind], own(actual.tables, kind));
     if (found) return { tick, entity: { id: found.id, kind }, ...found.difference };
   }
   for (const part of PARTS) {
@@ -52,11 +52,17 @@ function compareTables(
     let difference = compareValues(savedOwner(a, index), savedOwner(b, index), "owner") ??
       compareValues(a.teleports[index], b.teleports[index], "(teleports)");
     for (const name in a.fields) {
-      const other = b.fields[name] && savedValue(b.fields[name], index);
+      const column = own(b.fields, name);
+      const other = column && savedValue(column, index);
       difference ??= compareValues(savedValue(a.fields[name], index), other, name);
     }
     if (difference) return { id, difference };
   }
+}
+
+/** A recording names its own kinds and fields, and could call one "constructor". */
+function own<T>(record: Readonly<Record<string, T>>, name: string): T | undefined {
+  return Object.hasOwn(record, name) ? record[name] : undefined;
 }
 
 /** The first difference between two JSON values. Numbers may differ by up to `tolerance`. */

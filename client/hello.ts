@@ -1,3 +1,4 @@
+import { t } from "../wire/fields.ts";
 import { isRecord } from "../wire/json.ts";
 import { FRAME_MAX } from "../wire/replicator.ts";
 import { expect, expectRates, expectWhole } from "../wire/schema.ts";
@@ -9,6 +10,10 @@ import type { HelloEvent } from "../wire/sim_events.ts";
  */
 export function checkHello({ schema, tick, timeMs, state }: HelloEvent): void {
   expectRates(schema.tickRate, schema.sendEvery);
+  // Every coordinate is scaled by its precision, which `t.position` checks.
+  for (const { x } of Object.values(schema.entities)) {
+    if (x?.type === "position") t.position(x.precision ?? NaN);
+  }
   expectWhole(tick ?? null, "tick", 0, FRAME_MAX);
   const timely = typeof timeMs === "number" && timeMs >= 0 && timeMs <= 1000 * FRAME_MAX;
   expect(timely, "timeMs", "a room's time", timeMs);

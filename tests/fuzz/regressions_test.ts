@@ -1,6 +1,7 @@
 /** What fuzzing has found. The lying server here could be a player who hosts. */
 import { simulate } from "tickwire/testing";
 import { CompactReader } from "../../client/compact_reader.ts";
+import { compareCheckpoints } from "../../arena/compare.ts";
 import { decodeRecording, encodeRecording } from "../../arena/replay/file.ts";
 import { headOf } from "../../server/sockets/node_http.ts";
 import { FormatError } from "../../wire/envelope.ts";
@@ -111,4 +112,18 @@ Deno.test("a recording whose trace follows what is no field's name is damaged", 
 Deno.test("a request's target cannot change its host", () => {
   const incoming: Loose = { url: "x:.other.test", rawHeaders: ["Host", "a.test"], socket: {} };
   assertEquals(headOf(incoming, false).url.href, "http://a.test/.other.test");
+});
+
+Deno.test("a hello whose position has no precision ends the session", () => {
+  const { heard, tell, hello } = plainClient();
+  delete hello.schema.entities.hero.x.precision;
+  tell(hello);
+  assertStringIncludes(heard[0].message, "a precision from");
+});
+
+Deno.test('a keyframe with a kind called "constructor" differs, and does not throw', async () => {
+  const { keyframes } = await decodeRecording(await plainClient().match.record());
+  const real = keyframes.at(-1)!.load();
+  const forged = { ...real, tables: { constructor: real.tables.hero } };
+  assertEquals(compareCheckpoints(forged, real)?.field, "(exists)");
 });
