@@ -1,4 +1,5 @@
 import type { Game } from "../../arena/game.ts";
+import type { Clock } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { unavailable } from "../refusals.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
@@ -13,6 +14,8 @@ import type { Placement } from "./placement.ts";
 const QUEUE_MAX = 1000;
 /** How long the node in charge has for a match, its queue included. */
 const MATCH_MS = 5000;
+/** A seeker who has queued for longer will be gone before a seat is found, and would waste it. */
+const QUEUED_MS = 3500;
 /** A seat can go, or a node fail, between the offer and the reservation. */
 const ATTEMPTS = 3;
 
@@ -21,6 +24,7 @@ export interface MatchmakerServices {
   readonly placement: Placement;
   readonly claims: Claims;
   readonly calls: Calls;
+  readonly clock: Clock;
 }
 
 /**
@@ -56,7 +60,13 @@ export class Matchmaker {
     }
     this.#queues.set(name, queue);
     queue.length++;
-    const placed = queue.last.then(() => persist(() => this.#place(game, seeker)));
+    const { clock } = this.#services;
+    const deadlineMs = clock.now() + QUEUED_MS;
+    const placed = queue.last.then(() => {
+      if (clock.now() <= deadlineMs) return persist(() => this.#place(game, seeker));
+      const message = "Too many people are waiting for a match: try again";
+      throw new Refusal("rate_limited", message, { retry: true });
+    });
     queue.last = placed.catch(() => {}).then(() => --queue.length || this.#queues.delete(name));
     return placed;
   }
