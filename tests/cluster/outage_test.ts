@@ -56,21 +56,24 @@ testWith(
 );
 
 testWith("permissions", "an event is delivered again only when its node is gone", async () => {
-  const heard: string[] = [];
-  await using cluster = await localCluster({
-    games: [counter(0)],
-    onEvent: () => void heard.push("heir"),
-  });
-  const onEvent = () => new Promise(() => heard.push("owner"));
-  const owner = await cluster.add({ onEvent, limits: { closeMs: 100 } });
-  using player = await play(owner.url, "turns");
-  await player.act("add", {});
-  // Each looks for undelivered events when it starts, and when another leaves.
-  for (let count = 0; count < 6; count++) await (await cluster.add()).close();
-  await cluster.add();
-  assertEquals(heard, ["owner"]);
-  await owner.close();
-  await until(() => heard.includes("heir"));
+  // A node that starts looks for undelivered events if it is in charge, which is an even chance.
+  for (let looked = false, tries = 0; !looked; tries++) {
+    assert(tries < 40, "No node ever looked");
+    const heard: string[] = [];
+    await using cluster = await localCluster({ games: [counter(0)], limits: { closeMs: 100 } });
+    const owner = await cluster.add({ onEvent: () => new Promise(() => heard.push("owner")) });
+    using player = await play(owner.url, "turns");
+    await player.act("add", {});
+    const { calls } = await cluster.add({ onEvent: () => void heard.push("heir") });
+    const looks = () => calls.filter((name) => name === "pendingEvents").length;
+    await roomsOn(owner);
+    looked = looks() > 0;
+    if (!looked) continue;
+    await until(() => looks() === 2, "it to look again, having asked the owner");
+    assertEquals(heard, ["owner"]);
+    await owner.close();
+    await until(() => heard.includes("heir"));
+  }
 });
 
 testWith("permissions", "a room that moves goes to the game's newest version", async () => {

@@ -1,9 +1,9 @@
-/** Nodes in this process, on one folder, each of which can be cut off from it. */
+/** Nodes in this process, on one folder, each of which notes its calls and can be cut off. */
 import { openSqliteBackend } from "../../server/cluster/sqlite_backend.ts";
 import { createLogger } from "../../server/log.ts";
 import type { ServeOptions, Server } from "../../server/mod.ts";
 
-export type TestNode = Server & { cutOff: boolean };
+export type TestNode = Server & { cutOff: boolean; calls: (string | symbol)[] };
 
 export async function localCluster(shared: Partial<ServeOptions>) {
   const { serveOn } = await import("../../server/serve.ts");
@@ -13,10 +13,11 @@ export async function localCluster(shared: Partial<ServeOptions>) {
   async function add(own: Partial<ServeOptions> = {}) {
     const options = { games: [], port: 0, logLevel: "error", ...shared, ...own } as ServeOptions;
     const { store, directory, leaseMs } = await openSqliteBackend(data, createLogger(options));
-    const state = { cutOff: false };
+    const state = { cutOff: false, calls: [] as TestNode["calls"] };
     const severable = <T extends object>(target: T): T =>
       new Proxy(target, {
         get: (_, name) => (...args: unknown[]) => {
+          state.calls.push(name);
           if (state.cutOff && name !== "close") {
             return Promise.reject(new Error("cut off by the test"));
           }
