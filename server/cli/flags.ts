@@ -237,6 +237,7 @@ export function helpText(): string {
   return [
     "Usage: deno task start [flags] [game.ts ...]",
     "       deno task dev [flags] [game.ts ...]     the same, restarting when a file is saved",
+    "       deno task init DIR                      write a new game",
     "",
     "Serves each game module's default export, or the samples if none is given.",
     "",

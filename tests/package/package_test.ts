@@ -25,7 +25,8 @@ testWith(
     await t.step(
       "the clone passes a dry run of publishing, and packs what users need",
       async () => {
-        await run(clone, "deno", "publish", "--dry-run");
+        // Packing checks the types, and this still looks for slow ones.
+        await run(clone, "deno", "publish", "--dry-run", "--no-check");
         await run(clone, "deno", "pack", "--output", `${outside.path}/tickwire.tgz`);
         const files = (await run(outside.path, "tar", "tzf", "tickwire.tgz")).split("\n");
         assertEquals(files.filter((it) => /^package\/(tests|bench|examples|\.)/.test(it)), []);
@@ -154,7 +155,7 @@ async function visit(browser: Browser, url: string, text: string): Promise<void>
 async function checkSamples(browser: Browser, url: string): Promise<void> {
   const opened = await openPage(browser, `${url}/?game=dice&room=r1`, SMALL);
   await using page = opened.page;
-  await page.waitForFunction("globalThis.tickwire?.session?.status === 'connected'");
+  await until(() => page.evaluate("globalThis.tickwire?.session?.status === 'connected'"));
   assertEquals([await page.evaluate("tickwire.session.room.game"), opened.errors], ["dice", []]);
   await checkOperatorPages(browser, url);
 }

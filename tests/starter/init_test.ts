@@ -28,6 +28,10 @@ testWith(
     const config = JSON.parse(Deno.readTextFileSync(`${game}/deno.json`));
     const ours = JSON.parse(Deno.readTextFileSync(`${CHECKOUT}deno.json`));
     assertEquals(config.imports.three, ours.imports.three);
+    assertEquals(
+      config.tasks.start.split(" tickwire/cli")[0],
+      ours.tasks.start.split(" main.ts")[0],
+    );
     await run(game, "deno", "fmt", "--check");
     await Promise.all([run(game, "deno", "lint"), run(game, "deno", "check")]);
     assertStringIncludes(await run(game, "deno", "test"), "2 passed | 0 failed");
