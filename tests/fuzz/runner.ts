@@ -32,11 +32,18 @@ for (const [at, { name, first, count }] of runs.entries()) {
   for (let index = first; index < first + count; index++, tally.cases++) {
     progress.seekSync(0, Deno.SeekMode.Start);
     progress.writeSync(new Uint8Array(Uint32Array.of(at, index).buffer));
-    const dice = new Dice(crc32(new TextEncoder().encode(`${seed} ${name} ${index}`)));
-    try {
+    const measure = async () => {
+      const dice = new Dice(crc32(new TextEncoder().encode(`${seed} ${name} ${index}`)));
       const before = allocated();
-      if (await run(dice)) tally.accepted++;
+      const accepted = await run(dice);
       const mb = allocated().reduce((sum, it, i) => sum + Math.max(0, it - before[i]), 0) / 1e6;
+      return { accepted, mb };
+    };
+    try {
+      let { accepted, mb } = await measure();
+      // The first case to reach some code pays for loading it, and would not a second time.
+      if (mb > allocationMb) ({ mb } = await measure());
+      if (accepted) tally.accepted++;
       tally.peakMb = Math.max(tally.peakMb, Math.ceil(mb * 10) / 10);
       if (mb > allocationMb) throw new Error(`It allocated ${Math.round(mb)} MB`);
     } catch (error) {
