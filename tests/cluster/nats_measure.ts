@@ -1,6 +1,6 @@
 /**
  * Measures what rooms cost on NATS, for docs/nats.md: three nodes and three NATS servers on
- * loopback. It takes about three minutes, and reads CPU time from /proc, so it needs Linux.
+ * loopback. It takes about two minutes, and reads CPU time from /proc, so it needs Linux.
  *
  * ```sh
  * deno run -A tests/cluster/nats_measure.ts [ROOMS] [SECONDS] [STORE_ROOMS]
@@ -9,15 +9,17 @@
 import { openNatsStore } from "../../server/cluster/nats/backend.ts";
 import { createLogger } from "../../server/log.ts";
 import { FLUSH_MS } from "../../server/store/writer.ts";
+import { Crowd } from "../../tools/load/crowd.ts";
+import { readPlan } from "../../tools/load/plan.ts";
 import { piece, write } from "../store/contract.ts";
 import { getJson } from "../store/processes.ts";
 import { startNatsCluster } from "../support/nats.ts";
 import { until } from "../support/needs.ts";
-import { Child, type Loose, spawnServer } from "../support/server.ts";
+import { type Child, type Loose, spawnServer } from "../support/server.ts";
 
-const [rooms = 20, seconds = 30, storeRooms = 1000] = Deno.args.map(Number);
+const [rooms = 12, seconds = 20, storeRooms = 1000] = Deno.args.map(Number);
 const SEATS = 8;
-const WARM_MS = 10_000;
+const WARM_MS = 5000;
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, Math.max(0, ms)));
 const sum = (items: Loose[], of: (item: Loose) => number) => items.reduce((a, b) => a + of(b), 0);
 const round = (value: number) => Number(value.toPrecision(3));
@@ -68,17 +70,26 @@ async function openRooms(): Promise<number> {
   return sum([...pages.join("").matchAll(/^tickwire_rooms\{\S* (\d+)$/gm)], (it) => Number(it[1]));
 }
 
-/** Fills rooms of the shooter with real sessions. */
-async function played(flags: string[]) {
-  const clients = ["--clients", String(rooms * SEATS), "--ramp", "5", "--hold", "3600"];
-  await using load = new Child(["load", "skirmish", "--url", nodes[0].url, ...clients, ...flags]);
-  await sleep(WARM_MS);
-  const measured = { rooms: await openRooms(), ...await rates() };
-  if (!load.running) throw new Error(`The load ended: ${load.stderr}`);
-  load.kill("SIGINT");
-  await load.exited;
-  await until(async () => await openRooms() <= 1, "the rooms to close", 90_000);
-  return measured;
+/** Fills rooms of the shooter with the load command's sessions. */
+async function played(name: string, flags: string[]) {
+  const crowds = Array.from({ length: rooms }, (_, at) => {
+    const where = ["--url", nodes[at % nodes.length].url, "--room", `${name}${at}`];
+    return new Crowd(readPlan(["skirmish", ...where, "--seed", String(at), ...flags]));
+  });
+  const seated = () => sum(crowds, (it) => it.census().seated);
+  const timer = setInterval(() => crowds.forEach((it) => it.play(performance.now(), 50)), 50);
+  try {
+    for (const crowd of crowds) {
+      crowd.growTo(SEATS);
+      await until(() => crowd.census().seated === SEATS, "a room to fill");
+    }
+    await sleep(WARM_MS);
+    return { rooms: await openRooms(), ...await rates(), seatedAtTheEnd: seated() };
+  } finally {
+    clearInterval(timer);
+    for (const crowd of crowds) crowd.leave();
+    await until(async () => await openRooms() === 0, "the rooms to close", 60_000);
+  }
 }
 
 /** The store alone, written as that many rooms would write it. */
@@ -119,13 +130,13 @@ async function stored(journalBytes: number) {
 }
 
 const empty = { rooms: 0, ...await rates(() => sleep(500 * seconds)) };
-const idle = await played(["--input-rate", "0", "--action-rate", "0"]);
-const playing = await played([]);
+const idle = await played("idle", ["--input-rate", "0", "--action-rate", "0"]);
+const playing = await played("playing", []);
 const store = await stored(400);
 const columns: Record<string, Record<string, number>> = { empty, idle, playing, store };
 console.log(`${/Version: +(\S+)/.exec(nats.servers[0].log)![1]}; totals for each second:`);
 console.table(Object.fromEntries(
-  Object.keys(store).map((key) => [
+  Object.keys({ ...playing, ...store }).map((key) => [
     key,
     Object.fromEntries(Object.entries(columns).map(([name, it]) => [name, it[key] ?? ""])),
   ]),

@@ -85,7 +85,7 @@ export function startNats({ config = "", jetstream = true } = {}): Promise<NatsS
   return new NatsServer("alone", freePorts(2), config, jetstream).start();
 }
 
-/** Starts three servers as one cluster. They may not yet have elected a leader. */
+/** Starts three servers as one cluster, and waits for it to elect a leader. */
 export async function startNatsCluster() {
   const ports = freePorts(9);
   const routes = ports.slice(6).map((port) => `"nats://127.0.0.1:${port}"`).join(", ");
@@ -95,7 +95,18 @@ export async function startNatsCluster() {
     }, routes: [${routes}] }`;
     return new NatsServer(`n${at}`, ports.slice(2 * at, 2 * at + 2), config);
   });
-  await Promise.all(servers.map((it) => it.start()));
+  const dispose = async () =>
+    void await Promise.all(servers.map((it) => it[Symbol.asyncDispose]()));
+  try {
+    await Promise.all(servers.map((it) => it.start()));
+    for (const { monitor } of servers) {
+      const led = async () => (await (await fetch(`${monitor}/jsz`)).json()).meta_cluster?.leader;
+      await until(led, "the NATS cluster to form", 40_000);
+    }
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
   const url = servers.map((it) => it.url).join(",");
   return {
     servers,
@@ -109,8 +120,6 @@ export async function startNatsCluster() {
         return servers.find(({ name }) => name === leader);
       }, `a leader of ${stream}`).finally(() => connection.close());
     },
-    async [Symbol.asyncDispose]() {
-      await Promise.all(servers.map((it) => it[Symbol.asyncDispose]()));
-    },
+    [Symbol.asyncDispose]: dispose,
   };
 }

@@ -116,12 +116,18 @@ export class NatsStore implements Store {
 
   async secret(name: string, fresh: Uint8Array): Promise<Uint8Array> {
     const subject = `secret.${token(name)}`;
-    for (let race = 0; race < REREADS_MAX; race++) {
-      const stored = await this.#index.last(subject);
-      if (stored) return stored.bytes;
-      if (await this.#index.swap(subject, fresh, 0) !== undefined) return fresh;
+    let why = "it can be neither read nor made";
+    // A node that gave up during an election would go on with a key that no other has.
+    for (let tries = 0; tries < REREADS_MAX; tries++) {
+      try {
+        const stored = await this.#index.last(subject);
+        if (stored) return stored.bytes;
+        if (await this.#index.swap(subject, fresh, 0) !== undefined) return fresh;
+      } catch (error) {
+        why = (error as Error).message;
+      }
     }
-    throw new Error(`The key ${name} can be neither read nor made`);
+    throw new Error(why);
   }
 
   async prune(retention: Retention, nowMs: number): Promise<void> {
