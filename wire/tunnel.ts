@@ -75,6 +75,8 @@ const count: Check = (value) => Number.isSafeInteger(value) && (value as number)
 const flag: Check = (value) => typeof value === "boolean";
 const bytes: Check = (value) => value instanceof Uint8Array;
 const brief: Check = (value) => typeof value === "string" && value.length <= 256;
+/** An event's id is its key in a store, which would not give back a NUL or a lone surrogate. */
+const key: Check = (value) => brief(value) && /^[ -~]*$/.test(value as string);
 const json: Check = (value) => {
   try {
     copyJson(value ?? null, "value");
@@ -90,7 +92,7 @@ const FROM_HOST = new Map<unknown, Check[]>([
   ["close", [count]],
   ["status", [count, flag]],
   ["checkpoint", [(data) => bytes(data) && weigh(data) <= CHECKPOINT_BYTES_MAX]],
-  ["event", [brief, brief, (data) => isRecord(data) && json(data), count]],
+  ["event", [key, brief, (data) => isRecord(data) && json(data), count]],
   ["kicked", [count, brief]],
   ["declined", []],
   ["ended", [flag, json]],

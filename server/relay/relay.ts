@@ -2,7 +2,8 @@ import type { Attachment, Identity, Person, Venue, VenueListener } from "../../a
 import type { ClientMessage } from "../../wire/client_messages.ts";
 import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
-import type { FromHost, TunnelPerson } from "../../wire/tunnel.ts";
+import { type FromHost, type TunnelPerson, weigh } from "../../wire/tunnel.ts";
+import { Allowance } from "../gate/allowance.ts";
 import { forward, type Guest, isHopeless, tell } from "./guest.ts";
 import type { RelayOptions, RelayState } from "./relay_types.ts";
 import { Tunnel } from "./tunnel.ts";
@@ -11,6 +12,12 @@ import { Tunnel } from "./tunnel.ts";
 export const HOST_WAIT_MS = 30_000;
 /** A host says something every 2 s. One that has not for this long has frozen or lost its link. */
 export const HOST_SILENCE_MS = 8000;
+
+/** Events are stored until `onEvent` has taken them, so a room may report only so much of them. */
+export const EVENT_BYTES_PER_SECOND = 256 << 10;
+const EVENT_BURST_MS = 10_000;
+/** What an event counts for besides its own bytes. */
+const EVENT_OVERHEAD_BYTES = 256;
 
 /** How often a guest's backlog is looked at until it has drained. */
 const BACKLOG_POLL_MS = 250;
@@ -30,6 +37,7 @@ export class Relay implements Venue {
   readonly #newcomers = new Set<number>();
   readonly #passedOver = new Set<number>();
   readonly #guests = new Map<number, Guest>();
+  readonly #eventBytes = new Allowance(EVENT_BURST_MS);
   #tunnel: Tunnel | undefined;
   #lastChannel = 0;
   #lastTicket = 0;
@@ -223,6 +231,11 @@ export class Relay implements Venue {
       case "checkpoint":
         return migration ? this.#update({ checkpoint: item[1] }) : undefined;
       case "event": {
+        const bytes = weigh(item) + EVENT_OVERHEAD_BYTES;
+        if (!this.#eventBytes.spend(bytes, EVENT_BYTES_PER_SECOND, nowMs)) {
+          const message = `A host may report ${EVENT_BYTES_PER_SECOND} bytes of events a second`;
+          throw new Refusal("rate_limited", message, { retry: true });
+        }
         // The prefix keeps a host from passing its events off as another host's, or as a room's end.
         const [, suffix, name, data, tick] = item;
         return onEvent?.({ id: `${instance}:${term}:${suffix}`, name, data, tick });

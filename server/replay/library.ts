@@ -7,6 +7,7 @@ import { Refusal } from "../../wire/connection.ts";
 import { show } from "../../wire/errors.ts";
 import type { Logger } from "../log.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
+import { keyOf } from "../rooms/listing.ts";
 import { buildOf } from "../store/build.ts";
 import type { RoomPhase, RoomSummary, Store } from "../store/store.ts";
 import { excerpt, partsOf } from "./history.ts";
@@ -53,6 +54,8 @@ const SCAN_BYTES_PER_MS = 200;
 interface Search {
   readonly instance: string;
   readonly finder: MatchFinder;
+  /** The history as it was last searched. Reading it holds up every room, and anyone may watch. */
+  parts?: Recording[];
   tick: number;
   nextAtMs: number;
   done: Promise<void>;
@@ -111,7 +114,9 @@ export class Library {
     const span = spans.find(({ toTick }) => toTick === Number(number));
     if (cut === "t" && !span) throw absent;
 
-    const parts = await run(partsOf(game, room, await store.history(instance)));
+    const search = span && this.#searches.get(keyOf(room.game, room.room));
+    const searched = search?.instance === instance ? search.parts : undefined;
+    const parts = searched ?? await run(partsOf(game, room, await store.history(instance)));
     const part = span
       ? parts.find(({ head, keyframes }) =>
         keyframes[0].tick < span.toTick && span.toTick <= head.lastTick
@@ -179,7 +184,7 @@ export class Library {
       return [];
     }
     const { instance } = room;
-    const key = `${room.game}/${room.room}`;
+    const key = keyOf(room.game, room.room);
     if (this.#searches.get(key)?.instance !== instance) {
       const [latest] = await store.list({ game: room.game, room: room.room, limit: 1 });
       if (latest?.instance !== instance) return [];
@@ -192,7 +197,8 @@ export class Library {
     }
     const search = known;
     const scan = async (): Promise<void> => {
-      for (const part of await run(partsOf(game, room, await store.history(instance)))) {
+      search.parts = await run(partsOf(game, room, await store.history(instance)));
+      for (const part of search.parts) {
         if (part.head.build !== buildOf(game)) continue;
         await run(search.finder.scan(game, (state) => publish.matchOver(state), part));
       }

@@ -24,7 +24,14 @@ export class Replays {
   ) {
     const background = new Background(services.clock);
     const library = new Library({ ...services, run: background.run });
-    this.#services = { ...services, library, admin, background, screenings: new Set() };
+    this.#services = {
+      ...services,
+      library,
+      admin,
+      background,
+      screenings: new Set(),
+      opening: new Set(),
+    };
     this.routes = recordingRoutes(library, admin);
   }
 

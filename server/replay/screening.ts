@@ -25,6 +25,8 @@ export interface ScreeningServices {
   readonly log: Logger;
   /** Every screening that has not ended. */
   readonly screenings: Set<Screening>;
+  /** Those whose recording is being read, which goes on even if they end. */
+  readonly opening: Set<Screening>;
 }
 
 /** One socket that watches a recording: it waits for `join`, then belongs to a playback. */
@@ -101,10 +103,12 @@ export class Screening implements Inbox, Chore {
   }
 
   async #open({ auth, format, schema }: JoinRequest): Promise<void> {
-    const { library, admin, background, screenings, clock } = this.#services;
+    const { library, admin, background, screenings, opening, clock } = this.#services;
     const isAdmin = admin.recognises(isRecord(auth) ? auth.adminToken : undefined);
     this.#claim(isAdmin ? "operator" : "visitor");
-    const { game, recording } = await library.open(this.#id, isAdmin);
+    opening.add(this);
+    const { game, recording } = await library.open(this.#id, isAdmin)
+      .finally(() => opening.delete(this));
     if (!screenings.has(this)) return;
     if (schema && schema !== game.schema["~layout"].fingerprint) {
       throw new Refusal("schema_mismatch", "The client was built for another version of this game");
@@ -117,7 +121,8 @@ export class Screening implements Inbox, Chore {
   #claim(audience: "operator" | "visitor"): void {
     const { open, openPerAddress } = REPLAY_LIMITS;
     const { network } = this.#peer;
-    const alike = [...this.#services.screenings].filter((other) => other.#audience === audience);
+    const { screenings, opening } = this.#services;
+    const alike = [...screenings.union(opening)].filter((other) => other.#audience === audience);
     if (alike.length >= open) {
       throw new Refusal("rate_limited", `The server plays ${open} replays at a time`, {
         retry: true,

@@ -2,6 +2,7 @@ import { Arena } from "../../arena/arena.ts";
 import type { Game } from "../../arena/game.ts";
 import type { Frame } from "../../arena/journal.ts";
 import type { Room } from "../../arena/room.ts";
+import type { Clock } from "../../wire/clock.ts";
 import type { Connection } from "../../wire/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { RoomEvent } from "../hooks.ts";
@@ -19,11 +20,18 @@ import { HeldOutput } from "./held_output.ts";
 const BACKLOG_ROOMS_MAX = 10_000;
 /** Events that one room holds for a write. Any more are delivered without being stored. */
 const UNWRITTEN_EVENTS_MAX = 10_000;
+/**
+ * A relay's record holds its host's checkpoint, and any change writes all of it. So that a few bytes
+ * from a client cannot cost megabytes each time, a record over this size is written at this pace.
+ */
+const PACED_RECORD_BYTES = 64 << 10;
+const RECORD_BYTES_PER_MS = 256;
 
 /** What every scribe of one server shares. */
 export interface ScribeServices {
   readonly writer: StoreWriter;
   readonly courier: Courier;
+  readonly clock: Clock;
   readonly log: Logger;
 }
 
@@ -49,6 +57,7 @@ export class Scribe implements Writable {
   #events: RoomEvent[] = [];
   #recordChanged = false;
   #storedRecord: Uint8Array | undefined;
+  #recordDueAtMs = -Infinity;
   #phase: RoomPhase = "live";
   /** Whether anything has happened since the last `take`. */
   #changed = false;
@@ -204,10 +213,15 @@ export class Scribe implements Writable {
 
   #newRecord(): Uint8Array | undefined {
     if (!this.#recordChanged || !this.#subject) return undefined;
+    const nowMs = this.#services.clock.now();
+    if (nowMs < this.#recordDueAtMs && !this.#stopping) return void this.#touch(false);
     this.#recordChanged = false;
     const { room, options, lostTick } = this.#subject;
     const relay = room.venue instanceof Arena ? undefined : { state: room.venue.state, options };
     const record = encodeRecord({ claims: room.saveClaims(), lostTick, relay });
+    if (relay && record.length > PACED_RECORD_BYTES) {
+      this.#recordDueAtMs = nowMs + record.length / RECORD_BYTES_PER_MS;
+    }
     const stored = this.#storedRecord;
     const same = stored?.length === record.length && stored.every((it, at) => it === record[at]);
     return same ? undefined : record;

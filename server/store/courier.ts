@@ -29,7 +29,9 @@ export class Courier {
 
   /** Delivers an event that is in the store. */
   deliver(event: RoomEvent): void {
-    if (this.#inFlight.has(event.id) || this.#inFlight.size >= EVENTS_IN_FLIGHT_MAX) return;
+    // Anyone can host and make events up, and must not keep the server's own results waiting.
+    const max = event.host === "player" ? EVENTS_IN_FLIGHT_MAX / 2 : EVENTS_IN_FLIGHT_MAX;
+    if (this.#inFlight.has(event.id) || this.#inFlight.size >= max) return;
     this.#inFlight.add(event.id);
     this.#hooks.tell(event, () => {
       this.#finished.push(event.id);

@@ -45,6 +45,18 @@ relayTest("a host's event cannot pass for the room's end", vault(), async (rig) 
   assertEquals(new Set(rig.events.map(({ id }) => id)).size, 2);
 });
 
+relayTest("a host's events are limited, and coming back renews nothing", vault(), async (rig) => {
+  const { host } = await pair(rig);
+  const data = { text: "x".repeat(1 << 20) };
+  for (const id of "12345") host.tunnel(["event", id, "won", data, 1]);
+  await rig.run();
+  const again = await rig.raw({ token: host.events("hosting")[0].token });
+  again.tunnel(["event", "6", "won", data, 1]);
+  await rig.run(500);
+  const codes = [host, again].map((it) => it.events("error")[0]?.code);
+  assertEquals([codes, rig.events.length], [["rate_limited", "rate_limited"], 3]);
+});
+
 const text = "x".repeat(100_000);
 const MALFORMED: Record<string, (channel: number) => Uint8Array> = {
   "bytes that are no list": () => Uint8Array.of(200),
@@ -54,6 +66,8 @@ const MALFORMED: Record<string, (channel: number) => Uint8Array> = {
   "changes that are no list": (channel) =>
     pack([["send", channel, '{"type":"entities_changed","changes":3}']]),
   "an event that is not JSON": () => pack([["event", "1", "won", { a: Uint8Array.of(1) }, 1]]),
+  "an event id with a NUL": () => pack([["event", "1\0", "won", {}, 1]]),
+  "an event id that is not well formed": () => pack([["event", "1\ud800", "won", {}, 1]]),
   "a result that is not JSON": () => pack([["ended", false, NaN]]),
   "a result that unfolds": () => pack([["ended", false, Array(10_000).fill(text)]]),
   "too big a checkpoint": () => pack([["checkpoint", new Uint8Array(CHECKPOINT_BYTES_MAX + 1)]]),
