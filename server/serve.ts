@@ -62,11 +62,11 @@ export interface Platform {
 /**
  * Starts a server, and resolves once it is listening.
  *
- * ```ts ignore
+ * ```ts no-run
  * import { serve } from "tickwire/server";
- * import tag from "./game.ts";
+ * import game from "./game.ts";
  *
- * const server = await serve({ games: [tag], onEvent: (event) => console.log(event) });
+ * const server = await serve({ games: [game], onEvent: (event) => console.log(event) });
  * console.log(server.url);
  * ```
  */

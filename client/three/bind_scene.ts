@@ -8,18 +8,22 @@ import type { Drawing, SceneBinding, Three } from "./three_types.ts";
  * Adds an instanced mesh to `scene` for each kind in `drawings`. `three` is your own import of
  * three.js. Throws a `TypeError` for a kind that the game does not have.
  *
- * ```ts ignore
- * const binding = bindScene(THREE, session, scene, {
- *   coin: {
+ * ```ts no-run
+ * // @ts-types="@types/three"
+ * import * as THREE from "three";
+ * import { GameSession } from "tickwire/client";
+ * import { bindScene } from "tickwire/three";
+ * import { schema } from "./shared.ts";
+ *
+ * const session = await GameSession.connect(schema, { url: location.origin });
+ * const binding = bindScene(THREE, session, new THREE.Scene(), {
+ *   ship: {
  *     geometry: new THREE.SphereGeometry(0.5),
  *     material: new THREE.MeshBasicMaterial(),
- *     style: (coin, look) => look.color.set(coin.rare ? "gold" : "silver"),
+ *     style: (ship, look) => look.color.set(ship.gems > 9 ? "gold" : "silver"),
  *   },
  * });
- * renderer.setAnimationLoop(() => {
- *   binding.update();
- *   renderer.render(scene, camera);
- * });
+ * binding.update(); // On each display frame, before rendering.
  * ```
  */
 export function bindScene<T extends Three, S extends Schema, K extends Kind<S>>(

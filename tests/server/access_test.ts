@@ -152,7 +152,7 @@ testWith("permissions", "the policy is strict by default, and can be replaced", 
 testWith("permissions", "the JWT example in the docs runs, and no token is logged", async () => {
   const { SignJWT } = await import("jose");
   const page = await Deno.readTextFile(new URL("docs/access.md", ROOT));
-  const [, example] = /```ts\n(import [^`]*"jose"[^`]*)```/.exec(page)!;
+  const [, example] = /```ts.*\n(import [^`]*"jose"[^`]*)```/.exec(page)!;
   const game = `export { default } from "${new URL("games/dice/game.ts", ROOT)}";\n`;
   await using folder = await folderOf({ "game.ts": example + game });
   const secret = "0123456789abcdef".repeat(2);
