@@ -144,7 +144,8 @@ export class Link {
       }
       if (!this.#greeted && this.#redirects++ < REDIRECTS_MAX) return this.open();
     }
-    if (code === "restarting" && !this.#greeted) this.#route.tryAnotherServer();
+    // A node that is cut off from the rest would keep us waiting while the room runs elsewhere.
+    if (code === "restarting") this.#route.tryAnotherServer();
     if (code === "cookie" && this.#route.mayAskForCookie) {
       this.close();
       return this.#openAfter(this.#route.askForCookie());
@@ -179,9 +180,9 @@ export class Link {
     const wasUp = this.#greeted;
     this.close();
     if (wasUp) this.#droppedAtMs = now;
-    // A first attempt fails at once, unless it was sent on to a node that may just have gone.
-    const persists = this.#everGreeted ||
-      this.#route.hasOthers && this.#attempts < FIRST_RETRIES_MAX;
+    // A first attempt fails at once, unless it met a node that is stopping or may just have gone.
+    const passing = this.#route.hasOthers || reason.code === "restarting";
+    const persists = this.#everGreeted || passing && this.#attempts < FIRST_RETRIES_MAX;
     if (!this.#everGreeted) this.#droppedAtMs = now;
     if (!retry || !persists || now - this.#droppedAtMs >= this.#reconnectMs) {
       if (SEAT_GONE.includes(reason.code)) this.#route.forgetSeat();

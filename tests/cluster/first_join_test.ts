@@ -1,0 +1,53 @@
+import type { Dial } from "../../client/session_types.ts";
+import { Link } from "../../client/link.ts";
+import { Route } from "../../client/route.ts";
+import { VirtualClock } from "../../testing/virtual_clock.ts";
+import { assertEquals } from "../support/assert.ts";
+
+const HELLO = { type: "hello" };
+const refusal = (code: string, url?: string) => ({
+  type: "error",
+  fatal: true,
+  retry: true,
+  code,
+  url,
+});
+const RESTARTING = refusal("restarting");
+const TO_B = refusal("moved", "ws://b/play/g/r");
+
+/** Joins through `ws://a`. Each socket gets the next answer, or else the last; `null` is no server. */
+function join(...answers: (object | null)[]) {
+  const clock = new VirtualClock();
+  const hosts: string[] = [];
+  let outcome: string | undefined;
+  const dial: Dial = (url, listener) => {
+    const answer = answers[Math.min(hosts.push(new URL(url).host), answers.length) - 1];
+    clock.after(1, answer ? listener.open : listener.close);
+    return {
+      send: () => clock.after(1, () => listener.message(JSON.stringify(answer))),
+      close() {},
+    };
+  };
+  const route = new Route("g", undefined, { url: "ws://a", room: "r", storage: null });
+  new Link(route, dial, clock, 60_000, {
+    hello: () => outcome = "hello",
+    ended: ({ code }) => outcome = code,
+    message() {},
+    dropped() {},
+  }).open();
+  clock.run(60_000, () => outcome !== undefined);
+  return [outcome, hosts.join("")];
+}
+
+Deno.test("a first join outlasts a node that is stopping", () => {
+  assertEquals(join(TO_B, RESTARTING, HELLO), ["hello", "aba"]);
+  assertEquals(join(TO_B, null, HELLO), ["hello", "aba"]);
+  // One address, as behind a proxy.
+  assertEquals(join(RESTARTING, HELLO), ["hello", "aa"]);
+});
+
+Deno.test("a first join does not go on for ever", () => {
+  assertEquals(join(null), ["socket_failed", "a"]);
+  assertEquals(join(RESTARTING), ["restarting", "aaaaa"]);
+  assertEquals(join(TO_B)[0], "moved");
+});
