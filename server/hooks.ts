@@ -91,13 +91,18 @@ export class HookRunner {
     return this.#hooks.onEvent !== undefined;
   }
 
-  /** Makes an applicant of a peer. Throws a `Refusal` if the hook turns them away. */
+  /**
+   * Makes an applicant of a peer. Throws a `Refusal` if the hook turns them away. The hook is not
+   * asked if another node has `vouched` for what it gave there.
+   */
   async authenticate(
     peer: Peer,
     { game, room, auth, name }: Omit<AuthRequest, "headers" | "address">,
+    vouched?: Json,
   ): Promise<Applicant> {
     const { headers, address } = peer;
-    const data = await this.#ask({ game, room, auth, name, headers, address });
+    const request = { game, room, auth, name, headers, address };
+    const data = vouched === undefined ? await this.#ask(request) : vouched;
     return { name, data, address: peer.network, cookie: peer.session !== undefined };
   }
 

@@ -1,12 +1,14 @@
 import { randomId } from "../entropy.ts";
-import { noSuchRoom, unavailable } from "../refusals.ts";
+import { unavailable } from "../refusals.ts";
 import { bestRoom, reserve, reserveInNew } from "../rooms/match.ts";
 import { keyOf } from "../rooms/listing.ts";
+import { ownLobby } from "../rooms/lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { Courier } from "../store/courier.ts";
 import type { Answers } from "./calls.ts";
 import type { Claims } from "./claims.ts";
 import type { Membership } from "./membership.ts";
+import type { Vouchers } from "./vouchers.ts";
 
 /** Open rooms that one node lists for another. The store supplies the rest, without spectators. */
 const LISTED_MAX = 2000;
@@ -16,11 +18,13 @@ export interface AnswerServices {
   readonly courier: Courier;
   readonly claims: Claims;
   readonly membership: Membership;
+  readonly vouchers: Vouchers;
 }
 
 /** How a node answers for its own rooms. */
 export function localAnswers(services: AnswerServices): Omit<Answers, "match"> {
-  const { registry, courier, claims, membership } = services;
+  const { registry, courier, claims, membership, vouchers } = services;
+  const own = ownLobby(registry);
 
   async function take(game: string, id: string): Promise<boolean> {
     if (!membership.held || registry.closed) throw unavailable();
@@ -36,11 +40,8 @@ export function localAnswers(services: AnswerServices): Omit<Answers, "match"> {
       const room = await registry.find(game, id);
       return !room ? "absent" : room.creation.private ? "private" : "public";
     },
-    async command({ game, id, name, data }) {
-      const room = await registry.find(registry.game(game), id);
-      if (!room) throw noSuchRoom(id);
-      room.command(name, data);
-    },
+    vouch: ({ digest, data }) => vouchers.keep(digest, data),
+    command: ({ game, id, name, data }) => own.command(registry.game(game), id, name, data),
     list: () => registry.listOpen().slice(0, LISTED_MAX),
     offer({ game, applicant, variation }) {
       const { room, rationed } = bestRoom(registry, registry.game(game), applicant, variation);

@@ -7,7 +7,7 @@
 import type { Applicant } from "../../arena/room.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { show, ValueError } from "../../wire/errors.ts";
-import type { JsonObject } from "../../wire/json.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
 import type { Logger } from "../log.ts";
 import { refusalFor, unavailable } from "../refusals.ts";
 import type { Reservation, Wish } from "../rooms/match.ts";
@@ -41,6 +41,8 @@ export interface Answers {
   greet(nothing: null): Promise<void>;
   /** Claims a room, and loads it if it is stored. `"taken"` if another node has it. */
   open(room: RoomName): Promise<"public" | "private" | "absent" | "taken">;
+  /** A client is on its way, for whom `authenticate` gave `data`. */
+  vouch(voucher: { digest: string; data: Json }): void;
   command(order: RoomName & { name: string; data: JsonObject }): Promise<void>;
   /** The public rooms that are open. */
   list(nothing: null): RoomListing[];

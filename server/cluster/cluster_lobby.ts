@@ -1,11 +1,11 @@
 import type { Game } from "../../arena/game.ts";
 import type { Applicant } from "../../arena/room.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { copyJson, type JsonObject } from "../../wire/json.ts";
+import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
 import { ID_PATTERN } from "../../wire/schema.ts";
 import type { Peer } from "../peer.ts";
 import { moved, noSuchRoom } from "../refusals.ts";
-import type { Arrival, Lobby } from "../rooms/lobby.ts";
+import type { Arrival, Credentials, Lobby } from "../rooms/lobby.ts";
 import { checkSeeker, type Reservation, type Wish } from "../rooms/match.ts";
 import { keyOf, type RoomListing } from "../rooms/listing.ts";
 import type { Registry } from "../rooms/registry.ts";
@@ -15,6 +15,7 @@ import type { Claims } from "./claims.ts";
 import type { Matchmaker } from "./matchmaker.ts";
 import type { Membership } from "./membership.ts";
 import type { Placement } from "./placement.ts";
+import { digestOf, type Vouchers } from "./vouchers.ts";
 
 /** How long the other nodes' lists of rooms serve every listing. */
 const LISTING_MS = 250;
@@ -31,6 +32,7 @@ export interface ClusterLobbyServices {
   readonly placement: Placement;
   readonly matchmaker: Matchmaker;
   readonly addresses: Addresses;
+  readonly vouchers: Vouchers;
   readonly clock: Clock;
   readonly leaseMs: number;
 }
@@ -47,11 +49,24 @@ export class ClusterLobby implements Lobby {
     this.#patienceMs = Math.min(PATIENCE_MAX_MS, services.leaseMs + FAILOVER_MARGIN_MS);
   }
 
-  async isHere(game: Game, id: string, { peer, path, ...need }: Arrival): Promise<boolean> {
-    const { placement, membership, addresses } = this.#services;
+  async isHere(
+    game: Game,
+    id: string,
+    { peer, path, verdict, ...need }: Arrival,
+  ): Promise<boolean> {
+    const { placement, membership, calls, addresses } = this.#services;
     const node = await placement.locate(game, id, { ...need, patienceMs: this.#patienceMs });
     if (!node || node.id === membership.id) return node !== undefined;
+    // Its `auth` may be a ticket that works only once.
+    if (verdict && (verdict.credentials.auth ?? null) !== null) {
+      const voucher = { digest: digestOf(verdict.credentials), data: verdict.data };
+      await calls.ask(node, "vouch", voucher).catch(() => {});
+    }
     throw moved(addresses.socketUrlOf(node, peer) + path);
+  }
+
+  vouched(credentials: Credentials): Json | undefined {
+    return this.#services.vouchers.redeem(credentials);
   }
 
   async list(): Promise<RoomListing[]> {

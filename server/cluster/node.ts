@@ -23,6 +23,7 @@ import { Matchmaker } from "./matchmaker.ts";
 import { type Card, Membership } from "./membership.ts";
 import { Placement } from "./placement.ts";
 import { Steward } from "./steward.ts";
+import { Vouchers } from "./vouchers.ts";
 
 /** How long clients are kept waiting to hear where their rooms went. The rest ask for themselves. */
 const SEND_ON_MS = 1500;
@@ -92,7 +93,9 @@ export class ClusterNode implements Custody {
   attach(parts: NodeParts): { lobby: Lobby; chores: Steward } {
     const { directory, store: { store }, leaseMs } = this.#backend;
     const [membership, claims, log] = [this.#membership, this.#claims, this.#log];
-    const base = { ...parts, directory, store, membership, claims, log, clock: this.clock };
+    const { clock } = this;
+    const vouchers = new Vouchers(clock);
+    const base = { ...parts, directory, store, membership, claims, vouchers, log, clock };
     const answers: Answers = { ...localAnswers(base), match: (it) => matchmaker.serve(it) };
     const calls = new Calls(directory, membership, answers, log);
     const placement = new Placement({ ...base, calls });
@@ -123,9 +126,14 @@ export class ClusterNode implements Custody {
       throw new StartError(`Cannot join the cluster: ${(cause as Error).message}`, { cause });
     }
     // Until they look, the others would refuse this node's pages, and not let theirs reach it.
-    await Promise.allSettled(
-      this.#membership.others.map((it) => calls.ask(it, "greet", null, 500)),
-    );
+    const own = this.#addresses.urlOf(site);
+    await Promise.allSettled(this.#membership.others.map(async (other) => {
+      await calls.ask(other, "greet", null, 500);
+      // It answered, so it is not the process whose place this one has taken.
+      if (this.#addresses.urlOf(other) !== own) return;
+      const message = "Another node has this one's address, so clients cannot be sent between them";
+      this.#log.error(`${message}: give each its own --public-url`, { url: own });
+    }));
   }
 
   /** Starts a visit on a connection that keeps its client told of the other nodes. */

@@ -1,7 +1,8 @@
 import type { Game } from "../../arena/game.ts";
-import { keyOf } from "../rooms/listing.ts";
+import type { Clock } from "../../wire/clock.ts";
+import { keyOf, STORED_ROOMS_MAX } from "../rooms/listing.ts";
 import type { Registry } from "../rooms/registry.ts";
-import type { Chores } from "../rooms/upkeep.ts";
+import { type Chores, RETURN_MS } from "../rooms/upkeep.ts";
 import type { Courier } from "../store/courier.ts";
 import type { Store } from "../store/store.ts";
 import type { Calls } from "./calls.ts";
@@ -24,11 +25,14 @@ export interface StewardServices {
   readonly registry: Registry;
   readonly courier: Courier;
   readonly store: Store;
+  readonly clock: Clock;
 }
 
 /** The chores that one node does for all, for each game that it is in charge of. */
 export class Steward implements Chores {
   readonly #services: StewardServices;
+  /** By instance and epoch, which any load would change: when a room was first seen with no node. */
+  #idleSinceMs = new Map<string, number>();
 
   constructor(services: StewardServices) {
     this.#services = services;
@@ -65,9 +69,10 @@ export class Steward implements Chores {
     const owned = new Set(
       new Set(entries).difference(new Set(orphans)).values().map((it) => it.key),
     );
+    const idle = await this.#longIdle(owned);
     await registry.closeAbandoned(nowMs, async (game, id) => {
       const key = keyOf(game, id);
-      return games.has(game) && !owned.has(key) && await claims.take(key);
+      return games.has(game) && idle.has(key) && await claims.take(key);
     });
   }
 
@@ -83,6 +88,24 @@ export class Steward implements Chores {
       await directory.remove("rooms", key, revision);
     });
     await this.redeliver();
+  }
+
+  /**
+   * The rooms that have had no node for as long as a restarted server would wait for their players.
+   * One that is only between two nodes looks just as abandoned in the store.
+   */
+  async #longIdle(owned: ReadonlySet<string>): Promise<Set<string>> {
+    const { store, clock } = this.#services;
+    const stored = await store.list({ phase: "live", limit: STORED_ROOMS_MAX });
+    const [before, nowMs, idle] = [this.#idleSinceMs, clock.now(), new Set<string>()];
+    this.#idleSinceMs = new Map();
+    for (const { game, room, instance, epoch } of stored) {
+      if (owned.has(keyOf(game, room))) continue;
+      const sinceMs = before.get(`${instance} ${epoch}`) ?? nowMs;
+      this.#idleSinceMs.set(`${instance} ${epoch}`, sinceMs);
+      if (nowMs - sinceMs >= RETURN_MS) idle.add(keyOf(game, room));
+    }
+    return idle;
   }
 
   #games(): Map<string, Game> {

@@ -20,7 +20,7 @@ export interface Destination {
 export async function loadRoom(
   game: Game,
   id: string,
-  services: ScribeServices & { readonly store: Store; readonly custody?: object },
+  services: ScribeServices & { readonly store: Store },
   destination: Destination,
 ): Promise<void> {
   const { store, log } = services;

@@ -1,11 +1,17 @@
 import type { Game } from "../../arena/game.ts";
 import type { Applicant } from "../../arena/room.ts";
-import type { JsonObject } from "../../wire/json.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
+import type { AuthRequest } from "../hooks.ts";
 import type { Peer } from "../peer.ts";
 import { noSuchRoom } from "../refusals.ts";
 import { match, type Reservation, type Wish } from "./match.ts";
 import type { RoomListing } from "./listing.ts";
 import type { Registry } from "./registry.ts";
+
+/** What `authenticate` is asked about. */
+export interface Credentials extends Omit<AuthRequest, "headers" | "address"> {
+  readonly peer: Peer;
+}
 
 /** A socket that asks for a room. */
 export interface Arrival {
@@ -16,6 +22,8 @@ export interface Arrival {
   readonly create?: boolean;
   /** Whether a private room must seem not to exist. */
   readonly publicOnly?: boolean;
+  /** What `authenticate` has given for it, which goes with it if it is sent on. */
+  readonly verdict?: { readonly credentials: Credentials; readonly data: Json };
 }
 
 /** All that a server does differently when some of the rooms are on others. */
@@ -25,6 +33,8 @@ export interface Lobby {
    * `Refusal`, which is `moved` if the room is, or is to be, elsewhere.
    */
   isHere(game: Game, id: string, arrival: Arrival): Promise<boolean>;
+  /** What `authenticate` gave on the server that has just sent this socket here, if one has. */
+  vouched(credentials: Credentials): Json | undefined;
   list(): Promise<RoomListing[]>;
   /** Reserves a seat, and gives the HTTP address of its server. Throws a `Refusal`. */
   match(
@@ -42,6 +52,7 @@ export interface Lobby {
 export function ownLobby(registry: Registry): Lobby {
   return {
     isHere: () => Promise.resolve(true),
+    vouched: () => undefined,
     list: () => registry.list(),
     match: async (game, applicant, wish, peer) => ({
       ...await match(registry, game, applicant, wish),

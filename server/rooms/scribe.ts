@@ -33,6 +33,8 @@ export interface ScribeServices {
   readonly courier: Courier;
   readonly clock: Clock;
   readonly log: Logger;
+  /** Present where other servers share the store. */
+  readonly custody?: object;
 }
 
 /** The room that a scribe follows. */
@@ -176,7 +178,9 @@ export class Scribe implements Writable {
       if (ended || last) this.abort();
       return;
     }
-    for (const event of events) courier.deliverUnstored(event);
+    // Another node may yet carry the room on from before these, and give their ids to other events.
+    if (this.#services.custody && !ended) this.#events = events.concat(this.#events);
+    else for (const event of events) courier.deliverUnstored(event);
     if (ended && writer.backlog >= BACKLOG_ROOMS_MAX) return this.abort();
     this.#chronicle.putBack(write.pieces);
     this.#storedRecord = undefined;

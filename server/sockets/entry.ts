@@ -15,7 +15,7 @@ import type { Peer } from "../peer.ts";
 import { noSuchRoom } from "../refusals.ts";
 import { type Home, homesOf } from "../relay/open_relay.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
-import type { Lobby } from "../rooms/lobby.ts";
+import type { Arrival, Lobby } from "../rooms/lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
 
 /** Where a socket's URL points. */
@@ -78,7 +78,7 @@ export async function letIn(
   const { role, format, schema, token, name, auth, canHost, host } = join;
   const { peer } = entrant;
   const find = async (
-    need: { create?: boolean; publicOnly?: boolean } = {},
+    need: Omit<Arrival, "peer" | "path"> = {},
   ): Promise<HostedRoom | undefined> =>
     await lobby.isHere(game, id, { peer, path, ...need })
       ? await registry.find(game, id)
@@ -100,20 +100,17 @@ export async function letIn(
 
   // The room is looked up only afterwards: it may end meanwhile, and whoever is refused must
   // neither make one nor learn whether it exists.
-  const applicant = await hooks.authenticate(peer, {
-    game: game.schema.name,
-    room: id,
-    auth,
-    name,
-  });
+  const credentials = { peer, game: game.schema.name, room: id, auth, name };
+  const applicant = await hooks.authenticate(peer, credentials, lobby.vouched(credentials));
+  const verdict = { credentials, data: applicant.data ?? null };
   if (!entrant.present) return;
   const admission = { ...applicant, format, schema, canHost, watch: role === "watch" };
   if (role === "join" || role === "watch") {
-    const room = await find({ publicOnly: route === "watch" });
+    const room = await find({ publicOnly: route === "watch", verdict });
     if (!room || (route === "watch" && room.creation.private)) throw noSuchRoom(id);
     return entrant.enter(room, admission);
   }
-  if (!await find({ create: true })) checkHome(game, host, applicant);
+  if (!await find({ create: true, verdict })) checkHome(game, host, applicant);
   if (!entrant.present) return;
   const { variation, options } = join;
   const creation = {

@@ -181,3 +181,31 @@ testWith("permissions", "a match finds a stored room, alone or in a cluster", as
   }
   await Deno.remove(data, { recursive: true });
 });
+
+testWith("permissions", "a ticket that works once is not spent by being sent on", async () => {
+  const tickets = new Set(["a", "b", "c"]);
+  await using cluster = await localCluster({
+    games: [board("open", { join: (world: Loose, { data }: Loose) => world.state.text = data })],
+    authenticate: ({ auth }) => tickets.delete(auth as string) && `holder of ${auth}`,
+  });
+  const nodes = [await cluster.add(), await cluster.add()];
+  const { url } = await follow(`${nodes[0].url}/play/open/r`, { auth: "a" });
+  const other = `${nodes.find((it) => it !== cluster.at(url))!.url}/play/open/r`;
+  assertEquals((await follow(other, { auth: "b" })).first.state, { text: "holder of b" });
+  assertEquals((await firstOf(url, { auth: "b" })).code, "unauthorized");
+
+  // A request that the hook might tell from the first does not get its answer.
+  assertEquals((await firstOf(other, { auth: "c" }, { "x-user": "one" })).code, "moved");
+  assertEquals((await firstOf(url, { auth: "c" }, { "x-user": "two" })).code, "unauthorized");
+  assertEquals((await firstOf(url, { auth: "c" }, { "x-user": "one" })).type, "hello");
+});
+
+testWith("permissions", "a node says so if another has its address", async () => {
+  const errors: string[] = [];
+  await using cluster = await localCluster({ log: ({ message }) => errors.push(message) });
+  await cluster.add({ publicUrl: "https://a.example" });
+  await cluster.add({ publicUrl: "https://b.example" });
+  assertEquals(errors, []);
+  await cluster.add({ publicUrl: "https://a.example" });
+  assertStringIncludes(errors[0], "give each its own --public-url");
+});

@@ -1,4 +1,8 @@
+import { setImmediate } from "node:timers";
+import type { Dial } from "tickwire/client";
 import { connect } from "tickwire/host";
+import { RETURN_MS, UPKEEP_MS } from "../../server/rooms/upkeep.ts";
+import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
@@ -102,4 +106,81 @@ testWith("permissions", "a player-hosted room moves with its host and guests", a
   } finally {
     host.disconnect();
   }
+});
+
+testWith("permissions", "a room between two nodes is not closed as abandoned", async () => {
+  await using cluster = await localCluster({ games: [counter(0)], leaseMs: 300_000 });
+  const clock = new VirtualClock();
+  const heard: string[] = [];
+  const steward = await cluster.add({ onEvent: ({ type }) => void heard.push(type) }, { clock });
+  async function pass(durationMs: number) {
+    for (let passedMs = 0; passedMs < durationMs; passedMs += 1000) {
+      clock.run(1000);
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+  }
+  await pass(RETURN_MS);
+
+  // It sees nothing of the other node, so nobody has taken the room on by its next round.
+  steward.cutOff = true;
+  const owner = await cluster.add({}, { handsOver: () => false });
+  const { client, first } = await follow(`${owner.url}/play/turns/r`);
+  using _ = client;
+  assertEquals(first.type, "hello");
+  await owner.close();
+  steward.cutOff = false;
+  await pass(2 * UPKEEP_MS);
+  assertEquals(heard, []);
+  await pass(RETURN_MS);
+  await until(() => heard.includes("room_closed"), "a room that nobody came back to to close");
+});
+
+testWith(
+  "permissions",
+  "a node that is cut off keeps neither its players nor an event's id",
+  async () => {
+    const heard: Loose[] = [];
+    const onEvent = (event: Loose) => void heard.push(event);
+    await using cluster = await localCluster({ games: [counter(0)], leaseMs: 2000, onEvent });
+    const owner = await cluster.add();
+    const dialled: unknown[] = [];
+    let told = false;
+    const dial: Dial = (url, listener) => {
+      dialled.push(cluster.at(url));
+      const socket = new WebSocket(url);
+      socket.binaryType = "arraybuffer";
+      socket.onopen = listener.open;
+      socket.onclose = listener.close;
+      socket.onmessage = ({ data }) => {
+        told ||= /"urls":\["/.test(data);
+        listener.message(typeof data === "string" ? data : new Uint8Array(data));
+      };
+      return socket as Loose;
+    };
+    using player = await play(owner.url, "turns", { dial });
+    const heir = await cluster.add();
+    await until(() => told, "the player to hear of the other node");
+    owner.cutOff = true;
+    await player.act("add", {});
+    await until(async () => await roomsOn(heir) === 1, "the room to resume without that move");
+    assertEquals(heard, []);
+    await until(async () => (await player.act("add", {})).ok, "the player's return");
+    assertEquals(dialled.slice(0, 2), [owner, heir]);
+    await until(() => heard.length > 0);
+    assertEquals(heard.map(({ data }) => data), [{ count: 1 }]);
+  },
+);
+
+testWith("permissions", "the events of a short outage are delivered after it", async () => {
+  const heard: Loose[] = [];
+  const onEvent = ({ data }: Loose) => void heard.push(data);
+  await using cluster = await localCluster({ games: [counter(0)], leaseMs: 60_000, onEvent });
+  const node = await cluster.add();
+  using player = await play(node.url, "turns");
+  node.cutOff = true;
+  await player.act("add", {});
+  await player.act("add", {});
+  node.cutOff = false;
+  await until(() => heard.length === 2);
+  assertEquals(heard, [{ count: 1 }, { count: 2 }]);
 });

@@ -2,6 +2,7 @@
 import { openSqliteBackend } from "../../server/cluster/sqlite_backend.ts";
 import { createLogger } from "../../server/log.ts";
 import type { ServeOptions, Server } from "../../server/mod.ts";
+import type { Platform } from "../../server/serve.ts";
 
 export type TestNode = Server & { cutOff: boolean; calls: (string | symbol)[] };
 
@@ -10,7 +11,7 @@ export async function localCluster(shared: Partial<ServeOptions>) {
   const data = await Deno.makeTempDir();
   const nodes: TestNode[] = [];
 
-  async function add(own: Partial<ServeOptions> = {}) {
+  async function add(own: Partial<ServeOptions> = {}, platform: Platform = {}) {
     const options = { games: [], port: 0, logLevel: "error", ...shared, ...own } as ServeOptions;
     const { store, directory, leaseMs } = await openSqliteBackend(data, createLogger(options));
     const state = { cutOff: false, calls: [] as TestNode["calls"] };
@@ -29,7 +30,7 @@ export async function localCluster(shared: Partial<ServeOptions>) {
       directory: severable(directory),
       leaseMs,
     };
-    const node = Object.assign(state, await serveOn({ backend }, options));
+    const node = Object.assign(state, await serveOn({ ...platform, backend }, options));
     nodes.push(node);
     return node;
   }
