@@ -59,7 +59,8 @@ export interface Hooks {
   authenticate?(request: AuthRequest): unknown;
   /**
    * Hears each event and each room's end, in order, once it is stored. After a crash it may hear
-   * one again, with the same `id`. If it throws, it is given that event up to four more times.
+   * one again, with the same `id`. If it throws, it is given a game's event up to four more times,
+   * and the end of a room that this server ran until it takes it.
    */
   onEvent?(event: RoomEvent): unknown;
 }
@@ -116,11 +117,14 @@ export class HookRunner {
       .then(() => this.#hooks.onEvent?.(event))
       .then(done, (error) => {
         const retries = this.#retries;
-        const again = attempt < RETRY_DELAYS_MS.length && (retries?.size ?? 0) < RETRIES_MAX;
+        // A match's result has to outlast a long outage of the author's database.
+        const isResult = event.type !== "game_event" && event.host === "server";
+        const again = (isResult || attempt < RETRY_DELAYS_MS.length) &&
+          (retries?.size ?? 0) < RETRIES_MAX;
         this.#log.error("The onEvent hook threw", { game, room, id, again, error });
         if (!again) return done?.();
         if (!retries) return;
-        const cancel = this.#clock.after(RETRY_DELAYS_MS[attempt], () => {
+        const cancel = this.#clock.after(RETRY_DELAYS_MS[attempt] ?? RETRY_DELAYS_MS.at(-1), () => {
           retries.delete(cancel);
           this.tell(event, done, attempt + 1);
         });

@@ -119,6 +119,25 @@ testWith("permissions", "a hook that throws is given an event five times", async
   assertEquals([ids.length, new Set(ids).size], [5, 1]);
 });
 
+testWith(
+  "permissions",
+  "a room's result waits for as long as the hook keeps throwing",
+  async () => {
+    const store = newStore();
+    let tries = 0;
+    await using it = await boot(store, counter(0), {
+      onEvent({ type }) {
+        if (type === "room_closed" && ++tries < 9) throw new Error("no database");
+      },
+    });
+    await (await it.enter()).act("finish");
+    await it.tickUntil(() => tries === 8, 20_000);
+    assertEquals((await store.pendingEvents(9)).length, 1);
+    await it.tickUntil(async () => (await store.pendingEvents(9)).length === 0, 20_000);
+    assertEquals(tries, 9);
+  },
+);
+
 testWith("permissions", "a room that nobody returns to is closed, and reported", async () => {
   const [store, game] = [newStore(), counter(0, { standingRooms: ["main"] })];
   await using first = await boot(store, game);
