@@ -1,17 +1,19 @@
 import { randomId } from "../entropy.ts";
 import { unavailable } from "../refusals.ts";
-import { bestRoom, reserve, reserveInNew } from "../rooms/match.ts";
+import { bestRoom, type Reservation, reserve, reserveInNew } from "../rooms/match.ts";
 import { keyOf } from "../rooms/listing.ts";
 import { ownLobby } from "../rooms/lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { Courier } from "../store/courier.ts";
-import type { Answers } from "./calls.ts";
+import type { Answers, Party, Seeker } from "./calls.ts";
 import type { Claims } from "./claims.ts";
 import type { Membership } from "./membership.ts";
 import type { Vouchers } from "./vouchers.ts";
 
 /** Open rooms that one node lists for another. The store supplies the rest, without spectators. */
 const LISTED_MAX = 2000;
+/** Rooms that one party may open, so that a crowd is spread over the nodes. */
+const PARTY_ROOMS_MAX = 4;
 
 export interface AnswerServices {
   readonly registry: Registry;
@@ -32,6 +34,38 @@ export function localAnswers(services: AnswerServices): Omit<Answers, "match"> {
     return await claims.take(keyOf(game, id)).catch(() => Promise.reject(unavailable()));
   }
 
+  async function seatInNew(seeker: Seeker): Promise<Reservation | undefined> {
+    const id = randomId();
+    if (!await take(seeker.game, id)) return undefined;
+    return reserveInNew(registry, registry.game(seeker.game), id, seeker.applicant, seeker);
+  }
+
+  function roomFor({ game, applicant, variation }: Seeker): ReturnType<typeof bestRoom> {
+    return bestRoom(registry, registry.game(game), applicant, variation);
+  }
+
+  /**
+   * Seats those for whom the first seeker's survey holds too: in that seeker's room, or in any if
+   * no other node had one. Whoever is left out gets a turn of their own, and hears why then.
+   */
+  async function seatBehind(party: Party, first: Reservation): Promise<(Reservation | null)[]> {
+    const seats: (Reservation | null)[] = [];
+    let opened = 1;
+    try {
+      for (const seeker of party.behind) {
+        const { room, rationed } = roomFor(seeker);
+        if (room && (party.create || room.creation.id === first.room)) {
+          seats.push(reserve(room, seeker.applicant));
+        } else if (party.create && !rationed && opened++ < PARTY_ROOMS_MAX) {
+          seats.push(await seatInNew(seeker) ?? null);
+        } else seats.push(null);
+      }
+    } catch {
+      // The seats that are already reserved must still reach their seekers.
+    }
+    return seats;
+  }
+
   return {
     greet: () => membership.refresh().catch(() => {}),
     async open({ game: name, id }) {
@@ -43,18 +77,14 @@ export function localAnswers(services: AnswerServices): Omit<Answers, "match"> {
     vouch: ({ digest, data }) => vouchers.keep(digest, data),
     command: ({ game, id, name, data }) => own.command(registry.game(game), id, name, data),
     list: () => registry.listOpen().slice(0, LISTED_MAX),
-    offer({ game, applicant, variation }) {
-      const { room, rationed } = bestRoom(registry, registry.game(game), applicant, variation);
+    offer(seeker) {
+      const { room, rationed } = roomFor(seeker);
       return { freeSeats: room?.status.freeSeats ?? 0, rationed };
     },
-    async reserve({ game: name, applicant, create, ...wish }) {
-      const game = registry.game(name);
-      if (create) {
-        const id = randomId();
-        return await take(name, id) ? reserveInNew(registry, game, id, applicant, wish) : undefined;
-      }
-      const { room } = bestRoom(registry, game, applicant, wish.variation);
-      return room && reserve(room, applicant);
+    async reserve(party) {
+      const room = party.create ? undefined : roomFor(party).room;
+      const first = party.create ? await seatInNew(party) : room && reserve(room, party.applicant);
+      return first && { ...first, behind: await seatBehind(party, first) };
     },
     delivering: (eventIds) => eventIds.filter((id) => courier.has(id)),
   };

@@ -4,7 +4,7 @@
  *
  * @module
  */
-import type { Applicant } from "../../arena/room.ts";
+import type { Applicant } from "../../arena/room_types.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { show, ValueError } from "../../wire/errors.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
@@ -35,6 +35,18 @@ export interface Placed extends Reservation {
   readonly node: Member;
 }
 
+/** A seeker who is sent to a node for a seat, with the next in the queue. */
+export interface Party extends Seeker {
+  /** No node has a room with a free seat, so this one is to make rooms. */
+  readonly create: boolean;
+  readonly behind: readonly Seeker[];
+}
+
+/** The seat of a party's first seeker, and of those behind who got one, by their place. */
+export interface Seating extends Reservation {
+  readonly behind: readonly (Reservation | null)[];
+}
+
 /** Each question, as the function that answers it. */
 export interface Answers {
   /** The asker has just joined. */
@@ -50,8 +62,8 @@ export interface Answers {
   match(seeker: Seeker): Promise<Placed>;
   /** The free seats of the room that the seeker would get here, or 0 if there is none. */
   offer(seeker: Seeker): { freeSeats: number; rationed: boolean };
-  /** Reserves a seat here, in a new room if `create` is set. */
-  reserve(seeker: Seeker & { create: boolean }): Promise<Reservation | undefined>;
+  /** Reserves seats here. Gives nothing if the room that was offered has gone. */
+  reserve(party: Party): Promise<Seating | undefined>;
   /** Which of these events are with the `onEvent` hook. */
   delivering(eventIds: string[]): string[];
 }

@@ -18,6 +18,15 @@ const MATCH_MS = 5000;
 const QUEUED_MS = 3500;
 /** A seat can go, or a node fail, between the offer and the reservation. */
 const ATTEMPTS = 3;
+/** Seekers who go along with the one whose turn it is. */
+const BEHIND_MAX = 31;
+/** Of their JSON. Even at three bytes each, it fits the least `max_payload` that NATS may have. */
+const BEHIND_CHARACTERS_MAX = 128 << 10;
+
+interface Waiter extends Omit<PromiseWithResolvers<Placed>, "promise"> {
+  readonly seeker: Seeker;
+  readonly deadlineMs: number;
+}
 
 export interface MatchmakerServices {
   readonly registry: Registry;
@@ -28,13 +37,14 @@ export interface MatchmakerServices {
 }
 
 /**
- * Matches across nodes as rooms/match.ts does within one. Everyone who wants the same game and
- * variation goes through one node, one at a time, so that people who ask at the same moment on
- * different nodes meet, and one address cannot open a room on each.
+ * Matches across nodes by the rules of rooms/match.ts. Everyone who wants the same game and
+ * variation goes through one node, in turns, so that people who ask at the same moment on different
+ * nodes meet, and one address cannot open a room on each. A turn costs round trips to every node,
+ * so it seats as many of the queue as it can.
  */
 export class Matchmaker {
   readonly #services: MatchmakerServices;
-  readonly #queues = new Map<string, { length: number; last: Promise<unknown> }>();
+  readonly #queues = new Map<string, Set<Waiter>>();
 
   constructor(services: MatchmakerServices) {
     this.#services = services;
@@ -53,25 +63,30 @@ export class Matchmaker {
   serve(seeker: Seeker): Promise<Placed> {
     const game = this.#services.registry.game(seeker.game);
     const name = `${seeker.game} ${seeker.variation}`;
-    const queue = this.#queues.get(name) ?? { length: 0, last: Promise.resolve() };
-    if (queue.length >= QUEUE_MAX) {
-      const message = `${QUEUE_MAX} people are already waiting for a match: try again`;
-      throw new Refusal("rate_limited", message, { retry: true });
+    const queue = this.#queues.get(name) ?? new Set();
+    if (queue.size >= QUEUE_MAX) throw crowded(`${QUEUE_MAX} people are already`);
+    const { promise, resolve, reject } = Promise.withResolvers<Placed>();
+    queue.add({ seeker, deadlineMs: this.#services.clock.now() + QUEUED_MS, resolve, reject });
+    if (!this.#queues.has(name)) {
+      this.#queues.set(name, queue);
+      void this.#drain(game, name, queue);
     }
-    this.#queues.set(name, queue);
-    queue.length++;
-    const { clock } = this.#services;
-    const deadlineMs = clock.now() + QUEUED_MS;
-    const placed = queue.last.then(() => {
-      if (clock.now() <= deadlineMs) return persist(() => this.#place(game, seeker));
-      const message = "Too many people are waiting for a match: try again";
-      throw new Refusal("rate_limited", message, { retry: true });
-    });
-    queue.last = placed.catch(() => {}).then(() => --queue.length || this.#queues.delete(name));
-    return placed;
+    return promise;
   }
 
-  async #place(game: Game, seeker: Seeker): Promise<Placed | undefined> {
+  /** Iterating a set takes in those who join it meanwhile, and passes over those who have left. */
+  async #drain(game: Game, name: string, queue: Set<Waiter>): Promise<void> {
+    for (const waiter of queue) {
+      const { seeker, deadlineMs, resolve, reject } = waiter;
+      if (this.#services.clock.now() > deadlineMs) reject(crowded("Too many people are"));
+      else await persist(() => this.#place(game, seeker, queue)).then(resolve, reject);
+      queue.delete(waiter);
+    }
+    this.#queues.delete(name);
+  }
+
+  /** Seats the seeker at the head of the queue, and takes out of it any who get seats with them. */
+  async #place(game: Game, seeker: Seeker, queue: Set<Waiter>): Promise<Placed | undefined> {
     const { registry, placement, claims, calls } = this.#services;
     if (seeker.variation === 0) await this.#wake(game, standingRooms(game));
     let survey = await this.#survey(seeker);
@@ -81,8 +96,18 @@ export class Matchmaker {
     }
     if (!survey.node) checkMayOpen(game, survey.rationed);
     const node = survey.node ?? placement.choose(seeker.game);
-    const seat = await calls.ask(node, "reserve", { ...seeker, create: !survey.node });
-    return seat && { ...seat, node };
+    const waiters = behindHead(queue);
+    const party = { ...seeker, create: !survey.node, behind: waiters.map((it) => it.seeker) };
+    const seating = await calls.ask(node, "reserve", party);
+    if (!seating) return undefined;
+    const { behind, ...first } = seating;
+    for (const [at, seat] of behind.entries()) {
+      if (!seat) continue;
+      placement.burden(node, 1);
+      queue.delete(waiters[at]);
+      waiters[at].resolve({ ...seat, node });
+    }
+    return { ...first, node };
   }
 
   /** Has rooms opened, and says whether any was. Given `claims`, it skips those that have a node. */
@@ -108,6 +133,16 @@ export class Matchmaker {
     );
     return { node: best?.node, rationed: offers.some((it) => it.rationed) };
   }
+}
+
+function behindHead(queue: ReadonlySet<Waiter>): Waiter[] {
+  let characters = 0;
+  return queue.values().drop(1).take(BEHIND_MAX).toArray()
+    .filter(({ seeker }) => (characters += JSON.stringify(seeker).length) <= BEHIND_CHARACTERS_MAX);
+}
+
+function crowded(who: string): Refusal {
+  return new Refusal("rate_limited", `${who} waiting for a match: try again`, { retry: true });
 }
 
 async function persist(attempt: () => Promise<Placed | undefined> | undefined): Promise<Placed> {

@@ -85,8 +85,13 @@ export class Placement {
       versionOf(b) - versionOf(a) || loadOf(a) - loadOf(b)
     );
     if (!node) throw unavailable();
-    this.#sent.set(node, (this.#sent.get(node) ?? 0) + NEW_ROOM_LOAD);
+    this.burden(node, NEW_ROOM_LOAD);
     return node;
+  }
+
+  /** Counts load that has been sent to a node, until the node reports it. */
+  burden(node: Member, load: number): void {
+    this.#sent.set(node, (this.#sent.get(node) ?? 0) + load);
   }
 
   /**
