@@ -27,11 +27,9 @@ const definitions = new WeakMap<object, Error>();
 
 const HOOKS = "state view create join takeover presence leave step bot botMemory migrate"
   .split(" ");
-const SETTINGS =
-  ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms resource sight bots " +
-    "botDelayMs lagCompensation rollbackMs playerHosting actions timers commands version").split(
-      " ",
-    );
+const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms " +
+  "resource sight bots botDelayMs lagCompensation rollbackMs playerHosting actions timers " +
+  "commands version").split(" ");
 
 /**
  * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.

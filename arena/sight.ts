@@ -75,5 +75,6 @@ export function collectSeen(simulation: Simulation, viewer: SeatHolder | null, o
     }
     out.length = kept;
   }
-  if (!everything) { for (const row of owned) out.push(row); }
+  if (everything) return;
+  for (const row of owned) out.push(row);
 }

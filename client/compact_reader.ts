@@ -69,7 +69,9 @@ export class CompactReader implements BatchReader {
     const from = new BitReader(message.subarray(HEADER_BYTES));
 
     const membersChanged = from.flag();
-    if (membersChanged) { for (const list of this.#lists) this.#readDepartures(from, list, batch); }
+    if (membersChanged) {
+      for (const list of this.#lists) this.#readDepartures(from, list, batch);
+    }
     this.#readUpdates(from, batch);
     if (membersChanged) {
       for (let left = from.gamma(); left > 0; left--) this.#readEntry(from, batch);
@@ -188,10 +190,10 @@ function readChanges(from: BitReader, known: Followed): void {
   known.dirty = true;
   for (const { scalar, slot, codec } of known.kind.publicColumns) {
     if (!from.flag()) continue;
-    if (!scalar) known.boxes[slot] = codec.read(from);
-    else {known.cells[slot] = scalar.fromCode(
-        known.codes[slot] = scalar.readChange(from, known.codes[slot]),
-      );}
+    if (scalar) {
+      known.codes[slot] = scalar.readChange(from, known.codes[slot]);
+      known.cells[slot] = scalar.fromCode(known.codes[slot]);
+    } else known.boxes[slot] = codec.read(from);
   }
 }
 

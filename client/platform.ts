@@ -54,9 +54,8 @@ export function tabStorage(): TokenStorage | null {
 /** An unguessable room id. */
 export function newRoomId(): string {
   const alphabet = "abcdefghijkmnpqrstuvwxyz23456789";
-  return Array.from(crypto.getRandomValues(new Uint8Array(20)), (byte) => alphabet[byte % 32]).join(
-    "",
-  );
+  const bytes = crypto.getRandomValues(new Uint8Array(20));
+  return Array.from(bytes, (byte) => alphabet[byte % 32]).join("");
 }
 
 /** Posts JSON. Rejects with a {@link SessionError}, for a refusal and for a failure alike. */

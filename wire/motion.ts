@@ -142,8 +142,9 @@ export function readMove(from: BitReader, motion: Motion): boolean {
   while (ones < 3 && from.flag()) ones++;
   if (ones === 3) return readLongMove(from, motion);
   if (ones === 2) return false;
-  if (ones === 1) { for (let axis = 0; axis < 3; axis++) triple[axis] = unzigzag(from.bits(3)); }
-  else {
+  if (ones === 1) {
+    for (let axis = 0; axis < 3; axis++) triple[axis] = unzigzag(from.bits(3));
+  } else {
     const code = from.bits(5);
     triple[0] = code % 3 - 1;
     triple[1] = Math.floor(code / 3) % 3 - 1;
