@@ -1,8 +1,7 @@
 import { type Connection, Refusal } from "../wire/connection.ts";
 import type { Json, JsonObject } from "../wire/json.ts";
-import type { RoomInfo } from "../wire/sim_events.ts";
 import { Bots } from "./bots.ts";
-import { Broadcaster } from "./broadcast/broadcaster.ts";
+import { Broadcaster, type Hosting } from "./broadcast/broadcaster.ts";
 import { BACKLOG_LIMITS, type BacklogLimits, Viewer } from "./broadcast/viewer.ts";
 import type { Checkpoint } from "./checkpoint.ts";
 import { Intake } from "./intake.ts";
@@ -11,6 +10,7 @@ import { CATCH_UP_MAX_MS, Pacer } from "./pacer.ts";
 import type { Simulation } from "./simulation.ts";
 import type { Stage } from "./stage.ts";
 import { Timeline } from "./timeline.ts";
+import { SLACK_MS } from "./timers.ts";
 import type { Attachment, Identity, Person, Venue, VenueListener } from "./venue.ts";
 
 /** An event that can no longer be rolled back. */
@@ -24,8 +24,8 @@ export interface FinalEvent {
 
 /** An arena's settings, and its lines to the outside. None of the callbacks may throw. */
 export interface ArenaOptions extends Partial<BacklogLimits> {
-  /** What viewers are told runs the game. */
-  readonly host?: Pick<RoomInfo, "host" | "hostPlayer">;
+  /** The server, by default. */
+  readonly host?: Hosting;
   /** A ticking room starts on a multiple of this, so that rooms come due together. */
   readonly beatMs?: number;
   /** The bots' memories from the checkpoint that the simulation was restored from. */
@@ -39,18 +39,8 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   onFault?(error: unknown): void;
 }
 
-const BOT_DELAY_MS = 700;
 /** How often a turn-based room looks at a viewer who has fallen behind. */
 const BACKLOG_POLL_MS = 250;
-/** Wall and room time are converted back and forth, which can lose the last bit. */
-const SLACK_MS = 1e-6;
-
-/** Gives the events of a final tick their stable ids. `part` tells the room's end from its last tick. */
-export function finalEvents({ settings }: Stage, { events }: Outcome, part = ""): FinalEvent[] {
-  return events.map(({ name, data, tick }, index) => (
-    { id: `${settings.instance}:${tick}:${part}${index}`, name, data: data as JsonObject, tick }
-  ));
-}
 
 /**
  * One room's game, live. It is told the time and given messages; it sends bytes to its viewers'
@@ -70,34 +60,24 @@ export class Arena implements Venue {
   #kicks: Outcome["kicks"] = [];
   #closed: Outcome["closed"];
   #ended = false;
-  /** In a turn-based room: the room time of the bots' next turn, and wall time of the next broadcast. */
-  #botsAtMs = Infinity;
+  /** In a turn-based room: the wall time of the next broadcast. */
   #broadcastAtMs = Infinity;
 
   constructor(simulation: Simulation, listener: VenueListener, options: ArenaOptions = {}) {
     const { stage } = this.simulation = simulation;
-    const { id, variation, levelSeed } = stage.settings;
-    const { name: game, tickRate } = stage.layout;
-    const { backlogBytes = BACKLOG_LIMITS.backlogBytes, backlogMs = BACKLOG_LIMITS.backlogMs } =
-      options;
-    const host = options.host ?? { host: "server" } as const;
-    const room = {
-      game,
-      id,
-      variation,
-      tickRate,
-      ...host,
-      options: stage.options as JsonObject,
-      levelSeed,
-    };
+    const {
+      host = { host: "server" },
+      backlogBytes = BACKLOG_LIMITS.backlogBytes,
+      backlogMs = BACKLOG_LIMITS.backlogMs,
+    } = options;
     this.#stage = stage;
     this.#listener = listener;
     this.#options = options;
-    this.#pacer = new Pacer(stage.timeMs, tickRate > 0 ? options.beatMs : 0);
+    this.#pacer = new Pacer(stage.timeMs, stage.layout.tickRate > 0 ? options.beatMs : 0);
     this.#timeline = new Timeline(simulation, (frame, outcome) => this.#onFinal(frame, outcome));
     this.#intake = new Intake(stage, this.#timeline);
     this.#bots = new Bots(simulation, options.botMemories);
-    this.#broadcaster = new Broadcaster(simulation, room, { backlogBytes, backlogMs });
+    this.#broadcaster = new Broadcaster(simulation, host, { backlogBytes, backlogMs });
   }
 
   get seats(): number {
@@ -238,7 +218,7 @@ export class Arena implements Venue {
     const { layout, tick, timers } = this.#stage;
     if (layout.tickRate > 0) return layout.timeOf(tick + 1);
     if (tick === 0 || this.#intake.hasEntries) return -Infinity;
-    return Math.min(timers.nextAtMs, this.#botsAtMs);
+    return Math.min(timers.nextAtMs, this.#bots.turnAtMs);
   }
 
   #run(nowMs: number): void {
@@ -251,7 +231,9 @@ export class Arena implements Venue {
     const timeMs = pacer.roomTime(nowMs);
     const due = timeMs + SLACK_MS >= dueMs;
     // A turn-based timer runs at its own time, however late the wake-up.
-    if (due) this.#step(Math.min(Math.max(timeMs, dueMs), timers.nextAtMs, this.#botsAtMs), []);
+    if (due) {
+      this.#step(Math.min(Math.max(timeMs, dueMs), timers.nextAtMs, this.#bots.turnAtMs), []);
+    }
     if (this.#closed) return;
     if (ticking ? due && this.tick % layout.sendEvery === 0 : due || nowMs >= this.#broadcastAtMs) {
       this.#broadcaster.broadcast(nowMs, this.#timeline.windowTicks, ticking ? undefined : timeMs);
@@ -262,23 +244,16 @@ export class Arena implements Venue {
 
   /** Runs one tick. A ticking room's time follows from its tick, whatever `timeMs` says. */
   #step(timeMs: number, extra: Entry[]): void {
-    const { layout, rules } = this.#stage;
+    const { layout, timers } = this.#stage;
     const tick = this.tick + 1;
     const ticking = layout.tickRate > 0;
     timeMs = ticking ? layout.timeOf(tick) : Math.max(timeMs, this.#stage.timeMs);
     const entries = this.#intake.drain(tick);
     entries.push(...extra);
-    const botsDue = timeMs + SLACK_MS >= this.#botsAtMs;
-    const timerDue = timeMs + SLACK_MS >= this.#stage.timers.nextAtMs;
-    if (ticking || botsDue) this.#bots.decide(this.#intake.inboxes, entries);
+    const timerDue = timeMs + SLACK_MS >= timers.nextAtMs;
+    if (ticking || this.#bots.takeTurn(timeMs)) this.#bots.decide(this.#intake.inboxes, entries);
     this.#timeline.run({ tick, timeMs, entries });
-    if (ticking || !rules.bot) return;
-    // Bots are asked again only after something has happened, so a waiting room sleeps.
-    if (botsDue) this.#botsAtMs = Infinity;
-    const refused = this.#stage.outcome.results.filter(({ code }) => code !== undefined).length;
-    if (tick === 1 || timerDue || entries.length > refused) {
-      this.#botsAtMs = Math.min(this.#botsAtMs, timeMs + (rules.botDelayMs ?? BOT_DELAY_MS));
-    }
+    if (!ticking) this.#bots.planTurn(entries, timerDue);
   }
 
   #onFinal(frame: Frame, outcome: Outcome): void {
@@ -293,10 +268,13 @@ export class Arena implements Venue {
     this.#closed ??= outcome.closed;
   }
 
-  #announce(outcome: Outcome, part?: string): void {
+  /** Passes on final events with their stable ids. `part` tells the room's end from its last tick. */
+  #announce({ events }: Outcome, part = ""): void {
     const { onEvent } = this.#options;
-    if (onEvent && outcome.events.length > 0) {
-      for (const event of finalEvents(this.#stage, outcome, part)) onEvent(event);
+    if (!onEvent || events.length === 0) return;
+    const { instance } = this.#stage.settings;
+    for (const [index, { name, data, tick }] of events.entries()) {
+      onEvent({ id: `${instance}:${tick}:${part}${index}`, name, data: data as JsonObject, tick });
     }
   }
 

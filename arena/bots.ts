@@ -10,12 +10,16 @@ import { collectSeen, stateSeenBy } from "./sight.ts";
 import type { Simulation } from "./simulation.ts";
 import type { SeatHolder } from "./stage.ts";
 import { byId } from "./table.ts";
+import { SLACK_MS } from "./timers.ts";
 
+const BOT_DELAY_MS = 700;
 /** Each tick has its own stretch of a bot's random stream, so the stream needs no saving. */
 const DRAWS_PER_TICK = 1 << 16;
 
 /** Asks the bots what they do. Their answers are journal entries, so a replay never asks again. */
 export class Bots {
+  /** In a turn-based room: the room time at which they are next asked. */
+  turnAtMs = Infinity;
   readonly #simulation: Simulation;
   readonly #memories: Map<number, unknown>;
 
@@ -45,6 +49,23 @@ export class Bots {
       if (!sameJson(held, input)) {
         entries.push({ type: "input", player: player.id, input, delayMs: 0 });
       }
+    }
+  }
+
+  /** Before a turn-based tick: uses up their turn if it has come, and says whether it had. */
+  takeTurn(timeMs: number): boolean {
+    const due = timeMs + SLACK_MS >= this.turnAtMs;
+    if (due) this.turnAtMs = Infinity;
+    return due;
+  }
+
+  /** After a turn-based tick: they get a turn only if something happened, so a waiting room sleeps. */
+  planTurn(entries: readonly Entry[], timerRan: boolean): void {
+    const { rules, outcome, tick, timeMs } = this.#simulation.stage;
+    if (!rules.bot) return;
+    const refused = outcome.results.filter(({ code }) => code !== undefined).length;
+    if (tick === 1 || timerRan || entries.length > refused) {
+      this.turnAtMs = Math.min(this.turnAtMs, timeMs + (rules.botDelayMs ?? BOT_DELAY_MS));
     }
   }
 

@@ -1,5 +1,5 @@
 import { FormatError, seal, type StoredFormat, unseal } from "../wire/envelope.ts";
-import { isRecord } from "../wire/json.ts";
+import { isAmount, isCount, isRecord, isText } from "../wire/json.ts";
 import type { Checkpoint, SavedTable } from "./checkpoint.ts";
 import { SEATS_MAX } from "./game.ts";
 import { KEY_WORDS } from "./random.ts";
@@ -27,7 +27,10 @@ export function checkedCheckpoint(value: unknown): Checkpoint {
   const { id, instance, variation, options, levelSeed, key } = saved.settings;
   need("room", isText(id) && isText(instance) && isCount(variation) && isRecord(options));
   need("seeds", isCount(levelSeed) && isList(key, isCount) && key.length === KEY_WORDS);
-  need("counters", [saved.tick, saved.drawn, saved.nextId].every(isCount) && isTime(saved.timeMs));
+  need(
+    "counters",
+    [saved.tick, saved.drawn, saved.nextId].every(isCount) && isAmount(saved.timeMs),
+  );
   need("version", saved.version === undefined || isCount(saved.version));
   need("state", isRecord(saved.state) && typeof saved.locked === "boolean");
   need(
@@ -35,10 +38,10 @@ export function checkedCheckpoint(value: unknown): Checkpoint {
     isList(
       saved.seats,
       (seat) =>
-        isCount(seat.id) && seat.id < SEATS_MAX && isText(seat.name) && isTime(seat.delayMs),
+        isCount(seat.id) && seat.id < SEATS_MAX && isText(seat.name) && isAmount(seat.delayMs),
     ),
   );
-  need("timers", isList(saved.timers, (timer) => isTime(timer.atMs) && isText(timer.name)));
+  need("timers", isList(saved.timers, (timer) => isAmount(timer.atMs) && isText(timer.name)));
   const areTables = (tables: unknown): boolean =>
     isRecord(tables) &&
     Object.values(tables).every((table) => isTable(table as SavedTable, saved.nextId));
@@ -66,16 +69,4 @@ function isTable(table: SavedTable, nextId: number): boolean {
 
 function isList<T>(list: readonly T[], ok: (item: T) => boolean): boolean {
   return Array.isArray(list) && list.every((item) => item !== null && ok(item));
-}
-
-function isText(value: unknown): boolean {
-  return typeof value === "string";
-}
-
-function isCount(value: number): boolean {
-  return Number.isSafeInteger(value) && value >= 0;
-}
-
-function isTime(value: number): boolean {
-  return Number.isFinite(value) && value >= 0;
 }

@@ -4,7 +4,7 @@ import { savedOwner, type SavedTables, savedValue, saveTable } from "./checkpoin
 import { byId, Table } from "./table.ts";
 
 /** The most entities in one room. A rule that spawns without end fails its room, not the server. */
-export const ENTITIES_MAX = 1_000_000;
+const ENTITIES_MAX = 1_000_000;
 
 /** Chooses an entity's id, where counting up will not do: see `Timeline`. */
 export type IdSource = (kind: KindLayout, owner: number | null) => number | undefined;

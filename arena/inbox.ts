@@ -6,7 +6,7 @@ import type { ActionEntry, Entry, InputEntry } from "./journal.ts";
 import type { Timeline } from "./timeline.ts";
 
 /** Inputs waiting, early or late. One more pushes out the oldest. */
-export const INPUT_QUEUE_MAX = 32;
+const INPUT_QUEUE_MAX = 32;
 /** Taps that may be overdue at once, which is also the most ticks of lag that they can add. */
 export const LATE_INPUTS_MAX = 6;
 /** Actions waiting. One more is refused. */

@@ -4,6 +4,7 @@ import { Refusal } from "../wire/connection.ts";
 import { ValueError, WireError } from "../wire/errors.ts";
 import type { Json } from "../wire/json.ts";
 import type { Replicator } from "../wire/replicator.ts";
+import { PONG } from "../wire/sim_events.ts";
 import type { Viewer } from "./broadcast/viewer.ts";
 import { ACTION_QUEUE_MAX, Inbox } from "./inbox.ts";
 import type { ActionEntry, Entry, Outcome } from "./journal.ts";
@@ -12,11 +13,10 @@ import type { Stage } from "./stage.ts";
 import type { Timeline } from "./timeline.ts";
 
 /** Commands waiting for the next tick. One more is an error for its sender. */
-export const COMMAND_QUEUE_MAX = 1024;
+const COMMAND_QUEUE_MAX = 1024;
 
 /** A packet that is further than this from its tick tells nothing about the link. */
 const TIMING_RANGE_MS = 60_000;
-const PONG = JSON.stringify({ type: "pong" });
 
 /** Turns what comes from outside between two ticks into the entries of the next one. */
 export class Intake {

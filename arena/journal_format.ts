@@ -16,7 +16,7 @@
 import { BitReader, BitWriter, malformed } from "../wire/bits.ts";
 import { FormatError, seal, type StoredFormat, unseal } from "../wire/envelope.ts";
 import { WireError } from "../wire/errors.ts";
-import { isRecord, setOwn } from "../wire/json.ts";
+import { isAmount, isCount, isRecord, isText, setOwn } from "../wire/json.ts";
 import { SEATS_MAX } from "./game.ts";
 import type { Entry, Frame, InputEntry } from "./journal.ts";
 
@@ -173,16 +173,4 @@ function freezeDeeply(value: unknown): void {
   if (Array.isArray(value) || isRecord(value)) {
     if (!ArrayBuffer.isView(value)) Object.values(Object.freeze(value)).forEach(freezeDeeply);
   }
-}
-
-function isText(value: unknown): value is string {
-  return typeof value === "string";
-}
-
-function isAmount(value: unknown): value is number {
-  return Number.isFinite(value) && value as number >= 0;
-}
-
-function isCount(value: unknown): value is number {
-  return Number.isSafeInteger(value) && value as number >= 0;
 }

@@ -6,11 +6,10 @@ import { Arena, type ArenaOptions } from "./arena.ts";
 import type { RoomSettings } from "./checkpoint.ts";
 import type { AnyRules, Game } from "./game.ts";
 import { KEY_WORDS } from "./random.ts";
-import { Room, type RoomOptions } from "./room.ts";
+import { Room } from "./room.ts";
+import type { RoomOptions } from "./room_types.ts";
 import { Simulation } from "./simulation.ts";
 import type { VenueListener } from "./venue.ts";
-
-export type { FinalEvent } from "./arena.ts";
 
 /** Gives unguessable bytes. It is all the randomness that the arena has. */
 export type Entropy = (bytes: number) => Uint8Array;

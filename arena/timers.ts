@@ -1,10 +1,10 @@
 import type { Timer } from "./checkpoint.ts";
 
 /** The most timers that one room may have waiting. */
-export const TIMERS_MAX = 100_000;
+const TIMERS_MAX = 100_000;
 
-/** Tick times are thirds and sixths of a millisecond, whose sums can fall just short. */
-const SLACK_MS = 1e-6;
+/** Times are added up, and converted to wall time and back, so one that is due can fall just short. */
+export const SLACK_MS = 1e-6;
 
 /** A room's named timers, in the order that they will run: by time, then as they were set. */
 export class Timers {

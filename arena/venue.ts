@@ -1,7 +1,7 @@
 /**
  * The line between who is in a room and what runs in it. A `Room` owns tokens, addresses and wall
- * time; a venue owns the game. The `Arena` is one venue, and a relay to a player's browser can be
- * another.
+ * time; a venue owns the game. The `Arena` is one venue, and a relay to a player's browser is
+ * the other.
  *
  * @module
  */

@@ -12,7 +12,7 @@ import type { SeatHolder, Stage } from "./stage.ts";
 import { byId, type Table } from "./table.ts";
 
 /** The most events that one tick may emit. */
-export const EVENTS_PER_TICK_MAX = 10_000;
+const EVENTS_PER_TICK_MAX = 10_000;
 
 /** A world with its types erased, as the arena hands it to rules. */
 export type AnyWorld = World<Schema, unknown, unknown>;

@@ -1,10 +1,5 @@
 import { isRecord } from "../wire/json.ts";
-import type {
-  ActionEvent,
-  GameEventMessage,
-  SimEvent,
-  StateChangedEvent,
-} from "../wire/sim_events.ts";
+import type { SimEvent, StateChangedEvent } from "../wire/sim_events.ts";
 import type { Timing } from "../wire/snapshot.ts";
 import type { Known } from "./known.ts";
 
@@ -16,7 +11,7 @@ export class Batch {
   readonly touched: Known[] = [];
   readonly states: StateChangedEvent[] = [];
   /** Events, actions, results and warnings, in order. */
-  readonly messages: (GameEventMessage | ActionEvent | SimEvent)[] = [];
+  readonly messages: SimEvent[] = [];
   timing: Timing | undefined = undefined;
 
   /** `full` marks the one that follows a `hello`, and replaces all that was known. */

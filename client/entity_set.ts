@@ -1,6 +1,6 @@
 import type { EntityObject } from "./known.ts";
 
-/** Entities by id, with lists by kind that stay the same arrays until an entity comes or goes. */
+/** Entities by id, with lists by kind that are worked out again only when an entity comes or goes. */
 export class EntitySet {
   readonly entities = new Map<number, EntityObject>();
   player: number | null = null;

@@ -6,7 +6,7 @@ import type { EntityObject, Known } from "./known.ts";
 import { JITTER_BUFFER_MAX_MS } from "./time_sync.ts";
 
 /** How far past the newest broadcast an entity keeps moving before it stops and waits. */
-export const EXTRAPOLATION_MAX_MS = 100;
+const EXTRAPOLATION_MAX_MS = 100;
 
 /** One entity's last few broadcasts. Broadcast `serial` is at `serial % depth`. */
 class Track {

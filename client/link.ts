@@ -1,6 +1,7 @@
+import { PING } from "../wire/client_messages.ts";
 import type { Clock } from "../wire/clock.ts";
 import type { Json } from "../wire/json.ts";
-import type { ErrorEvent, HelloEvent, SimEvent } from "../wire/sim_events.ts";
+import { type ErrorEvent, type HelloEvent, parseEvent, type SimEvent } from "../wire/sim_events.ts";
 import { SessionError } from "./errors.ts";
 import type { Route } from "./route.ts";
 import type { Dial, Socket } from "./session_types.ts";
@@ -15,7 +16,6 @@ const REDIRECTS_MAX = 4;
 const FIRST_RETRIES_MAX = 4;
 /** After any other ending the seat may still be waiting, and a reload should find it. */
 const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "room_closed", "room_failed"];
-const PING = JSON.stringify({ type: "ping" });
 
 /** What a link tells its session. */
 export interface LinkListener {
@@ -110,7 +110,7 @@ export class Link {
     this.#heard = true;
     // Counting characters is exact for ASCII, and spares encoding every message a second time.
     this.bytesReceived += data.length;
-    const message = typeof data === "string" ? parse(data) : data;
+    const message = typeof data === "string" ? parseEvent(data) : data;
     if (message === undefined) return this.#fail("The server sent text that is not a SimEvent");
     if (message instanceof Uint8Array) return this.#listener.message(message);
     if (message.type === "hello") return this.#hello(message);
@@ -203,14 +203,5 @@ export class Link {
   #after(delayMs: number, callback: () => void): void {
     this.#cancelTimer();
     this.#cancelTimer = this.#clock.after(delayMs, callback);
-  }
-}
-
-function parse(text: string): SimEvent | undefined {
-  try {
-    const event = JSON.parse(text);
-    return typeof event.type === "string" ? event : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -1,7 +1,7 @@
 import type { Notice } from "./session_types.ts";
 
 /** Notices that one `for await` may fall behind by. Past it they give way to one full update. */
-export const NOTICE_QUEUE_MAX = 1024;
+const NOTICE_QUEUE_MAX = 1024;
 
 type Listener = (notice: Notice) => void;
 

@@ -7,7 +7,7 @@ import type { EntityObject, Known } from "./known.ts";
 import { type Pose, PredictedBody } from "./predicted_body.ts";
 
 /** How much input, and how many predicted poses, are kept to replay from. */
-export const HISTORY_MS = 3000;
+const HISTORY_MS = 3000;
 
 /** What prediction needs of its session. */
 export interface PredictionSetting {

@@ -118,7 +118,7 @@ export class Presence {
     this.#netcode?.noteAim(this.#clock.now());
   }
 
-  /** Sends an action. With `resolve`, it asks for the result. */
+  /** Sends an action. `resolve` is called once, with its result or with why there will be none. */
   act(name: string, given: unknown, resolve: (result: ActionResult) => void): void {
     const action = this.layout.actions.require(name);
     const data = action.codec.accept(given, name);

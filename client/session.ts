@@ -1,3 +1,4 @@
+import { LEAVE } from "../wire/client_messages.ts";
 import type { Clock } from "../wire/clock.ts";
 import type { Json } from "../wire/json.ts";
 import { fingerprintOf, Layout, type SchemaDescription } from "../wire/layout.ts";
@@ -278,7 +279,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     if (this.#status === "closed") return;
     this.#presence?.flush();
     if (!keepSeat) {
-      this.#link.send(JSON.stringify({ type: "leave" }));
+      this.#link.send(LEAVE);
       this.#route.forgetSeat();
     }
     this.#end();

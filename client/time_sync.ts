@@ -3,7 +3,7 @@ import type { Timing } from "../wire/snapshot.ts";
 import { Estimate } from "./estimate.ts";
 
 /** The most that the client's ticks run fast or slow. */
-export const DILATION_MAX = 0.05;
+const DILATION_MAX = 0.05;
 /** The most that other entities are drawn behind the newest broadcast, beyond one interval. */
 export const JITTER_BUFFER_MAX_MS = 250;
 

@@ -1,4 +1,4 @@
-import type { Applicant } from "../arena/room.ts";
+import type { Applicant } from "../arena/room_types.ts";
 import type { Clock } from "../wire/clock.ts";
 import { Refusal } from "../wire/connection.ts";
 import { copyJson, type Json, type JsonObject } from "../wire/json.ts";

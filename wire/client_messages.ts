@@ -11,6 +11,11 @@ import { type Format, PROTOCOL } from "./sim_events.ts";
 /** How deep a client's JSON may nest, unless the server says otherwise. */
 export const MESSAGE_DEPTH_MAX = 16;
 
+/** Asks for a sign of life. */
+export const PING = '{"type":"ping"}';
+/** Gives up a seat. */
+export const LEAVE = '{"type":"leave"}';
+
 /** A client's text frame, parsed but not yet understood. */
 export interface ClientMessage extends JsonObject {
   readonly type: string;

@@ -18,6 +18,20 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return prototype === Object.prototype || prototype === null;
 }
 
+export function isText(value: unknown): value is string {
+  return typeof value === "string";
+}
+
+/** Whether `value` is a finite number, 0 or more. */
+export function isAmount(value: unknown): value is number {
+  return Number.isFinite(value) && value as number >= 0;
+}
+
+/** Whether `value` is a whole number, 0 or more, that is exact. */
+export function isCount(value: unknown): value is number {
+  return Number.isSafeInteger(value) && value as number >= 0;
+}
+
 /** Sets an own property even if `key` is `__proto__`, as it may be when a player chose it. */
 export function setOwn(target: Record<string, unknown>, key: string, value: unknown): void {
   if (key !== "__proto__") target[key] = value;

@@ -9,6 +9,9 @@ import type { SchemaDescription } from "./layout.ts";
 /** The only version of the protocol so far. */
 export const PROTOCOL = 1;
 
+/** The answer to a `ping`. */
+export const PONG = '{"type":"pong"}';
+
 /** JSON events with position frames, or bit-packed snapshots. */
 export type Format = "plain" | "compact";
 
@@ -33,6 +36,13 @@ export type ErrorCode =
   | "room_failed"
   | "restarting"
   | "moved"
+  | "bad_origin"
+  | "bad_host_state"
+  | "address"
+  | "cookie"
+  | "full"
+  | "no_seat"
+  | "internal"
   | (string & Record<never, never>);
 
 /** What a viewer is told of its room. */
@@ -107,7 +117,7 @@ export interface ActionResultEvent {
   readonly code?: string;
 }
 
-/** Another player's accepted action, of a type that the game replicates. */
+/** A player's accepted action, of a type that the game replicates. */
 export interface ActionEvent {
   readonly type: "action";
   readonly name: string;
@@ -164,3 +174,13 @@ export type SimEvent =
   | { readonly type: "pong" }
   | NodesEvent
   | ErrorEvent;
+
+/** Reads a server's text frame. Gives `undefined` unless it is a JSON object with a `type`. */
+export function parseEvent(text: string): SimEvent | undefined {
+  try {
+    const event = JSON.parse(text);
+    return typeof event.type === "string" ? event : undefined;
+  } catch {
+    return undefined;
+  }
+}

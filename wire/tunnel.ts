@@ -8,7 +8,7 @@
 import { malformed } from "./bits.ts";
 import { HEADER_BYTES } from "./frames.ts";
 import { ValueError } from "./errors.ts";
-import { copyJson, isRecord, type Json, type JsonObject } from "./json.ts";
+import { copyJson, isCount, isRecord, type Json, type JsonObject } from "./json.ts";
 import { pack, unpack } from "./pack.ts";
 import type { Format } from "./sim_events.ts";
 
@@ -71,7 +71,7 @@ export type FromHost =
 
 type Check = (value: unknown) => boolean;
 
-const count: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
+const count: Check = isCount;
 const flag: Check = (value) => typeof value === "boolean";
 const bytes: Check = (value) => value instanceof Uint8Array;
 const brief: Check = (value) => typeof value === "string" && value.length <= 256;
@@ -104,8 +104,11 @@ export function weigh(value: unknown): number {
   if (ArrayBuffer.isView(value)) return value.byteLength;
   if (typeof value !== "object" || value === null) return 1;
   let total = 1;
-  if (Array.isArray(value)) { for (const item of value) total += weigh(item); }
-  else for (const [key, item] of Object.entries(value)) total += key.length + weigh(item);
+  if (Array.isArray(value)) {
+    for (const item of value) total += weigh(item);
+  } else {
+    for (const [key, item] of Object.entries(value)) total += key.length + weigh(item);
+  }
   return total;
 }
 

@@ -1,4 +1,5 @@
 import { dismiss, Refusal } from "../../wire/connection.ts";
+import type { JsonObject } from "../../wire/json.ts";
 import { type HelloEvent, PROTOCOL, type RoomInfo } from "../../wire/sim_events.ts";
 import { seesEverything, stateSeenBy } from "../sight.ts";
 import type { Simulation } from "../simulation.ts";
@@ -8,6 +9,9 @@ import { News } from "./news.ts";
 import { helloEntities, PlainEncoder } from "./plain.ts";
 import { Replicas } from "./replicas.ts";
 import type { BacklogLimits, Viewer } from "./viewer.ts";
+
+/** What viewers are told runs the game. */
+export type Hosting = Pick<RoomInfo, "host" | "hostPlayer">;
 
 /** Tells a room's viewers what they may see: filter first, diff second. */
 export class Broadcaster {
@@ -23,12 +27,15 @@ export class Broadcaster {
   /** By player, or under `null` for the audience that is shared. */
   readonly #audiences = new Map<number | null, Audience>();
 
-  constructor(simulation: Simulation, room: RoomInfo, limits: BacklogLimits) {
+  constructor(simulation: Simulation, host: Hosting, limits: BacklogLimits) {
+    const { settings: { id, variation, levelSeed }, layout } = simulation.stage;
+    const { name: game, tickRate } = layout;
+    const options = simulation.stage.options as JsonObject;
     this.#simulation = simulation;
-    this.#room = room;
+    this.#room = { game, id, variation, tickRate, ...host, options, levelSeed };
     this.#limits = limits;
     this.news = new News(simulation.stage);
-    this.#compact = new CompactEncoder(simulation.stage.layout);
+    this.#compact = new CompactEncoder(layout);
   }
 
   get hasViewers(): boolean {

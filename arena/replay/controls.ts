@@ -8,8 +8,8 @@ import { Refusal } from "../../wire/connection.ts";
 import { show } from "../../wire/errors.ts";
 import { SEATS_MAX } from "../game.ts";
 
-export const SPEED_MIN = 0.125;
-export const SPEED_MAX = 8;
+const SPEED_MIN = 0.125;
+const SPEED_MAX = 8;
 
 /** What a viewer asks of a replay. What is left out stays as it is. */
 export interface Control {

@@ -22,7 +22,7 @@ const FORMAT: StoredFormat = { noun: "recording", magic: "TWRC", version: 1 };
 
 export const RECORDING_EXTENSION = ".twrec";
 /** The most that a file's body may come to uncompressed. */
-export const BODY_BYTES_MAX = 256 << 20;
+const BODY_BYTES_MAX = 256 << 20;
 /** The journal is sealed in runs of this many ticks, each of which is quick to encode. */
 const RUN_TICKS = 1024;
 

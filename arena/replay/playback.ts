@@ -1,7 +1,6 @@
 import { parseMessage } from "../../wire/client_messages.ts";
 import type { Connection } from "../../wire/connection.ts";
-import type { JsonObject } from "../../wire/json.ts";
-import type { Format } from "../../wire/sim_events.ts";
+import { type Format, PONG } from "../../wire/sim_events.ts";
 import { Broadcaster } from "../broadcast/broadcaster.ts";
 import { BACKLOG_LIMITS, Viewer } from "../broadcast/viewer.ts";
 import type { Game } from "../game.ts";
@@ -15,7 +14,6 @@ const STATUS_EVERY_MS = 250;
 const BEHIND_MAX_MS = 250;
 /** Each seek ends in a `hello`, which is costly, so they come no closer together than this. */
 const SEEK_GAP_MS = 50;
-const PONG = JSON.stringify({ type: "pong" });
 
 /** How a recording is to be shown. */
 export interface Viewing {
@@ -174,10 +172,6 @@ export class Playback {
   #show(nowMs: number): void {
     const { simulation } = this.#cursor;
     const { stage } = simulation;
-    const { id, variation, levelSeed } = stage.settings;
-    const { name: game, tickRate } = stage.layout;
-    const options = stage.options as JsonObject;
-    const room = { game, id, variation, tickRate, host: "server", options, levelSeed } as const;
     const player = this.#eyes;
     const { format } = this.#viewing;
     const identity: Identity = player === null
@@ -186,7 +180,7 @@ export class Playback {
     this.#shownAtMs = nowMs;
     // The status goes first, so that a page has set its clock's rate when the world arrives.
     this.#sendStatus(nowMs);
-    this.#broadcaster = new Broadcaster(simulation, room, BACKLOG_LIMITS);
+    this.#broadcaster = new Broadcaster(simulation, { host: "server" }, BACKLOG_LIMITS);
     this.#broadcaster.add(new Viewer(this.#connection, identity));
     this.#broadcaster.broadcast(nowMs, 0);
   }

@@ -23,10 +23,3 @@ export interface Home {
   /** The session has ended. */
   stop(): void;
 }
-
-const LEAVE = JSON.stringify({ type: "leave" });
-
-/** Whether a session is giving up its seat. */
-export function isLeave(data: string | Uint8Array): boolean {
-  return data === LEAVE;
-}

@@ -9,7 +9,7 @@ import { Refusal } from "../../wire/connection.ts";
 import { badHostState } from "./saved_state.ts";
 
 /** How much of a ticking room a host that vanishes without warning can lose. */
-export const SAVE_EVERY_MS = 1000;
+const SAVE_EVERY_MS = 1000;
 
 /** What a local arena tells whoever runs it. */
 export interface LocalListener {

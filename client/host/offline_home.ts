@@ -1,9 +1,9 @@
 import { uniqueName } from "../../arena/names.ts";
 import type { Creation } from "../../arena/open_room.ts";
-import { parseMessage, readJoin } from "../../wire/client_messages.ts";
+import { LEAVE, parseMessage, readJoin } from "../../wire/client_messages.ts";
 import { Refusal } from "../../wire/connection.ts";
 import type { Dial, SocketListener } from "../session_types.ts";
-import { type Home, type HomeSetting, isLeave } from "./home.ts";
+import type { Home, HomeSetting } from "./home.ts";
 import { HostStore } from "./host_store.ts";
 import { LocalArena } from "./local_arena.ts";
 import { OwnSeat } from "./own_seat.ts";
@@ -32,7 +32,7 @@ export class OfflineHome implements Home {
     return {
       send: (data) => {
         if (!joined) cancel = clock.after(0, () => this.#join(String(data), session));
-        else if (!isLeave(data)) this.#seat?.receive(data);
+        else if (data !== LEAVE) this.#seat?.receive(data);
         else this.#local?.arena.close();
         joined = true;
       },

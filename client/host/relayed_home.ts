@@ -1,9 +1,10 @@
+import { LEAVE, PING } from "../../wire/client_messages.ts";
 import { Refusal } from "../../wire/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
-import type { Format, SimEvent } from "../../wire/sim_events.ts";
+import { type Format, parseEvent, type SimEvent } from "../../wire/sim_events.ts";
 import { type Charter, decodeToHost, encodeFromHost, TUNNEL_TAG } from "../../wire/tunnel.ts";
 import type { Dial, Socket, SocketListener } from "../session_types.ts";
-import { type Home, type HomeSetting, isLeave } from "./home.ts";
+import type { Home, HomeSetting } from "./home.ts";
 import { HostedGame } from "./hosted_game.ts";
 import { OwnSeat } from "./own_seat.ts";
 import { Uplink } from "./uplink.ts";
@@ -12,7 +13,6 @@ import { Uplink } from "./uplink.ts";
 const PROBE_MS = 2000;
 const PROBES_MISSED_MAX = 3;
 const HOSTING = '{"type":"hosting"';
-const PING = JSON.stringify({ type: "ping" });
 /** After these there is nothing to come back to. */
 const FINAL: readonly string[] = ["kicked", "room_closed", "room_failed"];
 
@@ -83,7 +83,7 @@ export class RelayedHome implements Home {
       return line.socket.send(JSON.stringify({ ...join, host: this.#host, canHost: true }));
     }
     if (!line.seat) return line.socket.send(data);
-    if (!isLeave(data)) return line.seat.receive(data);
+    if (data !== LEAVE) return line.seat.receive(data);
     // Whoever hosts next starts from the very last tick.
     this.#room?.local.settle();
     line.uplink?.flush(true);
@@ -98,7 +98,8 @@ export class RelayedHome implements Home {
       else line.session.message(data);
     } else {
       // A guest's messages are many, and its session is about to parse them anyway.
-      const event = line.guest && !line.you && !data.startsWith(HOSTING) ? undefined : parse(data);
+      const skipped = line.guest && !line.you && !data.startsWith(HOSTING);
+      const event = skipped ? undefined : parseEvent(data);
       if (event?.type === "hosting") line.you = event;
       else {
         if (event) this.#overhear(line, event);
@@ -199,14 +200,5 @@ export class RelayedHome implements Home {
   #forget(): void {
     this.#room?.forget();
     this.#room = undefined;
-  }
-}
-
-/** Text that is no event is the session's to complain of. */
-function parse(text: string): SimEvent | undefined {
-  try {
-    return JSON.parse(text) ?? undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -1,5 +1,5 @@
 import type { Game } from "../../arena/game.ts";
-import type { Applicant } from "../../arena/room.ts";
+import type { Applicant } from "../../arena/room_types.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
 import { ID_PATTERN } from "../../wire/schema.ts";

@@ -1,7 +1,8 @@
 import type { Game } from "../../arena/game.ts";
 import { Arena, type FinalEvent } from "../../arena/arena.ts";
 import { houseSimulation, type OpenOptions, openRoom } from "../../arena/open_room.ts";
-import type { Admission, Applicant, Link, Room } from "../../arena/room.ts";
+import type { Room } from "../../arena/room.ts";
+import type { Admission, Applicant, Link } from "../../arena/room_types.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { type Connection, Refusal } from "../../wire/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";

@@ -1,5 +1,5 @@
 import type { Game } from "../../arena/game.ts";
-import type { Applicant } from "../../arena/room.ts";
+import type { Applicant } from "../../arena/room_types.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
 import type { AuthRequest } from "../hooks.ts";
 import type { Peer } from "../peer.ts";

@@ -1,5 +1,5 @@
 import type { Game } from "../../arena/game.ts";
-import type { Applicant } from "../../arena/room.ts";
+import type { Applicant } from "../../arena/room_types.ts";
 import { Refusal } from "../../wire/connection.ts";
 import type { WatchReason } from "../../wire/sim_events.ts";
 import { randomId } from "../entropy.ts";

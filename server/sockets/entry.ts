@@ -4,7 +4,7 @@
  * @module
  */
 import type { Game } from "../../arena/game.ts";
-import type { Admission, Applicant } from "../../arena/room.ts";
+import type { Admission, Applicant } from "../../arena/room_types.ts";
 import { type JoinRequest, parseMessage, readJoin } from "../../wire/client_messages.ts";
 import { Refusal } from "../../wire/connection.ts";
 import { show } from "../../wire/errors.ts";

@@ -1,4 +1,4 @@
-import type { Admission } from "../../arena/room.ts";
+import type { Admission } from "../../arena/room_types.ts";
 import type { JoinRequest } from "../../wire/client_messages.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
