@@ -257,7 +257,7 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   /** In a turn-based game, how long after a change the bots are asked. 700 by default. */
   botDelayMs?: number;
   /** Keeps history for `world.seenBy`: of some `kinds` or all, for `maxMs` (250 by default). */
-  lagCompensation?: true | { maxMs?: number; kinds?: readonly Kind<S>[] };
+  lagCompensation?: boolean | { maxMs?: number; kinds?: readonly Kind<S>[] };
   /** Applies an input that is up to this late at its own tick, and runs the ticks since again. */
   rollbackMs?: number;
   /**

@@ -30,7 +30,7 @@ export class History {
   constructor(
     layout: Layout,
     entities: EntityStore,
-    setting: NonNullable<AnyRules["lagCompensation"]>,
+    setting: Exclude<AnyRules["lagCompensation"], false | undefined>,
   ) {
     const { maxMs = REWIND_MAX_MS, kinds = undefined } = setting === true ? {} : setting;
     this.maxMs = maxMs;

@@ -53,8 +53,9 @@ export class Stage {
     this.options = layout.options.accept(settings.options, "options");
     this.level = layout.level?.(settings.levelSeed, this.options);
     this.entities = new EntityStore(layout);
-    this.history = rules.lagCompensation &&
-      new History(layout, this.entities, rules.lagCompensation);
+    this.history = rules.lagCompensation
+      ? new History(layout, this.entities, rules.lagCompensation)
+      : undefined;
     this.random = new Random(settings.key);
     // The copy keeps rooms apart even if `state` returns the same object each time.
     this.state = copyJson(rules.state?.() ?? {}, "state");

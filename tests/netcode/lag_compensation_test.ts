@@ -2,7 +2,7 @@ import { simulate } from "tickwire/testing";
 import { type Request, requestReplicator } from "../../wire/action_codecs.ts";
 import { ActionLog } from "../../wire/action_log.ts";
 import { BitWriter } from "../../wire/bits.ts";
-import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
+import { assert, assertAlmostEquals, assertEquals, assertThrows } from "../support/assert.ts";
 import { count, FAR, range, schema, shooting, SPEED } from "./range.ts";
 
 /** Fires for 30 s at the drawn centre of a target 1 m wide that strafes 10 m away. */
@@ -53,4 +53,12 @@ Deno.test("the rewind is what the client claims, up to the cap, however old its 
     match.step(10);
     assertAlmostEquals(furthestMs, rewoundMs, 0.001);
   }
+});
+
+Deno.test("lagCompensation: false plays as if it were left out", () => {
+  const match = simulate(range({ lagCompensation: false }));
+  match.join();
+  match.step(10);
+  match.assertInSync();
+  assertThrows(() => match.world.seenBy(0), Error, "needs lagCompensation");
 });
