@@ -25,7 +25,7 @@ testOnBoth("a mute watcher gets hello and 20 true frames a second", async (rig) 
   const late = await it.open("/watch/churn/main");
   await it.tickUntil(() => late.frames.length > 0);
   it.clock.advance(3000);
-  await until(() => late.frames.length > 60);
+  await until(() => early.frames.length > 60 && late.frames.length > 60);
 
   for (const { messages: [hello, ...rest], frames } of [early, late]) {
     assertEquals([hello.type, hello.you, hello.why], ["hello", null, "watch"]);
