@@ -1,7 +1,7 @@
 import { seal, type StoredFormat, unseal } from "../../../wire/envelope.ts";
 import type { StoredEvent } from "../../store/store.ts";
 import { type Blobs, CHUNK_BYTES, MissingMessage, type Parcel } from "./blobs.ts";
-import { pooled } from "./pool.ts";
+import { pooled } from "../lanes.ts";
 import { type Message, type Stream, token } from "./stream.ts";
 
 const QUEUED: StoredFormat = { noun: "queued event", magic: "TWNE", version: 1 };

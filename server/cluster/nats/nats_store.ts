@@ -15,7 +15,7 @@ import { type Card, Catalogue } from "./catalogue.ts";
 import { adding, type Commit, following, origin, standingOf, summaryOf } from "./commits.ts";
 import { EventQueue } from "./event_queue.ts";
 import type { Link } from "./link.ts";
-import { pooled } from "./pool.ts";
+import { pooled } from "../lanes.ts";
 import { prune } from "./prune.ts";
 import { type LogServices, RoomLog } from "./room_log.ts";
 import { Stream, token } from "./stream.ts";

@@ -1,7 +1,7 @@
 import type { Retention, RoomSummary } from "../../store/store.ts";
 import type { Card, Catalogue } from "./catalogue.ts";
 import { summaryOf } from "./commits.ts";
-import { pooled } from "./pool.ts";
+import { pooled } from "../lanes.ts";
 import type { RoomLog } from "./room_log.ts";
 
 /** One `prune` starts on no more rooms after this long. */
