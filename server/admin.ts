@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { Refusal } from "../wire/connection.ts";
-import { StartError } from "./server_types.ts";
+import { readOption } from "./gate/exposure.ts";
 
 /** Nothing limits guesses at the token, so it has to be too long to guess. */
 const LENGTH_MIN = 16;
@@ -17,13 +17,10 @@ export function checkAdminToken(token: unknown): string {
 export class Admin {
   readonly #digest: Uint8Array | undefined;
 
-  /** Throws a {@link StartError} for a token that will not do. */
+  /** Throws a `StartError` for a token that will not do. */
   constructor(token: string | undefined) {
-    try {
-      if (token !== undefined) this.#digest = digest(checkAdminToken(token));
-    } catch (error) {
-      throw new StartError(`Bad adminToken: ${(error as Error).message}`);
-    }
+    if (token === undefined) return;
+    this.#digest = digest(readOption("adminToken", () => checkAdminToken(token)));
   }
 
   /** False if no token was shown. Throws a `Refusal` for a wrong one, so that a typo is noticed. */

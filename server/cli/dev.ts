@@ -9,14 +9,13 @@ import { dirname, join, relative, sep } from "node:path";
 import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { readSources } from "./sources.ts";
+import { end } from "./children.ts";
 
 /** Tells a server that it is the child. It then stops when its standard input closes. */
 export const DEV_VARIABLE = "TICKWIRE_DEV_CHILD";
 
 /** An editor saves in several steps, and a formatter may follow it. */
 const QUIET_MS = 100;
-/** A server stops within 5 s, unless a rule is looping. */
-const STOP_MS = 6000;
 
 export interface DevPlan {
   /** The server's own command line. */
@@ -48,10 +47,7 @@ export async function runDev(plan: DevPlan): Promise<void> {
     const changed = await Promise.race([watch.changed, plan.stop]);
     expected = true;
     if (changed) console.log(`Restarting for ${relative(Deno.cwd(), changed)}`);
-    const timer = setTimeout(() => child.kill("SIGKILL"), STOP_MS);
-    await child.stdin.close().catch(() => {});
-    await child.status;
-    clearTimeout(timer);
+    await end(child, (it) => it.stdin.close().catch(() => {}));
     await output;
     stopping = !changed;
   }

@@ -15,18 +15,23 @@ interface GameModule extends Hooks {
 }
 
 /**
- * Where a path that the user typed leads. `deno task` moves to the project's root first, and
+ * A path as the user's shell would resolve it. `deno task` moves to the project's root first, and
  * leaves the folder that they were in as `INIT_CWD`.
  */
+export function fromShell(path: string): string {
+  return resolve(Deno.env.get("INIT_CWD") ?? ".", path);
+}
+
+/** Where a path that the user typed leads: from their shell if it is there, or else the project. */
 export function typedPath(path: string): URL {
-  const fromShell = resolve(Deno.env.get("INIT_CWD") ?? ".", path);
-  return pathToFileURL(existsSync(fromShell) ? fromShell : resolve(path));
+  const near = fromShell(path);
+  return pathToFileURL(existsSync(near) ? near : resolve(path));
 }
 
 /** A folder that the user typed is relative to their shell, wherever `deno task` has moved to. */
 export function dataFolder(typed: string | undefined): string {
   if (typed === undefined) return resolve(DEFAULT_DATA);
-  return typed === IN_MEMORY ? typed : resolve(Deno.env.get("INIT_CWD") ?? ".", typed);
+  return typed === IN_MEMORY ? typed : fromShell(typed);
 }
 
 /** Imports game modules. The hooks that one exports serve its own game alone. */

@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import process from "node:process";
 import { childEnv } from "../child_env.ts";
 import type { Logger } from "../log.ts";
+import { end, signal } from "./children.ts";
 
 /** Tells a server that it is a worker. It then stops when its standard input closes. */
 export const WORKER_VARIABLE = "TICKWIRE_WORKER";
@@ -16,8 +17,6 @@ const BACKOFF_FIRST_MS = 100;
 const BACKOFF_MAX_MS = 10_000;
 /** A worker that lasted this long was not failing at its start. */
 const STEADY_MS = 30_000;
-/** A server stops within 5 s, unless a rule is looping. */
-const STOP_MS = 6000;
 const BANNER = /^Listening on (\S+:(\d+))\n(Transport: .*)\n/m;
 
 export interface WorkersPlan {
@@ -169,25 +168,6 @@ class Worker {
     [this.url, this.#port, this.transport] = [url, Number(port), transport];
     this.#listening.resolve();
     this.#listening = Promise.withResolvers();
-  }
-}
-
-/** Asks a process to end, and kills it if it does not. */
-async function end(
-  child: Deno.ChildProcess,
-  ask: (child: Deno.ChildProcess) => void,
-): Promise<void> {
-  const timer = setTimeout(() => signal(child, "SIGKILL"), STOP_MS);
-  ask(child);
-  await child.status;
-  clearTimeout(timer);
-}
-
-function signal(child: Deno.ChildProcess, name: Deno.Signal): void {
-  try {
-    child.kill(name);
-  } catch {
-    // It has just ended.
   }
 }
 

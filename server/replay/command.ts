@@ -4,7 +4,6 @@
  * @module
  */
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Game } from "../../arena/game.ts";
 import { decodeRecording, RECORDING_EXTENSION } from "../../arena/replay/file.ts";
@@ -14,7 +13,7 @@ import { Refusal } from "../../wire/connection.ts";
 import { FormatError } from "../../wire/envelope.ts";
 import { show } from "../../wire/errors.ts";
 import { parseCommandLine, UsageError } from "../cli/flags.ts";
-import { dataFolder, loadGames, typedPath } from "../cli/game_modules.ts";
+import { dataFolder, fromShell, loadGames, typedPath } from "../cli/game_modules.ts";
 import { NATS_FLAGS } from "../cluster/nats/flags.ts";
 import { createLogger } from "../log.ts";
 import { StartError } from "../server_types.ts";
@@ -168,7 +167,7 @@ async function exportFile(
 ): Promise<number> {
   const { game, recording } = opened;
   const name = out ?? `${game.schema.name}-${id}${RECORDING_EXTENSION}`;
-  const path = resolve(Deno.env.get("INIT_CWD") ?? ".", name);
+  const path = fromShell(name);
   const { bytes, finding } = await library.file(opened, true);
   // It holds the match's secrets, as the store does.
   await Deno.writeFile(path, bytes, { mode: 0o600, createNew: !out }).catch((error) => {
