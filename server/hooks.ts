@@ -54,7 +54,8 @@ export type RoomEvent =
 export interface Hooks {
   /**
    * Decides who may come in. Its result, which must be JSON, becomes `player.data`. To refuse,
-   * throw or return `false`. It has 5 s, and is not asked again when a token resumes a seat.
+   * throw or return `false`. It has `limits.authenticateMs`, 5 s by default, and is not asked again
+   * when a token resumes a seat.
    */
   authenticate?(request: AuthRequest): unknown;
   /**

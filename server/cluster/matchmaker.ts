@@ -8,6 +8,7 @@ import { keyOf } from "../rooms/listing.ts";
 import type { Registry } from "../rooms/registry.ts";
 import { type Calls, isPassing, type Placed, type Seeker } from "./calls.ts";
 import type { Claims } from "./claims.ts";
+import { QUESTION_BYTES_MAX } from "./directory.ts";
 import type { Placement } from "./placement.ts";
 
 /** Seekers who may wait for one game and variation. */
@@ -20,8 +21,8 @@ const QUEUED_MS = 3500;
 const ATTEMPTS = 3;
 /** Seekers who go along with the one whose turn it is. */
 const BEHIND_MAX = 31;
-/** Of their JSON. Even at three bytes each, it fits the least `max_payload` that NATS may have. */
-const BEHIND_CHARACTERS_MAX = 128 << 10;
+/** Of their JSON. Even at three bytes each, it leaves room in a question for the first seeker. */
+const BEHIND_CHARACTERS_MAX = QUESTION_BYTES_MAX / 4;
 
 interface Waiter extends Omit<PromiseWithResolvers<Placed>, "promise"> {
   readonly seeker: Seeker;

@@ -18,7 +18,7 @@ const COUNTERS: Readonly<Record<keyof Totals, readonly [name: string, help: stri
   roomsFailed: ["rooms_failed", "Rooms that a fault ended."],
   overruns: ["tick_overruns", "Ticks that took longer than the game's tick."],
   resyncs: ["resyncs", "Times that a connected viewer was sent the whole room again."],
-  rollbacks: ["rollbacks", "Times that a room was rewound for a late action."],
+  rollbacks: ["rollbacks", "Times that a room was rewound for a late input."],
 };
 
 export function toPrometheus(reading: Reading): string {

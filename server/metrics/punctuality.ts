@@ -1,7 +1,7 @@
 import type { Logger } from "../log.ts";
 
 /** A tick that starts this long after its time is late enough for players to feel it. */
-export const LATE_MS = 100;
+const LATE_MS = 100;
 
 const WINDOW_SECONDS = 10;
 /** Bad seconds in the window at which the server is behind, and at which it no longer is. */

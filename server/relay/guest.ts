@@ -6,7 +6,7 @@ import { type HelloEvent, PROTOCOL, type RoomInfo, type SimEvent } from "../../w
 import { TUNNEL_TAG } from "../../wire/tunnel.ts";
 
 /** Unsent bytes on either leg at which that connection is closed, whatever the host does. */
-export const RELAY_BACKLOG_BYTES_MAX = 16 << 20;
+const RELAY_BACKLOG_BYTES_MAX = 16 << 20;
 
 /** One connection to a relayed room. */
 export interface Guest {

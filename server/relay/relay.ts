@@ -9,12 +9,12 @@ import type { RelayOptions, RelayState } from "./relay_types.ts";
 import { Tunnel } from "./tunnel.ts";
 
 /** How long guests wait for a host who has dropped. */
-export const HOST_WAIT_MS = 30_000;
+const HOST_WAIT_MS = 30_000;
 /** A host says something every 2 s. One that has not for this long has frozen or lost its link. */
-export const HOST_SILENCE_MS = 8000;
+const HOST_SILENCE_MS = 8000;
 
 /** Events are stored until `onEvent` has taken them, so a room may report only so much of them. */
-export const EVENT_BYTES_PER_SECOND = 256 << 10;
+const EVENT_BYTES_PER_SECOND = 256 << 10;
 const EVENT_BURST_MS = 10_000;
 /** What an event counts for besides its own bytes. */
 const EVENT_OVERHEAD_BYTES = 256;

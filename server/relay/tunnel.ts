@@ -11,10 +11,10 @@ import {
 import { type Guest, isHopeless } from "./guest.ts";
 
 /** The most that a guest may pass to its host in one message. */
-export const GUEST_MESSAGE_BYTES_MAX = 64 << 10;
+const GUEST_MESSAGE_BYTES_MAX = 64 << 10;
 /** While more than this waits for the host, each guest may add only so much to it. */
-export const CONGESTED_BYTES = 1 << 20;
-export const GUEST_SHARE_BYTES = 256 << 10;
+const CONGESTED_BYTES = 1 << 20;
+const GUEST_SHARE_BYTES = 256 << 10;
 
 /** A host is told each time that this much more has arrived, which is how it knows its own backlog. */
 const RECEIPT_BYTES = 16 << 10;
