@@ -20,6 +20,7 @@ export class Table {
   #rows: Row[] = [];
   #untidy = false;
   #handles: readonly object[] | undefined;
+  #lent: readonly object[] = [];
 
   constructor(readonly kind: KindLayout) {}
 
@@ -30,9 +31,17 @@ export class Table {
     return this.#rows;
   }
 
-  /** The live handles, by id. A later change makes a new list, so rules may loop and remove. */
+  /**
+   * The live handles, by id. A later change makes a new list, so rules may loop and remove. The same
+   * list is lent again unless a rule has sorted or changed it: copying it each time would allocate
+   * for every entity on every tick, and freezing it would slow every loop over it.
+   */
   get handles(): readonly object[] {
-    return this.#handles ??= this.rows.map((row) => row.handle);
+    const handles = this.#handles ??= this.rows.map((row) => row.handle);
+    const lent = this.#lent;
+    let intact = lent.length === handles.length;
+    for (let i = 0; intact && i < handles.length; i++) intact = lent[i] === handles[i];
+    return intact ? lent : this.#lent = handles.slice();
   }
 
   add(id: number, owner: number | null): Row {

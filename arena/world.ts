@@ -98,8 +98,7 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
   }
 
   all(kind: string): readonly object[] {
-    // A copy, so that sorting it cannot reorder the world. Freezing would slow every loop over it.
-    return this.#table(kind).handles.slice();
+    return this.#table(kind).handles;
   }
 
   get(id: number, kind?: string): object | undefined {

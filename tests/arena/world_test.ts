@@ -80,6 +80,16 @@ Deno.test("changing a list in place changes no later list, on the server or a cl
   }
 });
 
+Deno.test("a kind's list is not made again until an entity comes or goes", () => {
+  const world = emptyWorld();
+  const dot = world.spawn("dot");
+  const list = world.all("dot");
+  dot.x++;
+  assert(world.all("dot") === list);
+  world.spawn("dot");
+  assertEquals([list.length, world.all("dot").length], [1, 2]);
+});
+
 Deno.test("a missing player is named as the mistake", () => {
   const world = emptyWorld();
   assertThrows(() => world.owned(world.player(7)!, "dot"), Error, "a player, an entity or an id");
