@@ -228,6 +228,10 @@ function checked(options: ServeOptions): ServeOptions {
     throw new StartError(`data must be a folder's path or ":memory:", but is ${show(data)}`);
   }
   if (options.leaseMs !== undefined) readOption("leaseMs", () => checkLease(options.leaseMs!));
+  const { hostWaitMs = 0 } = options;
+  if (!Number.isInteger(hostWaitMs) || hostWaitMs < 0) {
+    throw new StartError(`hostWaitMs must be a whole number from 0, but is ${show(hostWaitMs)}`);
+  }
   if (ration === undefined || (Number.isInteger(ration) && ration >= 1)) return options;
   throw new StartError(`seatsPerAddress must be a whole number from 1, but is ${show(ration)}`);
 }
