@@ -157,7 +157,7 @@ function recordingRow(
     "a",
     { href: replayUrl(game, id) },
     el("span", {}, el("span", { className: "muted" }, `${game} / `), room),
-    el("small", { className: "muted" }, phase === "live" ? "room open" : WHEN.format(startedAtMs)),
+    el("small", { className: "muted" }, phase === "live" ? "unfinished" : WHEN.format(startedAtMs)),
     el("small", {}, showSpan(durationMs)),
   );
   return el("li", {}, link);

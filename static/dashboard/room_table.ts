@@ -3,7 +3,7 @@ import type { Room } from "./api.ts";
 import { type Entry, KeyedList } from "./keyed_list.ts";
 import { showCount, showShare } from "./units.ts";
 
-const COLUMNS = ["Room", "Seats", "Watching", "Tick", "Load", "Overruns"];
+const COLUMNS = ["Room", "People", "Watching", "Tick", "Load", "Overruns"];
 
 /** The open rooms, fullest first. */
 export class RoomTable {

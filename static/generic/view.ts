@@ -17,6 +17,7 @@ import { isSteerable, steer } from "./steering.ts";
 
 const COLOURS = ["#5cc8ff", "#ffb454", "#ff6b9d", "#62e6a8", "#b18cff", "#f5e663"];
 const STATE_LENGTH_MAX = 2_000;
+const UNLISTED_FIELDS = ["id", "kind", "owner", "x", "y", "z"];
 const GRID_CELLS = 100;
 
 /** The view of a game that has none of its own. It draws whatever the schema describes. */
@@ -44,7 +45,18 @@ function colourOf(kindIndex: number): string {
   return COLOURS[kindIndex % COLOURS.length];
 }
 
-/** A panel with the count of each kind, the state, and the visitor's seat. */
+/** The fields of the visitor's oldest entity, less its identity and position. */
+function ownFields(session: GameSession): string {
+  const own = Object.keys(session.schema.entities).flatMap((kind) => session.owned(kind));
+  const [oldest] = own.sort((a, b) => a.id - b.id);
+  const rounded = (_key: string, value: unknown): unknown =>
+    typeof value === "number" ? Number(value.toFixed(2)) : value;
+  return Object.entries(oldest ?? {})
+    .filter(([name]) => !UNLISTED_FIELDS.includes(name))
+    .map(([name, value]) => `your ${name}: ${JSON.stringify(value, rounded)}`).join("\n");
+}
+
+/** A panel with the count of each kind, the visitor's own fields, the state, and their seat. */
 function inspector(session: GameSession, shell: Shell, signal: AbortSignal): HTMLElement {
   const kinds = Object.keys(session.schema.entities);
   const counts = kinds.map(() => el("b"));
@@ -53,9 +65,10 @@ function inspector(session: GameSession, shell: Shell, signal: AbortSignal): HTM
     row.style.setProperty("--kind", colourOf(at));
     return row;
   });
-  const state = el("pre");
+  const [own, state] = [el("pre", { className: "own" }), el("pre")];
   function show(): void {
     kinds.forEach((kind, at) => setText(counts[at], session.all(kind).length.toLocaleString("en")));
+    setText(own, ownFields(session).slice(0, STATE_LENGTH_MAX));
     const text = JSON.stringify(session.state ?? {}, null, 2);
     setText(state, text === "{}" ? "" : text.slice(0, STATE_LENGTH_MAX));
   }
@@ -69,6 +82,7 @@ function inspector(session: GameSession, shell: Shell, signal: AbortSignal): HTM
     { className: "panel inspector" },
     el("h1", {}, session.room.game),
     el("ul", {}, ...rows),
+    own,
     state,
     seated && isSteerable(session) &&
       el("p", { className: "muted" }, "You are white. Move with ", el("kbd", {}, "WASD"), "."),

@@ -119,7 +119,7 @@ export class GameCard {
   }
 
   #row({ game, room, players, spectators, host }: RoomListing): HTMLElement {
-    const crowd = `${players} of ${this.#game.seats} playing · ${spectators} watching`;
+    const crowd = `${players} of ${this.#game.seats} playing · ${spectators}\u00a0watching`;
     const button = (caption: string, seat: Pick<Destination, "watch" | "play">): HTMLElement => {
       const onclick = (): void => this.#travel({ game, room, home: host, ...seat });
       return el("button", { className: "button", onclick }, caption);

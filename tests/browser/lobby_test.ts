@@ -10,7 +10,11 @@ function walkers({ seats = 4, name = "walkers" } = {}) {
   const schema = defineSchema({
     name,
     tickRate: 20,
-    entities: { walker: t.position(), post: t.position(), rope: { a: t.entity(), b: t.entity() } },
+    entities: {
+      walker: { ...t.position(), purse: t.u8().default(7).owner() },
+      post: t.position(),
+      rope: { a: t.entity(), b: t.entity() },
+    },
     input: { moveX: t.axis(), moveZ: t.axis() },
     move: {
       walker(body, input, { dt }) {
@@ -54,6 +58,8 @@ testWith("chromium", "a game with no view is drawn from its schema, and steered"
     "post2",
     "rope1",
   ]);
+
+  assertEquals(await page.locator(".inspector .own").textContent(), "your purse: 7");
 
   await page.keyboard.down("d");
   await untilSession(page, 'session.owned("walker")[0].x > 1');
