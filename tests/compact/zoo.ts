@@ -1,5 +1,6 @@
 /** A game with every field type, whose entities come, go, drift, curve and jump at random. */
 import { defineGame, defineSchema, t } from "tickwire";
+import { FIELDS } from "../support/fields.ts";
 
 export interface Settings {
   tickRate: number;
@@ -19,20 +20,7 @@ export const DEFAULTS: Settings = {
 };
 
 const everything = {
-  on: t.bool(),
-  small: t.u8(),
-  wide: t.i32(),
-  free: t.number(0.1),
-  single: t.f32(),
-  double: t.f64(),
-  health: t.range(-50, 50, 0.05),
-  facing: t.angle(),
-  turn: t.quat(),
-  mood: t.enum("calm", "cross", "asleep"),
-  label: t.string(8),
-  target: t.entity(),
-  bag: t.list(t.u8(), 4),
-  pair: t.object({ a: t.axis(), b: t.optional(t.u16()) }),
+  ...FIELDS,
   maybe: t.optional(t.string(3)),
   purse: t.number().owner(),
   notes: t.list(t.string(2), 2).owner(),

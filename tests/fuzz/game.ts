@@ -3,23 +3,7 @@ import { defineGame, defineSchema, t } from "tickwire";
 import { simulate } from "tickwire/testing";
 import type { Loose } from "../support/server.ts";
 import type { Dice } from "./dice.ts";
-
-const FIELDS = {
-  on: t.bool(),
-  small: t.u8(),
-  wide: t.i32(),
-  free: t.number(0.1),
-  single: t.f32(),
-  double: t.f64(),
-  health: t.range(-50, 50, 0.05),
-  facing: t.angle(),
-  turn: t.quat(),
-  mood: t.enum("calm", "cross", "asleep"),
-  label: t.string(8),
-  target: t.entity(),
-  bag: t.list(t.u8(), 4),
-  pair: t.object({ a: t.axis(), b: t.optional(t.u16()) }),
-};
+import { FIELDS } from "../support/fields.ts";
 
 export const OUTFIT = {
   ...{ on: true, small: 7, wide: -9, free: 1.5, single: 0.25, double: 1e9, health: 3, facing: 1 },
