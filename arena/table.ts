@@ -14,7 +14,10 @@ export function byId(a: { id: number }, b: { id: number }): number {
  */
 export class Table {
   readonly index = new SpatialIndex();
-  #cells = new Float64Array(0);
+  /** Every row's numbers. Only the table replaces it. */
+  cells = new Float64Array(0);
+  /** Rises whenever a row comes or goes. */
+  version = 0;
   #used = 0;
   readonly #free: number[] = [];
   #rows: Row[] = [];
@@ -46,10 +49,11 @@ export class Table {
 
   add(id: number, owner: number | null): Row {
     const base = this.#free.pop() ?? this.#extend();
-    const row = new Row(this.kind, id, owner, this.#cells, base);
+    const row = new Row(this.kind, id, owner, this.cells, base);
     if (id < (this.#rows.at(-1)?.id ?? 0)) this.#untidy = true;
     this.#rows.push(row);
     this.#handles = undefined;
+    this.version++;
     this.index.moved(row);
     return row;
   }
@@ -59,6 +63,7 @@ export class Table {
     row.detach();
     this.#untidy = true;
     this.#handles = undefined;
+    this.version++;
   }
 
   /** Appends the rows within `radius` of a point, in no set order. */
@@ -68,10 +73,10 @@ export class Table {
 
   #extend(): number {
     const { width } = this.kind;
-    if (this.#used + width > this.#cells.length) {
-      const cells = new Float64Array(Math.max(4 * width, 2 * this.#cells.length));
-      cells.set(this.#cells);
-      this.#cells = cells;
+    if (this.#used + width > this.cells.length) {
+      const cells = new Float64Array(Math.max(4 * width, 2 * this.cells.length));
+      cells.set(this.cells);
+      this.cells = cells;
       for (const row of this.rows) row.cells = cells;
     }
     return (this.#used += width) - width;

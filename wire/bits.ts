@@ -60,8 +60,9 @@ export class BitWriter {
     const shift = this.length & 31;
     if (word + 2 > this.#words.length) this.#grow(word + 2);
     const words = this.#words;
-    words[word] = shift === 0 ? value : words[word] | (value << shift);
-    if (shift + count > 32) words[word + 1] = value >>> (32 - shift);
+    // No branch on the shift, which the processor could not guess. The next word is not in use yet.
+    words[word] = words[word] & ~(-1 << shift) | value << shift;
+    words[word + 1] = value >>> 1 >>> ~shift;
     this.length += count;
   }
 
@@ -115,8 +116,6 @@ export class BitWriter {
     }
     const end = this.length + bytes.length * 8;
     if ((end >>> 5) + 2 > this.#words.length) this.#grow((end >>> 5) + 2);
-    // `bits` ORs into the last word, so what an earlier message left there has to go.
-    if (end >>> 5 > this.length >>> 5 || (this.length & 31) === 0) this.#words[end >>> 5] = 0;
     new Uint8Array(this.#buffer).set(bytes, this.length >>> 3);
     this.length = end;
   }
@@ -137,7 +136,7 @@ export class BitWriter {
     const words = source.#words;
     const shift = start & 31;
     for (let word = start >>> 5; count > 0; word++, count -= 32) {
-      const chunk = shift === 0 ? words[word] : words[word] >>> shift | words[word + 1] << -shift;
+      const chunk = words[word] >>> shift | words[word + 1] << 1 << ~shift;
       if (count >= 32) this.bits(chunk, 32);
       else this.bits(chunk & ~(-1 << count), count);
     }

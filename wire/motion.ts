@@ -37,11 +37,14 @@ export enum Move {
   Jump,
 }
 
-/**
- * The shared position (0 to 2) and velocity (3 to 5). The server also keeps the true position (6 to
- * 8) and velocity (9 to 11), and whether that velocity was steady (12).
- */
+/** The shared position (0 to 2) and velocity (3 to 5). */
 export type Motion = number[];
+
+/**
+ * A server keeps all of a room's motions in one array, each at the start of a **track**. After it
+ * come the true position (6 to 8) and velocity (9 to 11), and whether that velocity was steady (12).
+ */
+export const TRACK_LENGTH = 13;
 
 /** Coordinates saturate here, so that every sum and difference below stays exact. */
 const GRAINS_MAX = 2 ** 48;
@@ -53,79 +56,111 @@ const triple = createMotion();
 /** A motion at rest at the origin. */
 export function createMotion(): Motion {
   // The fraction makes the engine store unboxed doubles from the start.
-  const motion = [0.5, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1];
+  const motion = [0.5, 0, 0, 0, 0, 0];
   motion[0] = 0;
   return motion;
 }
 
+/** Server: starts a track, at rest where the entity is. */
+export function startTrack(
+  tracks: number[],
+  at: number,
+  cells: Float64Array,
+  base: number,
+  scale: number,
+): void {
+  for (let axis = 0; axis < 3; axis++) tracks[at + 6 + axis] = grainsOf(cells[base + axis], scale);
+  place(tracks, at);
+}
+
 /** Server: notes where an entity truly is, advances its reckoning, and says if that still holds. */
 export function trackMotion(
-  motion: Motion,
+  tracks: number[],
+  at: number,
   cells: Float64Array,
   base: number,
   scale: number,
 ): Move {
-  // Thresholds rather than maxima: they mostly come out the same way, so the processor guesses right.
-  let holds = true;
-  let steady = true;
-  for (let axis = 0; axis < 3; axis++) {
-    let position = cells[base + axis] * scale;
-    if (Math.abs(position) > GRAINS_MAX) position = Math.sign(position) * GRAINS_MAX;
-    const velocity = position - motion[6 + axis];
-    if (Math.abs(velocity - motion[9 + axis]) >= STEADY_GRAINS) steady = false;
-    motion[6 + axis] = position;
-    motion[9 + axis] = velocity;
-    if (Math.abs(position - (motion[axis] += motion[3 + axis])) > GRAINS / 2) holds = false;
-  }
+  // Spelled out by axis, with every load before any store: a quarter quicker than a loop.
+  const x = grainsOf(cells[base], scale), vx = x - tracks[at + 6];
+  const y = grainsOf(cells[base + 1], scale), vy = y - tracks[at + 7];
+  const z = grainsOf(cells[base + 2], scale), vz = z - tracks[at + 8];
+  const guessX = tracks[at] + tracks[at + 3];
+  const guessY = tracks[at + 1] + tracks[at + 4];
+  const guessZ = tracks[at + 2] + tracks[at + 5];
+  const holds = isWithin(GRAINS / 2, x - guessX, y - guessY, z - guessZ);
+  const steady = isWithin(
+    STEADY_GRAINS,
+    vx - tracks[at + 9],
+    vy - tracks[at + 10],
+    vz - tracks[at + 11],
+  );
   // One sharp change after a steady stretch is most likely a turn onto another straight.
-  const straight = steady || motion[12] === 1;
-  motion[12] = steady ? 1 : 0;
+  const straight = steady || tracks[at + 12] === 1;
+  put(tracks, at, guessX, guessY, guessZ);
+  put(tracks, at + 6, x, y, z);
+  put(tracks, at + 9, vx, vy, vz);
+  tracks[at + 12] = steady ? 1 : 0;
   return holds ? Move.None : straight ? Move.Steer : Move.Nudge;
 }
 
-/** Server: puts the reckoning at rest where {@link trackMotion} last saw the entity. */
-export function placeMotion(motion: Motion): void {
-  for (let axis = 0; axis < 3; axis++) {
-    motion[axis] = Math.round(motion[6 + axis]) + 0;
-    motion[3 + axis] = motion[9 + axis] = 0;
+function grainsOf(coordinate: number, scale: number): number {
+  const grains = coordinate * scale;
+  return Math.abs(grains) > GRAINS_MAX ? Math.sign(grains) * GRAINS_MAX : grains;
+}
+
+function put(tracks: number[], at: number, x: number, y: number, z: number): void {
+  tracks[at] = x;
+  tracks[at + 1] = y;
+  tracks[at + 2] = z;
+}
+
+/** Puts the reckoning at rest where the entity was last seen. */
+function place(tracks: number[], at: number): void {
+  for (let i = at; i < at + 3; i++) {
+    tracks[i] = Math.round(tracks[i + 6]) + 0;
+    tracks[i + 3] = tracks[i + 9] = 0;
   }
-  motion[12] = 1;
+  tracks[at + 12] = 1;
 }
 
 /** Server: corrects the reckoning, and writes the record that does the same on a client. */
-export function writeMove(out: BitWriter, motion: Motion, move: Move): void {
+export function writeMove(out: BitWriter, tracks: number[], at: number, move: Move): void {
   if (move === Move.None) return out.bits(0b011, 3);
-  if (move === Move.Nudge) return writeNudge(out, motion);
+  if (move === Move.Nudge) return writeNudge(out, tracks, at);
   out.bits(0b111 | move - Move.Nudge << 3, 5);
   if (move !== Move.Steer) {
-    placeMotion(motion);
-    return writeTriple(out, motion, 0);
+    place(tracks, at);
+    return writeTriple(out, tracks, at);
   }
-  for (let axis = 0; axis < 3; axis++) triple[axis] = Math.round(motion[6 + axis] - motion[axis]);
+  for (let axis = 0, i = at; axis < 3; axis++, i++) {
+    triple[axis] = Math.round(tracks[i + 6] - tracks[i]);
+  }
   writeTriple(out, triple, 0);
-  correct(motion, 1);
-  for (let axis = 0; axis < 3; axis++) {
-    motion[3 + axis] += triple[axis] = Math.round(motion[9 + axis] - motion[3 + axis]);
+  correct(tracks, at, 1);
+  for (let axis = 0, i = at; axis < 3; axis++, i++) {
+    tracks[i + 3] += triple[axis] = Math.round(tracks[i + 9] - tracks[i + 3]);
   }
   writeTriple(out, triple, 0);
 }
 
-function writeNudge(out: BitWriter, motion: Motion): void {
-  for (let axis = 0; axis < 3; axis++) {
-    triple[axis] = Math.floor((motion[6 + axis] - motion[axis]) / GRAINS + 0.5);
+function writeNudge(out: BitWriter, tracks: number[], at: number): void {
+  for (let axis = 0, i = at; axis < 3; axis++, i++) {
+    triple[axis] = Math.floor((tracks[i + 6] - tracks[i]) / GRAINS + 0.5);
   }
-  correct(motion, GRAINS);
+  correct(tracks, at, GRAINS);
   const x = triple[0], y = triple[1], z = triple[2];
-  if (isWithin(1)) out.bits(x + 3 * y + 9 * z + 13 << 1, 6);
-  else if (isWithin(3)) out.bits(0b01 | zigzag(x) << 2 | zigzag(y) << 5 | zigzag(z) << 8, 11);
-  else {
+  if (isWithin(1, x, y, z)) out.bits(x + 3 * y + 9 * z + 13 << 1, 6);
+  else if (isWithin(3, x, y, z)) {
+    out.bits(0b01 | zigzag(x) << 2 | zigzag(y) << 5 | zigzag(z) << 8, 11);
+  } else {
     out.bits(0b111, 5);
     writeTriple(out, triple, 0);
   }
 }
 
-function isWithin(size: number): boolean {
-  return Math.abs(triple[0]) <= size && Math.abs(triple[1]) <= size && Math.abs(triple[2]) <= size;
+function isWithin(size: number, x: number, y: number, z: number): boolean {
+  return Math.abs(x) <= size && Math.abs(y) <= size && Math.abs(z) <= size;
 }
 
 /** Client: advances the reckoning by one broadcast. Says whether the entity moved. */
@@ -150,7 +185,7 @@ export function readMove(from: BitReader, motion: Motion): boolean {
     triple[1] = Math.floor(code / 3) % 3 - 1;
     triple[2] = Math.floor(code / 9) - 1;
   }
-  correct(motion, GRAINS);
+  correct(motion, 0, GRAINS);
   return false;
 }
 
@@ -161,7 +196,7 @@ function readLongMove(from: BitReader, motion: Motion): boolean {
     return move === Move.Jump;
   }
   readTriple(from, triple, 0);
-  correct(motion, move === Move.Nudge ? GRAINS : 1);
+  correct(motion, 0, move === Move.Nudge ? GRAINS : 1);
   if (move === Move.Steer) {
     readTriple(from, triple, 0);
     for (let axis = 0; axis < 3; axis++) motion[3 + axis] += triple[axis];
@@ -170,9 +205,9 @@ function readLongMove(from: BitReader, motion: Motion): boolean {
 }
 
 /** Writes the whole reckoning, for a viewer who has not been following it. */
-export function writeMotion(out: BitWriter, motion: Motion): void {
-  writeTriple(out, motion, 0);
-  writeTriple(out, motion, 3);
+export function writeMotion(out: BitWriter, tracks: readonly number[], at: number): void {
+  writeTriple(out, tracks, at);
+  writeTriple(out, tracks, at + 3);
 }
 
 /** Reads what {@link writeMotion} wrote. */
@@ -181,10 +216,10 @@ export function readMotion(from: BitReader, motion: Motion): void {
   readTriple(from, motion, 3);
 }
 
-function correct(motion: Motion, unit: number): void {
-  for (let axis = 0; axis < 3; axis++) {
-    motion[axis] += triple[axis] * unit;
-    motion[3 + axis] += triple[axis] * unit;
+function correct(motions: number[], at: number, unit: number): void {
+  for (let axis = 0, i = at; axis < 3; axis++, i++) {
+    motions[i] += triple[axis] * unit;
+    motions[i + 3] += triple[axis] * unit;
   }
 }
 

@@ -24,7 +24,7 @@ export class Row {
   removed = false;
   watcher: MoveWatcher | undefined = undefined;
   /** Belongs to whoever broadcasts this row, to spare it a lookup by id on every tick. */
-  replica: unknown = undefined;
+  replicaIndex = 0;
 
   /** Makes a row that holds its kind's defaults. */
   constructor(

@@ -2,20 +2,18 @@ import type { Row } from "../../wire/row.ts";
 import { collectSeen, seesEverything } from "../sight.ts";
 import type { Simulation } from "../simulation.ts";
 import type { SeatHolder } from "../stage.ts";
-import { byId } from "../table.ts";
-import type { Replica } from "./replica.ts";
-import { replicaOf, type Replicas } from "./replicas.ts";
+import type { Replicas } from "./replicas.ts";
 import type { Viewer } from "./viewer.ts";
 
 /** An entity that left a list from `index`, where the list's last entity then took its place. */
 export interface Departure {
-  readonly replica: Replica;
+  readonly id: number;
   readonly index: number;
   readonly destroyed: boolean;
 }
 
 const seen: Row[] = [];
-const entering: Replica[] = [];
+const entering: number[] = [];
 
 /**
  * Viewers who see the same entities, and so are sent the same bits: all the spectators, all the
@@ -23,14 +21,14 @@ const entering: Replica[] = [];
  */
 export class Audience {
   readonly viewers = new Set<Viewer>();
-  /** The known entities with a position, in `index` order, and then those without. */
-  readonly lists: readonly [Replica[], Replica[]] = [[], []];
+  readonly replicas: Replicas;
+  /** The replica indexes of the known entities with a position, and then of those without. */
+  readonly lists: readonly [number[], number[]] = [[], []];
   /** What this broadcast took from each list, in order. */
   readonly departed: readonly [Departure[], Departure[]] = [[], []];
   /** How many at the start of each list were known before this broadcast; the rest are new. */
   readonly stayed: [number, number] = [0, 0];
   readonly #simulation: Simulation;
-  readonly #replicas: Replicas;
   readonly #player: number | null;
   readonly #everything: boolean;
   #updatedAt = -1;
@@ -41,7 +39,7 @@ export class Audience {
   /** For one player's sight, or with `null` for what spectators see. */
   constructor(simulation: Simulation, replicas: Replicas, player: number | null) {
     this.#simulation = simulation;
-    this.#replicas = replicas;
+    this.replicas = replicas;
     this.#player = player;
     this.#everything = seesEverything(simulation, player === null);
   }
@@ -63,7 +61,7 @@ export class Audience {
 
   /** Works out what comes into view and what goes. Events may lag the world by `lagTicks`. */
   update(lagTicks: number): void {
-    const { serial, membersChangedAt } = this.#replicas;
+    const { serial, membersChangedAt } = this.replicas;
     const { tick } = this.#simulation.stage;
     if (this.#mourned.size > 0) {
       for (const [id, until] of this.#mourned) if (tick > until) this.#mourned.delete(id);
@@ -76,48 +74,53 @@ export class Audience {
     }
     if (unchanged) return;
 
-    const visible = this.#mark = this.#replicas.nextMark += 2;
+    const { replicas, replicas: { marks } } = this;
+    const visible = this.#mark = replicas.nextMark += 2;
     const known = visible - 1;
     let missing = this.size;
-    for (const members of this.lists) for (const replica of members) replica.mark = known;
+    for (const members of this.lists) {
+      for (let index = 0; index < members.length; index++) marks[members[index]] = known;
+    }
     // A `sight` that threw in another room may have left its rows behind.
     if (seen.length > 0) seen.length = 0;
     collectSeen(this.#simulation, this.holder, seen);
     // Popping keeps an array's memory for the next audience, where setting its length would not.
     while (seen.length > 0) {
-      const replica = replicaOf(seen.pop()!);
-      if (replica.mark === known) missing--;
-      else if (replica.mark !== visible) entering.push(replica);
-      replica.mark = visible;
+      const { replicaIndex } = seen.pop()!;
+      if (marks[replicaIndex] === known) missing--;
+      else if (marks[replicaIndex] !== visible) entering.push(replicaIndex);
+      marks[replicaIndex] = visible;
     }
     for (let list = 0; list < 2; list++) {
       const members = this.lists[list];
       for (let index = members.length - 1; missing > 0 && index >= 0; index--) {
-        if (members[index].mark === visible) continue;
-        this.#drop(list, index, members[index].aliveAt !== serial, tick + lagTicks);
+        if (marks[members[index]] === visible) continue;
+        this.#drop(list, index, tick + lagTicks);
         missing--;
       }
       this.stayed[list] = members.length;
     }
     // The spatial index's order depends on hidden entities too, so it must not reach the wire.
-    if (entering.length > 1) entering.sort(byId).reverse();
+    if (entering.length > 1) entering.sort((a, b) => replicas.at(b).id - replicas.at(a).id);
     while (entering.length > 0) {
-      const replica = entering.pop()!;
-      this.lists[replica.kind.placed ? 0 : 1].push(replica);
+      const replicaIndex = entering.pop()!;
+      this.lists[replicas.at(replicaIndex).kind.placed ? 0 : 1].push(replicaIndex);
     }
   }
 
   /** Whether an event may name this entity. Valid from {@link update} until another audience's. */
   sees(id: number): boolean {
-    return this.#everything || this.#replicas.get(id)?.mark === this.#mark || this.#mourned.has(id);
+    if (this.#everything || this.#mourned.has(id)) return true;
+    const replica = this.replicas.get(id);
+    return replica !== undefined && this.replicas.marks[replica.index] === this.#mark;
   }
 
-  #drop(list: number, index: number, destroyed: boolean, mournUntil: number): void {
+  #drop(list: number, index: number, mournUntil: number): void {
     const members = this.lists[list];
-    const replica = members[index];
+    const { id, row: { removed: destroyed } } = this.replicas.at(members[index]);
     members[index] = members[members.length - 1];
     members.pop();
-    this.departed[list].push({ replica, index, destroyed });
-    if (destroyed && !this.#everything) this.#mourned.set(replica.id, mournUntil);
+    this.departed[list].push({ id, index, destroyed });
+    if (destroyed && !this.#everything) this.#mourned.set(id, mournUntil);
   }
 }

@@ -22,7 +22,7 @@ export class Broadcaster {
   readonly #simulation: Simulation;
   readonly #room: RoomInfo;
   readonly #limits: BacklogLimits;
-  readonly #replicas = new Replicas();
+  readonly #replicas: Replicas;
   readonly #compact: CompactEncoder;
   /** By player, or under `null` for the audience that is shared. */
   readonly #audiences = new Map<number | null, Audience>();
@@ -35,6 +35,7 @@ export class Broadcaster {
     this.#room = { game, id, variation, tickRate, ...host, options, levelSeed };
     this.#limits = limits;
     this.news = new News(simulation.stage);
+    this.#replicas = new Replicas(simulation.stage);
     this.#compact = new CompactEncoder(layout);
   }
 
@@ -74,7 +75,7 @@ export class Broadcaster {
     roomTimeMs: number = this.#simulation.stage.timeMs,
   ): void {
     this.#roomTimeMs = roomTimeMs;
-    if (this.hasViewers) this.#replicas.update(this.#simulation.stage);
+    if (this.hasViewers) this.#replicas.update();
     for (const audience of this.#audiences.values()) this.#serve(audience, nowMs, lagTicks);
     this.news.clear();
   }

@@ -12,8 +12,6 @@ import type { Replicator } from "../../wire/replicator.ts";
 import { Section } from "../../wire/snapshot.ts";
 import type { Audience } from "./audience.ts";
 import type { Delivery } from "./delivery.ts";
-import { pool } from "./replica.ts";
-import { replicaOf } from "./replicas.ts";
 import type { Viewer } from "./viewer.ts";
 
 const message = new BitWriter();
@@ -80,7 +78,7 @@ export class CompactEncoder {
   }
 
   #writeChanges(out: BitWriter, timeMs: number): number {
-    const { lists, departed, stayed, membersChanged } = this.#audience;
+    const { replicas, lists, departed, stayed, membersChanged } = this.#audience;
     this.#writeHeader(out, timeMs);
     if (out.flag(membersChanged)) {
       for (const departures of departed) {
@@ -91,17 +89,8 @@ export class CompactEncoder {
         }
       }
     }
-    let skipped = 0;
-    for (let list = 0; list < 2; list++) {
-      const members = lists[list];
-      for (let index = 0, end = stayed[list]; index < end; index++, skipped++) {
-        const { updateAt, updateBits } = members[index];
-        if (updateBits === 0) continue;
-        out.gamma(skipped);
-        out.splice(pool, updateAt, updateBits);
-        skipped = -1;
-      }
-    }
+    let skipped = replicas.writeUpdates(out, lists[0], stayed[0], 0);
+    if (stayed[1] > 0) skipped = replicas.writeUpdates(out, lists[1], stayed[1], skipped);
     out.gamma(skipped);
     this.#eventful = membersChanged || skipped < stayed[0] + stayed[1];
     if (membersChanged) this.#writeEntries(out, stayed);
@@ -109,11 +98,11 @@ export class CompactEncoder {
   }
 
   #writeEntries(out: BitWriter, from: readonly number[]): void {
-    const { lists, size } = this.#audience;
+    const { replicas, lists, size } = this.#audience;
     out.gamma(size - from[0] - from[1]);
     for (let list = 0; list < 2; list++) {
       for (let index = from[list]; index < lists[list].length; index++) {
-        lists[list][index].writeEntry(out, this.#layout.kindList.length);
+        replicas.writeEntry(out, lists[list][index]);
       }
     }
   }
@@ -125,7 +114,7 @@ export class CompactEncoder {
     let changed = false;
     for (const row of viewer.player === null ? [] : stage.entities.ownedBy(viewer.player)) {
       if (row.kind.exactColumns.length === 0) continue;
-      const replica = replicaOf(row);
+      const replica = this.#audience.replicas.at(row.replicaIndex);
       if (fresh || !replica.own) replica.own = new OwnFields(row.kind, this.#layout.tickRate > 0);
       changed = replica.own.write(out, row) || changed;
     }

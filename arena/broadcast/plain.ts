@@ -29,8 +29,10 @@ function wireEntity(replica: Replica, index: number, player: number | null): Wir
 }
 
 /** Every entity that an audience knows, as `hello` lists them for one of its viewers. */
-export function helloEntities({ lists }: Audience, player: number | null): WireEntity[] {
-  return lists.flatMap((list) => list.map((replica, index) => wireEntity(replica, index, player)));
+export function helloEntities({ lists, replicas }: Audience, player: number | null): WireEntity[] {
+  return lists.flatMap((list) =>
+    list.map((it, index) => wireEntity(replicas.at(it), index, player))
+  );
 }
 
 /** Sends one broadcast to the plain viewers of one audience. What they share is encoded once. */
@@ -56,7 +58,7 @@ export class PlainEncoder {
         : this.#changes(player);
       for (const message of changes) connection.send(message);
       // With no frame to end each broadcast, a client acts on an event or a result as it comes.
-      const moved = (replica: Replica): boolean => replica.updateBits > 0;
+      const moved = (replicaIndex: number): boolean => audience.replicas.hasUpdate(replicaIndex);
       if (stage.layout.tickRate === 0 && audience.lists[0].some(moved)) connection.send(frame);
     }
     if (audience.lists[0].length > 0 && (fresh || this.#boundsMoved(boundsSent.get(viewer)))) {
@@ -86,21 +88,23 @@ export class PlainEncoder {
   }
 
   #changes(player: number | null): string[] {
-    const { lists, departed, stayed } = this.#audience;
-    const events: SimEvent[] = departed.flat().map(({ replica, destroyed }) => (
-      { type: "entity_removed", id: replica.id, reason: destroyed ? "destroyed" : "hidden" }
+    const { replicas, lists, departed, stayed } = this.#audience;
+    const events: SimEvent[] = departed.flat().map(({ id, destroyed }) => (
+      { type: "entity_removed", id, reason: destroyed ? "destroyed" : "hidden" }
     ));
     const changes: { id: number }[] = [];
     lists.forEach((list, which) =>
-      list.forEach((replica, index) => {
+      list.forEach((replicaIndex, index) => {
+        const replica = replicas.at(replicaIndex);
+        const teleported = replica.teleportedAt === replicas.serial;
         if (index >= stayed[which]) {
           events.push({ type: "entity_created", entity: wireEntity(replica, index, player) });
-        } else if (replica.dirty || replica.teleported) {
+        } else if (replica.dirty || teleported) {
           const own = player !== null && replica.row.owner === player;
           const columns = replica.changed.filter((column) => own || column.visibility === "public");
-          const change = { id: replica.id, ...(replica.teleported && { teleported: true }) };
+          const change = { id: replica.id, ...(teleported && { teleported: true }) };
           wireFields(replica, columns, change);
-          if (columns.length > 0 || replica.teleported) changes.push(change);
+          if (columns.length > 0 || teleported) changes.push(change);
         }
       })
     );
@@ -109,11 +113,11 @@ export class PlainEncoder {
   }
 
   #encodeFrame(timeMs: number): Uint8Array {
-    const placed = this.#audience.lists[0];
+    const { replicas, lists: [placed] } = this.#audience;
     const { bytes, positions } = frames.begin(timeMs, placed.length);
     const bounds = this.#bounds = [Infinity, Infinity, Infinity, -Infinity, -Infinity, -Infinity];
     for (let index = 0; index < placed.length; index++) {
-      const { cells, base } = placed[index].row;
+      const { cells, base } = replicas.at(placed[index]).row;
       for (let axis = 0; axis < 3; axis++) {
         const value = positions[3 * index + axis] = cells[base + axis];
         if (value < bounds[axis]) bounds[axis] = value;
