@@ -7,9 +7,12 @@
  * sealed   [first tick, frames, tickRate, input field names, values, bits]
  * frame    flag: an odd time? f64 | flag: ids? value | gamma: entries | each entry
  * entry    flag: an input? gamma player, then a change for delayMs and each field : value
- * change   flag: differs from this player's last? (flag: a 12-bit angle? 12 bits : value)
+ * change   flag: differs from this player's last? fresh
+ * fresh    flag: a 12-bit angle? 12 bits : (flag: a 16-bit angle? 16 bits : value)
  * value    unsigned: an index into `values`
  * ```
+ *
+ * Version 1 has no flag for a 16-bit angle.
  *
  * @module
  */
@@ -20,75 +23,107 @@ import { isAmount, isCount, isRecord, isText, setOwn } from "../wire/json.ts";
 import { SEATS_MAX } from "./game.ts";
 import type { Entry, Frame, InputEntry } from "./journal.ts";
 
-const FORMAT: StoredFormat = { noun: "journal", magic: "TWJL", version: 1 };
-const ANGLE_BITS = 12;
-const ANGLE_STEPS = 1 << ANGLE_BITS;
+const FORMAT: StoredFormat = { noun: "journal", magic: "TWJL", version: 2 };
+const ANGLE_WIDTHS = [12, 16];
 const TAU = 2 * Math.PI;
 
-const out = new BitWriter();
+/**
+ * Encodes frames of consecutive ticks as they come, while the processor still has them at hand.
+ * Inputs that waited for a write would outlive the young heap's collections, and make it grow.
+ */
+export class JournalWriter {
+  /** Frames so far. */
+  count = 0;
+  readonly #tickRate: number;
+  readonly #out = new BitWriter();
+  readonly #values: unknown[] = [];
+  readonly #indexes = new Map<unknown, number>();
+  /** By player. */
+  readonly #lastInputs: (InputEntry | undefined)[] = [];
+  #firstTick = 1;
+  #fields: string[] | undefined;
 
-/** Seals frames of consecutive ticks. `tickRate` only makes it smaller: it implies their times. */
-export function encodeFrames(frames: readonly Frame[], tickRate: number): Uint8Array {
-  const firstTick = frames[0]?.tick ?? 1;
-  const values: unknown[] = [];
-  const indexes = new Map<unknown, number>();
-  const lastInputs: (InputEntry | undefined)[] = [];
-  let fields: string[] | undefined;
-
-  function writeValue(value: unknown): void {
-    // A Map takes -0 for 0.
-    const key = Object.is(value, -0) ? indexes : value;
-    let index = indexes.get(key);
-    if (index === undefined) indexes.set(key, index = values.push(value) - 1);
-    out.unsigned(index);
+  /** `tickRate` only makes the journal smaller: it implies the frames' times. */
+  constructor(tickRate: number) {
+    this.#tickRate = tickRate;
   }
 
-  function writeChange(value: unknown, last: unknown): void {
-    if (!out.flag(!Object.is(value, last))) return;
-    const code = typeof value === "number" && value !== 0
-      ? Math.round(value / TAU * ANGLE_STEPS) & ANGLE_STEPS - 1
-      : -1;
-    if (out.flag(code >= 0 && angleOf(code) === value)) out.bits(code, ANGLE_BITS);
-    else writeValue(value);
-  }
-
-  out.reset();
-  frames.forEach(({ tick, timeMs, entries, ids }, index) => {
-    if (tick !== firstTick + index) {
-      throw new RangeError(`Cannot journal tick ${tick} after tick ${firstTick + index - 1}`);
+  add({ tick, timeMs, entries, ids }: Frame): void {
+    const out = this.#out;
+    if (this.count === 0) this.#firstTick = tick;
+    const lastTick = this.#firstTick + this.count - 1;
+    if (tick !== lastTick + 1) {
+      throw new RangeError(`Cannot journal tick ${tick} after tick ${lastTick}`);
     }
-    if (out.flag(timeMs !== usualTime(tick, tickRate))) out.float64(timeMs);
-    if (out.flag(ids !== undefined)) writeValue(ids);
+    this.count++;
+    if (out.flag(timeMs !== usualTime(tick, this.#tickRate))) out.float64(timeMs);
+    if (out.flag(ids !== undefined)) this.#writeValue(ids);
     out.gamma(entries.length);
     for (const entry of entries) {
-      if (entry.type !== "input" || !hasFields(entry, fields ??= Object.keys(entry.input))) {
-        out.flag(false);
-        writeValue(entry);
-        continue;
-      }
-      const last = lastInputs[entry.player];
-      lastInputs[entry.player] = entry;
-      out.flag(true);
-      out.gamma(entry.player);
-      writeChange(entry.delayMs, last?.delayMs);
-      for (const field of fields) writeChange(entry.input[field], last?.input[field]);
+      const usual = entry.type === "input" &&
+        hasFields(entry, this.#fields ??= Object.keys(entry.input));
+      if (out.flag(usual)) this.#writeInput(entry as InputEntry);
+      else this.#writeValue(entry);
     }
-  });
-  return seal(FORMAT, [firstTick, frames.length, tickRate, fields ?? [], values, out.view()]);
+  }
+
+  seal(): Uint8Array {
+    const head = [this.#firstTick, this.count, this.#tickRate, this.#fields ?? []];
+    return seal(FORMAT, [...head, this.#values, this.#out.view()]);
+  }
+
+  #writeInput(entry: InputEntry): void {
+    const { player, delayMs, input } = entry;
+    const last = this.#lastInputs[player];
+    this.#lastInputs[player] = entry;
+    this.#out.gamma(player);
+    this.#writeChange(delayMs, last?.delayMs);
+    for (const field in input) this.#writeChange(input[field], last?.input[field]);
+  }
+
+  #writeChange(value: unknown, last: unknown): void {
+    const out = this.#out;
+    if (!out.flag(!Object.is(value, last))) return;
+    for (const width of ANGLE_WIDTHS) {
+      const code = typeof value === "number" && value !== 0
+        ? Math.round(value / TAU * (1 << width)) & ~(-1 << width)
+        : -1;
+      if (out.flag(code >= 0 && angleOf(code, width) === value)) return out.bits(code, width);
+    }
+    this.#writeValue(value);
+  }
+
+  #writeValue(value: unknown): void {
+    // A Map takes -0 for 0.
+    const key = Object.is(value, -0) ? this : value;
+    let index = this.#indexes.get(key);
+    if (index === undefined) this.#indexes.set(key, index = this.#values.push(value) - 1);
+    this.#out.unsigned(index);
+  }
+}
+
+/** Seals frames of consecutive ticks. */
+export function encodeFrames(frames: readonly Frame[], tickRate: number): Uint8Array {
+  const writer = new JournalWriter(tickRate);
+  for (const frame of frames) writer.add(frame);
+  return writer.seal();
 }
 
 /** Throws a `FormatError`. Whether the entries suit a game shows when they are run. */
 export function decodeFrames(bytes: Uint8Array): Frame[] {
-  const { value } = unseal(FORMAT, bytes);
+  const { version, value } = unseal(FORMAT, bytes);
   try {
-    return readFrames(Array.isArray(value) ? value : []);
+    return readFrames(Array.isArray(value) ? value : [], version === 1 ? [12] : ANGLE_WIDTHS);
   } catch (error) {
     if (!(error instanceof WireError)) throw error;
     throw new FormatError("damaged", `The journal is damaged: ${error.message}`);
   }
 }
 
-function readFrames([firstTick, count, tickRate, fields, values, bits]: unknown[]): Frame[] {
+function readFrames(
+  [firstTick, count, tickRate, fields, values, bits]: unknown[],
+  angleWidths: readonly number[],
+): Frame[] {
   if (
     !isCount(firstTick) || !isCount(count) || !isAmount(tickRate) || !Array.isArray(values) ||
     !Array.isArray(fields) || !fields.every(isText) || !(bits instanceof Uint8Array)
@@ -99,8 +134,12 @@ function readFrames([firstTick, count, tickRate, fields, values, bits]: unknown[
   values.forEach(freezeDeeply);
 
   const readValue = (): unknown => values[from.unsigned()];
+  const readFresh = (): unknown => {
+    for (const width of angleWidths) if (from.flag()) return angleOf(from.bits(width), width);
+    return readValue();
+  };
   const readChange = (last: unknown): unknown => {
-    const value = !from.flag() ? last : from.flag() ? angleOf(from.bits(ANGLE_BITS)) : readValue();
+    const value = from.flag() ? readFresh() : last;
     if (value === undefined) throw malformed("an input that lacks a value");
     return value;
   };
@@ -165,8 +204,9 @@ function usualTime(tick: number, tickRate: number): number {
   return tickRate > 0 ? tick * 1000 / tickRate : 0;
 }
 
-function angleOf(code: number): number {
-  return (code > ANGLE_STEPS / 2 ? code - ANGLE_STEPS : code) / ANGLE_STEPS * TAU;
+function angleOf(code: number, width: number): number {
+  const steps = 1 << width;
+  return (code > steps / 2 ? code - steps : code) / steps * TAU;
 }
 
 function freezeDeeply(value: unknown): void {

@@ -1,7 +1,7 @@
 import type { Checkpoint } from "../../arena/checkpoint.ts";
 import { encodeCheckpoint } from "../../arena/checkpoint_format.ts";
 import type { Frame } from "../../arena/journal.ts";
-import { encodeFrames } from "../../arena/journal_format.ts";
+import { JournalWriter } from "../../arena/journal_format.ts";
 import type { Piece } from "./store.ts";
 
 /** Room time between checkpoints: a second for each KiB of the last one, within these bounds. */
@@ -23,7 +23,8 @@ export class Chronicle {
   tick = 0;
   readonly #build: string;
   readonly #tickRate: number;
-  #frames: Frame[] = [];
+  /** The frames since the last piece, if there are any. */
+  #journal: JournalWriter | undefined;
   #pieces: Piece[] = [];
   #timeMs = 0;
   #saved = { tick: 0, timeMs: 0, bytes: 0 };
@@ -51,7 +52,9 @@ export class Chronicle {
   addFrame(frame: Frame): void {
     this.tick = frame.tick;
     this.#timeMs = frame.timeMs;
-    if (!this.#broken && this.#frames.push(frame) > UNWRITTEN_FRAMES_MAX) this.#drop();
+    if (this.#broken) return;
+    (this.#journal ??= new JournalWriter(this.#tickRate)).add(frame);
+    if (this.#journal.count > UNWRITTEN_FRAMES_MAX) this.#drop();
   }
 
   /** Throws, having changed nothing, if the checkpoint cannot be encoded. */
@@ -96,14 +99,14 @@ export class Chronicle {
   }
 
   #sealFrames(): void {
-    if (this.#frames.length === 0) return;
-    const bytes = encodeFrames(this.#frames, this.#tickRate);
+    if (!this.#journal) return;
+    const bytes = this.#journal.seal();
     this.#pieces.push({ kind: "journal", tick: this.tick, build: this.#build, bytes });
-    this.#frames = [];
+    this.#journal = undefined;
   }
 
   #drop(): void {
-    this.#frames = [];
+    this.#journal = undefined;
     this.#pieces = [];
     this.#broken = true;
   }

@@ -13,6 +13,7 @@ const number = fc.oneof(
   fc.double({ noNaN: true, noDefaultInfinity: true }),
   fc.constantFrom(0, -0, 1, Math.PI, -Math.PI),
   fc.integer({ min: -2047, max: 2048 }).map((code) => code / 4096 * 2 * Math.PI),
+  fc.integer({ min: -32767, max: 32768 }).map((code) => code / 65536 * 2 * Math.PI),
 );
 const record = (shape: Loose): Loose => fc.record(shape, { noNullPrototype: true });
 const data = fc.oneof(
@@ -46,8 +47,31 @@ Deno.test("frames come back exactly", async () => {
   await fc.assert(fc.property(journals, same), { seed: 1, numRuns: 200 });
 });
 
+Deno.test("a journal of each version gives the same frames", () => {
+  const input = (player: number, aim: number, moveX: number): Entry => (
+    { type: "input", player, input: { aim, moveX }, delayMs: 90 }
+  );
+  const frames: Frame[] = [
+    {
+      tick: 3,
+      timeMs: 100,
+      entries: [{ type: "unseat", player: 2 }, input(0, Math.PI / 2048, 0.5)],
+    },
+    { tick: 4, timeMs: 133, entries: [input(0, Math.PI / 32768, 0.5), input(1, 1, -1)], ids: [7] },
+  ];
+  const stored = [
+    "VFdKTAEAAABgRIhECQYDAwMCAx4JAgYDYWltBgVtb3ZlWAkHCgIGBHR5cGUGBnVuc2VhdAYGcGxheWVy" +
+    "AwIDWgUAAAAAAADgPwkBAwcFGC1EVPshGT8DAQQBCxPY0wGQBQAAAAAABQPqXgSVIkUE",
+    "VFdKTAIAAADBG+TOCQYDAwMCAx4JAgYDYWltBgVtb3ZlWAkGCgIGBHR5cGUGBnVuc2VhdAYGcGxheWVy" +
+    "AwIDWgUAAAAAAADgPwkBAwcDAQQBCxXYowMgFgAAAAAAFAyoew0AUFEIIQE=",
+  ].map((text) => Uint8Array.fromBase64(text));
+  assertEquals(stored.map((bytes) => bytes[4]), [1, 2]);
+  for (const bytes of stored) assertEquals(decodeFrames(bytes), frames);
+  assertEquals(encodeFrames(frames, 30), stored.at(-1));
+});
+
 Deno.test("damage is a FormatError, even under a good checksum", async () => {
-  const format = { noun: "journal", magic: "TWJL", version: 1 };
+  const format = { noun: "journal", magic: "TWJL", version: 2 };
   let refused = 0;
   const spoil = (frames: Frame[], at: number) => {
     const bytes = encodeFrames(frames, 30);
