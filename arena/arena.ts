@@ -1,3 +1,4 @@
+import type { ClientMessage } from "../wire/client_messages.ts";
 import { type Connection, Refusal } from "../wire/connection.ts";
 import type { Json, JsonObject } from "../wire/json.ts";
 import { Bots } from "./bots.ts";
@@ -47,6 +48,23 @@ const BACKLOG_POLL_MS = 250;
  * connections and says when it next needs waking. It does no I/O of its own.
  */
 export class Arena implements Venue {
+  /** A class rather than closures, which would be three more objects to fetch for each message. */
+  static readonly #Attachment = class implements Attachment {
+    constructor(readonly arena: Arena, readonly viewer: Viewer) {}
+
+    receive(message: ClientMessage | Uint8Array, nowMs: number): void {
+      const { arena, viewer } = this;
+      arena.#intake.receive(viewer, message, nowMs, arena.#pacer.roomTime(nowMs));
+      if (viewer.waiting || viewer.hasReplies) arena.#broadcastSoon();
+    }
+
+    detach(): void {
+      const { arena, viewer } = this;
+      arena.#broadcaster.remove(viewer);
+      if (viewer.player !== null) arena.#intake.presence(viewer.player, false);
+    }
+  };
+
   readonly simulation: Simulation;
   readonly #stage: Stage;
   readonly #listener: VenueListener;
@@ -137,22 +155,10 @@ export class Arena implements Venue {
 
   attach(connection: Connection, identity: Identity): Attachment {
     const viewer = new Viewer(connection, identity);
-    const presence = (connected: boolean): void => {
-      if (viewer.player !== null) this.#intake.presence(viewer.player, connected);
-    };
     this.#broadcaster.add(viewer);
     this.#broadcastSoon();
-    presence(true);
-    return {
-      receive: (message, nowMs) => {
-        this.#intake.receive(viewer, message, nowMs, this.#pacer.roomTime(nowMs));
-        if (viewer.waiting || viewer.replies.length > 0) this.#broadcastSoon();
-      },
-      detach: () => {
-        this.#broadcaster.remove(viewer);
-        presence(false);
-      },
-    };
+    if (viewer.player !== null) this.#intake.presence(viewer.player, true);
+    return new Arena.#Attachment(this, viewer);
   }
 
   advance(nowMs: number): void {

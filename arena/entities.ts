@@ -17,7 +17,7 @@ export class EntityStore {
   nextId = 1;
   idSource: IdSource | undefined;
   readonly #byId = new Map<number, Row>();
-  readonly #byOwner = new Map<number, readonly Row[]>();
+  readonly #byOwner: (readonly Row[] | undefined)[] = [];
 
   constructor(layout: Layout) {
     this.tables = layout.kindList.map((kind) => new Table(kind));
@@ -29,7 +29,7 @@ export class EntityStore {
 
   /** A player's rows, by id. A later change makes a new list. */
   ownedBy(player: number): readonly Row[] {
-    return this.#byOwner.get(player) ?? NONE;
+    return this.#byOwner[player] ?? NONE;
   }
 
   spawn(kind: KindLayout, owner: number | null): Row {
@@ -47,7 +47,7 @@ export class EntityStore {
     this.#byId.delete(row.id);
     this.tables[row.kind.index].remove(row);
     if (row.owner === null) return;
-    this.#byOwner.set(row.owner, this.ownedBy(row.owner).filter((other) => other !== row));
+    this.#byOwner[row.owner] = this.ownedBy(row.owner).filter((other) => other !== row);
   }
 
   save(tables: readonly Table[] = this.tables): SavedTables {
@@ -81,7 +81,7 @@ export class EntityStore {
   #add(kind: KindLayout, id: number, owner: number | null): Row {
     const row = this.tables[kind.index].add(id, owner);
     this.#byId.set(id, row);
-    if (owner !== null) this.#byOwner.set(owner, [...this.ownedBy(owner), row].sort(byId));
+    if (owner !== null) this.#byOwner[owner] = [...this.ownedBy(owner), row].sort(byId);
     return row;
   }
 }

@@ -21,6 +21,8 @@ interface Stamped<T> {
 
 /** What one person has sent and the world has not had yet. See "Input" in docs/netcode.md. */
 export class Inbox {
+  /** No tick before this has anything to take, so most need not look at the queues. */
+  #dueAt = 0;
   readonly #player: number;
   readonly #layout: Layout;
   readonly #inputs: Stamped<InputEntry>[] = [];
@@ -59,12 +61,13 @@ export class Inbox {
     const entry: InputEntry = { type: "input", player: this.#player, input, delayMs };
     stamp = Math.min(stamp, tick + tickRate);
     this.#heardAt = Math.max(stamp, tick);
+    this.#dueAt = 0;
     // Of what a stall held up for over a second, only the last word is worth acting on.
     if (stamp < tick - tickRate) inputs.length = 0;
     // A client whose clock has jumped back must not wait behind its own earlier stamps.
     for (const queued of inputs) queued.tick = Math.min(queued.tick, stamp);
     const last = inputs.at(-1)?.entry ?? this.#asSent ?? this.#held;
-    if (last.delayMs === delayMs && sameJson(last.input, input)) return;
+    if (last.delayMs === delayMs && this.#layout.input.same(last.input, input)) return;
 
     const earliest = Math.max(stamp, this.#heldSince + 1, timeline.finalTick + 1);
     if (earliest <= tick && inputs.length === 0) {
@@ -79,11 +82,13 @@ export class Inbox {
   pushAction(entry: ActionEntry, stamp: number, tick: number): boolean {
     if (this.#actions.length >= ACTION_QUEUE_MAX) return false;
     this.#actions.push({ tick: Math.min(stamp, tick + this.#layout.tickRate), entry });
+    this.#dueAt = 0;
     return true;
   }
 
   /** Appends what `tick` should apply. */
   drain(tick: number, entries: Entry[]): void {
+    if (tick < this.#dueAt) return;
     const input = this.#nextInput(tick);
     if (input) {
       entries.push(this.#held = input);
@@ -97,6 +102,13 @@ export class Inbox {
     ) {
       entries.push(actions.shift()!.entry);
     }
+    const empty = actions.length + this.#inputs.length === 0 && !this.#asSent;
+    this.#dueAt = empty ? this.#expiresAt : 0;
+  }
+
+  /** The first tick after a second of silence, from which nothing is held. */
+  get #expiresAt(): number {
+    return Math.floor(this.#heardAt + this.#layout.tickRate) + 1;
   }
 
   #nextInput(tick: number): InputEntry | undefined {
@@ -106,8 +118,7 @@ export class Inbox {
     let due = 0;
     while (due < inputs.length && inputs[due].tick <= tick) due++;
     if (due === 0) {
-      const { tickRate, input } = this.#layout;
-      const expired = tick > this.#heardAt + tickRate && this.#held.input !== input.initial;
+      const expired = tick >= this.#expiresAt && this.#held.input !== this.#layout.input.initial;
       return expired ? this.#atRest() : asSent;
     }
     if (due > 1) this.#thin(due);

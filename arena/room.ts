@@ -3,42 +3,8 @@ import { type Connection, dismiss, Refusal } from "../wire/connection.ts";
 import type { WatchReason } from "../wire/sim_events.ts";
 import type { Admission, Applicant, Holder, Link, RoomOptions } from "./room_types.ts";
 import { type Claim, Roster, type SavedClaim } from "./roster.ts";
-import type { Attachment, Identity, Venue, VenueListener } from "./venue.ts";
-
-interface Visitor {
-  readonly connection: Connection;
-  readonly claim: Claim | undefined;
-  readonly attachment: Attachment;
-}
-
-// These two are classes because an object literal with a getter is slow, and every message passes.
-class WatchedConnection implements Connection {
-  constructor(readonly inner: Connection, readonly close: () => void) {}
-
-  get backlog(): number {
-    return this.inner.backlog;
-  }
-
-  send(data: string | Uint8Array): void {
-    this.inner.send(data);
-  }
-}
-
-class VisitorLink implements Link {
-  constructor(
-    readonly visitor: Visitor,
-    readonly receive: Link["receive"],
-    readonly closed: Link["closed"],
-  ) {}
-
-  get player(): number | null {
-    return this.visitor.claim?.player ?? null;
-  }
-
-  get hosting(): boolean {
-    return this.visitor.attachment.hosting ?? false;
-  }
-}
+import type { Identity, Venue, VenueListener } from "./venue.ts";
+import { type Desk, Visitor } from "./visitor.ts";
 
 /**
  * Who is in a room: seats, tokens, rations and grace. Like the arena it does no I/O and is told
@@ -51,6 +17,13 @@ export class Room<V extends Venue = Venue> {
   readonly #roster = new Roster();
   readonly #visitors = new Set<Visitor>();
   readonly #holders = new Map<Claim, Visitor>();
+  readonly #desk: Desk = {
+    receive: (visitor, data, nowMs) => this.#receive(visitor, data, nowMs),
+    dismiss: (visitor, nowMs = this.#nowMs) => {
+      this.#nowMs = nowMs;
+      this.#dismiss(visitor);
+    },
+  };
   #nowMs: number;
   #lapseAtMs = Infinity;
   #emptySinceMs: number;
@@ -215,13 +188,8 @@ export class Room<V extends Venue = Venue> {
   }
 
   #attach(connection: Connection, claim: Claim | undefined, identity: Identity): Link {
-    // When the venue closes a connection the seat must not wait on a socket that may never say so.
-    const watched = new WatchedConnection(connection, () => this.#dismiss(visitor));
-    const visitor: Visitor = {
-      connection,
-      claim,
-      attachment: this.venue.attach(watched, identity),
-    };
+    const visitor = new Visitor(connection, claim, this.#desk);
+    visitor.attachment = this.venue.attach(visitor, identity);
     this.#visitors.add(visitor);
     this.#visited = true;
     if (claim) {
@@ -229,23 +197,17 @@ export class Room<V extends Venue = Venue> {
       claim.expiresAtMs = Infinity;
     }
     this.#replan();
-    return new VisitorLink(
-      visitor,
-      (data, nowMs) => this.#receive(visitor, data, nowMs),
-      (nowMs) => {
-        this.#nowMs = nowMs;
-        this.#dismiss(visitor);
-      },
-    );
+    return visitor;
   }
 
   #receive(visitor: Visitor, data: string | Uint8Array, nowMs: number): void {
     this.#nowMs = nowMs;
-    if (!this.#visitors.has(visitor)) return;
+    const { attachment } = visitor;
+    if (!attachment) return;
     try {
-      if (typeof data !== "string") return visitor.attachment.receive(data, nowMs);
+      if (typeof data !== "string") return attachment.receive(data, nowMs);
       const message = parseMessage(data, this.#options.messageDepthMax);
-      if (message.type !== "leave") return visitor.attachment.receive(message, nowMs);
+      if (message.type !== "leave") return attachment.receive(message, nowMs);
       this.#dismiss(visitor);
       if (visitor.claim) this.#release(visitor.claim);
     } catch (error) {
@@ -256,12 +218,15 @@ export class Room<V extends Venue = Venue> {
 
   /** Ends a connection. Its seat, if it has one, starts its grace. */
   #dismiss(visitor: Visitor | undefined, why?: Refusal): void {
-    if (!visitor || !this.#visitors.delete(visitor)) return;
+    if (!visitor?.attachment) return;
+    const { attachment } = visitor;
+    visitor.attachment = undefined;
+    this.#visitors.delete(visitor);
     if (visitor.claim) {
       this.#holders.delete(visitor.claim);
       visitor.claim.expiresAtMs = this.#nowMs + this.#graceMs;
     }
-    visitor.attachment.detach();
+    attachment.detach();
     if (why) dismiss(visitor.connection, why);
     else visitor.connection.close();
     this.#emptySinceMs = this.#nowMs;

@@ -116,24 +116,35 @@ export class Simulation {
 
   /** Each player's input and then actions. Who goes first rotates, so nobody wins every tie. */
   #applyPlay({ entries }: Frame): void {
-    if (entries.length === 0) return;
-    const { seats, rules } = this.stage;
-    const first = seats.length === 0 ? 0 : seats[this.stage.tick % seats.length].player.id;
+    // Only an action's rules could tell the order of inputs, so most ticks need no sorting.
+    if (!entries.some((entry) => entry.type === "action")) {
+      for (const entry of entries) if (entry.type === "input") this.#applyInput(entry);
+      return;
+    }
+    const { seats, rules, tick } = this.stage;
+    const first = seats.length === 0 ? 0 : seats[tick % seats.length].id;
     const turn = ({ player, type }: InputEntry | ActionEntry): number =>
       2 * (player < first ? player + rules.seats : player) + (type === "action" ? 1 : 0);
     const play = entries.filter((entry) => entry.type === "input" || entry.type === "action");
     for (const entry of play.sort((a, b) => turn(a) - turn(b))) {
-      const seat = this.stage.seat(entry.player);
-      if (entry.type === "action") {
-        const before = this.#bodiesOf(entry);
-        const code = seat ? this.#act(seat, entry) : "no_seat";
-        const bodies = before.concat(this.#bodiesOf(entry));
-        this.stage.outcome.results.push({ entry, code, bodies });
-      } else if (seat) {
-        seat.input = entry.input;
-        seat.delayMs = entry.delayMs;
-      }
+      if (entry.type === "input") this.#applyInput(entry);
+      else this.#applyAction(entry);
     }
+  }
+
+  #applyInput({ player, input, delayMs }: InputEntry): void {
+    const seat = this.stage.seat(player);
+    if (!seat) return;
+    seat.input = input;
+    seat.delayMs = delayMs;
+  }
+
+  #applyAction(entry: ActionEntry): void {
+    const seat = this.stage.seat(entry.player);
+    const before = this.#bodiesOf(entry);
+    const code = seat ? this.#act(seat, entry) : "no_seat";
+    const bodies = before.concat(this.#bodiesOf(entry));
+    this.stage.outcome.results.push({ entry, code, bodies });
   }
 
   #act({ player }: Seat, { name, data }: ActionEntry): string | undefined {
@@ -154,8 +165,8 @@ export class Simulation {
   #move(): void {
     const { seats, entities, tick } = this.stage;
     for (let i = 0; i < seats.length; i++) {
-      const { player, input } = seats[(tick + i) % seats.length];
-      for (const row of entities.ownedBy(player.id)) {
+      const { id, input } = seats[(tick + i) % seats.length];
+      for (const row of entities.ownedBy(id)) {
         this.#moved = row;
         row.kind.move?.(row.handle, input, this.#moveContext);
       }

@@ -20,6 +20,8 @@ export interface SeatHolder {
 
 /** A taken seat, and what its holder is holding down. */
 export interface Seat {
+  /** Its player's, here too so that a tick need not fetch the player. */
+  readonly id: number;
   readonly player: SeatHolder;
   input: Data;
   delayMs: number;
@@ -67,7 +69,12 @@ export class Stage {
   }
 
   addSeat(player: SeatHolder): void {
-    this.#setSeats([...this.seats, { player, input: this.layout.input.initial, delayMs: 0 }]);
+    this.#setSeats([...this.seats, {
+      id: player.id,
+      player,
+      input: this.layout.input.initial,
+      delayMs: 0,
+    }]);
   }
 
   removeSeat(seat: Seat): void {
@@ -103,6 +110,7 @@ export class Stage {
     this.random.drawn = saved.drawn;
     this.state = copyJson(saved.state, "state");
     this.#setSeats(saved.seats.map(({ input, delayMs, ...player }) => ({
+      id: player.id,
       player: copyJson(player, "player"),
       input: layout.input.accept(input, "input"),
       delayMs,
@@ -127,9 +135,9 @@ export class Stage {
   }
 
   #setSeats(seats: Seat[]): void {
-    this.seats = seats.sort((a, b) => a.player.id - b.player.id);
+    this.seats = seats.sort((a, b) => a.id - b.id);
     this.players = seats.map((seat) => seat.player);
     this.#seatById = [];
-    for (const seat of seats) this.#seatById[seat.player.id] = seat;
+    for (const seat of seats) this.#seatById[seat.id] = seat;
   }
 }

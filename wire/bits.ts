@@ -14,6 +14,8 @@
 import { WireError } from "./errors.ts";
 
 const WORD = 2 ** 32;
+/** Views of fewer bytes than this are kept, since making one costs as much as writing its bytes. */
+const KEPT_VIEW_BYTES = 256;
 const utf8Encoder = new TextEncoder();
 const utf8Decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const float64 = new Float64Array(1);
@@ -41,6 +43,7 @@ export class BitWriter {
   #words = new Int32Array(16);
   /** Asking a typed array for its buffer is slow enough to show, at once a message. */
   #buffer = this.#words.buffer;
+  #views: (Uint8Array | undefined)[] = [];
 
   /** Empties the stream and keeps its memory. */
   reset(): this {
@@ -149,7 +152,9 @@ export class BitWriter {
 
   /** The stream as bytes. The view is valid until the next write or reset. */
   view(): Uint8Array {
-    return new Uint8Array(this.#buffer, 0, (this.length + 7) >>> 3);
+    const bytes = (this.length + 7) >>> 3;
+    if (bytes >= KEPT_VIEW_BYTES) return new Uint8Array(this.#buffer, 0, bytes);
+    return this.#views[bytes] ??= new Uint8Array(this.#buffer, 0, bytes);
   }
 
   #grow(wordsNeeded: number): void {
@@ -157,21 +162,27 @@ export class BitWriter {
     words.set(this.#words);
     this.#words = words;
     this.#buffer = words.buffer;
+    this.#views = [];
   }
 }
 
 /** Reads what a {@link BitWriter} wrote. No input can make it read or allocate past the end. */
 export class BitReader {
   readonly #bytes: Uint8Array;
-  #at = 0;
+  /** In bits. */
+  #at: number;
+  readonly #end: number;
 
-  constructor(bytes: Uint8Array) {
+  /** Reads the bytes from `start` up to `end`. */
+  constructor(bytes: Uint8Array, start = 0, end: number = bytes.length) {
     this.#bytes = bytes;
+    this.#at = start * 8;
+    this.#end = end * 8;
   }
 
   /** Bits not yet read. */
   get remaining(): number {
-    return this.#bytes.length * 8 - this.#at;
+    return this.#end - this.#at;
   }
 
   bits(count: number): number {
@@ -237,6 +248,14 @@ export class BitReader {
     return this.#bytes.subarray(start, start + length);
   }
 
+  /** A reader of the next `length` bytes alone. The stream must be on a byte boundary. */
+  part(length: number): BitReader {
+    if (length * 8 > this.remaining) throw this.#short();
+    const start = this.#at >>> 3;
+    this.#at += length * 8;
+    return new BitReader(this.#bytes, start, start + length);
+  }
+
   blob(): Uint8Array {
     return this.raw(this.varint());
   }
@@ -256,7 +275,7 @@ export class BitReader {
   }
 
   #short(): WireError {
-    return new WireError("short", `The message is cut short at ${this.#bytes.length} bytes`);
+    return new WireError("short", `The message is cut short at ${this.#end / 8} bytes`);
   }
 }
 

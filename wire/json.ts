@@ -73,6 +73,7 @@ function copy(value: unknown, path: (string | number)[]): unknown {
 /** Deep equality that allocates nothing. `known` must be JSON, which bounds the recursion. */
 export function sameJson(known: unknown, other: unknown): boolean {
   if (known === other) return true;
+  if (typeof known !== "object") return false;
   if (Array.isArray(known)) {
     if (!Array.isArray(other) || known.length !== other.length) return false;
     for (let i = 0; i < known.length; i++) if (!sameJson(known[i], other[i])) return false;

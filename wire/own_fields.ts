@@ -25,9 +25,10 @@ const words = new Int32Array(floats.buffer);
 
 /** What both sides remember of one owned entity, indexed by slot. */
 export class OwnFields {
-  readonly cells: Float64Array;
+  /** The last cells, and after them the cells before those. */
+  readonly cells: number[];
   readonly boxes: unknown[];
-  readonly #before: Float64Array;
+  readonly #width: number;
   readonly #columns: readonly Column[];
   readonly #reckon: boolean;
 
@@ -35,8 +36,9 @@ export class OwnFields {
   constructor(kind: KindLayout, reckon: boolean) {
     this.#reckon = reckon;
     this.#columns = kind.exactColumns;
-    this.cells = new Float64Array(kind.width);
-    this.#before = new Float64Array(kind.width);
+    this.#width = kind.width;
+    // Not a typed array, whose contents would be a second place in memory to wait for.
+    this.cells = Array.from({ length: 2 * kind.width }, () => NaN).fill(0);
     this.boxes = [...kind.initialBoxes];
   }
 
@@ -53,7 +55,7 @@ export class OwnFields {
       const { scalar, slot } = column;
       if (scalar) {
         if (surprising) this.#writeCell(out, scalar, slot, row);
-        this.#before[slot] = this.cells[slot];
+        this.cells[this.#width + slot] = this.cells[slot];
         this.cells[slot] = row.cells[row.base + slot];
         continue;
       }
@@ -72,7 +74,7 @@ export class OwnFields {
       if (scalar) {
         const cell = surprising ? this.#readCell(from, scalar, slot) : this.#guess(slot);
         if (!Number.isFinite(cell)) throw malformed("a number that is not finite");
-        this.#before[slot] = this.cells[slot];
+        this.cells[this.#width + slot] = this.cells[slot];
         this.cells[slot] = cell;
       } else if (surprising && from.flag()) this.boxes[slot] = readBox(from, column);
     }
@@ -80,7 +82,7 @@ export class OwnFields {
 
   #guess(slot: number): number {
     const last = this.cells[slot];
-    return this.#reckon ? last + (last - this.#before[slot]) : last;
+    return this.#reckon ? last + (last - this.cells[this.#width + slot]) : last;
   }
 
   #writeCell(out: BitWriter, scalar: Scalar, slot: number, row: Row): void {

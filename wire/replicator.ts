@@ -85,7 +85,7 @@ export class Replicator<Action, Sender = void> {
       const { actions } = frames.at(-1)!;
       for (let i = 0; i < count; i++) {
         const type = from.bits(8);
-        const action = this.#codec.read(type, new BitReader(from.raw(from.bits(32))), sender);
+        const action = this.#codec.read(type, from.part(from.bits(32)), sender);
         if (action !== undefined) actions.push(action);
       }
       previous = frame;

@@ -19,6 +19,8 @@ export class Broadcaster {
   /** `hello`s sent to viewers who had had one. */
   resyncs = 0;
   #roomTimeMs = 0;
+  /** What spectators see of the state, once this broadcast has asked. */
+  #publicView: Record<string, unknown> | undefined;
   readonly #simulation: Simulation;
   readonly #room: RoomInfo;
   readonly #limits: BacklogLimits;
@@ -75,6 +77,7 @@ export class Broadcaster {
     roomTimeMs: number = this.#simulation.stage.timeMs,
   ): void {
     this.#roomTimeMs = roomTimeMs;
+    this.#publicView = undefined;
     if (this.hasViewers) this.#replicas.update();
     for (const audience of this.#audiences.values()) this.#serve(audience, nowMs, lagTicks);
     this.news.clear();
@@ -88,7 +91,6 @@ export class Broadcaster {
     const { news } = this;
     const { stage } = this.#simulation;
     let plain: PlainEncoder | undefined;
-    let publicView: Record<string, unknown> | undefined;
     let publicEntities: string | undefined;
     audience.update(lagTicks);
     this.#compact.begin(audience);
@@ -103,16 +105,13 @@ export class Broadcaster {
       if (serving !== "changes" && serving !== "hello") continue;
 
       const { player } = viewer;
-      const holder = player === null ? undefined : stage.seat(player)?.player;
-      const view = holder
-        ? stateSeenBy(this.#simulation, holder)
-        : publicView ??= stateSeenBy(this.#simulation, null);
       const fresh = serving === "hello";
       if (fresh) {
         const list = (): string => JSON.stringify(helloEntities(audience, player));
-        this.#greet(viewer, player === null ? publicEntities ??= list() : list(), view, nowMs);
+        const entities = player === null ? publicEntities ??= list() : list();
+        this.#greet(viewer, entities, this.#viewOf(player), nowMs);
       }
-      const state = fresh ? undefined : viewer.diffState(view);
+      const state = fresh || !stage.rules.view ? undefined : viewer.diffState(this.#viewOf(player));
       const delivery = {
         stage,
         nowMs,
@@ -121,12 +120,18 @@ export class Broadcaster {
         news,
         events: news.eventsFor(player, audience),
       };
-      if (viewer.identity.format === "compact") this.#compact.send(viewer, delivery);
+      if (viewer.compact) this.#compact.send(viewer, delivery);
       else {
         (plain ??= new PlainEncoder(audience)).send(viewer, delivery);
         viewer.sentTick = stage.tick;
       }
     }
+  }
+
+  #viewOf(player: number | null): Record<string, unknown> {
+    const holder = player === null ? undefined : this.#simulation.stage.seat(player)?.player;
+    if (holder) return stateSeenBy(this.#simulation, holder);
+    return this.#publicView ??= stateSeenBy(this.#simulation, null);
   }
 
   #greet(viewer: Viewer, entitiesJson: string, view: Record<string, unknown>, nowMs: number): void {

@@ -146,8 +146,8 @@ export class CompactEncoder {
       this.#replicator.pack(section.reset(), news.actions, 0, stage.tick, inScope);
       if (section.length > 0) writeSection(out, Section.Actions, section.view());
     }
-    if (viewer.replies.length > 0) {
-      writeSection(out, Section.Messages, utf8.encode(JSON.stringify(viewer.replies.splice(0))));
+    if (viewer.hasReplies) {
+      writeSection(out, Section.Messages, utf8.encode(JSON.stringify(viewer.takeReplies())));
     }
   }
 }

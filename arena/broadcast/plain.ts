@@ -83,7 +83,7 @@ export class PlainEncoder {
         ...(mover === player && { predicted: true }),
       });
     }
-    for (const reply of viewer.replies.splice(0)) tell(reply);
+    for (const reply of viewer.takeReplies()) tell(reply);
     if (stage.layout.tickRate > 0) connection.send(frame);
   }
 

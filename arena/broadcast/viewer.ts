@@ -29,29 +29,43 @@ export type Serving = "nothing" | "hello" | "changes" | "dismissal";
 /** One connection, and what it has been told. */
 export class Viewer {
   readonly player: number | null;
-  /** Answers to its own messages. They wait out a backlog, unlike events. */
-  readonly replies: SimEvent[] = [];
+  readonly compact: boolean;
   /** The tick of the last broadcast that it was sent, or -1 before its first `hello`. */
   sentTick = -1;
   /** The last tick that it says it has, or -1 if it never says. */
   acknowledgedTick = -1;
   /** Whether it is owed a `hello`, so that a turn-based room must look again soon. */
   waiting = true;
-  #behindSinceMs = Infinity;
-  #helloAtMs = -Infinity;
+  /** Answers to its own messages. They wait out a backlog, unlike events. */
+  #replies: SimEvent[] | undefined;
+  #behindSinceMs: number | undefined;
   #helloTick = 0;
   #helloBytes = 0;
-  #state: Record<string, unknown> = {};
-  #timing: Timing | undefined;
-  #timingArrivedAtMs = 0;
+  /** The packet to report on, or -1 for none. Numbers, so that a packet leaves no object behind. */
+  #timedFrame = -1;
+  #timedLeadMs = 0;
+  #timedAtMs = 0;
   #timingSentAtMs = -Infinity;
+  #helloAtMs = -Infinity;
+  #state: Record<string, unknown> = {};
 
   constructor(readonly connection: Connection, readonly identity: Identity) {
     this.player = identity.you?.player ?? null;
+    this.compact = identity.format === "compact";
+  }
+
+  get hasReplies(): boolean {
+    return this.#replies !== undefined;
   }
 
   reply(event: SimEvent): void {
-    if (this.replies.push(event) > REPLIES_MAX) this.replies.shift();
+    if ((this.#replies ??= []).push(event) > REPLIES_MAX) this.#replies.shift();
+  }
+
+  takeReplies(): readonly SimEvent[] {
+    const replies = this.#replies ?? [];
+    this.#replies = undefined;
+    return replies;
   }
 
   /** Decides, before anything is sent, whether this viewer is keeping up. */
@@ -61,12 +75,12 @@ export class Viewer {
       ? 0
       : (this.sentTick - Math.max(this.acknowledgedTick, this.#helloTick)) * tickMs;
     if (backlog === 0) this.#helloBytes = 0;
-    const behind = this.#behindSinceMs === Infinity
+    const behind = this.#behindSinceMs === undefined
       ? backlog > limits.backlogBytes + this.#helloBytes || owedMs > UNACKNOWLEDGED_MAX_MS
       : backlog > 0 || owedMs > CAUGHT_UP_MS;
     if (behind) {
       this.waiting = true;
-      this.#behindSinceMs = Math.min(this.#behindSinceMs, nowMs);
+      this.#behindSinceMs ??= nowMs;
       return nowMs - this.#behindSinceMs > limits.backlogMs ? "dismissal" : "nothing";
     }
     if (!this.waiting) return "changes";
@@ -77,11 +91,11 @@ export class Viewer {
   greet(hello: string, tick: number, nowMs: number): void {
     this.connection.send(hello);
     this.waiting = false;
-    this.#behindSinceMs = Infinity;
+    this.#behindSinceMs = undefined;
     this.#helloAtMs = nowMs;
     this.#helloTick = tick;
     this.#helloBytes = 2 * hello.length;
-    this.#timing = undefined;
+    this.#timedFrame = -1;
   }
 
   /** Forgets what state it was told, and gives all of `view`. */
@@ -109,18 +123,18 @@ export class Viewer {
    * since the last report was late: then the worst is.
    */
   timePacket(frame: number, leadMs: number, nowMs: number): void {
-    if (this.#timing && this.#timing.leadMs < Math.min(0, leadMs)) return;
-    this.#timing = { frame, leadMs, holdMs: 0 };
-    this.#timingArrivedAtMs = nowMs;
+    if (this.#timedFrame >= 0 && this.#timedLeadMs < Math.min(0, leadMs)) return;
+    this.#timedFrame = frame;
+    this.#timedLeadMs = leadMs;
+    this.#timedAtMs = nowMs;
   }
 
   /** The report that is due, if one is. */
   takeTiming(nowMs: number): Timing | undefined {
-    const timing = this.#timing;
-    if (!timing || nowMs - this.#timingSentAtMs < TIMING_GAP_MS) return undefined;
-    this.#timing = undefined;
+    const frame = this.#timedFrame;
+    if (frame < 0 || nowMs - this.#timingSentAtMs < TIMING_GAP_MS) return undefined;
+    this.#timedFrame = -1;
     this.#timingSentAtMs = nowMs;
-    timing.holdMs = Math.max(0, nowMs - this.#timingArrivedAtMs);
-    return timing;
+    return { frame, leadMs: this.#timedLeadMs, holdMs: Math.max(0, nowMs - this.#timedAtMs) };
   }
 }

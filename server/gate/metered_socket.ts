@@ -67,14 +67,15 @@ export class MeteredSocket implements Connection, SocketInbox {
 
   receive(data: string | Uint8Array): void {
     const bytes = typeof data === "string" ? Buffer.byteLength(data) : data.length;
-    if (this.charge(bytes)) this.#inbox?.receive(data);
+    const nowMs = this.#clock.now();
+    if (this.charge(bytes, nowMs)) this.#inbox?.receive(data, nowMs);
   }
 
-  charge(bytes: number): boolean {
+  charge(bytes: number, nowMs: number = this.#clock.now()): boolean {
     if (!this.#open) return false;
     this.#tally.messagesReceived++;
     this.#tally.bytesReceived += bytes;
-    const refusal = this.#judge(bytes);
+    const refusal = this.#judge(bytes, nowMs);
     if (refusal) dismiss(this, refusal);
     return !refusal;
   }
@@ -85,9 +86,8 @@ export class MeteredSocket implements Connection, SocketInbox {
     this.#inbox?.closed();
   }
 
-  #judge(bytes: number): Refusal | undefined {
+  #judge(bytes: number, nowMs: number): Refusal | undefined {
     const limits = this.#limits;
-    const nowMs = this.#clock.now();
     // Asked each time, because a guest becomes the host on the same socket when a room migrates.
     const host = this.#inbox?.hosting === true;
     if (bytes > (host ? limits.hostMessageBytes : limits.messageBytes)) {

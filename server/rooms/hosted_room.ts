@@ -61,24 +61,35 @@ export type RoomStatus = Pick<
   "players" | "spectators" | "freeSeats" | "obstacle" | "holders" | "venue"
 >;
 
-// A class, because an object literal with a getter is slow, and every message passes.
-class RoomInbox implements Inbox {
-  constructor(
-    readonly link: Link,
-    readonly receive: Inbox["receive"],
-    readonly closed: Inbox["closed"],
-  ) {}
-
-  get hosting(): boolean {
-    return this.link.hosting;
-  }
-}
-
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
  * its alarm is always set for its `wakeAtMs`.
  */
 export class HostedRoom {
+  /** A class rather than closures, which would be three more objects to fetch for each message. */
+  static readonly #Inbox = class implements Inbox {
+    constructor(readonly room: HostedRoom, readonly link: Link) {}
+
+    get hosting(): boolean {
+      return this.link.hosting;
+    }
+
+    receive(data: string | Uint8Array, arrivedAtMs?: number): void {
+      const { room, link } = this;
+      if (room.#gone) return;
+      link.receive(data, room.#nowMs(arrivedAtMs));
+      room.#reschedule();
+    }
+
+    closed(): void {
+      const { room, link } = this;
+      if (room.#gone) return;
+      link.closed(room.#nowMs());
+      room.#services.log.debug("A client left a room", { ...room.#where, player: link.player });
+      room.#reschedule();
+    }
+  };
+
   readonly game: Game;
   readonly creation: Creation;
   readonly meter: RoomMeter;
@@ -141,16 +152,7 @@ export class HostedRoom {
     const link = this.#room.admit(this.#scribe.guard(connection), admission, this.#nowMs());
     this.#reschedule();
     this.#services.log.debug("A client entered a room", { ...this.#where, player: link.player });
-    return new RoomInbox(link, (data) => {
-      if (this.#gone) return;
-      link.receive(data, this.#nowMs());
-      this.#reschedule();
-    }, () => {
-      if (this.#gone) return;
-      link.closed(this.#nowMs());
-      this.#services.log.debug("A client left a room", { ...this.#where, player: link.player });
-      this.#reschedule();
-    });
+    return new HostedRoom.#Inbox(this, link);
   }
 
   reserve(applicant: Applicant): { token: string } | { why: WatchReason } {
@@ -306,8 +308,8 @@ export class HostedRoom {
   }
 
   /** A tick may run a little ahead of the clock, and the room's time must not go back after it. */
-  #nowMs(): number {
-    return Math.max(this.#services.clock.now(), this.#advancedToMs);
+  #nowMs(clockMs: number = this.#services.clock.now()): number {
+    return Math.max(clockMs, this.#advancedToMs);
   }
 
   #advance(nowMs: number): void {

@@ -62,12 +62,14 @@ class SocketConnection implements Connection {
   }
 
   start(head: RequestHead, handlers: Handlers): void {
-    const inbox = this.#inbox = handlers.socket(this, head);
+    this.#inbox = handlers.socket(this, head);
     this.#socket.binaryType = "arraybuffer";
-    this.#socket.addEventListener("message", ({ data }) => {
-      if (this.#open) inbox.receive(typeof data === "string" ? data : new Uint8Array(data));
-    });
+    this.#socket.addEventListener("message", this);
     this.#socket.onclose = this.#socket.onerror = () => this.close();
+  }
+
+  handleEvent({ data }: MessageEvent<string | ArrayBuffer>): void {
+    if (this.#open) this.#inbox!.receive(typeof data === "string" ? data : new Uint8Array(data));
   }
 
   send(data: string | Uint8Array): void {

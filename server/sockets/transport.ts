@@ -29,8 +29,8 @@ export interface RequestHead {
 export interface Inbox {
   /** Whether the peer now runs its room's game, and so has the larger limits. */
   readonly hosting?: boolean;
-  /** One whole message. The inbox may keep the bytes. */
-  receive(data: string | Uint8Array): void;
+  /** One whole message, and the clock if it has just been read. The inbox may keep the bytes. */
+  receive(data: string | Uint8Array, nowMs?: number): void;
   /**
    * Called once, after which nothing is received. It follows `Connection.close` promptly, whether
    * or not the peer answers, but never from inside that call.

@@ -59,9 +59,9 @@ export class Visit implements Inbox, Entrant {
     }
   }
 
-  receive(data: string | Uint8Array): void {
+  receive(data: string | Uint8Array, nowMs?: number): void {
     try {
-      this.#stage?.receive(data);
+      this.#stage?.receive(data, nowMs);
     } catch (error) {
       this.refuse(error);
     }
