@@ -86,7 +86,7 @@ async function attempt(
   await Promise.all([server.ask("start", { weighing }), load.ask("start")]);
   await sleep(seconds * 1000);
   const [served, loaded] = await Promise.all([server.ask("stop"), load.ask("stop")]);
-  await checkAgreement(rig, workload);
+  if (variant.server !== "bare") await checkAgreement(rig, workload);
 
   const clientSeconds = workload.rooms * workload.clients * loaded.seconds;
   return {

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 export interface Variant {
   readonly label: string;
   /** The folder of its game and client. */
-  readonly server: "colyseus" | "tickwire";
+  readonly server: "colyseus" | "tickwire" | "bare";
   /** What follows `deno run`. */
   readonly args: readonly string[];
 }
@@ -24,6 +24,13 @@ export const COLYSEUS: Variant = {
   label: "Colyseus",
   server: "colyseus",
   args: ["-A", "--config", pathOf("deno.json"), pathOf("colyseus/server.ts")],
+};
+
+/** Sockets and no game. */
+export const BARE: Variant = {
+  label: "Bare sockets",
+  server: "bare",
+  args: ["-A", "--config", pathOf("deno.json"), pathOf("bare/server.ts")],
 };
 
 /** With default settings: the one that the goals and `--json` are about. */

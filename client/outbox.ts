@@ -8,7 +8,7 @@ import type { Replicator } from "../wire/replicator.ts";
 import type { Format } from "../wire/sim_events.ts";
 
 /** Held input is repeated this often. The server lets go of it after a second of silence. */
-const HEARTBEAT_MS = 400;
+export const HEARTBEAT_MS = 400;
 
 /** Room is kept in each message for an input, an acknowledgement and a request to resynchronise. */
 const QUEUED_ACTIONS_MAX = CLIENT_ACTIONS_MAX - 3;
