@@ -61,7 +61,9 @@ export class Outbox {
   /** Queues an acknowledgement if one is due. It rides along with other requests where it can. */
   offerAck(tick: number, nowMs: number): void {
     if (this.awaitingHello) return;
-    const gapMs = this.#queued.length > 0 ? HEARTBEAT_MS / 2 : HEARTBEAT_MS + 50;
+    const inputIsComing = nowMs - this.#inputAtMs < HEARTBEAT_MS;
+    const aloneMs = inputIsComing ? Infinity : HEARTBEAT_MS + 50;
+    const gapMs = this.#queued.length > 0 ? HEARTBEAT_MS / 2 : aloneMs;
     // After a stall, the server sends nothing until it hears that the client has caught up.
     if (nowMs - this.#ackAtMs < gapMs && tick - this.#acknowledged < this.#ackTicks) return;
     this.#ackAtMs = nowMs;

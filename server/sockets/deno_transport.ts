@@ -47,8 +47,11 @@ class SocketConnection implements Connection {
   readonly #socket: WebSocket;
   #inbox: Inbox | undefined;
   #open = true;
-  /** How much has been sent since the socket last had no backlog. */
-  #unchecked = 0;
+  /**
+   * How much has been sent since the socket last had no backlog. It starts full: V8 would throw away
+   * the compiled broadcast if it first met that branch some seconds in.
+   */
+  #unchecked = UNCHECKED_MAX;
 
   constructor(socket: WebSocket) {
     this.#socket = socket;
