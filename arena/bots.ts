@@ -1,6 +1,5 @@
 import type { Data } from "../wire/codec.ts";
 import { copyJson, type JsonObject, sameJson } from "../wire/json.ts";
-import type { Row } from "../wire/row.ts";
 import type { Schema, UntypedEntity } from "../wire/schema_types.ts";
 import type { BotView } from "./game_types.ts";
 import { ACTIONS_PER_TICK_MAX } from "./inbox.ts";
@@ -8,13 +7,14 @@ import type { Entry } from "./journal.ts";
 import { Random } from "./random.ts";
 import { collectSeen, stateSeenBy } from "./sight.ts";
 import type { Simulation } from "./simulation.ts";
+import { SlotList } from "./slot_list.ts";
 import type { SeatHolder } from "./stage.ts";
-import { byId } from "./table.ts";
 import { SLACK_MS } from "./timers.ts";
 
 const BOT_DELAY_MS = 700;
 /** Each tick has its own stretch of a bot's random stream, so the stream needs no saving. */
 const DRAWS_PER_TICK = 1 << 16;
+const seen = new SlotList();
 
 /** Asks the bots what they do. Their answers are journal entries, so a replay never asks again. */
 export class Bots {
@@ -107,10 +107,9 @@ class SeatView implements Record<keyof BotView<Schema>, unknown> {
 
   get entities(): ReadonlyMap<number, UntypedEntity> {
     if (this.#entities) return this.#entities;
-    const rows: Row[] = [];
-    collectSeen(this.#simulation, this.#holder, rows);
+    collectSeen(this.#simulation, this.#holder, seen.reset());
     const entities = this.#entities = new Map();
-    for (const row of rows.sort(byId)) {
+    for (const row of this.#simulation.stage.entities.listed(seen)) {
       const { ownerColumns, sharedColumns } = row.kind;
       entities.set(row.id, row.copy(row.owner === this.player ? ownerColumns : sharedColumns));
     }

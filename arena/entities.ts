@@ -1,6 +1,7 @@
 import type { KindLayout, Layout } from "../wire/layout.ts";
 import type { Row } from "../wire/row.ts";
 import { savedOwner, type SavedTables, savedValue, saveTable } from "./checkpoint.ts";
+import type { SlotList } from "./slot_list.ts";
 import { byId, Table } from "./table.ts";
 
 /** The most entities in one room. A rule that spawns without end fails its room, not the server. */
@@ -17,6 +18,8 @@ export class EntityStore {
   nextId = 1;
   idSource: IdSource | undefined;
   readonly #byId = new Map<number, Row>();
+  readonly #bySlot: Row[] = [];
+  readonly #freeSlots: number[] = [];
   readonly #byOwner: (readonly Row[] | undefined)[] = [];
 
   constructor(layout: Layout) {
@@ -25,6 +28,18 @@ export class EntityStore {
 
   get(id: number): Row | undefined {
     return this.#byId.get(id);
+  }
+
+  /** The living row with this `slot`. */
+  at(slot: number): Row {
+    return this.#bySlot[slot];
+  }
+
+  /** The listed rows, by id. */
+  listed({ slots, length }: SlotList): Row[] {
+    const rows: Row[] = [];
+    for (let i = 0; i < length; i++) rows.push(this.#bySlot[slots[i]]);
+    return rows.sort(byId);
   }
 
   /** A player's rows, by id. A later change makes a new list. */
@@ -45,6 +60,7 @@ export class EntityStore {
 
   remove(row: Row): void {
     this.#byId.delete(row.id);
+    this.#freeSlots.push(row.slot);
     this.tables[row.kind.index].remove(row);
     if (row.owner === null) return;
     this.#byOwner[row.owner] = this.ownedBy(row.owner).filter((other) => other !== row);
@@ -81,6 +97,7 @@ export class EntityStore {
   #add(kind: KindLayout, id: number, owner: number | null): Row {
     const row = this.tables[kind.index].add(id, owner);
     this.#byId.set(id, row);
+    this.#bySlot[row.slot = this.#freeSlots.pop() ?? this.#bySlot.length] = row;
     if (owner !== null) this.#byOwner[owner] = [...this.ownedBy(owner), row].sort(byId);
     return row;
   }

@@ -5,10 +5,10 @@
  */
 import { show, ValueError } from "../wire/errors.ts";
 import { isRecord } from "../wire/json.ts";
-import type { Row } from "../wire/row.ts";
 import type { Entity, Schema } from "../wire/schema_types.ts";
 import type { Simulation } from "./simulation.ts";
-import type { SeatHolder } from "./stage.ts";
+import type { SlotList } from "./slot_list.ts";
+import type { SeatHolder, Stage } from "./stage.ts";
 
 const NO_STATE = Object.freeze({});
 
@@ -18,7 +18,9 @@ export function stateSeenBy(
   viewer: SeatHolder | null,
 ): Record<string, unknown> {
   if (!stage.rules.view) return NO_STATE;
+  const { nextId } = stage.entities;
   const view = stage.rules.view(stage.state, viewer, world);
+  requireNoSpawn(stage, nextId, "view()");
   if (isRecord(view)) return view;
   throw new ValueError(`view() must return an object, but gave ${show(view)}`);
 }
@@ -35,10 +37,22 @@ function checkedRadius(radius: unknown): number {
   throw new ValueError(`sight.radius() must return 0 or more, but gave ${show(radius)}`);
 }
 
+/** An entity spawned in the middle of a broadcast could be taken for its slot's last tenant. */
+function requireNoSpawn({ entities }: Stage, nextId: number, culprit: string): void {
+  if (entities.nextId !== nextId) {
+    throw new Error(`${culprit} must only read the world, but it spawned an entity`);
+  }
+}
+
 /** Appends the rows that a player or spectator may see. A row in view of two eyes comes twice. */
-export function collectSeen(simulation: Simulation, viewer: SeatHolder | null, out: Row[]): void {
+export function collectSeen(
+  simulation: Simulation,
+  viewer: SeatHolder | null,
+  out: SlotList,
+): void {
   const { stage, world } = simulation;
   const { sight = {} } = stage.rules;
+  const { nextId } = stage.entities;
   const everything = seesEverything(simulation, viewer === null);
   const wholeKinds = viewer ? sight.always : sight.spectators;
   const radius = viewer && typeof sight.radius === "function"
@@ -49,13 +63,13 @@ export function collectSeen(simulation: Simulation, viewer: SeatHolder | null, o
 
   for (const table of stage.entities.tables) {
     if (everything || (Array.isArray(wholeKinds) && wholeKinds.includes(table.kind.name))) {
-      for (const row of table.rows) out.push(row);
+      for (const row of table.rows) out.push(row.slot);
       continue;
     }
     if (!viewer) continue;
     const start = out.length;
     if (typeof radius !== "number" || !table.kind.placed) {
-      for (const row of table.rows) out.push(row);
+      for (const row of table.rows) out.push(row.slot);
     } else if (eyes) {
       for (const { x, y, z } of eyes) table.collectNear(x, y, z, radius, out);
     } else {
@@ -68,13 +82,14 @@ export function collectSeen(simulation: Simulation, viewer: SeatHolder | null, o
     if (!sight.visible) continue;
     let kept = start;
     for (let i = start; i < out.length; i++) {
-      const row = out[i];
+      const row = stage.entities.at(out.slots[i]);
       if (row.owner === viewer.id || sight.visible(world, viewer, row.handle as Entity<Schema>)) {
-        out[kept++] = row;
+        out.slots[kept++] = row.slot;
       }
     }
     out.length = kept;
   }
+  requireNoSpawn(stage, nextId, "sight");
   if (everything) return;
-  for (const row of owned) out.push(row);
+  for (const row of owned) out.push(row.slot);
 }

@@ -1,10 +1,9 @@
 import type { MoveWatcher, Row } from "../wire/row.ts";
+import type { SlotList } from "./slot_list.ts";
 
 /** With no more rows than this, looking at each is quicker than keeping a grid. */
 const SCAN_ROWS_MAX = 24;
 const SIDE_MAX = 256;
-/** Scratch for one search. */
-let hits = new Int32Array(0);
 
 /**
  * Finds one kind's rows near a point, exactly, whatever has moved since it was last asked.
@@ -21,14 +20,21 @@ export class SpatialIndex implements MoveWatcher {
   #cellsPerUnit = 1;
   /** Where each cell's rows start in `#sorted`. */
   #starts = new Int32Array(0);
-  #sorted: Row[] = [];
-  /** x, y and z of each of `#sorted`, so that a miss never touches its row. */
+  /** The rows' slots. */
+  #sorted = new Int32Array(0);
+  /** x, y and z of each of `#sorted`, so that a search never touches a row. */
   #points = new Float64Array(0);
 
   /** A row has spawned, or moved for the first time since the grid was built. */
   moved(row: Row): void {
-    row.watcher = undefined;
+    this.forget(row);
     if (!this.#stale && this.#strays.push(row) > this.#straysMax) this.invalidate();
+  }
+
+  /** Takes a row out of the grid: nothing is near a point that is not a number. */
+  forget(row: Row): void {
+    if (row.watcher === this && !this.#stale) this.#points[3 * row.watchedAt] = NaN;
+    row.watcher = undefined;
   }
 
   invalidate(): void {
@@ -37,14 +43,21 @@ export class SpatialIndex implements MoveWatcher {
   }
 
   /** Appends those of `rows`, the kind's live ones, that are within `radius`, in no set order. */
-  collect(rows: readonly Row[], x: number, y: number, z: number, radius: number, out: Row[]): void {
+  collect(
+    rows: readonly Row[],
+    x: number,
+    y: number,
+    z: number,
+    radius: number,
+    out: SlotList,
+  ): void {
     const squared = radius * radius;
     const gridded = rows.length > SCAN_ROWS_MAX;
     if (gridded && this.#stale) this.#build(rows, radius);
     for (const row of gridded ? this.#strays : rows) {
       const { cells, base } = row;
       const dx = cells[base] - x, dy = cells[base + 1] - y, dz = cells[base + 2] - z;
-      if (dx * dx + dy * dy + dz * dz <= squared && !row.removed) out.push(row);
+      if (dx * dx + dy * dy + dz * dz <= squared && !row.removed) out.push(row.slot);
     }
     if (!gridded) return;
 
@@ -55,9 +68,8 @@ export class SpatialIndex implements MoveWatcher {
     const left = Math.floor((x - radius) * scale), top = Math.floor((z - radius) * scale);
     const width = Math.min(side, Math.floor((x + radius) * scale) - left + 1);
     const height = Math.min(side, Math.floor((z + radius) * scale) - top + 1);
-    if (hits.length < this.#sorted.length) hits = new Int32Array(2 * this.#sorted.length);
-    const found = hits;
-    let count = 0;
+    const sorted = this.#sorted, found = out.reserve(sorted.length);
+    let count = out.length;
     for (let line = 0; line < height; line++) {
       const lineStart = ((top | 0) + line & side - 1) * side;
       // A line of cells is one run of rows, or two where it wraps.
@@ -68,15 +80,12 @@ export class SpatialIndex implements MoveWatcher {
         for (let i = starts[lineStart + column]; i < end; i++) {
           const dx = points[3 * i] - x, dy = points[3 * i + 1] - y, dz = points[3 * i + 2] - z;
           // About half are hits, so a branch here would be guessed wrong all the time.
-          found[count] = i;
+          found[count] = sorted[i];
           count += +(dx * dx + dy * dy + dz * dz <= squared);
         }
       }
     }
-    for (let hit = 0; hit < count; hit++) {
-      const row = this.#sorted[found[hit]];
-      if (row.watcher === this) out.push(row);
-    }
+    out.length = count;
   }
 
   #build(rows: readonly Row[], radius: number): void {
@@ -89,8 +98,10 @@ export class SpatialIndex implements MoveWatcher {
     let side = 4;
     while (side * side * 4 < rows.length && side < SIDE_MAX) side *= 2;
     if (side !== this.#side) this.#starts = new Int32Array(side * side + 1);
-    if (this.#points.length < 3 * rows.length) this.#points = new Float64Array(6 * rows.length);
-    if (this.#sorted.length !== rows.length) this.#sorted = [...rows];
+    if (this.#sorted.length < rows.length) {
+      this.#sorted = new Int32Array(2 * rows.length);
+      this.#points = new Float64Array(6 * rows.length);
+    }
     this.#side = side;
     // The radius caps the cell, or one far-off entity would put all the others in a single cell.
     this.#cellsPerUnit = 1 / Math.max(1e-6, Math.min((high - low) / side, 2 * radius));
@@ -103,7 +114,7 @@ export class SpatialIndex implements MoveWatcher {
     for (let i = 0; i < rows.length; i++) {
       const row = rows[i];
       const at = --starts[this.#cellOf(row)];
-      this.#sorted[at] = row;
+      this.#sorted[row.watchedAt = at] = row.slot;
       for (let axis = 0; axis < 3; axis++) points[3 * at + axis] = row.cells[row.base + axis];
       row.watcher = this;
     }

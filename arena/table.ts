@@ -1,5 +1,6 @@
 import type { KindLayout } from "../wire/layout.ts";
 import { Row } from "../wire/row.ts";
+import type { SlotList } from "./slot_list.ts";
 import { SpatialIndex } from "./spatial_index.ts";
 
 /** Orders rows oldest first. */
@@ -9,8 +10,8 @@ export function byId(a: { id: number }, b: { id: number }): number {
 
 /**
  * The entities of one kind. Their numbers are columns of one typed array, laid out an entity at a
- * time, because both rules and the encoder read several fields of one entity together. Which slot
- * an entity has never shows: everything is listed by id.
+ * time, because both rules and the encoder read several fields of one entity together. Where in it
+ * an entity is never shows: everything is listed by id.
  */
 export class Table {
   readonly index = new SpatialIndex();
@@ -60,6 +61,7 @@ export class Table {
 
   remove(row: Row): void {
     this.#free.push(row.base);
+    this.index.forget(row);
     row.detach();
     this.#untidy = true;
     this.#handles = undefined;
@@ -67,7 +69,7 @@ export class Table {
   }
 
   /** Appends the rows within `radius` of a point, in no set order. */
-  collectNear(x: number, y: number, z: number, radius: number, out: Row[]): void {
+  collectNear(x: number, y: number, z: number, radius: number, out: SlotList): void {
     this.index.collect(this.rows, x, y, z, radius, out);
   }
 

@@ -8,11 +8,13 @@ import type { Audience, Player, World } from "./game_types.ts";
 import type { PastView } from "./history.ts";
 import type { Emitted } from "./journal.ts";
 import { botName } from "./names.ts";
+import { SlotList } from "./slot_list.ts";
 import type { SeatHolder, Stage } from "./stage.ts";
-import { byId, type Table } from "./table.ts";
+import type { Table } from "./table.ts";
 
 /** The most events that one tick may emit. */
 const EVENTS_PER_TICK_MAX = 10_000;
+const found = new SlotList();
 
 /** A world with its types erased, as the arena hands it to rules. */
 export type AnyWorld = World<Schema, unknown, unknown>;
@@ -114,9 +116,8 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
     if (!Number.isFinite(x + y + z) || !(radius >= 0)) {
       throw new ValueError(`Cannot search within ${radius} of (${x}, ${y}, ${z})`);
     }
-    const rows: Row[] = [];
-    table.collectNear(x, y, z, radius, rows);
-    return rows.sort(byId).map((row) => row.handle);
+    table.collectNear(x, y, z, radius, found.reset());
+    return this.#stage.entities.listed(found).map((row) => row.handle);
   }
 
   owned(player: Player | number, kind: string): object[] {

@@ -1,12 +1,12 @@
 import { compareValues } from "../arena/compare.ts";
 import { collectSeen, stateSeenBy } from "../arena/sight.ts";
 import type { Simulation } from "../arena/simulation.ts";
+import { SlotList } from "../arena/slot_list.ts";
 import type { GameSession } from "../client/session.ts";
 import { difference } from "../wire/blend.ts";
 import { show } from "../wire/errors.ts";
 import { copyJson } from "../wire/json.ts";
 import type { Column } from "../wire/layout.ts";
-import type { Row } from "../wire/row.ts";
 
 /**
  * Notes what a player or spectator may see of the world now. The function that it returns says how
@@ -17,8 +17,9 @@ export function captureView(
   player: number | null,
 ): (session: GameSession) => string | undefined {
   const holder = player === null ? null : simulation.stage.seat(player)?.player ?? null;
-  const rows: Row[] = [];
-  collectSeen(simulation, holder, rows);
+  const slots = new SlotList();
+  collectSeen(simulation, holder, slots);
+  const rows = simulation.stage.entities.listed(slots);
   const state = copyJson(stateSeenBy(simulation, holder), "view");
   const seen = new Map(rows.map((row) => {
     const columns = player !== null && row.owner === player

@@ -138,11 +138,11 @@ export class BitWriter {
   splice(source: BitWriter, start: number, count: number): void {
     const words = source.#words;
     const shift = start & 31;
-    for (let word = start >>> 5; count > 0; word++, count -= 32) {
-      const chunk = words[word] >>> shift | words[word + 1] << 1 << ~shift;
-      if (count >= 32) this.bits(chunk, 32);
-      else this.bits(chunk & ~(-1 << count), count);
+    let word = start >>> 5;
+    for (; count >= 32; word++, count -= 32) {
+      this.bits(words[word] >>> shift | words[word + 1] << 1 << ~shift, 32);
     }
+    this.bits((words[word] >>> shift | words[word + 1] << 1 << ~shift) & ~(-1 << count), count);
   }
 
   /** Pads with zeros to the next byte. */

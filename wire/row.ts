@@ -23,8 +23,10 @@ export class Row {
   readonly boxes: unknown[];
   removed = false;
   watcher: MoveWatcher | undefined = undefined;
-  /** Belongs to whoever broadcasts this row, to spare it a lookup by id on every tick. */
-  replicaIndex = 0;
+  /** Where its watcher has it. */
+  watchedAt = 0;
+  /** A small number that no other living row of its room has, for tables to be indexed by. */
+  slot = 0;
 
   /** Makes a row that holds its kind's defaults. */
   constructor(
@@ -76,12 +78,11 @@ export class Row {
     return entity;
   }
 
-  /** Moves the row to cells of its own, so that its handle cannot reach the slot's next tenant. */
+  /** Moves the row to cells of its own, so that its handle cannot reach their next tenant. */
   detach(): void {
     this.cells = this.cells.slice(this.base, this.base + this.kind.width);
     this.base = 0;
     this.removed = true;
-    this.watcher = undefined;
   }
 }
 

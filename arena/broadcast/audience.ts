@@ -1,6 +1,6 @@
-import type { Row } from "../../wire/row.ts";
 import { collectSeen, seesEverything } from "../sight.ts";
 import type { Simulation } from "../simulation.ts";
+import { SlotList } from "../slot_list.ts";
 import type { SeatHolder } from "../stage.ts";
 import type { Replicas } from "./replicas.ts";
 import type { Viewer } from "./viewer.ts";
@@ -12,29 +12,33 @@ export interface Departure {
   readonly destroyed: boolean;
 }
 
-const seen: Row[] = [];
+// Audiences are served one at a time, so they share what lasts no longer than that.
+const seen = new SlotList();
 const entering: number[] = [];
+const departed: readonly [Departure[], Departure[]] = [[], []];
+const stayed: [number, number] = [0, 0];
 
 /**
  * Viewers who see the same entities, and so are sent the same bits: all the spectators, all the
  * players of a game without `sight`, or else one player. Its lists mirror the clients' own.
  */
 export class Audience {
-  readonly viewers = new Set<Viewer>();
+  /** A change makes a new list, so a viewer may leave while it is walked. */
+  viewers: readonly Viewer[] = [];
   readonly replicas: Replicas;
   /** The replica indexes of the known entities with a position, and then of those without. */
   readonly lists: readonly [number[], number[]] = [[], []];
-  /** What this broadcast took from each list, in order. */
-  readonly departed: readonly [Departure[], Departure[]] = [[], []];
-  /** How many at the start of each list were known before this broadcast; the rest are new. */
-  readonly stayed: [number, number] = [0, 0];
+  /** What {@link update} took from each list, in order. Valid until another audience's. */
+  readonly departed = departed;
+  /** How many at the start of each list were known before it; the rest are new. Likewise. */
+  readonly stayed = stayed;
   readonly #simulation: Simulation;
   readonly #player: number | null;
   readonly #everything: boolean;
   #updatedAt = -1;
   #mark = 0;
   /** Entities that were destroyed in view, with the tick until which events may still name them. */
-  readonly #mourned = new Map<number, number>();
+  #mourned: Map<number, number> | undefined;
 
   /** For one player's sight, or with `null` for what spectators see. */
   constructor(simulation: Simulation, replicas: Replicas, player: number | null) {
@@ -50,7 +54,6 @@ export class Audience {
 
   /** Whether this broadcast adds or removes anything. */
   get membersChanged(): boolean {
-    const { departed, stayed } = this;
     return departed[0].length + departed[1].length > 0 || stayed[0] + stayed[1] < this.size;
   }
 
@@ -63,14 +66,16 @@ export class Audience {
   update(lagTicks: number): void {
     const { serial, membersChangedAt } = this.replicas;
     const { tick } = this.#simulation.stage;
-    if (this.#mourned.size > 0) {
+    if (this.#mourned) {
       for (const [id, until] of this.#mourned) if (tick > until) this.#mourned.delete(id);
+      if (this.#mourned.size === 0) this.#mourned = undefined;
     }
     const unchanged = this.#everything && membersChangedAt <= this.#updatedAt;
     this.#updatedAt = serial;
     for (let list = 0; list < 2; list++) {
-      if (this.departed[list].length > 0) this.departed[list].length = 0;
-      this.stayed[list] = this.lists[list].length;
+      // Popping keeps an array's memory, where setting its length would not.
+      while (departed[list].length > 0) departed[list].pop();
+      stayed[list] = this.lists[list].length;
     }
     if (unchanged) return;
 
@@ -81,12 +86,9 @@ export class Audience {
     for (const members of this.lists) {
       for (let index = 0; index < members.length; index++) marks[members[index]] = known;
     }
-    // A `sight` that threw in another room may have left its rows behind.
-    if (seen.length > 0) seen.length = 0;
-    collectSeen(this.#simulation, this.holder, seen);
-    // Popping keeps an array's memory for the next audience, where setting its length would not.
-    while (seen.length > 0) {
-      const { replicaIndex } = seen.pop()!;
+    collectSeen(this.#simulation, this.holder, seen.reset());
+    for (let i = 0, { slots, length } = seen; i < length; i++) {
+      const replicaIndex = replicas.indexOf(slots[i]);
       if (marks[replicaIndex] === known) missing--;
       else if (marks[replicaIndex] !== visible) entering.push(replicaIndex);
       marks[replicaIndex] = visible;
@@ -98,7 +100,7 @@ export class Audience {
         this.#drop(list, index, tick + lagTicks);
         missing--;
       }
-      this.stayed[list] = members.length;
+      stayed[list] = members.length;
     }
     // The spatial index's order depends on hidden entities too, so it must not reach the wire.
     if (entering.length > 1) entering.sort((a, b) => replicas.at(b).id - replicas.at(a).id);
@@ -110,7 +112,7 @@ export class Audience {
 
   /** Whether an event may name this entity. Valid from {@link update} until another audience's. */
   sees(id: number): boolean {
-    if (this.#everything || this.#mourned.has(id)) return true;
+    if (this.#everything || this.#mourned?.has(id)) return true;
     const replica = this.replicas.get(id);
     return replica !== undefined && this.replicas.marks[replica.index] === this.#mark;
   }
@@ -120,7 +122,7 @@ export class Audience {
     const { id, row: { removed: destroyed } } = this.replicas.at(members[index]);
     members[index] = members[members.length - 1];
     members.pop();
-    this.departed[list].push({ id, index, destroyed });
-    if (destroyed && !this.#everything) this.#mourned.set(id, mournUntil);
+    departed[list].push({ id, index, destroyed });
+    if (destroyed && !this.#everything) (this.#mourned ??= new Map()).set(id, mournUntil);
   }
 }

@@ -58,13 +58,15 @@ export class Broadcaster {
     const audience = this.#audiences.get(key) ??
       new Audience(this.#simulation, this.#replicas, key);
     this.#audiences.set(key, audience);
-    audience.viewers.add(viewer);
+    audience.viewers = [...audience.viewers, viewer];
   }
 
   remove(viewer: Viewer): void {
     const key = this.#keyOf(viewer);
-    const viewers = this.#audiences.get(key)?.viewers;
-    if (viewers?.delete(viewer) && viewers.size === 0) this.#audiences.delete(key);
+    const audience = this.#audiences.get(key);
+    if (!audience) return;
+    audience.viewers = audience.viewers.filter((other) => other !== viewer);
+    if (audience.viewers.length === 0) this.#audiences.delete(key);
   }
 
   /**

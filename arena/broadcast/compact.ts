@@ -114,7 +114,8 @@ export class CompactEncoder {
     let changed = false;
     for (const row of viewer.player === null ? [] : stage.entities.ownedBy(viewer.player)) {
       if (row.kind.exactColumns.length === 0) continue;
-      const replica = this.#audience.replicas.at(row.replicaIndex);
+      const { replicas } = this.#audience;
+      const replica = replicas.at(replicas.indexOf(row.slot));
       if (fresh || !replica.own) replica.own = new OwnFields(row.kind, this.#layout.tickRate > 0);
       changed = replica.own.write(out, row) || changed;
     }

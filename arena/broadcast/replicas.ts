@@ -47,6 +47,7 @@ export class Replicas {
   /** One that has gone stays here until its index is taken, which is never in the same broadcast. */
   readonly #byIndex: Replica[] = [];
   readonly #freeIndexes: number[] = [];
+  readonly #indexBySlot: number[] = [];
   /** Where each one's numbers are in its table's cells. */
   readonly #bases: number[] = [];
   readonly #teleports: number[] = [];
@@ -62,6 +63,11 @@ export class Replicas {
 
   at(index: number): Replica {
     return this.#byIndex[index];
+  }
+
+  /** The index of the replica of the row with this `slot`. */
+  indexOf(slot: number): number {
+    return this.#indexBySlot[slot];
   }
 
   /** The replica of a living entity, which has one from the first broadcast after it spawned. */
@@ -170,7 +176,7 @@ export class Replicas {
       roll.version = table.version;
       while (indexes.length > 0) formerly.push(this.#byIndex[indexes.pop()!]);
       for (const row of table.rows) {
-        const known = this.#byIndex[row.replicaIndex];
+        const known = this.#byIndex[this.#indexBySlot[row.slot] ?? 0];
         const replica = known?.row === row ? known : this.#adopt(row);
         replica.foundAt = this.serial;
         indexes.push(replica.index);
@@ -188,7 +194,10 @@ export class Replicas {
     // After a rollback an entity that viewers know can be in a new row.
     const replica = this.#byId.get(row.id) ?? this.#create(row);
     replica.row = row;
-    this.#bases[row.replicaIndex = replica.index] = row.base;
+    this.#bases[replica.index] = row.base;
+    // With no holes, which would slow every read.
+    while (this.#indexBySlot.length < row.slot) this.#indexBySlot.push(0);
+    this.#indexBySlot[row.slot] = replica.index;
     return replica;
   }
 

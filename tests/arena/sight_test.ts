@@ -1,4 +1,4 @@
-import { defineGame, defineSchema, shape, t } from "tickwire";
+import { defineGame, defineSchema, shape, t, type World } from "tickwire";
 import { assertNoLeak, simulate } from "tickwire/testing";
 import type { Sight } from "../../arena/game_types.ts";
 import {
@@ -212,6 +212,16 @@ for (const format of ["plain", "compact"] as const) {
 Deno.test("a radius that is not a number fails the room rather than showing everything", () => {
   const match = simulate(fog({ radius: (_world, viewer) => [10][viewer.id + 1] }));
   assertThrows(() => match.join(), Error, "sight.radius() must return");
+});
+
+Deno.test("spawning from sight or view fails the room rather than showing the wrong entity", () => {
+  const radius = (world: Pick<World<typeof schema>, "all">) => {
+    (world as World<typeof schema>).spawn("flag");
+    return 10;
+  };
+  assertThrows(() => simulate(fog({ radius })).join(), Error, "sight must only read");
+  const view: Rules["view"] = (_state, _viewer, world) => ({ round: radius(world) });
+  assertThrows(() => simulate(fog(undefined, { view })).join(), Error, "view() must only read");
 });
 
 Deno.test("a bot gets only its seat's view, and a memory of its own", () => {
