@@ -106,7 +106,7 @@ export class Room<V extends Venue = Venue> {
     if (admission.schema && fingerprint && admission.schema !== fingerprint) {
       throw new Refusal("schema_mismatch", "The client was built for another version of this game");
     }
-    const { token, format, canHost } = admission;
+    const { token, format, canHost, brief } = admission;
     const why = token !== undefined
       ? undefined
       : admission.watch
@@ -117,13 +117,13 @@ export class Room<V extends Venue = Venue> {
       const message = `Too many spectators: the limit is ${spectatorsMax} (spectatorsPerRoom)`;
       throw new Refusal("rate_limited", message, { retry: true });
     }
-    if (why) return this.#attach(connection, undefined, { format, you: null, why });
+    if (why) return this.#attach(connection, undefined, { format, brief, you: null, why });
 
     const claim = token === undefined ? this.#claim(admission) : this.#resume(token, admission);
     if (!claim.seated) this.venue.seat(claim.player, claim.name, claim.data);
     claim.seated = true;
     const you = { player: claim.player, name: claim.name, token: claim.token };
-    return this.#attach(connection, claim, { format, canHost, you });
+    return this.#attach(connection, claim, { format, canHost, brief, you });
   }
 
   /** Takes a person's seat from them for good. Says whether a person held it. */

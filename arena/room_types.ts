@@ -49,6 +49,8 @@ export interface Admission extends Applicant {
   readonly token?: string;
   /** Whether they could run the game, should a player-hosted room need a new host. */
   readonly canHost?: boolean;
+  /** Whether they can do without `hello.entities`, if their format is compact. */
+  readonly brief?: boolean;
   /** The fingerprint of the schema that they expect. */
   readonly schema?: string;
 }

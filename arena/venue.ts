@@ -12,7 +12,7 @@ import type { Format, WatchReason, You } from "../wire/sim_events.ts";
 
 /** Who is looking through a connection: a seat's holder, or a spectator and why. */
 export type Identity =
-  & { readonly format: Format; readonly canHost?: boolean }
+  & { readonly format: Format; readonly canHost?: boolean; readonly brief?: boolean }
   & ({ readonly you: You; readonly why?: undefined } | {
     readonly you: null;
     readonly why: WatchReason;

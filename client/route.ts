@@ -75,6 +75,7 @@ export class Route {
       schema: this.#schema,
       private: this.#options.private,
       options: options as JsonObject | undefined,
+      brief: true,
       ...{ name, auth, variation, format },
     };
   }

@@ -30,6 +30,8 @@ export interface JoinRequest {
   readonly private: boolean;
   /** Whether the client could take over a player-hosted room. */
   readonly canHost: boolean;
+  /** Whether a compact client can do without `hello.entities`. */
+  readonly brief: boolean;
   readonly options?: JsonObject;
   readonly name?: string;
   readonly auth?: Json;
@@ -90,6 +92,7 @@ export function readJoin(message: JsonObject): JoinRequest {
     host: choice("host", "server", "player"),
     private: choice("private", false, true),
     canHost: choice("canHost", false, true),
+    brief: choice("brief", false, true),
     variation: read<number>("variation", "a whole number from 0 to 65535", isVariation) ?? 0,
     options: read("options", "an object", isRecord),
     name: text("name"),

@@ -110,7 +110,9 @@ export class Broadcaster {
       const fresh = serving === "hello";
       if (fresh) {
         const list = (): string => JSON.stringify(helloEntities(audience, player));
-        const entities = player === null ? publicEntities ??= list() : list();
+        // The snapshot that follows has every entity too, in a fifth of the bytes.
+        const brief = viewer.compact && viewer.identity.brief;
+        const entities = brief ? "[]" : player === null ? publicEntities ??= list() : list();
         this.#greet(viewer, entities, this.#viewOf(player), nowMs);
       }
       const state = fresh || !stage.rules.view ? undefined : viewer.diffState(this.#viewOf(player));

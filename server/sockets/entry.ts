@@ -75,7 +75,7 @@ export async function letIn(
   join: JoinRequest,
   { registry, lobby, hooks }: EntryServices,
 ): Promise<void> {
-  const { role, format, schema, token, name, auth, canHost, host } = join;
+  const { role, format, schema, token, name, auth, canHost, brief, host } = join;
   const { peer } = entrant;
   const find = async (
     need: Omit<Arrival, "peer" | "path"> = {},
@@ -93,6 +93,7 @@ export async function letIn(
       token,
       name,
       canHost,
+      brief,
       address: peer.network,
       cookie,
     });
@@ -104,7 +105,7 @@ export async function letIn(
   const applicant = await hooks.authenticate(peer, credentials, lobby.vouched(credentials));
   const verdict = { credentials, data: applicant.data ?? null };
   if (!entrant.present) return;
-  const admission = { ...applicant, format, schema, canHost, watch: role === "watch" };
+  const admission = { ...applicant, format, schema, canHost, brief, watch: role === "watch" };
   if (role === "join" || role === "watch") {
     const room = await find({ publicOnly: route === "watch", verdict });
     if (!room || (route === "watch" && room.creation.private)) throw noSuchRoom(id);

@@ -47,6 +47,20 @@ testOnBoth("a mute watcher gets hello and 20 true frames a second", async (rig) 
   assert(late.messages[0].entities.length > 0 && late.events("entity_removed").length > 0);
 });
 
+testOnBoth("hello lists the entities unless a compact client asks for it brief", async (rig) => {
+  await using it = await rig({ games: [churn] });
+  const first = await it.open("/watch/churn/main");
+  await it.tickUntil(() => first.frames.length >= 10);
+  const cases = [["compact", true, false], ["compact", false, true], ["plain", true, true]];
+  for (const [format, brief, listed] of cases) {
+    const client = await it.open("/play/churn/main");
+    client.send({ type: "join", role: "watch", format, brief });
+    await it.tickUntil(() => client.frames.length > 0);
+    assertEquals(client.messages[0].entities.length > 0, listed);
+    assert(decodeHeader(client.frames[0]).count > 0);
+  }
+});
+
 testOnBoth("an unwatched world stands still and holds no timer", async (rig) => {
   await using it = await rig({ games: [churn] });
   const watcher = await it.open("/watch/churn/main?format=compact");
