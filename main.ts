@@ -6,18 +6,16 @@
 import type {} from "./packed.ts";
 import { run } from "./server/cli/run.ts";
 import { namingAdvice, ownModule } from "./server/installation.ts";
-import { runInit } from "./tools/init/command.ts";
 
 const SAMPLES = ["galaxy", "skirmish", "dice"].map((name) => ownModule(`games/${name}/game`));
 
 async function main(args: readonly string[]): Promise<number> {
   const advice = namingAdvice();
   if (advice) console.error(advice);
-  if (args[0] === "init") return runInit(args.slice(1));
-  if (args[0] !== "load") return await run(args, SAMPLES);
-  // It brings the client library with it, which a server has no use for.
-  const { runLoad } = await import("./tools/load/command.ts");
-  return await runLoad(args.slice(1));
+  // A server has no use for these two, or for the client library that the second brings.
+  if (args[0] === "init") return (await import("./tools/init/command.ts")).runInit(args.slice(1));
+  if (args[0] === "load") return (await import("./tools/load/command.ts")).runLoad(args.slice(1));
+  return await run(args, SAMPLES);
 }
 
 // Exiting outright, because a socket whose peer is silent would keep the process alive.

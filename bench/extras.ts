@@ -5,10 +5,11 @@
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { type Figures, measure, type RunOptions, startRig } from "./measure.ts";
+import { type Figures, measure, measureRound, type RunOptions, startRig } from "./measure.ts";
 import { figure, table } from "./report.ts";
-import { COLYSEUS, pathOf, TICKWIRE, type Variant } from "./servers.ts";
-import { CROWD, ROOMS, SWARM, type Workload } from "./workloads.ts";
+import { BARE, CAPPED_COLYSEUS, COLYSEUS, pathOf, TICKWIRE, type Variant } from "./servers.ts";
+import { medians } from "./statistics.ts";
+import { CROWD, ROOMS, ROOMS_AIM, SWARM, type Workload } from "./workloads.ts";
 
 type Line = [what: string, measured: string, goal: string];
 
@@ -16,6 +17,7 @@ const IDLE_ROOMS = 2000;
 /** The longest that a ticking room goes between checkpoints. */
 const CHECKPOINT_SECONDS = 60;
 const WARM_UP_ROOMS = 200;
+const FLOOR_ROUNDS = 3;
 /** A room seats 1,024 at most. */
 const CROWD_STEPS = [100, 150, 200, 250, 300, 400, 500, 600, 800, 1000];
 
@@ -28,6 +30,8 @@ export async function measureExtras(options: RunOptions): Promise<string> {
     () => allocation(options),
     () => idleRooms(options),
     () => withCheckpoints(options),
+    () => floor(ROOMS, options),
+    () => floor(ROOMS_AIM, options),
     () => capacity(TICKWIRE, options),
     () => capacity(COLYSEUS, options),
   ];
@@ -83,6 +87,26 @@ async function withCheckpoints(options: RunOptions): Promise<Line[]> {
   const figures = await measure(TICKWIRE, SWARM, { ...options, seconds: CHECKPOINT_SECONDS });
   const cost = `${figure(figures.cpuUsPerClientTick)} µs/client/tick, ${figure(figures.rssMb)} MB`;
   return [[`\`swarm\` for ${CHECKPOINT_SECONDS} s, checkpoints and all`, cost, ""]];
+}
+
+/** The best that any server on Deno's sockets could do, and memory with the same young heap. */
+async function floor(workload: Workload, options: RunOptions): Promise<Line[]> {
+  const variants = [CAPPED_COLYSEUS, TICKWIRE, BARE];
+  const rounds: Figures[][] = [];
+  while (rounds.length < FLOOR_ROUNDS) {
+    rounds.push(await measureRound(rounds.length, variants, workload, options));
+  }
+  const all = variants.map((_, which) => medians(rounds.map((it) => it[which])));
+  const each = (key: keyof Figures): string => all.map((it) => figure(it[key])).join(", ");
+  const best = figure(all[0].cpuUsPerClientTick / all[2].cpuUsPerClientTick);
+  return [
+    [
+      `\`${workload.name}\` CPU: Colyseus, Tickwire, bare sockets`,
+      `${each("cpuUsPerClientTick")} µs: a ratio of ${best} at best`,
+      "",
+    ],
+    [`\`${workload.name}\` memory, all with the heap flag`, `${each("rssMb")} MB`, ""],
+  ];
 }
 
 /** Rooms of 16 entities whose player has dropped, so that they wait out the seat's grace. */

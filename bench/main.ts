@@ -7,7 +7,7 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { chartOf } from "./chart.ts";
 import { measureExtras } from "./extras.ts";
-import { type Figures, measure, type RunOptions } from "./measure.ts";
+import { type Figures, measureRound, type RunOptions } from "./measure.ts";
 import { machine, publish, writeDoc } from "./publish.ts";
 import { figuresTable, jsonOf, ratiosTable, type Result } from "./report.ts";
 import { VARIANTS } from "./servers.ts";
@@ -18,7 +18,7 @@ const USAGE = `Usage: deno task bench [flags]
 
   --workload NAME  Only this one; may be repeated (${CONTESTS.map((it) => it.name).join(", ")})
   --rounds N       Runs of each server on each workload (3)
-  --seconds N      How long each run is measured, after as long a warm-up (3.5)
+  --seconds N      How long each run is measured, after a warm-up of twice that (2.75)
   --json FILE      Write the medians as JSON
   --extras         Measure scaling, idle rooms, capacity and the client's size instead
   --docs           Write the results into docs/benchmark.md
@@ -39,7 +39,7 @@ function readFlags() {
       help: { type: "boolean" },
     },
   });
-  const [rounds, seconds] = [Number(values.rounds ?? 3), Number(values.seconds ?? 3.5)];
+  const [rounds, seconds] = [Number(values.rounds ?? 3), Number(values.seconds ?? 2.75)];
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error("--rounds must be 1 or more");
   if (!(seconds >= 0.5 && seconds <= 600)) throw new Error("--seconds must be from 0.5 to 600");
   const contests = values.workload.map((name) => {
@@ -55,38 +55,36 @@ function readFlags() {
   return { ...values, rounds, seconds, budgetMs, contests: contests[0] ? contests : CONTESTS };
 }
 
-/** Each round runs everything once, starting with another server, so that drift hits all alike. */
 async function compare(
   contests: readonly Contest[],
   rounds: number,
   budgetMs: number,
   options: RunOptions,
 ): Promise<{ results: Result[]; rounds: number }> {
-  const runs = contests.map(() => VARIANTS.map((): Figures[] => []));
+  const runs = contests.map((): Figures[][] => []);
   let round = 0;
   do {
     for (const [index, contest] of contests.entries()) {
-      for (let turn = 0; turn < VARIANTS.length; turn++) {
-        const which = (round + turn) % VARIANTS.length;
-        const figures = await measure(VARIANTS[which], contest, options);
-        runs[index][which].push(figures);
-        const cost = `${figures.cpuUsPerClientTick.toFixed(1)} µs`;
-        console.error(`Round ${round + 1}, ${contest.name}, ${VARIANTS[which].label}: ${cost}`);
-      }
+      runs[index].push(await measureRound(round, VARIANTS, contest, options));
     }
   } while (++round < rounds && performance.now() / round * (round + 1) < budgetMs);
   const results = contests.flatMap((contest, index) =>
-    VARIANTS.map((variant, which) => ({ contest, variant, ...medians(runs[index][which]) }))
+    VARIANTS.map((variant, which) => ({
+      contest,
+      variant,
+      ...medians(runs[index].map((it) => it[which])),
+    }))
   );
   return { results, rounds: round };
 }
 
 async function run(flags: ReturnType<typeof readFlags>): Promise<void> {
   const { seconds, contests, json, docs } = flags;
-  const options = { warmUpSeconds: seconds, seconds };
+  // V8 goes on compiling either server for some five seconds.
+  const options = { warmUpSeconds: 2 * seconds, seconds };
   if (flags.help) return console.log(USAGE);
   if (flags.extras) {
-    const text = `${await measureExtras(options)}\n\nSingle runs of ${seconds} s, on ${machine()}.`;
+    const text = `${await measureExtras(options)}\n\nRuns of ${seconds} s, on ${machine()}.`;
     console.log(text);
     if (docs) await publish("extras", text);
     return;

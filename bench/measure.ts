@@ -74,6 +74,23 @@ export function measure(
   });
 }
 
+/** Runs each variant once, starting with another in each round, so that drift hits all alike. */
+export async function measureRound(
+  round: number,
+  variants: readonly Variant[],
+  workload: Workload,
+  options: RunOptions,
+): Promise<Figures[]> {
+  const results: Figures[] = [];
+  for (let turn = 0; turn < variants.length; turn++) {
+    const which = (round + turn) % variants.length;
+    results[which] = await measure(variants[which], workload, options);
+    const cost = `${results[which].cpuUsPerClientTick.toFixed(1)} µs`;
+    console.error(`Round ${round + 1}, ${workload.name}, ${variants[which].label}: ${cost}`);
+  }
+  return results;
+}
+
 async function attempt(
   variant: Variant,
   workload: Workload,

@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { HEAP_FLAG } from "../server/heap.ts";
 
 /** One way to run the benchmark's game. */
 export interface Variant {
@@ -16,7 +17,15 @@ export function pathOf(file: string): string {
 
 /** What `deno task start` runs, with only a free port and these flags. */
 function tickwire(label: string, ...flags: string[]): Variant {
-  const start = ["-A", "--config", pathOf("../deno.json"), pathOf("../main.ts"), "--port", "0"];
+  const start = [
+    HEAP_FLAG,
+    "-A",
+    "--config",
+    pathOf("../deno.json"),
+    pathOf("../main.ts"),
+    "--port",
+    "0",
+  ];
   return { label, server: "tickwire", args: [...start, ...flags, pathOf("tickwire/game.ts")] };
 }
 
@@ -26,11 +35,14 @@ export const COLYSEUS: Variant = {
   args: ["-A", "--config", pathOf("deno.json"), pathOf("colyseus/server.ts")],
 };
 
+/** With the one engine flag that `deno task start` passes. */
+export const CAPPED_COLYSEUS: Variant = { ...COLYSEUS, args: [HEAP_FLAG, ...COLYSEUS.args] };
+
 /** Sockets and no game. */
 export const BARE: Variant = {
   label: "Bare sockets",
   server: "bare",
-  args: ["-A", "--config", pathOf("deno.json"), pathOf("bare/server.ts")],
+  args: [HEAP_FLAG, "-A", "--config", pathOf("deno.json"), pathOf("bare/server.ts")],
 };
 
 /** With default settings: the one that the goals and `--json` are about. */

@@ -25,6 +25,7 @@ export interface Contest extends Workload {
 }
 
 export const ROOMS = { name: "rooms", rooms: 20, clients: 16, others: 0, tickRate: 30, sideM: 60 };
+export const ROOMS_AIM = { ...ROOMS, name: "rooms-aim", aiming: true };
 export const CROWD = {
   name: "crowd",
   rooms: 1,
@@ -46,7 +47,7 @@ export const SWARM = {
 
 export const CONTESTS: readonly Contest[] = [
   { ...ROOMS, goal: { cpu: 2, bytes: 4 } },
-  { ...ROOMS, name: "rooms-aim", aiming: true, goal: { cpu: 1.3, bytes: 4 } },
+  { ...ROOMS_AIM, goal: { cpu: 1.3, bytes: 4 } },
   { ...CROWD, goal: { cpu: 3.5, bytes: 8 } },
   { ...CROWD, name: "crowd-curved", curved: true, goal: { cpu: 3, bytes: 5 } },
   { ...SWARM, goal: { cpu: 4, bytes: 12 } },

@@ -10,7 +10,8 @@ COPY --chown=deno:deno . .
 # packages in the image, so that a container downloads nothing.
 RUN deno install --frozen && deno bundle --quiet --platform=browser static/main.ts > /dev/null
 
-ENV TICKWIRE_HOST=0.0.0.0 TICKWIRE_DATA=/data TICKWIRE_LOG_FORMAT=json DENO_NO_UPDATE_CHECK=1
+ENV TICKWIRE_HOST=0.0.0.0 TICKWIRE_DATA=/data TICKWIRE_LOG_FORMAT=json DENO_NO_UPDATE_CHECK=1 \
+  DENO_V8_FLAGS=--max-semi-space-size=8
 VOLUME /data
 EXPOSE 8000
 

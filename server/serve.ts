@@ -5,7 +5,7 @@ import { show } from "../wire/errors.ts";
 import { Admin } from "./admin.ts";
 import type { Backend } from "./cluster/directory.ts";
 import { checkLease } from "./cluster/membership.ts";
-import { ClusterNode } from "./cluster/node.ts";
+import type { ClusterNode } from "./cluster/node.ts";
 import { SessionCookies } from "./cookie.ts";
 import { adminRoutes } from "./dashboard/admin_routes.ts";
 import { dashboardRoutes } from "./dashboard/page_routes.ts";
@@ -95,6 +95,17 @@ async function natsBackend({ nats }: ServeOptions, log: Logger): Promise<Backend
   return await openNats(nats, log);
 }
 
+/** Nor does a server that is alone load the cluster's code. */
+async function clusterNode(
+  backend: Backend,
+  { leaseMs = backend.leaseMs }: ServeOptions,
+  clock: Clock,
+  log: Logger,
+): Promise<ClusterNode> {
+  const { ClusterNode } = await import("./cluster/node.ts");
+  return new ClusterNode({ ...backend, leaseMs }, clock, log);
+}
+
 async function start(
   platform: Platform,
   options: ServeOptions,
@@ -102,8 +113,7 @@ async function start(
   log: Logger,
 ): Promise<Server> {
   const { backend, clock = systemClock } = platform;
-  const node = backend &&
-    new ClusterNode({ ...backend, leaseMs: options.leaseMs ?? backend.leaseMs }, clock, log);
+  const node = backend && await clusterNode(backend, options, clock, log);
   const exposure = exposureOf(options, node && ((peer) => node.siblings(peer)));
   const { transport = TRANSPORTS[exposure.transport] } = platform;
   const quotas = readOption("limits", () => new Quotas(options.limits, clock));

@@ -7,6 +7,7 @@
 import { tmpdir } from "node:os";
 import process from "node:process";
 import { childEnv } from "../child_env.ts";
+import { HEAP_FLAG } from "../heap.ts";
 import type { Logger } from "../log.ts";
 import { end, signal } from "./children.ts";
 
@@ -112,9 +113,10 @@ class Worker {
     const { args, publicUrl, data } = this.#plan;
     const own = ["--port", String(this.#port)];
     if (publicUrl) own.push("--public-url", publicUrlOf(publicUrl, this.number, this.#port));
+    const heap = Deno.env.has("DENO_V8_FLAGS") ? [] : [HEAP_FLAG];
     const startedAtMs = performance.now();
     const child = this.#child = new Deno.Command(Deno.execPath(), {
-      args: ["run", ...permissionFlags(data), Deno.mainModule, ...args, ...own],
+      args: ["run", ...heap, ...permissionFlags(data), Deno.mainModule, ...args, ...own],
       env: { ...childEnv(), [WORKER_VARIABLE]: String(this.number) },
       stdin: "piped",
       stdout: "piped",

@@ -3,10 +3,10 @@ import { chartOf } from "../../bench/chart.ts";
 import { measure } from "../../bench/measure.ts";
 import { withSection } from "../../bench/publish.ts";
 import { jsonOf, ratiosTable } from "../../bench/report.ts";
-import { COLYSEUS, TICKWIRE, VARIANTS } from "../../bench/servers.ts";
+import { BARE, COLYSEUS, TICKWIRE, VARIANTS } from "../../bench/servers.ts";
 import { createWalker, walk } from "../../bench/simulation.ts";
 import { medians } from "../../bench/statistics.ts";
-import { CONTESTS, CROWD } from "../../bench/workloads.ts";
+import { CONTESTS, CROWD, ROOMS } from "../../bench/workloads.ts";
 import {
   assert,
   assertAlmostEquals,
@@ -70,6 +70,20 @@ Deno.test("results become medians, ratios that own up to a miss, JSON and a char
   const page = withSection("a <!-- x -->old<!-- /x --> b", "x", "new");
   assertEquals(page, "a <!-- x -->\n\nnew\n\n<!-- /x --> b");
   assertThrows(() => withSection(page, "y", ""), Error, "<!-- y -->");
+});
+
+testWith("permissions", "Tickwire is measured with the engine flags of the start task", () => {
+  const { tasks } = JSON.parse(Deno.readTextFileSync(new URL("../../deno.json", import.meta.url)));
+  const engine = (args: readonly string[]) => args.filter((it) => it.startsWith("--v8-flags"));
+  assertEquals(engine(TICKWIRE.args), engine(tasks.start.split(" ")));
+  assertEquals(engine(COLYSEUS.args), []);
+});
+
+testWith("permissions", "the bare server sends each client 20 bytes a tick", async () => {
+  const workload = { ...ROOMS, rooms: 2, clients: 2 };
+  const figures = await measure(BARE, workload, { warmUpSeconds: 0, seconds: 0.5 });
+  assertAlmostEquals(figures.bytesPerClientSecond / figures.tickHz, 20, 10);
+  assert(figures.messagesUpPerClientSecond > 0);
 });
 
 for (const variant of VARIANTS) {

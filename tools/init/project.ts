@@ -5,6 +5,7 @@
  */
 import { isAbsolute, join, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { HEAP_FLAG } from "../../server/heap.ts";
 import { PACKED, ROOT } from "../../server/installation.ts";
 
 const THREE_VERSION = "0.188.0";
@@ -73,7 +74,7 @@ function forPackage(path: string): Record<string, unknown> {
 
 function tasks(cli: string, first = ""): Record<string, string> {
   return {
-    start: `${first}deno run ${PERMISSIONS} ${cli} ${GAME}`,
+    start: `${first}deno run ${HEAP_FLAG} ${PERMISSIONS} ${cli} ${GAME}`,
     dev: `${first}deno run -A ${cli} dev ${GAME}`,
     test: `${first}deno test`,
   };
