@@ -83,7 +83,11 @@ export class Scalar implements Codec {
   toCode(cell: number): number {
     if (this.#type === "f64") return cell + 0;
     if (this.#type === "f32") return Math.fround(Math.min(F32_MAX, Math.max(-F32_MAX, cell))) + 0;
-    if (this.#type === "angle") return Math.round(cell % TAU * this.scale) & ~(-1 << this.#width);
+    if (this.#type === "angle") {
+      // A remainder of doubles is slow, and most angles need none.
+      const turned = Math.abs(cell) < TAU ? cell : cell % TAU;
+      return Math.round(turned * this.scale) & ~(-1 << this.#width);
+    }
     const code = Math.min(CODE_MAX, Math.max(-CODE_MAX, Math.round(cell * this.scale)));
     return code - this.#lowCode + 0;
   }

@@ -97,11 +97,12 @@ export class PlainEncoder {
       list.forEach((replicaIndex, index) => {
         const replica = replicas.at(replicaIndex);
         const teleported = replica.teleportedAt === replicas.serial;
+        const changed = replicas.changed(replica);
         if (index >= stayed[which]) {
           events.push({ type: "entity_created", entity: wireEntity(replica, index, player) });
-        } else if (replica.dirty || teleported) {
+        } else if (changed.length > 0 || teleported) {
           const own = player !== null && replica.row.owner === player;
-          const columns = replica.changed.filter((column) => own || column.visibility === "public");
+          const columns = changed.filter((column) => own || column.visibility === "public");
           const change = { id: replica.id, ...(teleported && { teleported: true }) };
           wireFields(replica, columns, change);
           if (columns.length > 0 || teleported) changes.push(change);

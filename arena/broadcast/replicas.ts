@@ -1,4 +1,5 @@
 import { bitLength, BitWriter } from "../../wire/bits.ts";
+import type { Column } from "../../wire/layout.ts";
 import {
   GRAINS,
   Move,
@@ -11,7 +12,8 @@ import {
 import type { Row } from "../../wire/row.ts";
 import type { Stage } from "../stage.ts";
 import type { Table } from "../table.ts";
-import { hasFields, Replica } from "./replica.ts";
+import { Replica } from "./replica.ts";
+import { SentFields } from "./sent_fields.ts";
 
 /**
  * Every entity's bits for the broadcast being made, which viewers' messages are spliced from. A
@@ -22,7 +24,9 @@ const pool = new BitWriter();
 /** The replicas of one table's rows, as of one version of it. */
 interface Roll {
   readonly table: Table;
+  readonly fields: SentFields;
   version: number;
+  /** In the order of the table's rows. */
   readonly indexes: number[];
 }
 
@@ -31,7 +35,7 @@ interface Roll {
  *
  * What every broadcast reads of every entity is in flat arrays, by a replica's **index**. Between
  * two ticks the processor's caches go cold, and it can stream an array where it would wait for each
- * object. An entity that has only a position is encoded, and sent, without touching one.
+ * object. An entity whose fields are all numbers is encoded, and sent, without touching one.
  */
 export class Replicas {
   /** Counts broadcasts. */
@@ -50,6 +54,7 @@ export class Replicas {
   readonly #indexBySlot: number[] = [];
   /** Where each one's numbers are in its table's cells. */
   readonly #bases: number[] = [];
+  readonly #places: number[] = [];
   readonly #teleports: number[] = [];
   readonly #tracks: number[] = [];
   /** Where each one's update is in the pool. An entity that did as expected has no bits. */
@@ -58,7 +63,12 @@ export class Replicas {
 
   constructor(stage: Stage) {
     this.#stage = stage;
-    this.#rolls = stage.entities.tables.map((table) => ({ table, version: -1, indexes: [] }));
+    this.#rolls = stage.entities.tables.map((table) => ({
+      table,
+      fields: new SentFields(table.kind),
+      version: -1,
+      indexes: [],
+    }));
   }
 
   at(index: number): Replica {
@@ -77,6 +87,11 @@ export class Replicas {
 
   hasUpdate(index: number): boolean {
     return this.#updateBits[index] > 0;
+  }
+
+  /** The fields besides the position that changed in this broadcast, secrets aside. */
+  changed({ kind, place }: Replica): readonly Column[] {
+    return this.#rolls[kind.index].fields.changed(place, this.serial);
   }
 
   /** Starts a broadcast: encodes every entity's update into the pool. */
@@ -119,7 +134,7 @@ export class Replicas {
       pool.bits(replica.kind.index, bitLength(this.#rolls.length - 1));
       pool.gamma((replica.row.owner ?? -1) + 1);
       if (replica.kind.placed) writeMotion(pool, this.#tracks, index * TRACK_LENGTH);
-      replica.writeFields(pool);
+      this.#rolls[replica.kind.index].fields.write(pool, replica.place);
       replica.entryBits = pool.length - replica.entryAt;
     }
     out.splice(pool, replica.entryAt, replica.entryBits);
@@ -133,35 +148,36 @@ export class Replicas {
    * if it has no position, or that flag is set: for each public field, a flag and then its change
    * ```
    */
-  #encode({ table: { kind, cells }, indexes }: Roll): void {
+  #encode({ table: { kind, cells, rows }, fields, indexes }: Roll): void {
     const bases = this.#bases, teleports = this.#teleports, tracks = this.#tracks;
     const { placed, width } = kind;
     const scale = GRAINS / kind.precision;
-    const compared = hasFields(kind);
+    const compared = fields.columns.length > 0;
+    const { serial } = this;
     const flagged = placed && kind.publicColumns.length > 0;
     // A turn-based room cannot reckon, because it does not send every viewer every broadcast.
     const reckon = this.#stage.layout.tickRate > 0;
 
     for (let i = 0; i < indexes.length; i++) {
       const index = indexes[i];
+      const base = bases[index];
       let move = Move.None;
       if (placed) {
-        const base = bases[index];
         move = trackMotion(tracks, index * TRACK_LENGTH, cells, base, scale);
         if (!reckon && move !== Move.None) move = Move.Place;
         if (cells[base + width - 1] !== teleports[index]) {
           teleports[index] = cells[base + width - 1];
-          this.#byIndex[index].teleportedAt = this.serial;
+          this.#byIndex[index].teleportedAt = serial;
           move = Move.Jump;
         }
       }
-      const changed = compared && this.#byIndex[index].compareFields();
+      const changed = compared && fields.compare(this.#places[index], serial, rows[i], cells, base);
       const start = pool.length;
       if (move !== Move.None || changed) {
         this.#updateAt[index] = start;
         if (placed) writeMove(pool, tracks, index * TRACK_LENGTH, move);
         if (flagged) pool.flag(changed);
-        if (changed) this.#byIndex[index].writeChanges(pool);
+        if (changed) fields.writeChanges(pool, this.#places[index], serial);
       }
       this.#updateBits[index] = pool.length - start;
     }
@@ -182,10 +198,11 @@ export class Replicas {
         indexes.push(replica.index);
       }
     }
-    for (const { id, index, foundAt } of formerly) {
+    for (const { id, kind, index, place, foundAt } of formerly) {
       if (foundAt === this.serial) continue;
       this.#byId.delete(id);
       this.#freeIndexes.push(index);
+      this.#rolls[kind.index].fields.remove(place);
       this.membersChangedAt = this.serial;
     }
   }
@@ -203,8 +220,9 @@ export class Replicas {
 
   #create(row: Row): Replica {
     const index = this.#freeIndexes.pop() ?? this.#byIndex.length;
-    const replica = this.#byIndex[index] = new Replica(row, index);
     const { kind, cells, base } = row;
+    const place = this.#places[index] = this.#rolls[kind.index].fields.add(row);
+    const replica = this.#byIndex[index] = new Replica(row, index, place);
     this.#byId.set(row.id, replica);
     this.membersChangedAt = this.serial;
     this.marks[index] = this.#updateAt[index] = this.#updateBits[index] = 0;
