@@ -16,9 +16,11 @@ const NONE: readonly Row[] = [];
 export class EntityStore {
   readonly tables: readonly Table[];
   nextId = 1;
+  /** Rises whenever a row comes or goes. */
+  version = 0;
   idSource: IdSource | undefined;
   readonly #byId = new Map<number, Row>();
-  readonly #bySlot: Row[] = [];
+  readonly #bySlot: (Row | undefined)[] = [];
   readonly #freeSlots: number[] = [];
   readonly #byOwner: (readonly Row[] | undefined)[] = [];
 
@@ -32,13 +34,13 @@ export class EntityStore {
 
   /** The living row with this `slot`. */
   at(slot: number): Row {
-    return this.#bySlot[slot];
+    return this.#bySlot[slot]!;
   }
 
   /** The listed rows, by id. */
   listed({ slots, length }: SlotList): Row[] {
     const rows: Row[] = [];
-    for (let i = 0; i < length; i++) rows.push(this.#bySlot[slots[i]]);
+    for (let i = 0; i < length; i++) rows.push(this.at(slots[i]));
     return rows.sort(byId);
   }
 
@@ -60,7 +62,9 @@ export class EntityStore {
 
   remove(row: Row): void {
     this.#byId.delete(row.id);
+    this.#bySlot[row.slot] = undefined;
     this.#freeSlots.push(row.slot);
+    this.version++;
     this.tables[row.kind.index].remove(row);
     if (row.owner === null) return;
     this.#byOwner[row.owner] = this.ownedBy(row.owner).filter((other) => other !== row);
@@ -98,6 +102,7 @@ export class EntityStore {
     const row = this.tables[kind.index].add(id, owner);
     this.#byId.set(id, row);
     this.#bySlot[row.slot = this.#freeSlots.pop() ?? this.#bySlot.length] = row;
+    this.version++;
     if (owner !== null) this.#byOwner[owner] = [...this.ownedBy(owner), row].sort(byId);
     return row;
   }

@@ -18,9 +18,9 @@ export function stateSeenBy(
   viewer: SeatHolder | null,
 ): Record<string, unknown> {
   if (!stage.rules.view) return NO_STATE;
-  const { nextId } = stage.entities;
+  const { version } = stage.entities;
   const view = stage.rules.view(stage.state, viewer, world);
-  requireNoSpawn(stage, nextId, "view()");
+  requireSameRows(stage, version, "view()");
   if (isRecord(view)) return view;
   throw new ValueError(`view() must return an object, but gave ${show(view)}`);
 }
@@ -37,11 +37,10 @@ function checkedRadius(radius: unknown): number {
   throw new ValueError(`sight.radius() must return 0 or more, but gave ${show(radius)}`);
 }
 
-/** An entity spawned in the middle of a broadcast could be taken for its slot's last tenant. */
-function requireNoSpawn({ entities }: Stage, nextId: number, culprit: string): void {
-  if (entities.nextId !== nextId) {
-    throw new Error(`${culprit} must only read the world, but it spawned an entity`);
-  }
+/** If rows came or went in the middle of a broadcast, one could be taken for another. */
+function requireSameRows({ entities }: Stage, version: number, culprit: string): void {
+  if (entities.version === version) return;
+  throw new Error(`${culprit} must only read the world, but it spawned or removed an entity`);
 }
 
 /** Appends the rows that a player or spectator may see. A row in view of two eyes comes twice. */
@@ -52,7 +51,7 @@ export function collectSeen(
 ): void {
   const { stage, world } = simulation;
   const { sight = {} } = stage.rules;
-  const { nextId } = stage.entities;
+  const { version } = stage.entities;
   const everything = seesEverything(simulation, viewer === null);
   const wholeKinds = viewer ? sight.always : sight.spectators;
   const radius = viewer && typeof sight.radius === "function"
@@ -82,6 +81,7 @@ export function collectSeen(
     if (!sight.visible) continue;
     let kept = start;
     for (let i = start; i < out.length; i++) {
+      requireSameRows(stage, version, "sight");
       const row = stage.entities.at(out.slots[i]);
       if (row.owner === viewer.id || sight.visible(world, viewer, row.handle as Entity<Schema>)) {
         out.slots[kept++] = row.slot;
@@ -89,7 +89,7 @@ export function collectSeen(
     }
     out.length = kept;
   }
-  requireNoSpawn(stage, nextId, "sight");
+  requireSameRows(stage, version, "sight");
   if (everything) return;
   for (const row of owned) out.push(row.slot);
 }

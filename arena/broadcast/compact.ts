@@ -59,6 +59,7 @@ export class CompactEncoder {
     ) {
       viewer.connection.send(out.view());
       viewer.sentTick = stage.tick;
+      if (fresh) viewer.excuse(out.length >>> 3);
     }
   }
 

@@ -36,6 +36,7 @@ interface Roll {
  * What every broadcast reads of every entity is in flat arrays, by a replica's **index**. Between
  * two ticks the processor's caches go cold, and it can stream an array where it would wait for each
  * object. An entity whose fields are all numbers is encoded, and sent, without touching one.
+ * Like a table's cells, the arrays keep the length that the most entities at once gave them.
  */
 export class Replicas {
   /** Counts broadcasts. */
@@ -48,8 +49,9 @@ export class Replicas {
   readonly #stage: Stage;
   readonly #rolls: Roll[];
   readonly #byId = new Map<number, Replica>();
-  /** One that has gone stays here until its index is taken, which is never in the same broadcast. */
-  readonly #byIndex: Replica[] = [];
+  readonly #byIndex: (Replica | undefined)[] = [];
+  /** Those that went in the last broadcast. They keep their indexes for audiences to drop them by. */
+  readonly #gone: Replica[] = [];
   readonly #freeIndexes: number[] = [];
   readonly #indexBySlot: number[] = [];
   /** Where each one's numbers are in its table's cells. */
@@ -72,7 +74,7 @@ export class Replicas {
   }
 
   at(index: number): Replica {
-    return this.#byIndex[index];
+    return this.#byIndex[index]!;
   }
 
   /** The index of the replica of the row with this `slot`. */
@@ -98,6 +100,7 @@ export class Replicas {
   update(): void {
     this.serial++;
     pool.reset();
+    while (this.#gone.length > 0) this.#free(this.#gone.pop()!);
     if (this.#rolls.some(({ table, version }) => table.version !== version)) this.#callRolls();
     for (const roll of this.#rolls) this.#encode(roll);
   }
@@ -126,7 +129,7 @@ export class Replicas {
    * ```
    */
   writeEntry(out: BitWriter, index: number): void {
-    const replica = this.#byIndex[index];
+    const replica = this.at(index);
     if (replica.enteredAt !== this.serial) {
       replica.enteredAt = this.serial;
       replica.entryAt = pool.length;
@@ -167,7 +170,7 @@ export class Replicas {
         if (!reckon && move !== Move.None) move = Move.Place;
         if (cells[base + width - 1] !== teleports[index]) {
           teleports[index] = cells[base + width - 1];
-          this.#byIndex[index].teleportedAt = serial;
+          this.at(index).teleportedAt = serial;
           move = Move.Jump;
         }
       }
@@ -190,7 +193,7 @@ export class Replicas {
       const { table, indexes } = roll;
       if (roll.version === table.version) continue;
       roll.version = table.version;
-      while (indexes.length > 0) formerly.push(this.#byIndex[indexes.pop()!]);
+      while (indexes.length > 0) formerly.push(this.at(indexes.pop()!));
       for (const row of table.rows) {
         const known = this.#byIndex[this.#indexBySlot[row.slot] ?? 0];
         const replica = known?.row === row ? known : this.#adopt(row);
@@ -198,13 +201,18 @@ export class Replicas {
         indexes.push(replica.index);
       }
     }
-    for (const { id, kind, index, place, foundAt } of formerly) {
-      if (foundAt === this.serial) continue;
-      this.#byId.delete(id);
-      this.#freeIndexes.push(index);
-      this.#rolls[kind.index].fields.remove(place);
+    for (const replica of formerly) {
+      if (replica.foundAt === this.serial) continue;
+      this.#byId.delete(replica.id);
+      this.#gone.push(replica);
       this.membersChangedAt = this.serial;
     }
+  }
+
+  #free({ kind, index, place }: Replica): void {
+    this.#byIndex[index] = undefined;
+    this.#freeIndexes.push(index);
+    this.#rolls[kind.index].fields.remove(place);
   }
 
   #adopt(row: Row): Replica {

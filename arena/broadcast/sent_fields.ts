@@ -43,6 +43,7 @@ export class SentFields {
   }
 
   remove(place: number): void {
+    this.#boxes.fill(undefined, place * this.#boxCount, (place + 1) * this.#boxCount);
     this.#freePlaces.push(place);
   }
 

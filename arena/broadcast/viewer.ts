@@ -98,6 +98,11 @@ export class Viewer {
     this.#timedFrame = -1;
   }
 
+  /** Treats the snapshot after `hello` likewise, since a brief `hello` leaves the world to it. */
+  excuse(bytes: number): void {
+    this.#helloBytes += 2 * bytes;
+  }
+
   /** Forgets what state it was told, and gives all of `view`. */
   resetState(view: Record<string, unknown>): JsonObject {
     return (this.#state = copyJson(view, "view")) as JsonObject;

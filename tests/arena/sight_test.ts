@@ -214,7 +214,7 @@ Deno.test("a radius that is not a number fails the room rather than showing ever
   assertThrows(() => match.join(), Error, "sight.radius() must return");
 });
 
-Deno.test("spawning from sight or view fails the room rather than showing the wrong entity", () => {
+Deno.test("spawning or removing in sight or view fails the room rather than showing the wrong entity", () => {
   const radius = (world: Pick<World<typeof schema>, "all">) => {
     (world as World<typeof schema>).spawn("flag");
     return 10;
@@ -222,6 +222,11 @@ Deno.test("spawning from sight or view fails the room rather than showing the wr
   assertThrows(() => simulate(fog({ radius })).join(), Error, "sight must only read");
   const view: Rules["view"] = (_state, _viewer, world) => ({ round: radius(world) });
   assertThrows(() => simulate(fog(undefined, { view })).join(), Error, "view() must only read");
+  const visible = (world: object) => {
+    for (const id of [3, 4]) (world as World<typeof schema>).remove(id);
+    return true;
+  };
+  assertThrows(() => simulate(fog({ visible })).join(), Error, "sight must only read");
 });
 
 Deno.test("a bot gets only its seat's view, and a memory of its own", () => {

@@ -2,6 +2,7 @@ import { simulate } from "tickwire/testing";
 import { Inbox, LATE_INPUTS_MAX } from "../../arena/inbox.ts";
 import type { InputEntry } from "../../arena/journal.ts";
 import type { Timeline } from "../../arena/timeline.ts";
+import { Outbox } from "../../client/outbox.ts";
 import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
 import {
   count,
@@ -84,6 +85,17 @@ Deno.test("overdue input is cut to its taps and its newest, within a bound", () 
 Deno.test("a late input looks further back for its first tick only", () => {
   const delays = applied(10, [{ stamp: 8, fire: true, delayMs: 100 }]).map((it) => it.delayMs);
   assertEquals(delays, [100 + Math.round(3 * TICK_MS), 100]);
+});
+
+Deno.test("a player's acknowledgements ride with its input, and cost no message", () => {
+  const outbox = new Outbox(layout, "compact", () => {});
+  const sentAtMs = [];
+  for (let tick = 0; tick < 12; tick++) {
+    outbox.offerInput(layout.input.accept({ fire: tick > 0 }, "input"), 0, tick * 100);
+    outbox.offerAck(tick, tick * 100 + (tick === 4 ? 60 : 0));
+    if (outbox.flush(tick)) sentAtMs.push(tick * 100);
+  }
+  assertEquals(sentAtMs, [0, 100, 500, 900]);
 });
 
 Deno.test("input is let go after a second of silence", () => {
