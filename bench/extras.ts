@@ -18,6 +18,8 @@ const IDLE_ROOMS = 2000;
 const CHECKPOINT_SECONDS = 60;
 const WARM_UP_ROOMS = 200;
 const FLOOR_ROUNDS = 3;
+/** Long enough for code that runs only a few hundred times a second to be compiled too. */
+const FLOOR_WARM_UP_SECONDS = 20;
 /** A room seats 1,024 at most. */
 const CROWD_STEPS = [100, 150, 200, 250, 300, 400, 500, 600, 800, 1000];
 
@@ -30,6 +32,7 @@ export async function measureExtras(options: RunOptions): Promise<string> {
     () => allocation(options),
     () => idleRooms(options),
     () => withCheckpoints(options),
+    ...[ROOMS, CROWD, SWARM].map((workload) => () => heapFlag(workload, options)),
     () => floor(ROOMS, options),
     () => floor(ROOMS_AIM, options),
     () => capacity(TICKWIRE, options),
@@ -89,24 +92,31 @@ async function withCheckpoints(options: RunOptions): Promise<Line[]> {
   return [[`\`swarm\` for ${CHECKPOINT_SECONDS} s, checkpoints and all`, cost, ""]];
 }
 
-/** The best that any server on Deno's sockets could do, and memory with the same young heap. */
-async function floor(workload: Workload, options: RunOptions): Promise<Line[]> {
-  const variants = [CAPPED_COLYSEUS, TICKWIRE, BARE];
+/** The best that any server on Deno's sockets could do. */
+async function floor(workload: Workload, { seconds }: RunOptions): Promise<Line[]> {
+  const options = { warmUpSeconds: FLOOR_WARM_UP_SECONDS, seconds };
+  const variants = [COLYSEUS, TICKWIRE, BARE];
   const rounds: Figures[][] = [];
   while (rounds.length < FLOOR_ROUNDS) {
     rounds.push(await measureRound(rounds.length, variants, workload, options));
   }
-  const all = variants.map((_, which) => medians(rounds.map((it) => it[which])));
-  const each = (key: keyof Figures): string => all.map((it) => figure(it[key])).join(", ");
-  const best = figure(all[0].cpuUsPerClientTick / all[2].cpuUsPerClientTick);
-  return [
-    [
-      `\`${workload.name}\` CPU: Colyseus, Tickwire, bare sockets`,
-      `${each("cpuUsPerClientTick")} µs: a ratio of ${best} at best`,
-      "",
-    ],
-    [`\`${workload.name}\` memory, all with the heap flag`, `${each("rssMb")} MB`, ""],
-  ];
+  const [theirs, ours, bare] = variants
+    .map((_, which) => medians(rounds.map((it) => it[which])).cpuUsPerClientTick);
+  const costs = `${[theirs, ours, bare].map(figure).join(", ")} µs`;
+  const ratios = `${figure(theirs / ours)}, of ${figure(theirs / bare)} possible`;
+  return [[
+    `\`${workload.name}\` on Colyseus, Tickwire and bare sockets`,
+    `${costs}: ${ratios}`,
+    "",
+  ]];
+}
+
+/** In the main table each server has its default settings, so only Tickwire has the flag. */
+async function heapFlag(workload: Workload, options: RunOptions): Promise<Line[]> {
+  const theirs = await measure(CAPPED_COLYSEUS, workload, options);
+  const ours = await measure(TICKWIRE, workload, options);
+  const both = `Colyseus ${figure(theirs.rssMb)} MB, Tickwire ${figure(ours.rssMb)} MB`;
+  return [[`Memory in \`${workload.name}\`, both with the heap flag`, both, ""]];
 }
 
 /** Rooms of 16 entities whose player has dropped, so that they wait out the seat's grace. */
