@@ -7,12 +7,9 @@
  * sealed   [first tick, frames, tickRate, input field names, values, bits]
  * frame    flag: an odd time? f64 | flag: ids? value | gamma: entries | each entry
  * entry    flag: an input? gamma player, then a change for delayMs and each field : value
- * change   flag: differs from this player's last? fresh
- * fresh    flag: a 12-bit angle? 12 bits : (flag: a 16-bit angle? 16 bits : value)
+ * change   flag: differs from this player's last? a short code (journal_numbers.ts), or else a value
  * value    unsigned: an index into `values`
  * ```
- *
- * Version 1 has no flag for a 16-bit angle.
  *
  * @module
  */
@@ -22,22 +19,23 @@ import { WireError } from "../wire/errors.ts";
 import { isAmount, isCount, isRecord, isText, setOwn } from "../wire/json.ts";
 import { SEATS_MAX } from "./game.ts";
 import type { Entry, Frame, InputEntry } from "./journal.ts";
+import { readShort, writeShort } from "./journal_numbers.ts";
 
 const FORMAT: StoredFormat = { noun: "journal", magic: "TWJL", version: 2 };
-const ANGLE_WIDTHS = [12, 16];
-const TAU = 2 * Math.PI;
+/** More than this has piled up for a failing store, and its memory is let go. */
+const KEPT_BITS_MAX = 1 << 18;
 
 /**
  * Encodes frames of consecutive ticks as they come, while the processor still has them at hand.
  * Inputs that waited for a write would outlive the young heap's collections, and make it grow.
  */
 export class JournalWriter {
-  /** Frames so far. */
+  /** Frames since it was last empty. */
   count = 0;
   readonly #tickRate: number;
-  readonly #out = new BitWriter();
-  readonly #values: unknown[] = [];
-  readonly #indexes = new Map<unknown, number>();
+  #out = new BitWriter();
+  #values: unknown[] = [];
+  #indexes = new Map<unknown, number>();
   /** By player. */
   readonly #lastInputs: (InputEntry | undefined)[] = [];
   #firstTick = 1;
@@ -67,9 +65,24 @@ export class JournalWriter {
     }
   }
 
+  /** Gives what it has, and is then empty. */
   seal(): Uint8Array {
     const head = [this.#firstTick, this.count, this.#tickRate, this.#fields ?? []];
-    return seal(FORMAT, [...head, this.#values, this.#out.view()]);
+    try {
+      return seal(FORMAT, [...head, this.#values, this.#out.view()]);
+    } finally {
+      this.clear();
+    }
+  }
+
+  /** Keeps its memory, since a writer for each piece would live just long enough to be tenured. */
+  clear(): void {
+    this.#out = this.#out.length > KEPT_BITS_MAX ? new BitWriter() : this.#out.reset();
+    this.#values = [];
+    this.#indexes = new Map();
+    this.#lastInputs.fill(undefined);
+    this.#fields = undefined;
+    this.count = 0;
   }
 
   #writeInput(entry: InputEntry): void {
@@ -82,15 +95,8 @@ export class JournalWriter {
   }
 
   #writeChange(value: unknown, last: unknown): void {
-    const out = this.#out;
-    if (!out.flag(!Object.is(value, last))) return;
-    for (const width of ANGLE_WIDTHS) {
-      const code = typeof value === "number" && value !== 0
-        ? Math.round(value / TAU * (1 << width)) & ~(-1 << width)
-        : -1;
-      if (out.flag(code >= 0 && angleOf(code, width) === value)) return out.bits(code, width);
-    }
-    this.#writeValue(value);
+    const changed = this.#out.flag(!Object.is(value, last));
+    if (changed && !writeShort(this.#out, value)) this.#writeValue(value);
   }
 
   #writeValue(value: unknown): void {
@@ -113,7 +119,7 @@ export function encodeFrames(frames: readonly Frame[], tickRate: number): Uint8A
 export function decodeFrames(bytes: Uint8Array): Frame[] {
   const { version, value } = unseal(FORMAT, bytes);
   try {
-    return readFrames(Array.isArray(value) ? value : [], version === 1 ? [12] : ANGLE_WIDTHS);
+    return readFrames(Array.isArray(value) ? value : [], version);
   } catch (error) {
     if (!(error instanceof WireError)) throw error;
     throw new FormatError("damaged", `The journal is damaged: ${error.message}`);
@@ -122,7 +128,7 @@ export function decodeFrames(bytes: Uint8Array): Frame[] {
 
 function readFrames(
   [firstTick, count, tickRate, fields, values, bits]: unknown[],
-  angleWidths: readonly number[],
+  version: number,
 ): Frame[] {
   if (
     !isCount(firstTick) || !isCount(count) || !isAmount(tickRate) || !Array.isArray(values) ||
@@ -134,12 +140,8 @@ function readFrames(
   values.forEach(freezeDeeply);
 
   const readValue = (): unknown => values[from.unsigned()];
-  const readFresh = (): unknown => {
-    for (const width of angleWidths) if (from.flag()) return angleOf(from.bits(width), width);
-    return readValue();
-  };
   const readChange = (last: unknown): unknown => {
-    const value = from.flag() ? readFresh() : last;
+    const value = from.flag() ? readShort(from, version) ?? readValue() : last;
     if (value === undefined) throw malformed("an input that lacks a value");
     return value;
   };
@@ -202,11 +204,6 @@ function hasFields({ input }: InputEntry, fields: readonly string[]): boolean {
 
 function usualTime(tick: number, tickRate: number): number {
   return tickRate > 0 ? tick * 1000 / tickRate : 0;
-}
-
-function angleOf(code: number, width: number): number {
-  const steps = 1 << width;
-  return (code > steps / 2 ? code - steps : code) / steps * TAU;
 }
 
 function freezeDeeply(value: unknown): void {

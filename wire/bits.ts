@@ -14,7 +14,7 @@
 import { WireError } from "./errors.ts";
 
 const WORD = 2 ** 32;
-/** Views of fewer bytes than this are kept, since making one costs as much as writing its bytes. */
+/** Making a view of fewer bytes than this costs as much as writing them. */
 const KEPT_VIEW_BYTES = 256;
 const utf8Encoder = new TextEncoder();
 const utf8Decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
@@ -152,9 +152,13 @@ export class BitWriter {
 
   /** The stream as bytes. The view is valid until the next write or reset. */
   view(): Uint8Array {
+    return new Uint8Array(this.#buffer, 0, (this.length + 7) >>> 3);
+  }
+
+  /** {@link view}, for a writer that gives thousands a second. It keeps the short ones. */
+  keptView(): Uint8Array {
     const bytes = (this.length + 7) >>> 3;
-    if (bytes >= KEPT_VIEW_BYTES) return new Uint8Array(this.#buffer, 0, bytes);
-    return this.#views[bytes] ??= new Uint8Array(this.#buffer, 0, bytes);
+    return bytes < KEPT_VIEW_BYTES ? this.#views[bytes] ??= this.view() : this.view();
   }
 
   #grow(wordsNeeded: number): void {

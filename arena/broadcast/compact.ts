@@ -57,7 +57,7 @@ export class CompactEncoder {
     if (
       this.#layout.tickRate > 0 || fresh || this.#eventful || ownChanged || out.length > sectionsAt
     ) {
-      viewer.connection.send(out.view());
+      viewer.connection.send(out.keptView());
       viewer.sentTick = stage.tick;
       if (fresh) viewer.excuse(out.length >>> 3);
     }

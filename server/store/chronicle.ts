@@ -23,8 +23,8 @@ export class Chronicle {
   tick = 0;
   readonly #build: string;
   readonly #tickRate: number;
-  /** The frames since the last piece, if there are any. */
-  #journal: JournalWriter | undefined;
+  /** The frames since the last piece. */
+  readonly #journal: JournalWriter;
   #pieces: Piece[] = [];
   #timeMs = 0;
   #saved = { tick: 0, timeMs: 0, bytes: 0 };
@@ -37,6 +37,7 @@ export class Chronicle {
   constructor(build: string, tickRate: number) {
     this.#build = build;
     this.#tickRate = tickRate;
+    this.#journal = new JournalWriter(tickRate);
   }
 
   /** Whether the world has changed since the last checkpoint. */
@@ -53,7 +54,7 @@ export class Chronicle {
     this.tick = frame.tick;
     this.#timeMs = frame.timeMs;
     if (this.#broken) return;
-    (this.#journal ??= new JournalWriter(this.#tickRate)).add(frame);
+    this.#journal.add(frame);
     if (this.#journal.count > UNWRITTEN_FRAMES_MAX) this.#drop();
   }
 
@@ -99,14 +100,13 @@ export class Chronicle {
   }
 
   #sealFrames(): void {
-    if (!this.#journal) return;
+    if (this.#journal.count === 0) return;
     const bytes = this.#journal.seal();
     this.#pieces.push({ kind: "journal", tick: this.tick, build: this.#build, bytes });
-    this.#journal = undefined;
   }
 
   #drop(): void {
-    this.#journal = undefined;
+    this.#journal.clear();
     this.#pieces = [];
     this.#broken = true;
   }

@@ -14,6 +14,7 @@ const number = fc.oneof(
   fc.constantFrom(0, -0, 1, Math.PI, -Math.PI),
   fc.integer({ min: -2047, max: 2048 }).map((code) => code / 4096 * 2 * Math.PI),
   fc.integer({ min: -32767, max: 32768 }).map((code) => code / 65536 * 2 * Math.PI),
+  fc.integer({ min: -300, max: 300 }).map((code) => code / 100),
 );
 const record = (shape: Loose): Loose => fc.record(shape, { noNullPrototype: true });
 const data = fc.oneof(
@@ -62,8 +63,8 @@ Deno.test("a journal of each version gives the same frames", () => {
   const stored = [
     "VFdKTAEAAABgRIhECQYDAwMCAx4JAgYDYWltBgVtb3ZlWAkHCgIGBHR5cGUGBnVuc2VhdAYGcGxheWVy" +
     "AwIDWgUAAAAAAADgPwkBAwcFGC1EVPshGT8DAQQBCxPY0wGQBQAAAAAABQPqXgSVIkUE",
-    "VFdKTAIAAADBG+TOCQYDAwMCAx4JAgYDYWltBgVtb3ZlWAkGCgIGBHR5cGUGBnVuc2VhdAYGcGxheWVy" +
-    "AwIDWgUAAAAAAADgPwkBAwcDAQQBCxXYowMgFgAAAAAAFAyoew0AUFEIIQE=",
+    "VFdKTAIAAAA1um/kCQYDAwMCAx4JAgYDYWltBgVtb3ZlWAkCCgIGBHR5cGUGBnVuc2VhdAYGcGxheWVy" +
+    "AwIJAQMHCxjYi6EdAIkgAwAAAACAggGVFwMAVDG0WgU=",
   ].map((text) => Uint8Array.fromBase64(text));
   assertEquals(stored.map((bytes) => bytes[4]), [1, 2]);
   for (const bytes of stored) assertEquals(decodeFrames(bytes), frames);
