@@ -18,6 +18,11 @@ const SETTLE_MS = 500;
 /** Further off than this, a clock jumps, because dilation would take seconds. */
 const JUMP_MS = 150;
 const SENT_FRAMES_MAX = 128;
+/**
+ * A packet that took longer than this sat out a freeze, as when a page compiles its shaders. Taken
+ * as the first sample, it would put the client further ahead than prediction can remember.
+ */
+const UPLINK_MAX_MS = 2000;
 
 /** A clock that follows a target by running a little fast or slow. It is an offset from local time. */
 class Follower {
@@ -110,7 +115,9 @@ export class TimeSync {
     const sentAtMs = this.#sentAtMs.get(frame);
     if (sentAtMs === undefined) return;
     const arrivedAt = this.#layout.timeOf(frame) - leadMs;
-    this.#uplink.add(arrivedAt - (sentAtMs + this.#heard.mean), nowMs);
+    const uplinkMs = arrivedAt - (sentAtMs + this.#heard.mean);
+    if (uplinkMs > UPLINK_MAX_MS) return;
+    this.#uplink.add(uplinkMs, nowMs);
     const roundTripMs = Math.max(0, nowMs - sentAtMs - holdMs);
     this.roundTripMs += (roundTripMs - this.roundTripMs) * (this.roundTripMs === 0 ? 1 : 0.25);
     this.inputLeadMs = leadMs;

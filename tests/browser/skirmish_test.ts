@@ -67,6 +67,13 @@ testWith("chromium", "two pages play skirmish against each other", async (t) => 
   await t.step("the mouse shoots an enemy down, and both pages say so", async () => {
     room.put(0, -3);
     room.put(1, 3);
+    // A page that froze as it started hears of no kill until it has been resynchronised.
+    for (const { page } of [azure, ember]) {
+      await untilSession(
+        page,
+        `session.entities.has(${first.id}) && session.entities.has(${second.id})`,
+      );
+    }
     await azure.page.mouse.move(280, 210);
     await azure.page.mouse.down();
     await until(async () => {

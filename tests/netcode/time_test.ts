@@ -1,5 +1,6 @@
 import { defineGame, defineSchema, t } from "tickwire";
 import { forSeeds, simulate } from "tickwire/testing";
+import { TimeSync } from "../../client/time_sync.ts";
 import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
 import { FAR, range, wander } from "./range.ts";
 
@@ -89,6 +90,16 @@ Deno.test("a correction older than the history resynchronises, and actions are a
   match.until(() => session.stats.resyncs > 0, 500);
   assertEquals(await match.resolve(answer, 1000), { ok: false, code: "gone" });
   assertAlmostEquals(session.sample().owned("runner")[0].x, 7);
+});
+
+Deno.test("a first report of a packet that sat out a freeze does not set the lead", () => {
+  const sync = new TimeSync(range().schema["~layout"]);
+  sync.restart(20);
+  sync.noteBroadcast(0, 0);
+  sync.noteSent(1, 0);
+  sync.noteTiming({ frame: 1, leadMs: -3100, holdMs: 0 }, 3200);
+  // Further ahead than prediction remembers, every broadcast would ask for a resynchronisation.
+  assertAlmostEquals(sync.tickingAt(3200).timeMs, 3200, 100);
 });
 
 Deno.test("after an unreadable snapshot, input still flows and no action hangs", async () => {
