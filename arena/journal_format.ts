@@ -65,14 +65,12 @@ export class JournalWriter {
     }
   }
 
-  /** Gives what it has, and is then empty. */
+  /** Gives what it has, and is then empty. If that throws, it has lost nothing. */
   seal(): Uint8Array {
     const head = [this.#firstTick, this.count, this.#tickRate, this.#fields ?? []];
-    try {
-      return seal(FORMAT, [...head, this.#values, this.#out.view()]);
-    } finally {
-      this.clear();
-    }
+    const bytes = seal(FORMAT, [...head, this.#values, this.#out.view()]);
+    this.clear();
+    return bytes;
   }
 
   /** Keeps its memory, since a writer for each piece would live just long enough to be tenured. */

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { seededRandom } from "tickwire";
 import type { Entry, Frame } from "../../arena/journal.ts";
-import { decodeFrames, encodeFrames } from "../../arena/journal_format.ts";
+import { decodeFrames, encodeFrames, JournalWriter } from "../../arena/journal_format.ts";
 import { skirmish } from "../../games/skirmish/shared.ts";
 import { FormatError, seal, unseal } from "../../wire/envelope.ts";
 import { assert, assertEquals, assertThrows } from "../support/assert.ts";
@@ -69,6 +69,14 @@ Deno.test("a journal of each version gives the same frames", () => {
   assertEquals(stored.map((bytes) => bytes[4]), [1, 2]);
   for (const bytes of stored) assertEquals(decodeFrames(bytes), frames);
   assertEquals(encodeFrames(frames, 30), stored.at(-1));
+});
+
+Deno.test("frames that cannot be sealed are kept, so that no gap follows them", () => {
+  const writer = new JournalWriter(30);
+  const data = { at: 1n };
+  writer.add({ tick: 1, timeMs: 0, entries: [{ type: "command", name: "go", data }] });
+  assertThrows(() => writer.seal(), Error, "Cannot pack");
+  assertEquals(writer.count, 1);
 });
 
 Deno.test("damage is a FormatError, even under a good checksum", async () => {
