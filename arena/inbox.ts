@@ -67,7 +67,7 @@ export class Inbox {
     // A client whose clock has jumped back must not wait behind its own earlier stamps.
     for (const queued of inputs) queued.tick = Math.min(queued.tick, stamp);
     const last = inputs.at(-1)?.entry ?? this.#asSent ?? this.#held;
-    if (last.delayMs === delayMs && this.#layout.input.same(last.input, input)) return;
+    if (last.delayMs === delayMs && sameJson(last.input, input)) return;
 
     const earliest = Math.max(stamp, this.#heldSince + 1, timeline.finalTick + 1);
     if (earliest <= tick && inputs.length === 0) {

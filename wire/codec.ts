@@ -1,7 +1,7 @@
 import { type BitReader, type BitWriter, malformed } from "./bits.ts";
 import { show, ValueError } from "./errors.ts";
 import type { FieldSpec, FieldSpecs } from "./fields.ts";
-import { isRecord, sameJson } from "./json.ts";
+import { isRecord } from "./json.ts";
 import { quatCodec } from "./quat.ts";
 import { Scalar } from "./scalar.ts";
 
@@ -111,8 +111,6 @@ function optionalCodec(inner: Codec): Codec {
 /** The codec of a record, and of each field in it. */
 export interface RecordCodec extends Codec<Data> {
   readonly fields: readonly { readonly name: string; readonly codec: Codec }[];
-  /** Whether two records that this codec made are equal. */
-  same(one: Data, other: Data): boolean;
 }
 
 /**
@@ -147,10 +145,6 @@ export function recordCodec(
         if (given === undefined && !required) return codec.initial;
         return codec.accept(given, `${path}.${name}`);
       });
-    },
-    same(one, other) {
-      for (const name in one) if (!sameJson(one[name], other[name])) return false;
-      return true;
     },
     round: (value) => build(({ name, codec }) => codec.round(value[name])),
     write(out, value) {
