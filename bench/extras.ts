@@ -8,7 +8,7 @@ import { gzipSync } from "node:zlib";
 import { type Figures, measure, measureRound, type RunOptions, startRig } from "./measure.ts";
 import { figure, table } from "./report.ts";
 import { BARE, CAPPED_COLYSEUS, COLYSEUS, pathOf, TICKWIRE, type Variant } from "./servers.ts";
-import { medians } from "./statistics.ts";
+import { mediansByVariant } from "./statistics.ts";
 import { CROWD, ROOMS, ROOMS_AIM, SWARM, type Workload } from "./workloads.ts";
 
 type Line = [what: string, measured: string, goal: string];
@@ -100,8 +100,7 @@ async function floor(workload: Workload, { seconds }: RunOptions): Promise<Line[
   while (rounds.length < FLOOR_ROUNDS) {
     rounds.push(await measureRound(rounds.length, variants, workload, options));
   }
-  const [theirs, ours, bare] = variants
-    .map((_, which) => medians(rounds.map((it) => it[which])).cpuUsPerClientTick);
+  const [theirs, ours, bare] = mediansByVariant(rounds).map((it) => it.cpuUsPerClientTick);
   const costs = `${[theirs, ours, bare].map(figure).join(", ")} µs`;
   const ratios = `${figure(theirs / ours)}, of ${figure(theirs / bare)} possible`;
   return [[

@@ -11,7 +11,7 @@ import { type Figures, measureRound, type RunOptions } from "./measure.ts";
 import { machine, publish, writeDoc } from "./publish.ts";
 import { figuresTable, jsonOf, ratiosTable, type Result } from "./report.ts";
 import { VARIANTS } from "./servers.ts";
-import { medians } from "./statistics.ts";
+import { mediansByVariant } from "./statistics.ts";
 import { type Contest, CONTESTS } from "./workloads.ts";
 
 const USAGE = `Usage: deno task bench [flags]
@@ -69,11 +69,7 @@ async function compare(
     }
   } while (++round < rounds && performance.now() / round * (round + 1) < budgetMs);
   const results = contests.flatMap((contest, index) =>
-    VARIANTS.map((variant, which) => ({
-      contest,
-      variant,
-      ...medians(runs[index].map((it) => it[which])),
-    }))
+    mediansByVariant(runs[index]).map((it, which) => ({ contest, variant: VARIANTS[which], ...it }))
   );
   return { results, rounds: round };
 }

@@ -14,3 +14,10 @@ export function medians<T extends Record<keyof T, number>>(runs: readonly T[]): 
     keys.map((key) => [key, quantile(runs.map((run) => run[key]), 0.5)]),
   ) as T;
 }
+
+/** Each variant's {@link medians}, from rounds that list the variants in the same order. */
+export function mediansByVariant<Key extends string>(
+  rounds: readonly (readonly Record<Key, number>[])[],
+): Record<Key, number>[] {
+  return rounds[0].map((_, which) => medians(rounds.map((round) => round[which])));
+}
