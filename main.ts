@@ -4,8 +4,8 @@
  * @module
  */
 import type {} from "./packed.ts";
-import { run } from "./server/cli/run.ts";
-import { namingAdvice, ownModule } from "./server/installation.ts";
+import { run } from "./cli/run.ts";
+import { namingAdvice, ownModule } from "./server/base/installation.ts";
 
 const SAMPLES = ["galaxy", "skirmish", "dice"].map((name) => ownModule(`games/${name}/game`));
 
@@ -13,8 +13,8 @@ async function main(args: readonly string[]): Promise<number> {
   const advice = namingAdvice();
   if (advice) console.error(advice);
   // A server has no use for these two, or for the client library that the second brings.
-  if (args[0] === "init") return (await import("./tools/init/command.ts")).runInit(args.slice(1));
-  if (args[0] === "load") return (await import("./tools/load/command.ts")).runLoad(args.slice(1));
+  if (args[0] === "init") return (await import("./cli/init/command.ts")).runInit(args.slice(1));
+  if (args[0] === "load") return (await import("./cli/load/command.ts")).runLoad(args.slice(1));
   return await run(args, SAMPLES);
 }
 

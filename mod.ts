@@ -3,9 +3,9 @@
  *
  * @module
  */
-export { t } from "./wire/fields.ts";
-export type { Field, Quat, Vec3 } from "./wire/fields.ts";
-export { defineSchema, shape } from "./wire/schema.ts";
+export { t } from "./wire/schema/fields.ts";
+export type { Field, Quat, Vec3 } from "./wire/schema/fields.ts";
+export { defineSchema, shape } from "./wire/schema/schema.ts";
 export type {
   DataOf,
   Entity,
@@ -18,11 +18,11 @@ export type {
   Schema,
   SeenEntity,
   View,
-} from "./wire/schema_types.ts";
+} from "./wire/schema/schema_types.ts";
 export type { Json, JsonObject } from "./wire/json.ts";
-export { exact } from "./wire/exact.ts";
-export { defineGame } from "./arena/game.ts";
-export type { Game } from "./arena/game.ts";
+export { exact } from "./wire/exact_math.ts";
+export { defineGame } from "./arena/game/game.ts";
+export type { Game } from "./arena/game/game.ts";
 export type {
   Audience,
   BotView,
@@ -32,6 +32,6 @@ export type {
   ReadonlyWorld,
   Sight,
   World,
-} from "./arena/game_types.ts";
-export type { SavedEntity, SavedTimer, SavedWorld } from "./arena/migration.ts";
-export { seededRandom } from "./arena/random.ts";
+} from "./arena/game/game_types.ts";
+export type { SavedEntity, SavedTimer, SavedWorld } from "./arena/save/migration.ts";
+export { seededRandom } from "./arena/sim/random.ts";

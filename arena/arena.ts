@@ -1,18 +1,18 @@
-import type { ClientMessage } from "../wire/client_messages.ts";
-import { type Connection, Refusal } from "../wire/connection.ts";
+import type { ClientMessage } from "../wire/protocol/client_messages.ts";
+import { type Connection, Refusal } from "../wire/protocol/connection.ts";
 import type { Json, JsonObject } from "../wire/json.ts";
-import { Bots } from "./bots.ts";
-import { Broadcaster, type Hosting } from "./broadcast/broadcaster.ts";
-import { BACKLOG_LIMITS, type BacklogLimits, Viewer } from "./broadcast/viewer.ts";
-import type { Checkpoint } from "./checkpoint.ts";
-import { Intake } from "./intake.ts";
-import type { Entry, Frame, Outcome } from "./journal.ts";
-import { CATCH_UP_MAX_MS, Pacer } from "./pacer.ts";
-import type { Simulation } from "./simulation.ts";
-import type { Stage } from "./stage.ts";
-import { Timeline } from "./timeline.ts";
-import { SLACK_MS } from "./timers.ts";
-import type { Attachment, Identity, Person, Venue, VenueListener } from "./venue.ts";
+import { Bots } from "./tick/bots.ts";
+import { Broadcaster, type Hosting } from "./replication/broadcaster.ts";
+import { BACKLOG_LIMITS, type BacklogLimits, Viewer } from "./replication/viewer.ts";
+import type { Checkpoint } from "./save/checkpoint.ts";
+import { Intake } from "./tick/input_router.ts";
+import type { Entry, Frame, Outcome } from "./save/journal.ts";
+import { CATCH_UP_MAX_MS, Pacer } from "./tick/room_clock.ts";
+import type { Simulation } from "./sim/simulation.ts";
+import type { Stage } from "./sim/world_state.ts";
+import { Timeline } from "./tick/rollback_buffer.ts";
+import { SLACK_MS } from "./sim/timers.ts";
+import type { Attachment, Identity, Person, Venue, VenueListener } from "./room/backend.ts";
 
 /** An event that can no longer be rolled back. */
 export interface FinalEvent {

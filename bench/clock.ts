@@ -1,6 +1,6 @@
 import type { Clock } from "tickwire/client";
 import { Alarm, Scheduler } from "../server/rooms/scheduler.ts";
-import { systemClock } from "../server/time.ts";
+import { systemClock } from "../server/base/time.ts";
 
 const scheduler = new Scheduler(systemClock);
 

@@ -6,9 +6,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { type Figures, measure, measureRound, type RunOptions, startRig } from "./measure.ts";
-import { figure, table } from "./report.ts";
+import { figure, table } from "./report/report.ts";
 import { BARE, CAPPED_COLYSEUS, COLYSEUS, pathOf, TICKWIRE, type Variant } from "./servers.ts";
-import { mediansByVariant } from "./statistics.ts";
+import { mediansByVariant } from "./report/statistics.ts";
 import { CROWD, ROOMS, ROOMS_AIM, SWARM, type Workload } from "./workloads.ts";
 
 type Line = [what: string, measured: string, goal: string];

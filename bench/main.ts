@@ -5,13 +5,13 @@
  */
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { chartOf } from "./chart.ts";
+import { chartOf } from "./report/chart.ts";
 import { measureExtras } from "./extras.ts";
 import { type Figures, measureRound, type RunOptions } from "./measure.ts";
-import { machine, publish, writeDoc } from "./publish.ts";
-import { figuresTable, jsonOf, ratiosTable, type Result } from "./report.ts";
+import { machine, publish, writeDoc } from "./report/publish.ts";
+import { figuresTable, jsonOf, ratiosTable, type Result } from "./report/report.ts";
 import { VARIANTS } from "./servers.ts";
-import { mediansByVariant } from "./statistics.ts";
+import { mediansByVariant } from "./report/statistics.ts";
 import { type Contest, CONTESTS } from "./workloads.ts";
 
 const USAGE = `Usage: deno task bench [flags]

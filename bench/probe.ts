@@ -7,7 +7,7 @@ import process from "node:process";
 import { getHeapStatistics } from "node:v8";
 import type { Bodies, Truth } from "./agreement.ts";
 import { obey } from "./control.ts";
-import { quantile } from "./statistics.ts";
+import { quantile } from "./report/statistics.ts";
 
 let ticks = 0;
 let since = { ticks, cpu: process.cpuUsage(), atMs: 0 };

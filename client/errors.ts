@@ -1,4 +1,4 @@
-import type { ErrorCode } from "../wire/sim_events.ts";
+import type { ErrorCode } from "../wire/protocol/sim_events.ts";
 
 /** Why a session could not start, or why it ended. */
 export class SessionError extends Error {

@@ -22,9 +22,14 @@ export type {
   Update,
 } from "./session_types.ts";
 export type { Clock } from "../wire/clock.ts";
-export type { SchemaDescription } from "../wire/layout.ts";
-export type { OwnedEntity, SeenEntities, SeenEntity, UntypedEntity } from "../wire/schema_types.ts";
-export type { Format, RoomInfo, WatchReason } from "../wire/sim_events.ts";
-export { decodePositionFrame } from "../wire/frames.ts";
-export type { PositionFrame } from "../wire/frames.ts";
+export type { SchemaDescription } from "../wire/schema/layout.ts";
+export type {
+  OwnedEntity,
+  SeenEntities,
+  SeenEntity,
+  UntypedEntity,
+} from "../wire/schema/schema_types.ts";
+export type { Format, RoomInfo, WatchReason } from "../wire/protocol/sim_events.ts";
+export { decodePositionFrame } from "../wire/protocol/frames.ts";
+export type { PositionFrame } from "../wire/protocol/frames.ts";
 export { WireError } from "../wire/errors.ts";

@@ -1,7 +1,7 @@
-import { LEAVE } from "../wire/client_messages.ts";
+import { LEAVE } from "../wire/protocol/client_messages.ts";
 import type { Clock } from "../wire/clock.ts";
 import type { Json } from "../wire/json.ts";
-import { fingerprintOf, Layout, type SchemaDescription } from "../wire/layout.ts";
+import { fingerprintOf, Layout, type SchemaDescription } from "../wire/schema/layout.ts";
 import type {
   DataArgument,
   DataOf,
@@ -12,15 +12,15 @@ import type {
   Schema,
   SeenEntities,
   SeenEntity,
-} from "../wire/schema_types.ts";
-import type { HelloEvent, RoomInfo, SimEvent, WatchReason } from "../wire/sim_events.ts";
+} from "../wire/schema/schema_types.ts";
+import type { HelloEvent, RoomInfo, SimEvent, WatchReason } from "../wire/protocol/sim_events.ts";
 import { SessionError } from "./errors.ts";
-import { checkHello } from "./hello.ts";
-import { Link } from "./link.ts";
+import { checkHello } from "./connection/hello.ts";
+import { Link } from "./connection/reconnecting_socket.ts";
 import { Notices } from "./notices.ts";
 import { systemClock, webSocketDial } from "./platform.ts";
-import { Presence } from "./presence.ts";
-import { Route } from "./route.ts";
+import { Presence } from "./joined_room.ts";
+import { Route } from "./connection/room_locator.ts";
 import type {
   ActionResult,
   Bounds,

@@ -4,7 +4,7 @@
  * @module
  */
 import type { Clock } from "../wire/clock.ts";
-import type { Vec3 } from "../wire/fields.ts";
+import type { Vec3 } from "../wire/schema/fields.ts";
 import type { Json } from "../wire/json.ts";
 import type {
   DataOf,
@@ -13,8 +13,8 @@ import type {
   Options,
   Schema,
   SeenEntity,
-} from "../wire/schema_types.ts";
-import type { Format } from "../wire/sim_events.ts";
+} from "../wire/schema/schema_types.ts";
+import type { Format } from "../wire/protocol/sim_events.ts";
 import type { SessionError } from "./errors.ts";
 
 /** What a {@link Dial} reports to. It never does so before it has returned. */

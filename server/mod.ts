@@ -5,9 +5,9 @@
  */
 export { serve } from "./serve.ts";
 export type { RouteHandler, RouteInfo, Routes, ServeOptions, Server } from "./server_types.ts";
-export type { AuthRequest, Hooks, RoomEvent } from "./hooks.ts";
-export type { NatsOptions } from "./cluster/nats/options.ts";
-export type { Limits } from "./limits.ts";
-export type { Certificate, TransportName } from "./sockets/transport.ts";
-export type { LogEntry, LogOptions } from "./log.ts";
+export type { AuthRequest, Hooks, RoomEvent } from "./hooks/hooks.ts";
+export type { NatsOptions } from "./store/nats/jetstream/options.ts";
+export type { Limits } from "./base/limits.ts";
+export type { Certificate, TransportName } from "./net/transport.ts";
+export type { LogEntry, LogOptions } from "./base/log.ts";
 export type { RelayGame } from "./relay/relay_types.ts";

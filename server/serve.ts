@@ -1,44 +1,44 @@
-import type { Game } from "../arena/game.ts";
+import type { Game } from "../arena/game/game.ts";
 import type { Clock } from "../wire/clock.ts";
-import type { Connection } from "../wire/connection.ts";
+import type { Connection } from "../wire/protocol/connection.ts";
 import { show } from "../wire/errors.ts";
-import { Admin } from "./admin.ts";
-import type { Backend } from "./cluster/directory.ts";
+import { Admin } from "./http/admin_token.ts";
+import type { Backend } from "./store/directory.ts";
 import { checkLease } from "./cluster/membership.ts";
 import type { ClusterNode } from "./cluster/node.ts";
-import { SessionCookies } from "./cookie.ts";
-import { adminRoutes } from "./dashboard/admin_routes.ts";
-import { dashboardRoutes } from "./dashboard/page_routes.ts";
-import { exposureOf, readOption } from "./gate/exposure.ts";
-import { gate } from "./gate/gate.ts";
-import { Quotas } from "./gate/quotas.ts";
-import { Tally } from "./gate/tally.ts";
-import { HookRunner } from "./hooks.ts";
+import { SessionCookies } from "./net/cookie.ts";
+import { adminRoutes } from "./admin/admin_routes.ts";
+import { dashboardRoutes } from "./admin/dashboard_routes.ts";
+import { exposureOf, readOption } from "./options.ts";
+import { gate } from "./gateway/gateway.ts";
+import { Quotas } from "./gateway/quotas.ts";
+import { Tally } from "./metrics/traffic.ts";
+import { HookRunner } from "./hooks/hooks.ts";
 import { withAuthorRoutes } from "./http/author_routes.ts";
-import { healthRoutes } from "./http/health_routes.ts";
-import { lobbyRoutes } from "./http/lobby_routes.ts";
+import { healthRoutes } from "./admin/health_routes.ts";
+import { lobbyRoutes } from "./matchmaking/lobby_routes.ts";
 import { createRouter, type HttpHandler } from "./http/router.ts";
-import { sessionRoutes } from "./http/session_routes.ts";
-import { createLogger, LOG_FORMATS, LOG_LEVELS, type Logger } from "./log.ts";
+import { sessionRoutes } from "./page/session_routes.ts";
+import { createLogger, LOG_FORMATS, LOG_LEVELS, type Logger } from "./base/log.ts";
 import { Meters } from "./metrics/meters.ts";
-import { Monitor } from "./metrics/monitor.ts";
+import { Monitor } from "./admin/monitor.ts";
 import { PageFolder } from "./page/page_folder.ts";
-import { restarting } from "./refusals.ts";
+import { restarting } from "./base/refusals.ts";
 import { standIn } from "./relay/open_relay.ts";
 import { Replays } from "./replay/replays.ts";
-import { ownLobby } from "./rooms/lobby.ts";
+import { ownLobby } from "./matchmaking/lobby.ts";
 import { Overruns } from "./rooms/overruns.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
-import { ownChores, startUpkeep } from "./rooms/upkeep.ts";
+import { ownChores, startUpkeep } from "./rooms/maintenance.ts";
 import { DEFAULT_PORT, type ServeOptions, type Server, StartError } from "./server_types.ts";
-import { denoTransport } from "./sockets/deno_transport.ts";
-import type { Endpoint, Handlers, Listener, Transport } from "./sockets/transport.ts";
-import { Visit } from "./sockets/visit.ts";
-import { wsTransport } from "./sockets/ws_transport.ts";
-import { DEFAULT_DATA, type OpenStore, openStore } from "./store/open_store.ts";
-import { Storage } from "./store/storage.ts";
-import { systemClock, within } from "./time.ts";
+import { denoTransport } from "./net/deno_transport.ts";
+import type { Endpoint, Handlers, Listener, Transport } from "./net/transport.ts";
+import { Visit } from "./join/client_socket.ts";
+import { wsTransport } from "./net/ws_transport.ts";
+import { DEFAULT_DATA, type OpenStore, openStore } from "./store/sqlite/open_store.ts";
+import { Storage } from "./persistence/storage.ts";
+import { systemClock, within } from "./base/time.ts";
 
 /** The folder of the page that is served by default. */
 export const VIEWER: URL = new URL("../static/", import.meta.url);
@@ -91,7 +91,7 @@ export async function serveOn(platform: Platform, options: ServeOptions): Promis
 /** A server that is not given `nats` never loads its client. */
 async function natsBackend({ nats }: ServeOptions, log: Logger): Promise<Backend | undefined> {
   if (nats === undefined) return undefined;
-  const { openNats } = await import("./cluster/nats/backend.ts");
+  const { openNats } = await import("./store/nats/open_nats.ts");
   return await openNats(nats, log);
 }
 

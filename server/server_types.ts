@@ -1,11 +1,11 @@
-import type { Game } from "../arena/game.ts";
+import type { Game } from "../arena/game/game.ts";
 import type { JsonObject } from "../wire/json.ts";
-import type { NatsOptions } from "./cluster/nats/options.ts";
-import type { Hooks } from "./hooks.ts";
-import type { Limits } from "./limits.ts";
-import type { LogOptions } from "./log.ts";
+import type { NatsOptions } from "./store/nats/jetstream/options.ts";
+import type { Hooks } from "./hooks/hooks.ts";
+import type { Limits } from "./base/limits.ts";
+import type { LogOptions } from "./base/log.ts";
 import type { RelayGame } from "./relay/relay_types.ts";
-import type { Certificate, TransportName } from "./sockets/transport.ts";
+import type { Certificate, TransportName } from "./net/transport.ts";
 
 export const DEFAULT_PORT = 8000;
 

@@ -14,7 +14,7 @@ import { NetworkPanel } from "./shell/network_panel.ts";
 import { type Destination, parseRoute, routeUrl } from "./shell/route.ts";
 import { SlowLink } from "./shell/slow_link.ts";
 import { Traffic } from "./shell/traffic.ts";
-import { Visit } from "./shell/visit.ts";
+import { Visit } from "./shell/current_room.ts";
 import { viewOf } from "./views.ts";
 
 const SAMPLE_EVERY_MS = 250;

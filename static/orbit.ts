@@ -1,7 +1,7 @@
 import { MathUtils, Vector3 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import type { GameSession } from "tickwire/client";
-import type { Stage } from "./stage.ts";
+import type { Stage } from "./viewport.ts";
 
 /** The time in which the camera closes most of the gap to a new framing. */
 const SETTLE_MS = 1_500;

@@ -1,9 +1,9 @@
-import type { Checkpoint } from "../arena/checkpoint.ts";
-import { compareCheckpoints, compareValues, type Divergence } from "../arena/compare.ts";
-import type { Game } from "../arena/game.ts";
-import type { Frame } from "../arena/journal.ts";
-import { Simulation } from "../arena/simulation.ts";
-import { pack, unpack } from "../wire/pack.ts";
+import type { Checkpoint } from "../arena/save/checkpoint.ts";
+import { compareCheckpoints, compareValues, type Divergence } from "../arena/save/compare.ts";
+import type { Game } from "../arena/game/game.ts";
+import type { Frame } from "../arena/save/journal.ts";
+import { Simulation } from "../arena/sim/simulation.ts";
+import { pack, unpack } from "../wire/storage/pack.ts";
 
 /**
  * Runs a journal twice in step: once straight through, and once in a world that is thrown away and

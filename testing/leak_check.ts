@@ -1,10 +1,10 @@
-import { compareValues } from "../arena/compare.ts";
-import type { AnyRules, Game } from "../arena/game.ts";
-import type { World } from "../arena/game_types.ts";
-import type { AnyWorld } from "../arena/world.ts";
+import { compareValues } from "../arena/save/compare.ts";
+import type { AnyRules, Game } from "../arena/game/game.ts";
+import type { World } from "../arena/game/game_types.ts";
+import type { AnyWorld } from "../arena/sim/world.ts";
 import { copyJson } from "../wire/json.ts";
-import { Handle } from "../wire/row.ts";
-import type { Schema } from "../wire/schema_types.ts";
+import { Handle } from "../wire/schema/row.ts";
+import type { Schema } from "../wire/schema/schema_types.ts";
 import { type Match, simulate, type SimulateOptions } from "./match.ts";
 
 /** What {@link assertNoLeak} takes. */

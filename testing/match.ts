@@ -1,7 +1,7 @@
-import { describeDivergence } from "../arena/compare.ts";
-import { defineGame, type Game } from "../arena/game.ts";
-import type { GameDefinition, World } from "../arena/game_types.ts";
-import { keyFromSeed, Random } from "../arena/random.ts";
+import { describeDivergence } from "../arena/save/compare.ts";
+import { defineGame, type Game } from "../arena/game/game.ts";
+import type { GameDefinition, World } from "../arena/game/game_types.ts";
+import { keyFromSeed, Random } from "../arena/sim/random.ts";
 import type { SessionError } from "../client/errors.ts";
 import { type GameSession, startSession } from "../client/session.ts";
 import type { ConnectOptions } from "../client/session_types.ts";
@@ -13,7 +13,7 @@ import type {
   NameIn,
   Options,
   Schema,
-} from "../wire/schema_types.ts";
+} from "../wire/schema/schema_types.ts";
 import { findDivergence } from "./determinism.ts";
 import { recordMatch } from "./recording.ts";
 import { Device, type LinkConditions, type SimulatedLink } from "./simulated_link.ts";

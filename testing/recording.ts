@@ -1,6 +1,6 @@
-import type { Checkpoint } from "../arena/checkpoint.ts";
-import type { Game } from "../arena/game.ts";
-import type { Frame } from "../arena/journal.ts";
+import type { Checkpoint } from "../arena/save/checkpoint.ts";
+import type { Game } from "../arena/game/game.ts";
+import type { Frame } from "../arena/save/journal.ts";
 import { decodeRecording, encodeRecording } from "../arena/replay/file.ts";
 import { complete, recordingOf } from "../arena/replay/recording.ts";
 import { annotate, describeFinding, verify } from "../arena/replay/verify.ts";

@@ -1,7 +1,7 @@
 import type { Dial } from "../client/session_types.ts";
 import type { Clock } from "../wire/clock.ts";
-import { refuseUnknownKeys } from "../wire/codec.ts";
-import type { Connection } from "../wire/connection.ts";
+import { refuseUnknownKeys } from "../wire/schema/codec.ts";
+import type { Connection } from "../wire/protocol/connection.ts";
 import { Pipe } from "./pipe.ts";
 
 /** How good a client's link is. Whatever is left out is perfect. */

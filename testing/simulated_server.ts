@@ -1,13 +1,13 @@
 import type { Arena, FinalEvent } from "../arena/arena.ts";
-import type { Checkpoint } from "../arena/checkpoint.ts";
-import type { Game } from "../arena/game.ts";
-import type { Frame } from "../arena/journal.ts";
-import { type Creation, openRoom } from "../arena/open_room.ts";
-import type { Room } from "../arena/room.ts";
-import type { Link } from "../arena/room_types.ts";
-import { parseMessage, readJoin } from "../wire/client_messages.ts";
+import type { Checkpoint } from "../arena/save/checkpoint.ts";
+import type { Game } from "../arena/game/game.ts";
+import type { Frame } from "../arena/save/journal.ts";
+import { type Creation, openRoom } from "../arena/room/open_room.ts";
+import type { Room } from "../arena/room/room.ts";
+import type { Link } from "../arena/room/room_types.ts";
+import { parseMessage, readJoin } from "../wire/protocol/client_messages.ts";
 import type { Clock } from "../wire/clock.ts";
-import { dismiss, Refusal } from "../wire/connection.ts";
+import { dismiss, Refusal } from "../wire/protocol/connection.ts";
 import type { Json } from "../wire/json.ts";
 import type { Accept } from "./simulated_link.ts";
 

@@ -1,12 +1,12 @@
-import { compareValues } from "../arena/compare.ts";
-import { collectSeen, stateSeenBy } from "../arena/sight.ts";
-import type { Simulation } from "../arena/simulation.ts";
-import { SlotList } from "../arena/slot_list.ts";
+import { compareValues } from "../arena/save/compare.ts";
+import { collectSeen, stateSeenBy } from "../arena/replication/sight.ts";
+import type { Simulation } from "../arena/sim/simulation.ts";
+import { SlotList } from "../arena/sim/slot_list.ts";
 import type { GameSession } from "../client/session.ts";
-import { difference } from "../wire/blend.ts";
+import { difference } from "../wire/schema/blend.ts";
 import { show } from "../wire/errors.ts";
 import { copyJson } from "../wire/json.ts";
-import type { Column } from "../wire/layout.ts";
+import type { Column } from "../wire/schema/layout.ts";
 
 /**
  * Notes what a player or spectator may see of the world now. The function that it returns says how

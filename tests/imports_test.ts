@@ -16,17 +16,17 @@ const MAY_IMPORT: Record<string, string[]> = {
   "games": ["mod.ts"],
   "examples": ["mod.ts", "testing", "packages"],
   "mod.ts": ["wire", "arena"],
-  "tools": ["wire", "arena", "client", "server", "packages"],
-  "main.ts": ["server", "tools", "packed.ts"],
+  "cli": ["wire", "arena", "client", "server", "packages"],
+  "main.ts": ["server", "cli", "packed.ts"],
   "packed.ts": ["games", "static"],
   "starter": ["mod.ts", "client", "testing", "packages"],
 };
 const HOSTING = /^client\/host/;
-const MAY_USE_DENO = ["server", "tools", "main.ts", "starter"];
+const MAY_USE_DENO = ["server", "cli", "main.ts", "starter"];
 const DETERMINISTIC = ["wire", "arena", "games", "examples"];
 const IMPURE = ("Date performance crypto fetch WebSocket Worker setTimeout setInterval " +
   "setImmediate queueMicrotask requestAnimationFrame Math.random globalThis").split(" ");
-const KNOW_NO_GAME = ["wire", "arena", "client", "server", "tools"];
+const KNOW_NO_GAME = ["wire", "arena", "client", "server", "cli"];
 const SAMPLE = /\b(galaxy|skirmish|engram|dice)\b/i;
 
 /** The folder or file that a specifier leads to. Each game is a layer of its own. */
@@ -83,7 +83,7 @@ function* sources(path: string): Generator<string> {
 testWith("permissions", "every source file keeps to its layer", () => {
   const layers = [...Deno.readDirSync(ROOT)].filter(({ name }) => name in MAY_IMPORT);
   const paths = layers.flatMap(({ name }) => [...sources(name)]);
-  assert(paths.includes("arena/room.ts") && paths.includes("server/cli/run.ts"));
+  assert(paths.includes("arena/room/room.ts") && paths.includes("cli/run.ts"));
   const found = paths.flatMap((path) =>
     violations(path, Deno.readTextFileSync(new URL(path, ROOT))).map((it) => `${path} ${it}`)
   );
@@ -99,8 +99,8 @@ Deno.test("the check of layers catches each kind of breach, and nothing else", (
     ["client/a.ts", 'await import("../arena/a.ts");', "imports arena"],
     ["client/host.ts", 'import "../arena/a.ts";'],
     ["server/a/b.ts", 'export { a } from "../../client/a.ts";', "imports client"],
-    ["server/a.ts", 'import "../tools/load/command.ts";', "imports tools"],
-    ["tools/a.ts", 'import "../games/a/game.ts";', "imports games"],
+    ["server/a.ts", 'import "../cli/load/command.ts";', "imports cli"],
+    ["cli/a.ts", 'import "../games/a/game.ts";', "imports games"],
     ["client/three/a.ts", 'import "three";', "imports packages"],
     ["starter/a.ts", 'import "../wire/a.ts"; import "tickwire/three";', "imports wire"],
     ["static/a.ts", 'import "../wire/a.ts";', "imports wire"],

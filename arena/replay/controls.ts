@@ -3,10 +3,10 @@
  *
  * @module
  */
-import type { ClientMessage } from "../../wire/client_messages.ts";
-import { Refusal } from "../../wire/connection.ts";
+import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
-import { SEATS_MAX } from "../game.ts";
+import { SEATS_MAX } from "../game/game.ts";
 
 const SPEED_MIN = 0.125;
 const SPEED_MAX = 8;

@@ -1,7 +1,7 @@
-import { compareCheckpoints } from "../compare.ts";
-import type { Game } from "../game.ts";
-import type { Frame, Outcome } from "../journal.ts";
-import { Simulation } from "../simulation.ts";
+import { compareCheckpoints } from "../save/compare.ts";
+import type { Game } from "../game/game.ts";
+import type { Frame, Outcome } from "../save/journal.ts";
+import { Simulation } from "../sim/simulation.ts";
 import { type Keyframe, keyframeOf, type Recording } from "./recording.ts";
 
 /** How many worlds a cursor keeps as it passes them, so that going back is quick. */

@@ -3,12 +3,12 @@
  *
  * @module
  */
-import { FormatError, seal, type StoredFormat, unseal } from "../../wire/envelope.ts";
+import { FormatError, seal, type StoredFormat, unseal } from "../../wire/storage/envelope.ts";
 import { isRecord } from "../../wire/json.ts";
-import { pack, unpack } from "../../wire/pack.ts";
-import { decodeCheckpoint, encodeCheckpoint } from "../checkpoint_format.ts";
-import type { Frame } from "../journal.ts";
-import { decodeFrames, encodeFrames } from "../journal_format.ts";
+import { pack, unpack } from "../../wire/storage/pack.ts";
+import { decodeCheckpoint, encodeCheckpoint } from "../save/checkpoint_format.ts";
+import type { Frame } from "../save/journal.ts";
+import { decodeFrames, encodeFrames } from "../save/journal_format.ts";
 import {
   complete,
   type Recording,

@@ -1,10 +1,10 @@
-import { parseMessage } from "../../wire/client_messages.ts";
-import type { Connection } from "../../wire/connection.ts";
-import { type Format, PONG } from "../../wire/sim_events.ts";
-import { Broadcaster } from "../broadcast/broadcaster.ts";
-import { BACKLOG_LIMITS, Viewer } from "../broadcast/viewer.ts";
-import type { Game } from "../game.ts";
-import type { Identity } from "../venue.ts";
+import { parseMessage } from "../../wire/protocol/client_messages.ts";
+import type { Connection } from "../../wire/protocol/connection.ts";
+import { type Format, PONG } from "../../wire/protocol/sim_events.ts";
+import { Broadcaster } from "../replication/broadcaster.ts";
+import { BACKLOG_LIMITS, Viewer } from "../replication/viewer.ts";
+import type { Game } from "../game/game.ts";
+import type { Identity } from "../room/backend.ts";
 import { type Control, readControl } from "./controls.ts";
 import { Cursor } from "./cursor.ts";
 import type { Recording } from "./recording.ts";

@@ -3,8 +3,8 @@
  *
  * @module
  */
-import type { Checkpoint } from "../checkpoint.ts";
-import type { Frame } from "../journal.ts";
+import type { Checkpoint } from "../save/checkpoint.ts";
+import type { Frame } from "../save/journal.ts";
 import type { Trace } from "./trace.ts";
 
 /** What can be told of a recording without running it. */

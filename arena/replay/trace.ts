@@ -15,8 +15,8 @@
  *
  * @module
  */
-import { type Checkpoint, type SavedTable, savedValue } from "../checkpoint.ts";
-import type { Outcome } from "../journal.ts";
+import { type Checkpoint, type SavedTable, savedValue } from "../save/checkpoint.ts";
+import type { Outcome } from "../save/journal.ts";
 
 /** The fields that are followed, by kind: those of the schema that was recorded. */
 export type Followed = Readonly<Record<string, readonly string[]>>;

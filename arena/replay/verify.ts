@@ -4,12 +4,12 @@
  * @module
  */
 import { show } from "../../wire/errors.ts";
-import { pack } from "../../wire/pack.ts";
-import type { Checkpoint } from "../checkpoint.ts";
-import { compareCheckpoints, type Divergence } from "../compare.ts";
-import type { Game } from "../game.ts";
-import type { Outcome } from "../journal.ts";
-import { Simulation } from "../simulation.ts";
+import { pack } from "../../wire/storage/pack.ts";
+import type { Checkpoint } from "../save/checkpoint.ts";
+import { compareCheckpoints, type Divergence } from "../save/compare.ts";
+import type { Game } from "../game/game.ts";
+import type { Outcome } from "../save/journal.ts";
+import { Simulation } from "../sim/simulation.ts";
 import { keyframeOf, type Recording, type Work } from "./recording.ts";
 import { countSums, findSuspect, followedIn, sumsOf, type Suspect } from "./trace.ts";
 

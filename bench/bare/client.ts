@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { HEARTBEAT_MS } from "../../client/outbox.ts";
+import { HEARTBEAT_MS } from "../../client/connection/send_queue.ts";
 import type { Client, Ticket } from "../driver.ts";
 
 const message = new Uint8Array(16);

@@ -1,13 +1,13 @@
-import type { Game } from "../../arena/game.ts";
-import type { Entropy } from "../../arena/open_room.ts";
-import type { Schema } from "../../wire/schema_types.ts";
+import type { Game } from "../../arena/game/game.ts";
+import type { Entropy } from "../../arena/room/open_room.ts";
+import type { Schema } from "../../wire/schema/schema_types.ts";
 import { tabStorage, webSocketDial } from "../platform.ts";
 import { GameSession } from "../session.ts";
 import type { ConnectOptions } from "../session_types.ts";
-import type { Home } from "./home.ts";
-import { OfflineHome } from "./offline_home.ts";
-import { RelayedHome } from "./relayed_home.ts";
-import { steadyClock } from "./steady_clock.ts";
+import type { Home } from "./host_runtime.ts";
+import { OfflineHome } from "./offline_host.ts";
+import { RelayedHome } from "./relayed_host.ts";
+import { steadyClock } from "./worker_clock.ts";
 
 /** What {@link connect} takes: the options of `GameSession.connect`, and these. */
 export interface HostOptions<S extends Schema = Schema> extends Omit<ConnectOptions<S>, "url"> {

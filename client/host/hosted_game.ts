@@ -1,9 +1,9 @@
-import type { Charter, FromHost } from "../../wire/tunnel.ts";
-import type { HomeSetting } from "./home.ts";
+import type { Charter, FromHost } from "../../wire/protocol/tunnel.ts";
+import type { HomeSetting } from "./host_runtime.ts";
 import { HostStore } from "./host_store.ts";
 import { LocalArena } from "./local_arena.ts";
 import { badHostState, fresher, openHostState, sealHostState } from "./saved_state.ts";
-import type { Uplink } from "./uplink.ts";
+import type { Uplink } from "./host_tunnel.ts";
 
 /** What a hosted game needs of the program's connection. */
 export interface HostedListener {

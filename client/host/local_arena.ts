@@ -1,11 +1,11 @@
 import { Arena, type FinalEvent } from "../../arena/arena.ts";
-import { decodeCheckpoint, encodeCheckpoint } from "../../arena/checkpoint_format.ts";
-import type { Game } from "../../arena/game.ts";
-import { upgradeCheckpoint } from "../../arena/migration.ts";
-import { createSettings, type Creation, type Entropy } from "../../arena/open_room.ts";
-import { Simulation } from "../../arena/simulation.ts";
+import { decodeCheckpoint, encodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
+import type { Game } from "../../arena/game/game.ts";
+import { upgradeCheckpoint } from "../../arena/save/migration.ts";
+import { createSettings, type Creation, type Entropy } from "../../arena/room/open_room.ts";
+import { Simulation } from "../../arena/sim/simulation.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { Refusal } from "../../wire/connection.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 import { badHostState } from "./saved_state.ts";
 
 /** How much of a ticking room a host that vanishes without warning can lose. */

@@ -3,9 +3,9 @@
  *
  * @module
  */
-import { decodeCheckpoint } from "../../arena/checkpoint_format.ts";
-import { Refusal } from "../../wire/connection.ts";
-import { FormatError, seal, type StoredFormat, unseal } from "../../wire/envelope.ts";
+import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { FormatError, seal, type StoredFormat, unseal } from "../../wire/storage/envelope.ts";
 import { isRecord } from "../../wire/json.ts";
 
 const FORMAT: StoredFormat = { noun: "host state", magic: "TWHS", version: 1 };

@@ -1,5 +1,5 @@
 import { show } from "../../wire/errors.ts";
-import type { Kind, Schema, UntypedEntity } from "../../wire/schema_types.ts";
+import type { Kind, Schema, UntypedEntity } from "../../wire/schema/schema_types.ts";
 import type { GameSession } from "../session.ts";
 import { type AnyDrawing, type Classes, Instances } from "./instances.ts";
 import type { Drawing, SceneBinding, Three } from "./three_types.ts";

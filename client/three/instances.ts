@@ -1,4 +1,4 @@
-import type { UntypedEntity } from "../../wire/schema_types.ts";
+import type { UntypedEntity } from "../../wire/schema/schema_types.ts";
 
 const CAPACITY_MIN = 64;
 

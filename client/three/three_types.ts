@@ -4,7 +4,7 @@
  *
  * @module
  */
-import type { Kind, Schema, SeenEntities, SeenEntity } from "../../wire/schema_types.ts";
+import type { Kind, Schema, SeenEntities, SeenEntity } from "../../wire/schema/schema_types.ts";
 
 /** The classes that are needed of three.js: the whole module, or an object of just these. */
 export interface Three {

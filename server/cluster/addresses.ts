@@ -1,5 +1,5 @@
 import type { Clock } from "../../wire/clock.ts";
-import type { Peer } from "../peer.ts";
+import type { Peer } from "../net/peer.ts";
 import type { Card } from "./membership.ts";
 
 /** A page outlives the node that served it, and must still be let in by the others. */

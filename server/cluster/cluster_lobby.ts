@@ -1,21 +1,21 @@
-import type { Game } from "../../arena/game.ts";
-import type { Applicant } from "../../arena/room_types.ts";
+import type { Game } from "../../arena/game/game.ts";
+import type { Applicant } from "../../arena/room/room_types.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
-import { ID_PATTERN } from "../../wire/schema.ts";
-import type { Peer } from "../peer.ts";
-import { moved, noSuchRoom } from "../refusals.ts";
-import type { Arrival, Credentials, Lobby } from "../rooms/lobby.ts";
-import { checkSeeker, type Reservation, type Wish } from "../rooms/match.ts";
+import { ID_PATTERN } from "../../wire/schema/schema.ts";
+import type { Peer } from "../net/peer.ts";
+import { moved, noSuchRoom } from "../base/refusals.ts";
+import type { Arrival, Credentials, Lobby } from "../matchmaking/lobby.ts";
+import { checkSeeker, type Reservation, type Wish } from "../matchmaking/local_rooms.ts";
 import { keyOf, type RoomListing } from "../rooms/listing.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { Addresses } from "./addresses.ts";
-import type { Calls } from "./calls.ts";
-import type { Claims } from "./claims.ts";
-import type { Matchmaker } from "./matchmaker.ts";
+import type { Calls } from "./rpc_client.ts";
+import type { Claims } from "./owned_rooms.ts";
+import type { Matchmaker } from "../matchmaking/matchmaker.ts";
 import type { Membership } from "./membership.ts";
 import type { Placement } from "./placement.ts";
-import { digestOf, type Vouchers } from "./vouchers.ts";
+import { digestOf, type Vouchers } from "./forwarded_auth.ts";
 
 /** How long the other nodes' lists of rooms serve every listing. */
 const LISTING_MS = 250;

@@ -7,9 +7,9 @@
  * @module
  */
 import type { Clock } from "../../wire/clock.ts";
-import { randomId } from "../entropy.ts";
-import type { Logger } from "../log.ts";
-import type { Directory, Entry } from "./directory.ts";
+import { randomId } from "../base/entropy.ts";
+import type { Logger } from "../base/log.ts";
+import type { Directory, Entry } from "../store/directory.ts";
 
 /** The part of a lease that its holder relies on. The rest allows for clocks' rates to differ. */
 const HELD_SHARE = 0.8;

@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import type { Game } from "../../arena/game.ts";
+import type { Game } from "../../arena/game/game.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { Refusal } from "../../wire/connection.ts";
-import type { Logger } from "../log.ts";
-import { unavailable } from "../refusals.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import type { Logger } from "../base/log.ts";
+import { unavailable } from "../base/refusals.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import { keyOf } from "../rooms/listing.ts";
 import type { Store } from "../store/store.ts";
-import { type Calls, isPassing } from "./calls.ts";
-import type { Claims } from "./claims.ts";
+import { type Calls, isPassing } from "./rpc_client.ts";
+import type { Claims } from "./owned_rooms.ts";
 import type { Member, Membership } from "./membership.ts";
 
 /** Short, because an owner that is frozen is asked again and again until its lease runs out. */

@@ -1,11 +1,11 @@
 import type { Clock } from "../../wire/clock.ts";
-import { Refusal } from "../../wire/connection.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
 import { isRecord } from "../../wire/json.ts";
-import type { Limits } from "../limits.ts";
-import type { Logger } from "../log.ts";
+import type { Limits } from "../base/limits.ts";
+import type { Logger } from "../base/log.ts";
 import { type RouteHandler, type Routes, StartError } from "../server_types.ts";
-import { LATE, within } from "../time.ts";
+import { LATE, within } from "../base/time.ts";
 import type { Call, Route } from "./router.ts";
 
 /** A parameter takes a whole segment, so that no pattern can be slow to match. */

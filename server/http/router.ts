@@ -1,10 +1,10 @@
-import { Refusal } from "../../wire/connection.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
-import type { Logger } from "../log.ts";
-import type { Peer } from "../peer.ts";
-import { refusalFor } from "../refusals.ts";
+import type { Logger } from "../base/log.ts";
+import type { Peer } from "../net/peer.ts";
+import { refusalFor } from "../base/refusals.ts";
 import { loadOak } from "./oak.ts";
-import { refusalResponse } from "./responses.ts";
+import { refusalResponse } from "../net/responses.ts";
 
 /** Answers any request, and never rejects. */
 export type HttpHandler = (request: Request, peer: Peer) => Promise<Response>;

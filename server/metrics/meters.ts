@@ -4,9 +4,9 @@
  *
  * @module
  */
-import type { Logger } from "../log.ts";
+import type { Logger } from "../base/log.ts";
 import { Histogram } from "./histogram.ts";
-import { Punctuality } from "./punctuality.ts";
+import { Punctuality } from "./tick_lag.ts";
 
 /** Counts that only rise. */
 export class Totals {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { INLINE_HEADER, inlineSources } from "./inline.ts";
+import { INLINE_HEADER, inlineSources } from "../gateway/inline_hashes.ts";
 
 /** Some text of a page, held in memory with its compressed form. */
 export interface Asset {

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { childEnv } from "../child_env.ts";
-import type { Logger } from "../log.ts";
+import { childEnv } from "../base/child_env.ts";
+import type { Logger } from "../base/log.ts";
 import { type Asset, makeAsset } from "./asset.ts";
 import { type RulesFile, splitBundle } from "./rules_files.ts";
 

@@ -1,10 +1,10 @@
 import { extname, isAbsolute, join, relative, sep } from "node:path";
 import { lookup } from "mrmime";
-import type { Game } from "../../arena/game.ts";
+import type { Game } from "../../arena/game/game.ts";
 import type { Call } from "../http/router.ts";
-import { PACKED, ROOT } from "../installation.ts";
-import { LIMITS } from "../limits.ts";
-import type { Logger } from "../log.ts";
+import { PACKED, ROOT } from "../base/installation.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Logger } from "../base/log.ts";
 import { StartError } from "../server_types.ts";
 import { type Asset, assetResponse, cacheHeaders, isCached, makeAsset } from "./asset.ts";
 import { BundleError, bundleFailure, Bundler } from "./bundler.ts";

@@ -6,7 +6,7 @@
 import { resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { fileURLToPath } from "node:url";
-import { definitionStack, type Game } from "../../arena/game.ts";
+import { definitionStack, type Game } from "../../arena/game/game.ts";
 
 /** The module that called `defineGame` for one of the games being served. */
 export interface RulesFile {

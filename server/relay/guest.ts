@@ -1,9 +1,14 @@
-import type { Identity } from "../../arena/venue.ts";
-import { parseMessage } from "../../wire/client_messages.ts";
-import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
+import type { Identity } from "../../arena/room/backend.ts";
+import { parseMessage } from "../../wire/protocol/client_messages.ts";
+import { type Connection, dismiss, Refusal } from "../../wire/protocol/connection.ts";
 import { isRecord, JSON_DEPTH_MAX } from "../../wire/json.ts";
-import { type HelloEvent, PROTOCOL, type RoomInfo, type SimEvent } from "../../wire/sim_events.ts";
-import { TUNNEL_TAG } from "../../wire/tunnel.ts";
+import {
+  type HelloEvent,
+  PROTOCOL,
+  type RoomInfo,
+  type SimEvent,
+} from "../../wire/protocol/sim_events.ts";
+import { TUNNEL_TAG } from "../../wire/protocol/tunnel.ts";
 
 /** Unsent bytes on either leg at which that connection is closed, whatever the host does. */
 const RELAY_BACKLOG_BYTES_MAX = 16 << 20;

@@ -1,13 +1,13 @@
-import { defineGame, type Game } from "../../arena/game.ts";
+import { defineGame, type Game } from "../../arena/game/game.ts";
 import {
   createSettings,
   type Creation,
   type OpenOptions,
   randomHex,
   roomOptions,
-} from "../../arena/open_room.ts";
-import { Room } from "../../arena/room.ts";
-import { defineSchema } from "../../wire/schema.ts";
+} from "../../arena/room/open_room.ts";
+import { Room } from "../../arena/room/room.ts";
+import { defineSchema } from "../../wire/schema/schema.ts";
 import { Relay } from "./relay.ts";
 import type { RelayGame, RelayOptions, RelayState } from "./relay_types.ts";
 

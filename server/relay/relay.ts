@@ -1,9 +1,15 @@
-import type { Attachment, Identity, Person, Venue, VenueListener } from "../../arena/venue.ts";
-import type { ClientMessage } from "../../wire/client_messages.ts";
-import { type Connection, dismiss, Refusal } from "../../wire/connection.ts";
+import type {
+  Attachment,
+  Identity,
+  Person,
+  Venue,
+  VenueListener,
+} from "../../arena/room/backend.ts";
+import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
+import { type Connection, dismiss, Refusal } from "../../wire/protocol/connection.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
-import { type FromHost, type TunnelPerson, weigh } from "../../wire/tunnel.ts";
-import { Allowance } from "../gate/allowance.ts";
+import { type FromHost, type TunnelPerson, weigh } from "../../wire/protocol/tunnel.ts";
+import { Allowance } from "../base/token_bucket.ts";
 import { forward, type Guest, isHopeless, tell } from "./guest.ts";
 import type { RelayOptions, RelayState } from "./relay_types.ts";
 import { Tunnel } from "./tunnel.ts";

@@ -1,5 +1,5 @@
 import type { FinalEvent } from "../../arena/arena.ts";
-import type { Creation } from "../../arena/open_room.ts";
+import type { Creation } from "../../arena/room/open_room.ts";
 
 /** What a relay knows of its game, which is little. */
 export interface RelayState {

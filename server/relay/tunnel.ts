@@ -1,5 +1,5 @@
-import type { ClientMessage } from "../../wire/client_messages.ts";
-import { dismiss, Refusal } from "../../wire/connection.ts";
+import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
+import { dismiss, Refusal } from "../../wire/protocol/connection.ts";
 import { WireError } from "../../wire/errors.ts";
 import {
   decodeFromHost,
@@ -7,7 +7,7 @@ import {
   type FromHost,
   type ToHost,
   weigh,
-} from "../../wire/tunnel.ts";
+} from "../../wire/protocol/tunnel.ts";
 import { type Guest, isHopeless } from "./guest.ts";
 
 /** The most that a guest may pass to its host in one message. */

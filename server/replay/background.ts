@@ -1,6 +1,6 @@
 import type { Work } from "../../arena/replay/recording.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { restarting } from "../refusals.ts";
+import { restarting } from "../base/refusals.ts";
 
 /** All background work together runs for this long, and then rests for as long. */
 const SLICE_MS = 2;

@@ -3,9 +3,9 @@
  *
  * @module
  */
-import { decodeCheckpoint } from "../../arena/checkpoint_format.ts";
-import type { Game } from "../../arena/game.ts";
-import { decodeFrames } from "../../arena/journal_format.ts";
+import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
+import type { Game } from "../../arena/game/game.ts";
+import { decodeFrames } from "../../arena/save/journal_format.ts";
 import { Cursor } from "../../arena/replay/cursor.ts";
 import {
   type Keyframe,
@@ -13,7 +13,7 @@ import {
   type Recording,
   type Work,
 } from "../../arena/replay/recording.ts";
-import { FormatError } from "../../wire/envelope.ts";
+import { FormatError } from "../../wire/storage/envelope.ts";
 import type { Piece, RoomFacts } from "../store/store.ts";
 
 /**

@@ -1,4 +1,4 @@
-import type { Game } from "../../arena/game.ts";
+import type { Game } from "../../arena/game/game.ts";
 import { Cursor } from "../../arena/replay/cursor.ts";
 import type { Recording, Work } from "../../arena/replay/recording.ts";
 

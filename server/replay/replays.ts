@@ -1,12 +1,12 @@
-import type { Connection } from "../../wire/connection.ts";
+import type { Connection } from "../../wire/protocol/connection.ts";
 import type { Route } from "../http/router.ts";
-import type { Peer } from "../peer.ts";
-import { restarting } from "../refusals.ts";
-import type { Inbox } from "../sockets/transport.ts";
+import type { Peer } from "../net/peer.ts";
+import { restarting } from "../base/refusals.ts";
+import type { Inbox } from "../net/transport.ts";
 import { Background } from "./background.ts";
-import { Library, type LibraryServices } from "./library.ts";
+import { Library, type LibraryServices } from "./repository.ts";
 import { recordingRoutes } from "./routes.ts";
-import { Screening, type ScreeningServices } from "./screening.ts";
+import { Screening, type ScreeningServices } from "./replay_session.ts";
 
 /** What a `GameSession` dials when its URL ends in `/replay` and its room is a recording's id. */
 const SOCKET_PATH = /^\/replay\/play\/[^/]+\/([^/]+)$/;

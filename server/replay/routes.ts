@@ -1,9 +1,9 @@
 import { RECORDING_EXTENSION } from "../../arena/replay/file.ts";
-import { Refusal } from "../../wire/connection.ts";
-import { type Admin, bearerOf } from "../admin.ts";
-import { json } from "../http/responses.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { type Admin, bearerOf } from "../http/admin_token.ts";
+import { json } from "../net/responses.ts";
 import type { Route } from "../http/router.ts";
-import type { Library } from "./library.ts";
+import type { Library } from "./repository.ts";
 import { REPLAY_LIMITS } from "./limits.ts";
 
 /** Listing and downloading recordings. */

@@ -1,26 +1,26 @@
-import type { Game } from "../../arena/game.ts";
+import type { Game } from "../../arena/game/game.ts";
 import { Arena, type FinalEvent } from "../../arena/arena.ts";
-import { houseSimulation, type OpenOptions, openRoom } from "../../arena/open_room.ts";
-import type { Room } from "../../arena/room.ts";
-import type { Admission, Applicant, Link } from "../../arena/room_types.ts";
+import { houseSimulation, type OpenOptions, openRoom } from "../../arena/room/open_room.ts";
+import type { Room } from "../../arena/room/room.ts";
+import type { Admission, Applicant, Link } from "../../arena/room/room_types.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { type Connection, Refusal } from "../../wire/connection.ts";
+import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
-import type { WatchReason } from "../../wire/sim_events.ts";
-import { entropy } from "../entropy.ts";
+import type { WatchReason } from "../../wire/protocol/sim_events.ts";
+import { entropy } from "../base/entropy.ts";
 import { type Meters, RoomMeter } from "../metrics/meters.ts";
-import type { Quotas } from "../gate/quotas.ts";
-import type { Source } from "../peer.ts";
-import { restarting } from "../refusals.ts";
+import type { Quotas } from "../gateway/quotas.ts";
+import type { Source } from "../net/peer.ts";
+import { restarting } from "../base/refusals.ts";
 import { type Home, openRelay } from "../relay/open_relay.ts";
 import { Relay } from "../relay/relay.ts";
-import type { Inbox } from "../sockets/transport.ts";
-import type { RoomRecord } from "../store/formats.ts";
-import type { Recovered } from "../store/recover.ts";
+import type { Inbox } from "../net/transport.ts";
+import type { RoomRecord } from "../persistence/formats.ts";
+import type { Recovered } from "../persistence/recover.ts";
 import type { RoomFacts } from "../store/store.ts";
 import { type Overruns, TickBudget } from "./overruns.ts";
 import { Alarm, BEAT_MS, type Scheduler } from "./scheduler.ts";
-import { Scribe, type ScribeServices } from "./scribe.ts";
+import { Scribe, type ScribeServices } from "../persistence/room_persister.ts";
 
 /** What a room's creator chose. */
 export interface Creation {

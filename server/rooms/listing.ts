@@ -1,4 +1,4 @@
-import type { Game } from "../../arena/game.ts";
+import type { Game } from "../../arena/game/game.ts";
 import type { Clock } from "../../wire/clock.ts";
 import type { Home } from "../relay/open_relay.ts";
 import type { RoomSummary, Store } from "../store/store.ts";

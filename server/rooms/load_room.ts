@@ -1,13 +1,13 @@
-import type { Game } from "../../arena/game.ts";
-import { Refusal } from "../../wire/connection.ts";
-import { FormatError } from "../../wire/envelope.ts";
+import type { Game } from "../../arena/game/game.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { FormatError } from "../../wire/storage/envelope.ts";
 import { homesOf } from "../relay/open_relay.ts";
-import { unavailable } from "../refusals.ts";
-import { decodeRecord } from "../store/formats.ts";
-import { recover } from "../store/recover.ts";
+import { unavailable } from "../base/refusals.ts";
+import { decodeRecord } from "../persistence/formats.ts";
+import { recover } from "../persistence/recover.ts";
 import type { Store, StoredRoom } from "../store/store.ts";
 import type { Creation, Restoration } from "./hosted_room.ts";
-import { Scribe, type ScribeServices } from "./scribe.ts";
+import { Scribe, type ScribeServices } from "../persistence/room_persister.ts";
 
 /** What becomes of a stored room. */
 export interface Destination {

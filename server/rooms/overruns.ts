@@ -1,4 +1,4 @@
-import type { Logger } from "../log.ts";
+import type { Logger } from "../base/log.ts";
 
 /** What a turn-based room, which has no tick length, may take for each step. */
 const TURN_MS = 50;

@@ -1,7 +1,7 @@
-import { type Game, isGame } from "../../arena/game.ts";
-import { Refusal } from "../../wire/connection.ts";
+import { type Game, isGame } from "../../arena/game/game.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
-import { restarting } from "../refusals.ts";
+import { restarting } from "../base/refusals.ts";
 import { StartError } from "../server_types.ts";
 import type { Store } from "../store/store.ts";
 import {

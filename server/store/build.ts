@@ -4,7 +4,7 @@
  * @module
  */
 import { createHash } from "node:crypto";
-import type { Game } from "../../arena/game.ts";
+import type { Game } from "../../arena/game/game.ts";
 import { isRecord } from "../../wire/json.ts";
 
 const builds = new WeakMap<Game, string>();

@@ -39,8 +39,8 @@ export interface RoomSummary extends RoomFacts {
 }
 
 /**
- * A part of a room's history: a checkpoint (arena/checkpoint_format.ts) or consecutive frames
- * (arena/journal_format.ts).
+ * A part of a room's history: a checkpoint (arena/save/checkpoint_format.ts) or consecutive frames
+ * (arena/save/journal_format.ts).
  */
 export interface Piece {
   /** A `"checkpoint"` is retained. A `"latest"` is one too, which the next checkpoint replaces. */

@@ -6,7 +6,7 @@
 import { el, fill, setText } from "../dom.ts";
 import { adminToken, keepAdminToken } from "../replay/api.ts";
 import { Api } from "./api.ts";
-import { Board } from "./board.ts";
+import { Board } from "./dashboard.ts";
 
 function remember(token: string): void {
   try {

@@ -1,6 +1,6 @@
 import { Vector3 } from "three";
 import { el } from "../dom.ts";
-import type { Stage } from "../stage.ts";
+import type { Stage } from "../viewport.ts";
 import { tinted } from "./palette.ts";
 import type { Engram } from "./starfield.ts";
 

@@ -14,7 +14,7 @@ import {
 } from "three";
 import type { SeenEntity } from "tickwire";
 import { ENGRAMS_MAX, type galaxy } from "../../games/galaxy/shared.ts";
-import type { Stage } from "../stage.ts";
+import type { Stage } from "../viewport.ts";
 import {
   backdropMaterial,
   cloudMaterial,

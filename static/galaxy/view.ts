@@ -4,7 +4,7 @@ import { galaxy, TOPICS } from "../../games/galaxy/shared.ts";
 import { el, setText, useStyles } from "../dom.ts";
 import type { GameView } from "../game_view.ts";
 import { Orbit } from "../orbit.ts";
-import { Stage } from "../stage.ts";
+import { Stage } from "../viewport.ts";
 import { composer } from "./composer.ts";
 import { Labels } from "./labels.ts";
 import { tinted } from "./palette.ts";

@@ -11,7 +11,7 @@ import type { GameSession } from "tickwire/client";
 import { el, setText, useStyles } from "../dom.ts";
 import type { GameView, Shell } from "../game_view.ts";
 import { Orbit } from "../orbit.ts";
-import { Stage } from "../stage.ts";
+import { Stage } from "../viewport.ts";
 import { addLayers } from "./layers.ts";
 import { isSteerable, steer } from "./steering.ts";
 

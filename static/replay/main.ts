@@ -8,9 +8,9 @@ import { el, fill, setText } from "../dom.ts";
 import type { Shell } from "../game_view.ts";
 import { viewOf } from "../views.ts";
 import { adminToken, download, keepAdminToken } from "./api.ts";
-import { Deck } from "./deck.ts";
-import { Remote, type Status } from "./remote.ts";
-import { Shelf } from "./shelf.ts";
+import { Deck } from "./controls.ts";
+import { Remote, type Status } from "./replay_client.ts";
+import { Shelf } from "./recording_list.ts";
 
 const TOAST_MS = 6000;
 const STATE_LENGTH_MAX = 20_000;

@@ -1,5 +1,5 @@
 import { el, fill, setText } from "../dom.ts";
-import { Shelf } from "../replay/shelf.ts";
+import { Shelf } from "../replay/recording_list.ts";
 import { VIEWS } from "../views.ts";
 import { fetchGames, fetchRooms, type GameListing, type RoomListing } from "./api.ts";
 import { GameCard } from "./game_card.ts";

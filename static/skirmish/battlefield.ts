@@ -3,7 +3,7 @@ import type { GameSession } from "tickwire/client";
 import { trace } from "../../games/skirmish/geometry.ts";
 import { type Skirmish, teamOf } from "../../games/skirmish/shared.ts";
 import { el } from "../dom.ts";
-import type { Stage } from "../stage.ts";
+import type { Stage } from "../viewport.ts";
 import { Camera, GUN_M } from "./camera.ts";
 import { Effects } from "./effects.ts";
 import { type Fighter, Figure } from "./figures.ts";

@@ -1,7 +1,7 @@
 import { Plane, Raycaster, Vector2, Vector3 } from "three";
 import { SIGHT_M } from "../../games/skirmish/geometry.ts";
 import { CELL_M, COLUMNS, type Point, ROWS } from "../../games/skirmish/level.ts";
-import type { Stage } from "../stage.ts";
+import type { Stage } from "../viewport.ts";
 
 /** The height at which guns are held, and so at which the pointer aims. */
 export const GUN_M = 0.8;

@@ -5,7 +5,7 @@ import { startOf } from "../../games/skirmish/level.ts";
 import { type Skirmish, skirmish } from "../../games/skirmish/shared.ts";
 import { el } from "../dom.ts";
 import type { GameView } from "../game_view.ts";
-import { Stage } from "../stage.ts";
+import { Stage } from "../viewport.ts";
 import { Battlefield } from "./battlefield.ts";
 import { chatBox } from "./chat.ts";
 import { Controls } from "./controls.ts";

@@ -1,6 +1,6 @@
 import { defineGame, defineSchema, shape, t, type World } from "tickwire";
 import { assertNoLeak, simulate } from "tickwire/testing";
-import type { Sight } from "../../arena/game_types.ts";
+import type { Sight } from "../../arena/game/game_types.ts";
 import {
   assert,
   assertAlmostEquals,

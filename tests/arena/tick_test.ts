@@ -1,8 +1,8 @@
 import { defineGame, defineSchema, type Game, seededRandom, t } from "tickwire";
 import { simulate } from "tickwire/testing";
 import { decodePositionFrame } from "tickwire/client";
-import { openRoom } from "../../arena/open_room.ts";
-import { PositionFrameWriter } from "../../wire/frames.ts";
+import { openRoom } from "../../arena/room/open_room.ts";
+import { PositionFrameWriter } from "../../wire/protocol/frames.ts";
 import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
 
 const dots = (sendEvery = 1, failAt = 0) =>

@@ -1,8 +1,8 @@
 import { chacha8 } from "@noble/ciphers/chacha.js";
 import { defineGame, defineSchema, seededRandom, t } from "tickwire";
 import { simulate } from "tickwire/testing";
-import { uniqueName } from "../../arena/names.ts";
-import { Random } from "../../arena/random.ts";
+import { uniqueName } from "../../arena/room/names.ts";
+import { Random } from "../../arena/sim/random.ts";
 import { assert, assertEquals, assertThrows } from "../support/assert.ts";
 
 const schema = defineSchema({

@@ -1,11 +1,11 @@
 import { disagreement } from "../../bench/agreement.ts";
-import { chartOf } from "../../bench/chart.ts";
+import { chartOf } from "../../bench/report/chart.ts";
 import { measure } from "../../bench/measure.ts";
-import { withSection } from "../../bench/publish.ts";
-import { jsonOf, ratiosTable } from "../../bench/report.ts";
+import { withSection } from "../../bench/report/publish.ts";
+import { jsonOf, ratiosTable } from "../../bench/report/report.ts";
 import { BARE, COLYSEUS, TICKWIRE, VARIANTS } from "../../bench/servers.ts";
 import { createWalker, walk } from "../../bench/simulation.ts";
-import { medians } from "../../bench/statistics.ts";
+import { medians } from "../../bench/report/statistics.ts";
 import { CONTESTS, CROWD, ROOMS } from "../../bench/workloads.ts";
 import {
   assert,

@@ -41,7 +41,7 @@ testWith("chromium", "a page plays skirmish through a restart and a crash", asyn
 
 const href = (path: string) => JSON.stringify(new URL(path, import.meta.url).href);
 const gameModule = (label: string) =>
-  `import { counter } from ${href("../store/counter.ts")};
+  `import { counter } from ${href("../store/games/counter.ts")};
    export default counter(0, { view: (state: object) => ({ ...state, label: "${label}" }) });`;
 const pageModule = (label: string) =>
   `const socket = new WebSocket("ws://" + location.host + "/play/turns/r");

@@ -1,5 +1,5 @@
 /** What every Directory must do. */
-import { type Directory, QUESTION_BYTES_MAX } from "../../server/cluster/directory.ts";
+import { type Directory, QUESTION_BYTES_MAX } from "../../server/store/directory.ts";
 import { assert, assertEquals, assertRejects } from "../support/assert.ts";
 
 /** Separate connections to one new, empty directory. The suite closes each, then calls `dispose`. */

@@ -1,5 +1,5 @@
-import { WORKER_VARIABLE } from "../../server/cli/workers.ts";
-import { SqliteDirectory } from "../../server/cluster/sqlite_directory.ts";
+import { WORKER_VARIABLE } from "../../cli/workers.ts";
+import { SqliteDirectory } from "../../server/store/sqlite/sqlite_directory.ts";
 import { testWith } from "../support/needs.ts";
 import { spawnServer } from "../support/server.ts";
 import { directoryContract } from "./directory_contract.ts";

@@ -1,6 +1,6 @@
 import type { Dial } from "../../client/session_types.ts";
-import { Link } from "../../client/link.ts";
-import { Route } from "../../client/route.ts";
+import { Link } from "../../client/connection/reconnecting_socket.ts";
+import { Route } from "../../client/connection/room_locator.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { assertEquals } from "../support/assert.ts";
 

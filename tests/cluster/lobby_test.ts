@@ -3,7 +3,7 @@ import { ValueError } from "../../wire/errors.ts";
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { type Loose, RawClient, startServer } from "../support/server.ts";
-import { counter } from "../store/counter.ts";
+import { counter } from "../store/games/counter.ts";
 import { getJson } from "../store/processes.ts";
 import { localCluster } from "./rig.ts";
 import { follow } from "./scenarios.ts";

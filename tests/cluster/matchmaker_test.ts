@@ -1,5 +1,5 @@
 import { defineGame, defineSchema } from "tickwire";
-import { Matchmaker } from "../../server/cluster/matchmaker.ts";
+import { Matchmaker } from "../../server/matchmaking/matchmaker.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";

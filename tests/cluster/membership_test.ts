@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
-import type { Directory } from "../../server/cluster/directory.ts";
+import type { Directory } from "../../server/store/directory.ts";
 import { Membership } from "../../server/cluster/membership.ts";
-import { SqliteDirectory } from "../../server/cluster/sqlite_directory.ts";
-import type { Logger } from "../../server/log.ts";
+import { SqliteDirectory } from "../../server/store/sqlite/sqlite_directory.ts";
+import type { Logger } from "../../server/base/log.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { assert, assertEquals, assertRejects } from "../support/assert.ts";
 

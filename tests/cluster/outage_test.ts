@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers";
 import type { Dial } from "tickwire/client";
 import { connect } from "tickwire/host";
-import { RETURN_MS, UPKEEP_MS } from "../../server/rooms/upkeep.ts";
+import { RETURN_MS, UPKEEP_MS } from "../../server/rooms/maintenance.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
-import { counter, TICK_RATE } from "../store/counter.ts";
+import { counter, TICK_RATE } from "../store/games/counter.ts";
 import { getJson, play } from "../store/processes.ts";
 import { localCluster } from "./rig.ts";
 import { follow } from "./scenarios.ts";

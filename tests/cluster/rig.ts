@@ -1,6 +1,6 @@
 /** Nodes in this process, on one folder, each of which notes its calls and can be cut off. */
-import { openSqliteBackend } from "../../server/cluster/sqlite_backend.ts";
-import { createLogger } from "../../server/log.ts";
+import { openSqliteBackend } from "../../server/store/sqlite/open_cluster_store.ts";
+import { createLogger } from "../../server/base/log.ts";
 import type { ServeOptions, Server } from "../../server/mod.ts";
 import type { Platform } from "../../server/serve.ts";
 

@@ -2,7 +2,7 @@
 import { assert, assertEquals } from "../support/assert.ts";
 import { until } from "../support/needs.ts";
 import { type Child, type Loose, RawClient } from "../support/server.ts";
-import { TICK_RATE } from "../store/counter.ts";
+import { TICK_RATE } from "../store/games/counter.ts";
 import { getJson, MODULES, play } from "../store/processes.ts";
 
 /** A cluster with no nodes yet. Every scenario can share one, or have its own. */

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { defineGame, defineSchema, t } from "tickwire";
 import { simulate } from "tickwire/testing";
-import { openRoom } from "../../arena/open_room.ts";
+import { openRoom } from "../../arena/room/open_room.ts";
 import { BitReader, BitWriter } from "../../wire/bits.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 

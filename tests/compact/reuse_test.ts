@@ -1,9 +1,9 @@
 /** Slots, indexes and places go to other entities, and entities to other rows. */
 import { defineGame, defineSchema, t } from "tickwire";
 import { simulate } from "tickwire/testing";
-import { Replicas } from "../../arena/broadcast/replicas.ts";
-import { createSettings } from "../../arena/open_room.ts";
-import { Simulation } from "../../arena/simulation.ts";
+import { Replicas } from "../../arena/replication/replicas.ts";
+import { createSettings } from "../../arena/room/open_room.ts";
+import { Simulation } from "../../arena/sim/simulation.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 
 const schema = defineSchema({

@@ -1,6 +1,6 @@
 /** Valid messages from a client, for targets to send as they are or damaged. */
-import { requestReplicator } from "../../wire/action_codecs.ts";
-import { ActionLog } from "../../wire/action_log.ts";
+import { requestReplicator } from "../../wire/protocol/action_codecs.ts";
+import { ActionLog } from "../../wire/protocol/action_log.ts";
 import { BitWriter } from "../../wire/bits.ts";
 import type { Loose } from "../support/server.ts";
 import type { Dice } from "./dice.ts";

@@ -1,13 +1,13 @@
 /** What fuzzing has found. The lying server here could be a player who hosts. */
 import { simulate } from "tickwire/testing";
-import { CompactReader } from "../../client/compact_reader.ts";
-import { compareCheckpoints } from "../../arena/compare.ts";
+import { CompactReader } from "../../client/mirror/compact_reader.ts";
+import { compareCheckpoints } from "../../arena/save/compare.ts";
 import { decodeRecording, encodeRecording } from "../../arena/replay/file.ts";
-import { headOf } from "../../server/sockets/node_http.ts";
-import { FormatError } from "../../wire/envelope.ts";
+import { headOf } from "../../server/net/node_http.ts";
+import { FormatError } from "../../wire/storage/envelope.ts";
 import { BitWriter } from "../../wire/bits.ts";
 import { WireError } from "../../wire/errors.ts";
-import { PositionFrameWriter, SNAPSHOT_TAG } from "../../wire/frames.ts";
+import { PositionFrameWriter, SNAPSHOT_TAG } from "../../wire/protocol/frames.ts";
 import {
   assert,
   assertEquals,

@@ -3,7 +3,7 @@
  * the one that hangs or takes the process down.
  */
 import { getHeapStatistics } from "node:v8";
-import { crc32 } from "../../wire/envelope.ts";
+import { crc32 } from "../../wire/storage/envelope.ts";
 import { Dice } from "./dice.ts";
 import type { Job, Tally } from "./fuzz.ts";
 import type { Target } from "./target.ts";

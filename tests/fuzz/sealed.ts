@@ -1,5 +1,5 @@
-import { crc32 } from "../../wire/envelope.ts";
-import { pack, unpack } from "../../wire/pack.ts";
+import { crc32 } from "../../wire/storage/envelope.ts";
+import { pack, unpack } from "../../wire/storage/pack.ts";
 import type { Loose } from "../support/server.ts";
 import type { Dice } from "./dice.ts";
 

@@ -1,6 +1,6 @@
-import type { Entry } from "../../arena/journal.ts";
-import { keyFromSeed } from "../../arena/random.ts";
-import { Simulation } from "../../arena/simulation.ts";
+import type { Entry } from "../../arena/save/journal.ts";
+import { keyFromSeed } from "../../arena/sim/random.ts";
+import { Simulation } from "../../arena/sim/simulation.ts";
 import game, { COOLDOWN_MS, ENGRAMS_AT_START, LABELS_MAX } from "../../games/galaxy/game.ts";
 import { ENGRAMS_MAX } from "../../games/galaxy/shared.ts";
 import type { Vec3 } from "../../mod.ts";

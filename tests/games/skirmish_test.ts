@@ -1,7 +1,7 @@
-import { Bots } from "../../arena/bots.ts";
-import type { Emitted, Entry } from "../../arena/journal.ts";
-import { keyFromSeed, seededRandom } from "../../arena/random.ts";
-import { Simulation } from "../../arena/simulation.ts";
+import { Bots } from "../../arena/tick/bots.ts";
+import type { Emitted, Entry } from "../../arena/save/journal.ts";
+import { keyFromSeed, seededRandom } from "../../arena/sim/random.ts";
+import { Simulation } from "../../arena/sim/simulation.ts";
 import { DAMAGE, HEAL_MS, SHIELD_TICKS } from "../../games/skirmish/combat.ts";
 import game from "../../games/skirmish/game.ts";
 import { bearing, BODY_M, canSee, distance, SIGHT_M } from "../../games/skirmish/geometry.ts";

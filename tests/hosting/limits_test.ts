@@ -1,10 +1,10 @@
 /** What a relay does with a host that is made by hand, and with legs that fall behind. */
 import * as fc from "fast-check";
-import { Uplink } from "../../client/host/uplink.ts";
-import type { Connection } from "../../wire/connection.ts";
+import { Uplink } from "../../client/host/host_tunnel.ts";
+import type { Connection } from "../../wire/protocol/connection.ts";
 import { WireError } from "../../wire/errors.ts";
-import { pack } from "../../wire/pack.ts";
-import { CHECKPOINT_BYTES_MAX, decodeFromHost } from "../../wire/tunnel.ts";
+import { pack } from "../../wire/storage/pack.ts";
+import { CHECKPOINT_BYTES_MAX, decodeFromHost } from "../../wire/protocol/tunnel.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
 import { relayTest, type Rig, vault } from "./rig.ts";

@@ -2,10 +2,10 @@
 import { defineGame, defineSchema, t } from "tickwire";
 import { connect } from "tickwire/host";
 import type { RoomEvent } from "../../server/mod.ts";
-import type { Handlers } from "../../server/sockets/transport.ts";
+import type { Handlers } from "../../server/net/transport.ts";
 import { Device } from "../../testing/simulated_link.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
-import { decodeToHost, encodeFromHost } from "../../wire/tunnel.ts";
+import { decodeToHost, encodeFromHost } from "../../wire/protocol/tunnel.ts";
 import { assertEquals } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";

@@ -1,8 +1,8 @@
 import { simulate } from "tickwire/testing";
-import { Inbox, LATE_INPUTS_MAX } from "../../arena/inbox.ts";
-import type { InputEntry } from "../../arena/journal.ts";
-import type { Timeline } from "../../arena/timeline.ts";
-import { Outbox } from "../../client/outbox.ts";
+import { Inbox, LATE_INPUTS_MAX } from "../../arena/tick/input_buffer.ts";
+import type { InputEntry } from "../../arena/save/journal.ts";
+import type { Timeline } from "../../arena/tick/rollback_buffer.ts";
+import { Outbox } from "../../client/connection/send_queue.ts";
 import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
 import {
   count,

@@ -1,6 +1,6 @@
 import { simulate } from "tickwire/testing";
-import { type Request, requestReplicator } from "../../wire/action_codecs.ts";
-import { ActionLog } from "../../wire/action_log.ts";
+import { type Request, requestReplicator } from "../../wire/protocol/action_codecs.ts";
+import { ActionLog } from "../../wire/protocol/action_log.ts";
 import { BitWriter } from "../../wire/bits.ts";
 import { assert, assertAlmostEquals, assertEquals, assertThrows } from "../support/assert.ts";
 import { count, FAR, range, schema, shooting, SPEED } from "./range.ts";

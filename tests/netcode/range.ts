@@ -2,7 +2,7 @@
 import { defineGame, defineSchema, type Input, seededRandom, shape, t, type World } from "tickwire";
 import type { GameSession } from "tickwire/client";
 import type { Match } from "tickwire/testing";
-import type { GameDefinition } from "../../arena/game_types.ts";
+import type { GameDefinition } from "../../arena/game/game_types.ts";
 
 export const FAR = { roundTripMs: 150, jitterMs: 30 };
 export const SPEED = 6;

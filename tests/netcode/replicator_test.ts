@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
-import { ActionLog } from "../../wire/action_log.ts";
+import { ActionLog } from "../../wire/protocol/action_log.ts";
 import { BitWriter } from "../../wire/bits.ts";
 import { WireError } from "../../wire/errors.ts";
-import { Replicator } from "../../wire/replicator.ts";
+import { Replicator } from "../../wire/protocol/replicator.ts";
 import { assert, assertEquals, assertThrows } from "../support/assert.ts";
 
 type Action = { value: number; sender?: string };

@@ -1,6 +1,6 @@
 import { defineGame, defineSchema, t } from "tickwire";
 import { forSeeds, simulate } from "tickwire/testing";
-import { TimeSync } from "../../client/time_sync.ts";
+import { TimeSync } from "../../client/netcode/time_sync.ts";
 import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
 import { FAR, range, wander } from "./range.ts";
 

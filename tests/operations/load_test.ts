@@ -1,9 +1,9 @@
 import { defineSchema, t } from "tickwire";
-import { UsageError } from "../../server/cli/flags.ts";
-import { Random } from "../../arena/random.ts";
-import { readPlan } from "../../tools/load/plan.ts";
-import { randomFields } from "../../tools/load/random_values.ts";
-import { Samples } from "../../tools/load/samples.ts";
+import { UsageError } from "../../cli/flags.ts";
+import { Random } from "../../arena/sim/random.ts";
+import { readPlan } from "../../cli/load/plan.ts";
+import { randomFields } from "../../cli/load/random_values.ts";
+import { Samples } from "../../cli/load/samples.ts";
 import { pawns } from "../server/fixtures.ts";
 import {
   assert,

@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { createLogger, formatEntry, formatJson, type LogEntry } from "../../server/log.ts";
+import { createLogger, formatEntry, formatJson, type LogEntry } from "../../server/base/log.ts";
 import { assert, assertEquals, assertRejects } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { RawClient, spawnServer, startServer } from "../support/server.ts";

@@ -1,5 +1,5 @@
-import { createLogger } from "../../server/log.ts";
-import { Punctuality } from "../../server/metrics/punctuality.ts";
+import { createLogger } from "../../server/base/log.ts";
+import { Punctuality } from "../../server/metrics/tick_lag.ts";
 import { act, ManualClock, pawns, rig } from "../server/fixtures.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
@@ -103,7 +103,7 @@ Deno.test("a short stall is not overload, a long one is, and idleness heals it",
 
 testWith("permissions", "/healthz is a 503 while the server stops", async () => {
   const { serveOn } = await import("../../server/serve.ts");
-  const { openStore } = await import("../../server/store/open_store.ts");
+  const { openStore } = await import("../../server/store/sqlite/open_store.ts");
   const opened = openStore(":memory:", createLogger());
   const { promise: released, resolve: release } = Promise.withResolvers<void>();
   const write = opened.store.write.bind(opened.store);

@@ -8,7 +8,7 @@ import { startSession } from "../../client/session.ts";
 import dice from "../../games/dice/game.ts";
 import { Background } from "../../server/replay/background.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
-import { Refusal } from "../../wire/connection.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 import coins, { coinsGame } from "../fixtures/recording-v1/game.ts";
 import { assert, assertAlmostEquals, assertEquals, assertThrows } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";

@@ -5,7 +5,7 @@ import { complete } from "../../arena/replay/recording.ts";
 import { describeFinding, verify } from "../../arena/replay/verify.ts";
 import dice from "../../games/dice/game.ts";
 import skirmish from "../../games/skirmish/game.ts";
-import { FormatError, seal } from "../../wire/envelope.ts";
+import { FormatError, seal } from "../../wire/storage/envelope.ts";
 import coins, { coinsGame } from "../fixtures/recording-v1/game.ts";
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";

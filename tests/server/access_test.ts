@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { parseCommandLine, UsageError } from "../../server/cli/flags.ts";
-import { exposureOf } from "../../server/gate/exposure.ts";
+import { parseCommandLine, UsageError } from "../../cli/flags.ts";
+import { exposureOf } from "../../server/options.ts";
 import {
   assert,
   assertEquals,

@@ -1,4 +1,4 @@
-import { clientAddress, networkOf, parseAddress, parseRange } from "../../server/address.ts";
+import { clientAddress, networkOf, parseAddress, parseRange } from "../../server/net/address.ts";
 import { assertEquals, assertThrows } from "../support/assert.ts";
 
 Deno.test("every spelling of an address counts against one network", () => {

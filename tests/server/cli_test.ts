@@ -1,4 +1,4 @@
-import { parseCommandLine, UsageError } from "../../server/cli/flags.ts";
+import { parseCommandLine, UsageError } from "../../cli/flags.ts";
 import { assert, assertEquals, assertStringIncludes, assertThrows } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { Child, RawClient, spawnServer, startServer } from "../support/server.ts";

@@ -1,5 +1,5 @@
 import type { AuthRequest } from "../../server/mod.ts";
-import { formatEntry } from "../../server/log.ts";
+import { formatEntry } from "../../server/base/log.ts";
 import { ValueError } from "../../wire/errors.ts";
 import { assert, assertEquals, assertRejects } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";

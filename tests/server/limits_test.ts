@@ -1,4 +1,4 @@
-import { LIMITS, parseLimits } from "../../server/limits.ts";
+import { LIMITS, parseLimits } from "../../server/base/limits.ts";
 import { assert, assertEquals, assertStringIncludes, assertThrows } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import type { RawClient } from "../support/server.ts";
@@ -72,7 +72,7 @@ testOnBoth("a flood is refused, and a burst after a stall is not", async (rig) =
 });
 
 testOnBoth("a guest gets a host's limits on the same socket, once it hosts", async (rig) => {
-  const { encodeFromHost } = await import("../../wire/tunnel.ts");
+  const { encodeFromHost } = await import("../../wire/protocol/tunnel.ts");
   await using it = await rig({ relay: [{ name: "far", seats: 4, migration: true }] });
   const join = async (fields: object) => {
     const client = await it.open("/play/far/r");

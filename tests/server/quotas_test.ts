@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
-import { Allowance } from "../../server/gate/allowance.ts";
-import { MeteredSocket } from "../../server/gate/metered_socket.ts";
-import { Quotas } from "../../server/gate/quotas.ts";
-import { Tally } from "../../server/gate/tally.ts";
-import { dismiss, Refusal } from "../../wire/connection.ts";
+import { Allowance } from "../../server/base/token_bucket.ts";
+import { MeteredSocket } from "../../server/gateway/metered_socket.ts";
+import { Quotas } from "../../server/gateway/quotas.ts";
+import { Tally } from "../../server/metrics/traffic.ts";
+import { dismiss, Refusal } from "../../wire/protocol/connection.ts";
 import { assert, assertEquals, assertThrows } from "../support/assert.ts";
 import { ManualClock } from "./fixtures.ts";
 

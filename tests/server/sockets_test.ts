@@ -1,5 +1,5 @@
 import { defineGame, defineSchema, t } from "tickwire";
-import { decodeHeader, decodePositionFrame } from "../../wire/frames.ts";
+import { decodeHeader, decodePositionFrame } from "../../wire/protocol/frames.ts";
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
 import { until } from "../support/needs.ts";
 import { act, gate, pawns, rawRequest, silentSocket, testOnBoth } from "./fixtures.ts";

@@ -4,7 +4,7 @@ import { folderOf } from "../server/fixtures.ts";
 import { assert, assertAlmostEquals, assertEquals, assertMatch } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { Child, type Loose, RawClient, spawnServer } from "../support/server.ts";
-import { TICK_RATE } from "./counter.ts";
+import { TICK_RATE } from "./games/counter.ts";
 import { getJson, MODULES, play, readEvents } from "./processes.ts";
 
 const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -1,15 +1,15 @@
 /** What one client can make the store do, and keep it from doing for others. */
-import { HookRunner, type RoomEvent } from "../../server/hooks.ts";
-import { createLogger } from "../../server/log.ts";
+import { HookRunner, type RoomEvent } from "../../server/hooks/hooks.ts";
+import { createLogger } from "../../server/base/log.ts";
 import { REPLAY_LIMITS } from "../../server/replay/limits.ts";
-import { Courier, EVENTS_IN_FLIGHT_MAX } from "../../server/store/courier.ts";
-import { decodeRecord } from "../../server/store/formats.ts";
-import { encodeFromHost, type FromHost } from "../../wire/tunnel.ts";
+import { Courier, EVENTS_IN_FLIGHT_MAX } from "../../server/persistence/event_outbox.ts";
+import { decodeRecord } from "../../server/persistence/formats.ts";
+import { encodeFromHost, type FromHost } from "../../wire/protocol/tunnel.ts";
 import { ManualClock } from "../server/fixtures.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { type Loose, RawClient } from "../support/server.ts";
-import { counter } from "./counter.ts";
+import { counter } from "./games/counter.ts";
 import { boot, newStore } from "./rig.ts";
 
 testWith("permissions", "player hosts' events leave room for the server's own", async () => {

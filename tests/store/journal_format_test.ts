@@ -1,10 +1,10 @@
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { seededRandom } from "tickwire";
-import type { Entry, Frame } from "../../arena/journal.ts";
-import { decodeFrames, encodeFrames, JournalWriter } from "../../arena/journal_format.ts";
+import type { Entry, Frame } from "../../arena/save/journal.ts";
+import { decodeFrames, encodeFrames, JournalWriter } from "../../arena/save/journal_format.ts";
 import { skirmish } from "../../games/skirmish/shared.ts";
-import { FormatError, seal, unseal } from "../../wire/envelope.ts";
+import { FormatError, seal, unseal } from "../../wire/storage/envelope.ts";
 import { assert, assertEquals, assertThrows } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
 

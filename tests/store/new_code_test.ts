@@ -1,8 +1,8 @@
 import { type SavedWorld, t } from "tickwire";
-import { decodeCheckpoint } from "../../arena/checkpoint_format.ts";
-import { upgradeCheckpoint } from "../../arena/migration.ts";
-import { readSources } from "../../server/cli/sources.ts";
-import { formatEntry } from "../../server/log.ts";
+import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
+import { upgradeCheckpoint } from "../../arena/save/migration.ts";
+import { readSources } from "../../cli/sources.ts";
+import { formatEntry } from "../../server/base/log.ts";
 import type { Store } from "../../server/store/store.ts";
 import { folderOf } from "../server/fixtures.ts";
 import {
@@ -13,7 +13,7 @@ import {
 } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
-import { counter } from "./counter.ts";
+import { counter } from "./games/counter.ts";
 import { boot, newStore } from "./rig.ts";
 
 /** Stores rooms `r` and `other`, with a count of 1 and a timer in `r`. */

@@ -2,10 +2,10 @@
 import { fileURLToPath } from "node:url";
 import { GameSession } from "tickwire/client";
 import type { Loose } from "../support/server.ts";
-import { counter, TICK_RATE } from "./counter.ts";
+import { counter, TICK_RATE } from "./games/counter.ts";
 
 export const MODULES = ["ticks", "turns"]
-  .map((name) => fileURLToPath(new URL(`./${name}_game.ts`, import.meta.url)));
+  .map((name) => fileURLToPath(new URL(`./games/${name}_game.ts`, import.meta.url)));
 
 /** Joins room `r` of a counting game. */
 export async function play(url: string, game: "ticks" | "turns", options = {}): Promise<Loose> {

@@ -1,9 +1,9 @@
 import type { RoomEvent } from "tickwire/server";
-import { RETURN_MS, UPKEEP_MS } from "../../server/rooms/upkeep.ts";
-import { PATIENCE_MS } from "../../server/store/writer.ts";
+import { RETURN_MS, UPKEEP_MS } from "../../server/rooms/maintenance.ts";
+import { PATIENCE_MS } from "../../server/persistence/store_writer.ts";
 import { assert, assertEquals, assertNotEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
-import { counter, TICK_RATE } from "./counter.ts";
+import { counter, TICK_RATE } from "./games/counter.ts";
 import { boot, newStore } from "./rig.ts";
 
 const names = (events: RoomEvent[]) => events.map((it) => it.name ?? it.type);

@@ -1,7 +1,7 @@
 /** Servers on a stepped clock that share one store, which a test can stall, break or cut off. */
 import type { Game } from "tickwire";
 import type { LogEntry, RoomEvent, ServeOptions } from "../../server/mod.ts";
-import { IN_MEMORY, SqliteStore } from "../../server/store/sqlite_store.ts";
+import { IN_MEMORY, SqliteStore } from "../../server/store/sqlite/sqlite_store.ts";
 import type { Store } from "../../server/store/store.ts";
 import { ManualClock } from "../server/fixtures.ts";
 import { until } from "../support/needs.ts";

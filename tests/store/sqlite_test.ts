@@ -1,5 +1,5 @@
 import { DatabaseSync } from "node:sqlite";
-import { IN_MEMORY, SqliteStore } from "../../server/store/sqlite_store.ts";
+import { IN_MEMORY, SqliteStore } from "../../server/store/sqlite/sqlite_store.ts";
 import { folderOf } from "../server/fixtures.ts";
 import { assertEquals, assertRejects } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";

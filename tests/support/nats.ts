@@ -1,5 +1,5 @@
 /** Real nats-server processes, on free ports of loopback. */
-import { connect } from "../../server/cluster/nats/transport.ts";
+import { connect } from "../../server/store/nats/jetstream/transport.ts";
 import { findProgram, until } from "./needs.ts";
 
 function freePorts(count: number): number[] {

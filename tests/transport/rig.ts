@@ -1,7 +1,7 @@
 /** A bare transport whose handlers keep all that they are given, and a peer made of raw bytes. */
-import { LIMITS, type Limits } from "../../server/limits.ts";
-import type { Handlers, RequestHead, TransportName } from "../../server/sockets/transport.ts";
-import type { Connection } from "../../wire/connection.ts";
+import { LIMITS, type Limits } from "../../server/base/limits.ts";
+import type { Handlers, RequestHead, TransportName } from "../../server/net/transport.ts";
+import type { Connection } from "../../wire/protocol/connection.ts";
 import { until } from "../support/needs.ts";
 import { RawClient } from "../support/server.ts";
 
@@ -17,8 +17,8 @@ export async function listen(
   limits: Partial<Limits> = {},
   request: Handlers["request"] = () => Promise.resolve(new Response("")),
 ) {
-  const { denoTransport } = await import("../../server/sockets/deno_transport.ts");
-  const { wsTransport } = await import("../../server/sockets/ws_transport.ts");
+  const { denoTransport } = await import("../../server/net/deno_transport.ts");
+  const { wsTransport } = await import("../../server/net/ws_transport.ts");
   const sockets: Accepted[] = [];
   const at = { host: "127.0.0.1", port: 0, limits: { ...LIMITS, ...limits } };
   const listener = await { deno: denoTransport, ws: wsTransport }[name](at, {

@@ -1,11 +1,11 @@
 import * as fc from "fast-check";
 import { t } from "tickwire";
 import { BitReader, BitWriter } from "../../wire/bits.ts";
-import { createCodec } from "../../wire/codec.ts";
+import { createCodec } from "../../wire/schema/codec.ts";
 import { ValueError, WireError } from "../../wire/errors.ts";
-import type { AnyField, Quat } from "../../wire/fields.ts";
+import type { AnyField, Quat } from "../../wire/schema/fields.ts";
 import { sameJson } from "../../wire/json.ts";
-import { pack, unpack } from "../../wire/pack.ts";
+import { pack, unpack } from "../../wire/storage/pack.ts";
 import { assert, assertAlmostEquals, assertEquals, assertThrows } from "../support/assert.ts";
 
 const RUNS = { seed: 1, numRuns: 300 };

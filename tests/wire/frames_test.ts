@@ -1,5 +1,5 @@
 import { decodePositionFrame, WireError } from "tickwire/client";
-import { PositionFrameWriter } from "../../wire/frames.ts";
+import { PositionFrameWriter } from "../../wire/protocol/frames.ts";
 import { assertEquals, assertStrictEquals, assertThrows } from "../support/assert.ts";
 
 const FRAME = Uint8Array.fromHex("01000000" + "04030201" + "01000000" + "0000803f000000c00000003f");

@@ -1,5 +1,5 @@
 /** Both directions of the tunnel, through a whole server on a virtual clock. */
-import { pack, unpack } from "../../../wire/pack.ts";
+import { pack, unpack } from "../../../wire/storage/pack.ts";
 import { Rig } from "../../hosting/rig.ts";
 import { assertEquals } from "../../support/assert.ts";
 import type { Loose } from "../../support/server.ts";

@@ -1,17 +1,17 @@
 /** What a server reads from a request's head, and from its operator. */
-import { networkOf, parseAddress, parseRange } from "../../../server/address.ts";
-import { parseCommandLine, UsageError } from "../../../server/cli/flags.ts";
-import { SessionCookies } from "../../../server/cookie.ts";
-import { checkHost, standingOf } from "../../../server/gate/origins.ts";
-import { readJsonBody } from "../../../server/http/body.ts";
-import { json } from "../../../server/http/responses.ts";
+import { networkOf, parseAddress, parseRange } from "../../../server/net/address.ts";
+import { parseCommandLine, UsageError } from "../../../cli/flags.ts";
+import { SessionCookies } from "../../../server/net/cookie.ts";
+import { checkHost, standingOf } from "../../../server/gateway/origins.ts";
+import { readJsonBody } from "../../../server/net/body.ts";
+import { json } from "../../../server/net/responses.ts";
 import { createRouter } from "../../../server/http/router.ts";
-import { createLogger } from "../../../server/log.ts";
+import { createLogger } from "../../../server/base/log.ts";
 import { PageFolder } from "../../../server/page/page_folder.ts";
-import { peerReader } from "../../../server/peer.ts";
-import { joinOfWatchUrl, readTarget } from "../../../server/sockets/entry.ts";
-import { headOf } from "../../../server/sockets/node_http.ts";
-import { Refusal } from "../../../wire/connection.ts";
+import { peerReader } from "../../../server/net/peer.ts";
+import { joinOfWatchUrl, readTarget } from "../../../server/join/join_room.ts";
+import { headOf } from "../../../server/net/node_http.ts";
+import { Refusal } from "../../../wire/protocol/connection.ts";
 import { assert, assertEquals } from "../../support/assert.ts";
 import type { Loose } from "../../support/server.ts";
 import { attempt, type Target } from "../target.ts";

@@ -1,15 +1,15 @@
 /** What is read from disk or from another player's machine. */
 import { deflateSync, inflateSync } from "node:zlib";
-import { decodeCheckpoint } from "../../../arena/checkpoint_format.ts";
-import { decodeFrames } from "../../../arena/journal_format.ts";
+import { decodeCheckpoint } from "../../../arena/save/checkpoint_format.ts";
+import { decodeFrames } from "../../../arena/save/journal_format.ts";
 import { decodeRecording } from "../../../arena/replay/file.ts";
 import { complete } from "../../../arena/replay/recording.ts";
 import { verify } from "../../../arena/replay/verify.ts";
 import { openHostState, sealHostState } from "../../../client/host/saved_state.ts";
-import { decodeEvent, decodeRecord, encodeRecord } from "../../../server/store/formats.ts";
-import { Refusal } from "../../../wire/connection.ts";
-import { FormatError, seal } from "../../../wire/envelope.ts";
-import { pack, unpack } from "../../../wire/pack.ts";
+import { decodeEvent, decodeRecord, encodeRecord } from "../../../server/persistence/formats.ts";
+import { Refusal } from "../../../wire/protocol/connection.ts";
+import { FormatError, seal } from "../../../wire/storage/envelope.ts";
+import { pack, unpack } from "../../../wire/storage/pack.ts";
 import type { Loose } from "../../support/server.ts";
 import { Dice } from "../dice.ts";
 import { GAMES, playedMatch } from "../game.ts";

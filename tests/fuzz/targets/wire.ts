@@ -1,15 +1,15 @@
 /** What wire/ reads from a peer, and the arena's readers of requests and names. */
-import { NAME_LENGTH_MAX, uniqueName } from "../../../arena/names.ts";
+import { NAME_LENGTH_MAX, uniqueName } from "../../../arena/room/names.ts";
 import { readControl } from "../../../arena/replay/controls.ts";
-import { readRequest } from "../../../arena/requests.ts";
-import { requestReplicator } from "../../../wire/action_codecs.ts";
+import { readRequest } from "../../../arena/tick/requests.ts";
+import { requestReplicator } from "../../../wire/protocol/action_codecs.ts";
 import { BitReader, BitWriter } from "../../../wire/bits.ts";
-import { parseMessage, readJoin } from "../../../wire/client_messages.ts";
-import { Refusal } from "../../../wire/connection.ts";
+import { parseMessage, readJoin } from "../../../wire/protocol/client_messages.ts";
+import { Refusal } from "../../../wire/protocol/connection.ts";
 import { ValueError, WireError } from "../../../wire/errors.ts";
-import { decodePositionFrame, PositionFrameWriter } from "../../../wire/frames.ts";
-import { pack, unpack } from "../../../wire/pack.ts";
-import { decodeFromHost, decodeToHost, encodeToHost } from "../../../wire/tunnel.ts";
+import { decodePositionFrame, PositionFrameWriter } from "../../../wire/protocol/frames.ts";
+import { pack, unpack } from "../../../wire/storage/pack.ts";
+import { decodeFromHost, decodeToHost, encodeToHost } from "../../../wire/protocol/tunnel.ts";
 import { assert, assertEquals } from "../../support/assert.ts";
 import { GAMES, OUTFIT } from "../game.ts";
 import { FROM_HOST, JOIN, packets, REQUESTS } from "../messages.ts";

@@ -1,0 +1,180 @@
+import { type Data, refuseUnknownKeys } from "../../wire/schema/codec.ts";
+import { DefinitionError, show } from "../../wire/errors.ts";
+import { copyJson, isRecord } from "../../wire/json.ts";
+import type { Layout } from "../../wire/schema/layout.ts";
+import {
+  defining,
+  expect,
+  expectFunction,
+  expectWhole,
+  ID_PATTERN,
+} from "../../wire/schema/schema.ts";
+import type { Empty, Schema } from "../../wire/schema/schema_types.ts";
+import type { GameDefinition } from "./game_types.ts";
+
+/** A game's definition with its types erased, as the arena runs it. */
+export type AnyRules = GameDefinition<Schema, unknown, unknown, unknown>;
+
+/** A whole game, made by {@link defineGame}: the default export of a game module. */
+export interface Game<S extends Schema = Schema, State = unknown, Resource = unknown> {
+  /** The part that clients share. */
+  readonly schema: S;
+  /** How many may play in one room. */
+  readonly seats: number;
+  /** For Tickwire's own use; it may change in any release. */
+  readonly "~rules": AnyRules;
+  /** For the compiler only; absent at run time. */
+  readonly "~types": { readonly state: State; readonly resource: Resource };
+}
+
+export const SEATS_MAX = 1024;
+
+const definitions = new WeakMap<object, Error>();
+
+const HOOKS = "state view create join takeover presence leave step bot botMemory migrate"
+  .split(" ");
+const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms " +
+  "resource sight bots botDelayMs lagCompensation rollbackMs playerHosting actions timers " +
+  "commands version").split(" ");
+
+/**
+ * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.
+ *
+ * ```ts
+ * import { defineGame, defineSchema, t } from "tickwire";
+ *
+ * const dots = defineSchema({ name: "dots", tickRate: 20, entities: { dot: t.position() } });
+ *
+ * export default defineGame(dots, {
+ *   seats: 8,
+ *   join(world, player) {
+ *     world.spawn("dot", { x: world.random() * 40 }, { owner: player });
+ *   },
+ * });
+ * ```
+ */
+export function defineGame<S extends Schema, State = Empty, Resource = undefined, Memory = Empty>(
+  schema: S,
+  definition: GameDefinition<S, State, Resource, Memory>,
+): Game<S, State, Resource> {
+  const rules = definition as unknown as AnyRules;
+  defining(`game ${show(schema?.name)}`, () => {
+    expect(!!schema?.["~layout"], "the first argument", "what defineSchema returned", schema);
+    check(schema["~layout"], rules);
+  });
+  const game = Object.freeze({ schema, seats: rules.seats, "~rules": rules });
+  definitions.set(game, new Error());
+  return game as Game<S, State, Resource>;
+}
+
+/** The stack at the call to {@link defineGame}, from which a server learns the file of the rules. */
+export function definitionStack(game: Game): string | undefined {
+  return definitions.get(game)?.stack;
+}
+
+/** Whether `value` came from {@link defineGame}. */
+export function isGame(value: unknown): value is Game {
+  return isRecord(value) && "~rules" in value;
+}
+
+function check(layout: Layout, rules: AnyRules): void {
+  const given: unknown = rules;
+  expect(isRecord(given), "the definition", "an object", given);
+  refuseUnknownKeys(given, [...SETTINGS, ...HOOKS], "a game");
+  for (const hook of HOOKS) expectFunction(given[hook], hook);
+  expectGiven(rules.seats, "seats");
+  expectWhole(rules.seats, "seats", 0, SEATS_MAX);
+  expectWhole(rules.seatsPerAddress, "seatsPerAddress", 1, SEATS_MAX);
+  expectWhole(rules.bots, "bots, which needs a bot function,", 0, rules.bot ? rules.seats : 0);
+  expectWhole(rules.version, "version", 1, 2 ** 31 - 1);
+  expectWhole(rules.graceMs, "graceMs", 0, 2 ** 31 - 1);
+  expectWhole(rules.botDelayMs, "botDelayMs", 1, 60_000);
+  expectWhole(rules.rollbackMs, "rollbackMs", 0, 500);
+  expectList(rules.standingRooms, "standingRooms", "a room id", (id) => ID_PATTERN.test(id));
+
+  for (const section of ["actions", "timers", "commands"] as const) {
+    const handlers: Data = rules[section] ?? {};
+    refuseUnknownKeys(handlers, [...layout[section].keys()], `the schema's list of ${section}`);
+    for (const name of layout[section].keys()) {
+      expectHook(handlers[name], `${section}.${name}`);
+    }
+  }
+  if (rules.resource) {
+    for (const hook of ["create", "save", "load"] as const) {
+      expectHook(rules.resource[hook], `resource.${hook}`);
+    }
+  }
+  if (typeof rules.playerHosting !== "object") {
+    const { playerHosting = false } = rules;
+    expect(
+      typeof playerHosting === "boolean",
+      "playerHosting",
+      "a boolean or an object",
+      playerHosting,
+    );
+  } else refuseUnknownKeys(rules.playerHosting, ["migration"], "playerHosting");
+  checkPublishing(rules);
+  checkSight(layout, rules);
+  checkNetcode(layout, rules);
+  const state = rules.state ? rules.state() : {};
+  expect(isRecord(state), "what state() returns", "an object", state);
+  copyJson(state, "state");
+}
+
+function checkPublishing({ publishRecordings: publish = false }: AnyRules): void {
+  if (typeof publish === "boolean") return;
+  const given: unknown = publish;
+  expect(isRecord(given), "publishRecordings", "a boolean or an object", given);
+  refuseUnknownKeys(given, ["matchOver"], "publishRecordings");
+  expectHook(given.matchOver, "publishRecordings.matchOver");
+}
+
+function checkSight(layout: Layout, { sight }: AnyRules): void {
+  if (sight === undefined) return;
+  const given: unknown = sight;
+  expect(isRecord(given), "sight", "an object", given);
+  refuseUnknownKeys(given, ["radius", "eyes", "always", "visible", "spectators"], "sight");
+  const { radius, spectators } = sight;
+  if (typeof radius === "number") expect(radius >= 0, "sight.radius", "0 or more", radius);
+  else expectFunction(radius, "sight.radius");
+  expectFunction(sight.eyes, "sight.eyes");
+  expectFunction(sight.visible, "sight.visible");
+  expectKinds(layout, sight.always, "sight.always");
+  if (spectators !== "nothing" && spectators !== "everything") {
+    expectKinds(layout, spectators, 'sight.spectators, unless "nothing" or "everything",');
+  }
+}
+
+function checkNetcode(layout: Layout, { lagCompensation, rollbackMs }: AnyRules): void {
+  if (lagCompensation && rollbackMs) {
+    throw new DefinitionError(
+      "choose lagCompensation or rollbackMs: both would favour a late shot twice",
+    );
+  }
+  if ((lagCompensation || rollbackMs) && layout.tickRate === 0) {
+    throw new DefinitionError("a turn-based game has no use for lagCompensation or rollbackMs");
+  }
+  if (typeof lagCompensation !== "object") return;
+  refuseUnknownKeys(lagCompensation, ["maxMs", "kinds"], "lagCompensation");
+  expectWhole(lagCompensation.maxMs, "lagCompensation.maxMs", 0, 1000);
+  expectKinds(layout, lagCompensation.kinds, "lagCompensation.kinds");
+}
+
+function expectGiven(value: unknown, path: string): void {
+  if (value === undefined) throw new DefinitionError(`${path} is missing`);
+}
+
+function expectHook(value: unknown, path: string): void {
+  expectGiven(value, path);
+  expectFunction(value, path);
+}
+
+function expectKinds(layout: Layout, list: unknown, path: string): void {
+  expectList(list, path, "a kind", (kind) => layout.kinds.has(kind));
+}
+
+function expectList(list: unknown, path: string, item: string, ok: (it: string) => boolean): void {
+  if (list === undefined) return;
+  expect(Array.isArray(list), path, "a list", list);
+  for (const it of list) expect(typeof it === "string" && ok(it), `each of ${path}`, item, it);
+}

@@ -1,0 +1,273 @@
+/**
+ * What a game's rules are given and what they supply. Nothing here exists at run time.
+ *
+ * @module
+ */
+import type { Vec3 } from "../../wire/schema/fields.ts";
+import type { Json } from "../../wire/json.ts";
+import type {
+  DataArgument,
+  DataOf,
+  Empty,
+  Entity,
+  Identity,
+  Input,
+  Kind,
+  Level,
+  NameIn,
+  Options,
+  PlacedKind,
+  Schema,
+  SeenEntities,
+  View,
+} from "../../wire/schema/schema_types.ts";
+import type { SavedWorld } from "../save/migration.ts";
+
+/** Whoever holds a seat, person or bot. In state, keep the `id` rather than the object. */
+export interface Player<S extends Schema = Schema> {
+  /** The seat's number, from 0. It stays when a person takes over from a bot, or the reverse. */
+  readonly id: number;
+  /** Unique in the room, and at most 16 characters. */
+  readonly name: string;
+  /** Whether a bot holds the seat now. */
+  readonly bot: boolean;
+  /** False while a person has dropped and may yet resume. Always true of a bot. */
+  readonly connected: boolean;
+  /** What the server's `authenticate` hook returned; `null` for a bot, or with no such hook. */
+  readonly data: S["~types"]["playerData"] | null;
+}
+
+/** Entities to read. Each list is a new one, oldest first, that later changes leave as it is. */
+export interface Entities<S extends Schema> {
+  /** Every entity of one kind. */
+  all<K extends Kind<S>>(kind: K): readonly Entity<S, K>[];
+  /** The entity with this id, if it exists and, where `kind` is given, is of that kind. */
+  get<K extends Kind<S> = Kind<S>>(id: number, kind?: K): Entity<S, K> | undefined;
+  /** The entities of one kind within `radius` of a point, or of another entity. */
+  near<K extends PlacedKind<S>>(kind: K, centre: Vec3, radius: number): readonly Entity<S, K>[];
+}
+
+/** A room's world for code that only looks: `view` and `sight`. */
+export interface ReadonlyWorld<S extends Schema, State = Empty> extends Entities<S> {
+  /** The tick being run, from 1. A turn-based room counts each time that it runs. */
+  readonly tick: number;
+  /** The room's time. It stands still while nobody is connected. */
+  readonly timeMs: number;
+  /** The length of a tick in seconds; 0 in a turn-based room. */
+  readonly dt: number;
+  /** The game's own JSON. */
+  readonly state: State;
+  /** What the schema's `level` built. */
+  readonly level: Level<S>;
+  /** The variation that the room's creator chose, from 0 to 65535. */
+  readonly variation: number;
+  /** The options that the room's creator chose. */
+  readonly options: Options<S>;
+  /** Everyone with a seat, by rising id. */
+  readonly players: readonly Player<S>[];
+  /** Whether `lock` is keeping newcomers from taking seats. */
+  readonly locked: boolean;
+  /** The player with this id, if the seat is taken. */
+  player(id: number | null): Player<S> | undefined;
+  /** A player's entities of one kind. */
+  owned<K extends Kind<S>>(player: Player | number, kind: K): readonly Entity<S, K>[];
+  /** What a player is holding down on this tick. */
+  input(player: Player | number): Input<S>;
+}
+
+/** Whom an event goes to: some players, every viewer, or only the server's `onEvent` hook. */
+export type Audience =
+  | Player
+  | number
+  | readonly (Player | number)[]
+  | "everyone"
+  | "server";
+
+/** A room's world, as the rules have it. */
+export interface World<S extends Schema, State = Empty, Resource = unknown>
+  extends ReadonlyWorld<S, State> {
+  /** What the game's `resource` made, such as a physics engine's world. */
+  readonly resource: Resource;
+  /** Creates an entity. Fields that are left out take their defaults. */
+  spawn<K extends Kind<S>>(
+    kind: K,
+    fields?: Partial<DataOf<S, "entities", K>>,
+    options?: { owner?: Player | number | null },
+  ): Entity<S, K>;
+  /** Removes an entity, if it still exists. Its handle keeps its last values. */
+  remove(entity: Identity | number): void;
+  /** Moves an entity so that clients snap to the new place rather than glide there. */
+  teleport(entity: Identity & Vec3, to: Partial<Vec3>): void;
+  /**
+   * Copies of the entities as this player saw them when they gave their present input. Needs
+   * `lagCompensation`. To change one, `get` the real entity by its id.
+   */
+  seenBy(player: Player | number): Entities<S>;
+  /** A number from 0 up to 1 that no client can predict and every replay repeats. */
+  random(): number;
+  /**
+   * Tells viewers and the server that something happened. Without `to`, it reaches each viewer who
+   * can see every entity that it names. A `to` of `null` or `undefined` reaches no viewer.
+   */
+  emit<Name extends NameIn<S, "events">>(
+    name: Name,
+    ...rest: DataArgument<DataOf<S, "events", Name>, [options?: { to?: Audience | null }]>
+  ): void;
+  /** Runs one of the game's `timers` after `delayMs` of room time. It replaces any with its `key`. */
+  after<Name extends NameIn<S, "timers">>(
+    delayMs: number,
+    name: Name,
+    ...rest: DataArgument<DataOf<S, "timers", Name>, [options?: { key?: string }]>
+  ): void;
+  /** Cancels the timer with this key, if there is one. */
+  cancel(key: string): void;
+  /** Seats a bot and runs `join` for it. Gives `undefined` if every seat is taken. */
+  addBot(): Player<S> | undefined;
+  /** Makes newcomers watch instead of play. Those with a seat can still resume. */
+  lock(): void;
+  /** Undoes `lock`. */
+  unlock(): void;
+  /** At the end of this tick, takes a person's seat from them for good, or removes a bot. */
+  kick(player: Player | number, reason?: string): void;
+  /** Ends the room after this tick. Viewers and the server are told `result`. */
+  close(result?: Json): void;
+}
+
+/** All that a bot knows: what a person in its seat would be sent, and its own notes. */
+export interface BotView<S extends Schema, Memory = Empty> extends SeenEntities<S> {
+  /** The id of the bot's seat. */
+  readonly player: number;
+  /** The last tick run. */
+  readonly tick: number;
+  /** The state as the game's `view` gives it to this seat. */
+  readonly state: View<S>;
+  /** What the schema's `level` built. */
+  readonly level: Level<S>;
+  /** The room's variation. */
+  readonly variation: number;
+  /** The room's options. */
+  readonly options: Options<S>;
+  /** JSON that the bot may change and will find again. It starts as `botMemory()`. */
+  readonly memory: Memory;
+  /** A number from 0 up to 1. Drawing it leaves `world.random` as it was. */
+  random(): number;
+  /** Takes an action, as a person would. */
+  act<Name extends NameIn<S, "actions">>(
+    name: Name,
+    ...data: DataArgument<DataOf<S, "actions", Name>>
+  ): void;
+}
+
+/** Which entities each viewer is sent. Players always see what they own. */
+export interface Sight<S extends Schema, State = Empty> {
+  /** How far a player sees from each of their eyes. Without it, distance hides nothing. */
+  radius?: number | ((world: ReadonlyWorld<S, State>, viewer: Player<S>) => number);
+  /** Where a player sees from. By default, every positioned entity that they own. */
+  eyes?(world: ReadonlyWorld<S, State>, viewer: Player<S>): readonly Vec3[];
+  /** Kinds that every player sees, wherever they are and whatever `visible` says. */
+  always?: readonly Kind<S>[];
+  /** Has the last word on each entity within the radius, and on each that has no position. */
+  visible?(world: ReadonlyWorld<S, State>, viewer: Player<S>, other: Entity<S>): boolean;
+  /** What spectators see: nothing (the default), everything, or some kinds. */
+  spectators?: "nothing" | "everything" | readonly Kind<S>[];
+}
+
+/** Something outside the world's tables, such as a physics engine, that checkpoints must hold. */
+export interface ResourceHooks<S extends Schema, Resource> {
+  /** Makes it, for a new room. */
+  create(room: { level: Level<S>; options: Options<S> }): Resource;
+  /** All of it, as bytes that it will not change later. */
+  save(resource: NoInfer<Resource>): Uint8Array;
+  /** Makes it again from what `save` gave. */
+  load(bytes: Uint8Array): NoInfer<Resource>;
+  /** Releases it, when the room ends or a loaded one takes its place. */
+  free?(resource: NoInfer<Resource>): void;
+}
+
+/** The rules that run inside a tick. */
+export interface Rules<S extends Schema, W> {
+  /** Runs once, at the start of the room's first tick. */
+  create?(world: W): void;
+  /** An empty seat was filled, by a person or a bot. */
+  join?(world: W, player: Player<S>): void;
+  /** A seat passed from a bot to a person, or back. Its entities stay as they are. */
+  takeover?(world: W, player: Player<S>): void;
+  /** A person dropped or resumed: see `player.connected`. */
+  presence?(world: W, player: Player<S>): void;
+  /** A seat is being emptied, or the room is ending. What the player still owns is then removed. */
+  leave?(world: W, player: Player<S>): void;
+  /** Runs on every tick, after `move`. */
+  step?(world: W): void;
+  /** Applies each of the schema's actions. Return a code to refuse it. */
+  actions?: {
+    [Name in NameIn<S, "actions">]: (
+      world: W,
+      player: Player<S>,
+      data: Readonly<DataOf<S, "actions", Name>>,
+    ) => string | void;
+  };
+  /** Runs each of the schema's timers. */
+  timers?: {
+    [Name in NameIn<S, "timers">]: (world: W, data: Readonly<DataOf<S, "timers", Name>>) => void;
+  };
+  /** Applies each of the schema's commands. */
+  commands?: {
+    [Name in NameIn<S, "commands">]: (
+      world: W,
+      data: Readonly<DataOf<S, "commands", Name>>,
+    ) => void;
+  };
+}
+
+/** What `defineGame` takes. Put `state`, `resource` and `botMemory` above the code that uses them. */
+export interface GameDefinition<S extends Schema, State, Resource, Memory>
+  extends Rules<S, World<S, NoInfer<State>, NoInfer<Resource>>> {
+  /** How many may play in one room, from 0 to 1024. */
+  seats: number;
+  /** How many seats of one room a network address may hold. No limit by default. */
+  seatsPerAddress?: number;
+  /** Whether a seat needs the server's signed session cookie. */
+  requireCookie?: boolean;
+  /** How long a seat waits for a person who has dropped. 30,000 by default. */
+  graceMs?: number;
+  /** Ids of rooms that are always there, and start afresh if they end. */
+  standingRooms?: readonly string[];
+  /** Makes the state of a new room. It must stay JSON. */
+  state?: () => State;
+  /** Raise it when rooms that earlier code stored no longer fit as they are. 1 by default. */
+  version?: number;
+  /** Brings a stored room of an earlier `version` up to this one. If it throws, the room is set aside. */
+  migrate?(saved: SavedWorld, fromVersion: number): void;
+  /** Something outside the world's tables that checkpoints must hold. */
+  resource?: ResourceHooks<S, Resource>;
+  /** The state as one viewer may know it; `viewer` is `null` for a spectator. Without it, none. */
+  view?(
+    state: NoInfer<State>,
+    viewer: Player<S> | null,
+    world: ReadonlyWorld<S, NoInfer<State>>,
+  ): View<S>;
+  /** Which entities each viewer is sent. Without it, everyone is sent all of them. */
+  sight?: Sight<S, NoInfer<State>>;
+  /** Makes the memory of a new bot. */
+  botMemory?: () => Memory;
+  /** Plays a seat that no person holds: gives its input for the next tick, and may act. */
+  bot?(view: BotView<S, NoInfer<Memory>>): Partial<Input<S>> | void;
+  /** How many seats bots hold when a room starts. All of them by default, if there is a `bot`. */
+  bots?: number;
+  /** In a turn-based game, how long after a change the bots are asked. 700 by default. */
+  botDelayMs?: number;
+  /** Keeps history for `world.seenBy`: of some `kinds` or all, for `maxMs` (250 by default). */
+  lagCompensation?: boolean | { maxMs?: number; kinds?: readonly Kind<S>[] };
+  /** Applies an input that is up to this late at its own tick, and runs the ticks since again. */
+  rollbackMs?: number;
+  /**
+   * Lets a room's creator run it in their own browser, where they can see and change everything.
+   * With `migration`, a guest takes over when the host is gone for good, and then can too.
+   */
+  playerHosting?: boolean | { migration?: boolean };
+  /**
+   * Lets anyone watch a public room once it has ended, secrets and all. A standing room may never
+   * end, so with `matchOver` each of its matches can be watched from when that turns true.
+   */
+  publishRecordings?: boolean | { matchOver(state: NoInfer<State>): boolean };
+}

@@ -1,0 +1,160 @@
+/**
+ * Writes compact snapshots. The layout is in wire/protocol/snapshot.ts.
+ *
+ * @module
+ */
+import { actionReplicator, type Replicated } from "../../wire/protocol/action_codecs.ts";
+import { BitWriter } from "../../wire/bits.ts";
+import { SNAPSHOT_TAG } from "../../wire/protocol/frames.ts";
+import type { Layout } from "../../wire/schema/layout.ts";
+import { OwnFields } from "../../wire/protocol/own_fields.ts";
+import type { Replicator } from "../../wire/protocol/replicator.ts";
+import { Section } from "../../wire/protocol/snapshot.ts";
+import type { Audience } from "./interest_group.ts";
+import type { Delivery } from "./delivery.ts";
+import type { Viewer } from "./viewer.ts";
+
+const message = new BitWriter();
+const keyframe = new BitWriter();
+const section = new BitWriter();
+const utf8 = new TextEncoder();
+
+/** Sends a room's broadcasts to its compact viewers. */
+export class CompactEncoder {
+  readonly #layout: Layout;
+  readonly #eventNames: readonly string[];
+  readonly #replicator: Replicator<Replicated>;
+  #audience!: Audience;
+  /** How much of `message` all of the audience's viewers share; 0 until it is written. */
+  #sharedBits = 0;
+  #keyframeBits = 0;
+  #eventful = false;
+
+  constructor(layout: Layout) {
+    this.#layout = layout;
+    this.#eventNames = [...layout.events.keys()];
+    this.#replicator = actionReplicator(layout);
+  }
+
+  /** Turns to the next audience. */
+  begin(audience: Audience): void {
+    this.#audience = audience;
+    this.#sharedBits = this.#keyframeBits = 0;
+  }
+
+  send(viewer: Viewer, delivery: Delivery): void {
+    const { fresh, stage } = delivery;
+    const out = fresh ? keyframe : message;
+    // Each viewer's trailer is written over the last one's, so the shared bits are never copied.
+    if (fresh) out.truncate(this.#keyframeBits ||= this.#writeKeyframe(out, stage.timeMs));
+    else out.truncate(this.#sharedBits ||= this.#writeChanges(out, stage.timeMs));
+
+    const ownChanged = this.#writeTrailer(out, viewer, delivery);
+    out.align();
+    const sectionsAt = out.length;
+    this.#writeSections(out, viewer, delivery);
+    // A turn-based room is silent to a viewer for whom nothing happened.
+    if (
+      this.#layout.tickRate > 0 || fresh || this.#eventful || ownChanged || out.length > sectionsAt
+    ) {
+      viewer.connection.send(out.keptView());
+      viewer.sentTick = stage.tick;
+      if (fresh) viewer.excuse(out.length >>> 3);
+    }
+  }
+
+  #writeHeader(out: BitWriter, timeMs: number): void {
+    out.reset().bits(SNAPSHOT_TAG, 32);
+    out.bits(Math.round(timeMs) >>> 0, 32);
+    out.bits(this.#audience.size, 32);
+  }
+
+  #writeKeyframe(out: BitWriter, timeMs: number): number {
+    this.#writeHeader(out, timeMs);
+    out.flag(true);
+    // No departures from either list, and no updates to skip.
+    for (let i = 0; i < 3; i++) out.gamma(0);
+    this.#writeEntries(out, [0, 0]);
+    return out.length;
+  }
+
+  #writeChanges(out: BitWriter, timeMs: number): number {
+    const { replicas, lists, departed, stayed, membersChanged } = this.#audience;
+    this.#writeHeader(out, timeMs);
+    if (out.flag(membersChanged)) {
+      for (const departures of departed) {
+        out.gamma(departures.length);
+        for (const { index, destroyed } of departures) {
+          out.gamma(index);
+          out.flag(destroyed);
+        }
+      }
+    }
+    let skipped = replicas.writeUpdates(out, lists[0], stayed[0], 0);
+    if (stayed[1] > 0) skipped = replicas.writeUpdates(out, lists[1], stayed[1], skipped);
+    out.gamma(skipped);
+    this.#eventful = membersChanged || skipped < stayed[0] + stayed[1];
+    if (membersChanged) this.#writeEntries(out, stayed);
+    return out.length;
+  }
+
+  #writeEntries(out: BitWriter, from: readonly number[]): void {
+    const { replicas, lists, size } = this.#audience;
+    out.gamma(size - from[0] - from[1]);
+    for (let list = 0; list < 2; list++) {
+      for (let index = from[list]; index < lists[list].length; index++) {
+        replicas.writeEntry(out, lists[list][index]);
+      }
+    }
+  }
+
+  /** Says whether any of the viewer's own fields changed. */
+  #writeTrailer(out: BitWriter, viewer: Viewer, { stage, fresh, nowMs }: Delivery): boolean {
+    const { tick } = stage;
+    if (out.flag(fresh || tick !== viewer.sentTick + this.#layout.sendEvery)) out.unsigned(tick);
+    let changed = false;
+    for (const row of viewer.player === null ? [] : stage.entities.ownedBy(viewer.player)) {
+      if (row.kind.exactColumns.length === 0) continue;
+      const { replicas } = this.#audience;
+      const replica = replicas.at(replicas.indexOf(row.slot));
+      if (fresh || !replica.own) replica.own = new OwnFields(row.kind, this.#layout.tickRate > 0);
+      changed = replica.own.write(out, row) || changed;
+    }
+    const timing = viewer.takeTiming(nowMs);
+    out.flag(timing !== undefined);
+    if (timing) {
+      out.signed(timing.frame - tick);
+      out.signed(Math.round(timing.leadMs));
+      out.unsigned(Math.round(timing.holdMs));
+    }
+    return changed;
+  }
+
+  #writeSections(out: BitWriter, viewer: Viewer, { stage, state, events, news }: Delivery): void {
+    if (events.length > 0) {
+      section.reset().gamma(events.length);
+      for (const { name, data, tick, mover } of events) {
+        section.gamma(this.#eventNames.indexOf(name));
+        section.unsigned(stage.tick - tick);
+        section.flag(mover === viewer.player);
+        this.#layout.events.require(name).write(section, data);
+      }
+      writeSection(out, Section.Events, section.view());
+    }
+    if (state) writeSection(out, Section.State, utf8.encode(JSON.stringify(state)));
+    if (news.actions.oldest) {
+      const inScope = (action: Replicated): boolean =>
+        news.inScope(viewer.player, this.#audience, action);
+      this.#replicator.pack(section.reset(), news.actions, 0, stage.tick, inScope);
+      if (section.length > 0) writeSection(out, Section.Actions, section.view());
+    }
+    if (viewer.hasReplies) {
+      writeSection(out, Section.Messages, utf8.encode(JSON.stringify(viewer.takeReplies())));
+    }
+  }
+}
+
+function writeSection(out: BitWriter, id: Section, bytes: Uint8Array): void {
+  out.bits(id, 8);
+  out.blob(bytes);
+}

@@ -1,0 +1,70 @@
+import { ActionLog } from "../../wire/protocol/action_log.ts";
+import type { Replicated } from "../../wire/protocol/action_codecs.ts";
+import type { Data, RecordCodec } from "../../wire/schema/codec.ts";
+import type { Emitted, Outcome } from "../save/journal.ts";
+import type { Stage } from "../sim/world_state.ts";
+import type { Audience } from "./interest_group.ts";
+
+/** An event with the entities that it names. */
+export interface Happening extends Emitted {
+  readonly named: readonly number[];
+}
+
+const NONE: readonly never[] = [];
+
+/** The final events and replicated actions since the last broadcast, and who may hear of each. */
+export class News {
+  readonly actions = new ActionLog<Replicated>();
+  #events: Happening[] = [];
+  readonly #bodies = new WeakMap<Replicated, readonly number[]>();
+  readonly #stage: Stage;
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+  }
+
+  add(tick: number, { events, results }: Outcome): void {
+    const { layout } = this.#stage;
+    for (const event of events) {
+      if (event.to === "server") continue;
+      this.#events.push({ ...event, named: named(layout.events.require(event.name), event.data) });
+    }
+    for (const { entry, code, bodies } of results) {
+      const action = layout.actions.require(entry.name);
+      if (code !== undefined || !action.replicated) continue;
+      const replicated = { action, data: entry.data, player: entry.player };
+      this.#bodies.set(replicated, bodies);
+      this.actions.add(tick, replicated);
+    }
+  }
+
+  clear(): void {
+    if (this.#events.length > 0) this.#events = [];
+    if (this.actions.oldest) this.actions.forget(Infinity);
+  }
+
+  eventsFor(player: number | null, audience: Audience): readonly Happening[] {
+    if (this.#events.length === 0) return NONE;
+    return this.#events.filter(({ to, named, mover, body }) => {
+      if (to !== undefined) return to === "everyone" || (to !== "server" && to.includes(player!));
+      if (!named.every((id) => audience.sees(id))) return false;
+      // What `move` emits tells of the body that moved, whether or not it names it.
+      return body === undefined || mover === player || audience.sees(body);
+    });
+  }
+
+  /** Whether a viewer may hear of an action: it must see the actor and all that the action names. */
+  inScope(player: number | null, audience: Audience, replicated: Replicated): boolean {
+    const sees = (id: number): boolean => audience.sees(id);
+    const bodies = this.#bodies.get(replicated)!;
+    // A player with no body is nowhere, so there is nothing to give away.
+    const seesActor = player === replicated.player || bodies.length === 0 || bodies.some(sees);
+    return seesActor && named(replicated.action.codec, replicated.data).every(sees);
+  }
+}
+
+function named(codec: RecordCodec, data: Data): number[] {
+  const ids: number[] = [];
+  codec.namedEntities(data, ids);
+  return ids;
+}

@@ -1,0 +1,95 @@
+/**
+ * The one gate between a world and whoever looks at it. People, spectators and bots all pass it.
+ *
+ * @module
+ */
+import { show, ValueError } from "../../wire/errors.ts";
+import { isRecord } from "../../wire/json.ts";
+import type { Entity, Schema } from "../../wire/schema/schema_types.ts";
+import type { Simulation } from "../sim/simulation.ts";
+import type { SlotList } from "../sim/slot_list.ts";
+import type { SeatHolder, Stage } from "../sim/world_state.ts";
+
+const NO_STATE = Object.freeze({});
+
+/** The state as one player, or a spectator, may know it. It may share parts with the real state. */
+export function stateSeenBy(
+  { stage, world }: Simulation,
+  viewer: SeatHolder | null,
+): Record<string, unknown> {
+  if (!stage.rules.view) return NO_STATE;
+  const { version } = stage.entities;
+  const view = stage.rules.view(stage.state, viewer, world);
+  requireSameRows(stage, version, "view()");
+  if (isRecord(view)) return view;
+  throw new ValueError(`view() must return an object, but gave ${show(view)}`);
+}
+
+/** Whether nothing is hidden from a player, or from a spectator. */
+export function seesEverything({ stage }: Simulation, spectator: boolean): boolean {
+  const { sight } = stage.rules;
+  return !sight || (spectator && sight.spectators === "everything");
+}
+
+/** A radius that is missing must not be taken for no limit, which would show the whole world. */
+function checkedRadius(radius: unknown): number {
+  if (typeof radius === "number" && radius >= 0) return radius;
+  throw new ValueError(`sight.radius() must return 0 or more, but gave ${show(radius)}`);
+}
+
+/** If rows came or went in the middle of a broadcast, one could be taken for another. */
+function requireSameRows({ entities }: Stage, version: number, culprit: string): void {
+  if (entities.version === version) return;
+  throw new Error(`${culprit} must only read the world, but it spawned or removed an entity`);
+}
+
+/** Appends the rows that a player or spectator may see. A row in view of two eyes comes twice. */
+export function collectSeen(
+  simulation: Simulation,
+  viewer: SeatHolder | null,
+  out: SlotList,
+): void {
+  const { stage, world } = simulation;
+  const { sight = {} } = stage.rules;
+  const { version } = stage.entities;
+  const everything = seesEverything(simulation, viewer === null);
+  const wholeKinds = viewer ? sight.always : sight.spectators;
+  const radius = viewer && typeof sight.radius === "function"
+    ? checkedRadius(sight.radius(world, viewer))
+    : sight.radius;
+  const owned = viewer ? stage.entities.ownedBy(viewer.id) : [];
+  const eyes = viewer && radius !== undefined ? sight.eyes?.(world, viewer) : undefined;
+
+  for (const table of stage.entities.tables) {
+    if (everything || (Array.isArray(wholeKinds) && wholeKinds.includes(table.kind.name))) {
+      for (const row of table.rows) out.push(row.slot);
+      continue;
+    }
+    if (!viewer) continue;
+    const start = out.length;
+    if (typeof radius !== "number" || !table.kind.placed) {
+      for (const row of table.rows) out.push(row.slot);
+    } else if (eyes) {
+      for (const { x, y, z } of eyes) table.collectNear(x, y, z, radius, out);
+    } else {
+      for (const { kind, cells, base } of owned) {
+        if (kind.placed) {
+          table.collectNear(cells[base], cells[base + 1], cells[base + 2], radius, out);
+        }
+      }
+    }
+    if (!sight.visible) continue;
+    let kept = start;
+    for (let i = start; i < out.length; i++) {
+      requireSameRows(stage, version, "sight");
+      const row = stage.entities.at(out.slots[i]);
+      if (row.owner === viewer.id || sight.visible(world, viewer, row.handle as Entity<Schema>)) {
+        out.slots[kept++] = row.slot;
+      }
+    }
+    out.length = kept;
+  }
+  requireSameRows(stage, version, "sight");
+  if (everything) return;
+  for (const row of owned) out.push(row.slot);
+}

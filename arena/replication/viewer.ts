@@ -1,0 +1,145 @@
+import type { Connection } from "../../wire/protocol/connection.ts";
+import { copyJson, type JsonObject, sameJson, setOwn } from "../../wire/json.ts";
+import type { SimEvent, StateChangedEvent } from "../../wire/protocol/sim_events.ts";
+import type { Timing } from "../../wire/protocol/snapshot.ts";
+import type { Identity } from "../room/backend.ts";
+
+/** When a viewer counts as having fallen behind. */
+export interface BacklogLimits {
+  /** Unsent bytes, besides its last `hello`, at which a viewer is skipped. */
+  readonly backlogBytes: number;
+  /** How long a viewer may be skipped before its connection is closed. */
+  readonly backlogMs: number;
+}
+
+export const BACKLOG_LIMITS: BacklogLimits = { backlogBytes: 1 << 20, backlogMs: 30_000 };
+
+/** The kernel hides megabytes of backlog, so acknowledgements this far behind count as one too. */
+const UNACKNOWLEDGED_MAX_MS = 3000;
+const CAUGHT_UP_MS = 600;
+/** A client can ask for a `hello`, which is costly, no more often than this. */
+const HELLO_GAP_MS = 1000;
+const TIMING_GAP_MS = 190;
+/** Replies waiting for the next broadcast. One more pushes out the oldest. */
+const REPLIES_MAX = 256;
+
+/** What a viewer gets in one broadcast. */
+export type Serving = "nothing" | "hello" | "changes" | "dismissal";
+
+/** One connection, and what it has been told. */
+export class Viewer {
+  readonly player: number | null;
+  readonly compact: boolean;
+  /** The tick of the last broadcast that it was sent, or -1 before its first `hello`. */
+  sentTick = -1;
+  /** The last tick that it says it has, or -1 if it never says. */
+  acknowledgedTick = -1;
+  /** Whether it is owed a `hello`, so that a turn-based room must look again soon. */
+  waiting = true;
+  /** Answers to its own messages. They wait out a backlog, unlike events. */
+  #replies: SimEvent[] | undefined;
+  #behindSinceMs: number | undefined;
+  #helloTick = 0;
+  #helloBytes = 0;
+  /** The packet to report on, or -1 for none. Numbers, so that a packet leaves no object behind. */
+  #timedFrame = -1;
+  #timedLeadMs = 0;
+  #timedAtMs = 0;
+  #timingSentAtMs = -Infinity;
+  #helloAtMs = -Infinity;
+  #state: Record<string, unknown> = {};
+
+  constructor(readonly connection: Connection, readonly identity: Identity) {
+    this.player = identity.you?.player ?? null;
+    this.compact = identity.format === "compact";
+  }
+
+  get hasReplies(): boolean {
+    return this.#replies !== undefined;
+  }
+
+  reply(event: SimEvent): void {
+    if ((this.#replies ??= []).push(event) > REPLIES_MAX) this.#replies.shift();
+  }
+
+  takeReplies(): readonly SimEvent[] {
+    const replies = this.#replies ?? [];
+    this.#replies = undefined;
+    return replies;
+  }
+
+  /** Decides, before anything is sent, whether this viewer is keeping up. */
+  plan(nowMs: number, tickMs: number, limits: BacklogLimits): Serving {
+    const { backlog } = this.connection;
+    const owedMs = this.acknowledgedTick < 0
+      ? 0
+      : (this.sentTick - Math.max(this.acknowledgedTick, this.#helloTick)) * tickMs;
+    if (backlog === 0) this.#helloBytes = 0;
+    const behind = this.#behindSinceMs === undefined
+      ? backlog > limits.backlogBytes + this.#helloBytes || owedMs > UNACKNOWLEDGED_MAX_MS
+      : backlog > 0 || owedMs > CAUGHT_UP_MS;
+    if (behind) {
+      this.waiting = true;
+      this.#behindSinceMs ??= nowMs;
+      return nowMs - this.#behindSinceMs > limits.backlogMs ? "dismissal" : "nothing";
+    }
+    if (!this.waiting) return "changes";
+    return nowMs - this.#helloAtMs < HELLO_GAP_MS ? "nothing" : "hello";
+  }
+
+  /** Sends `hello`, whose size is not held against the viewer until it has drained. */
+  greet(hello: string, tick: number, nowMs: number): void {
+    this.connection.send(hello);
+    this.waiting = false;
+    this.#behindSinceMs = undefined;
+    this.#helloAtMs = nowMs;
+    this.#helloTick = tick;
+    this.#helloBytes = 2 * hello.length;
+    this.#timedFrame = -1;
+  }
+
+  /** Treats the snapshot after `hello` likewise, since a brief `hello` leaves the world to it. */
+  excuse(bytes: number): void {
+    this.#helloBytes += 2 * bytes;
+  }
+
+  /** Forgets what state it was told, and gives all of `view`. */
+  resetState(view: Record<string, unknown>): JsonObject {
+    return (this.#state = copyJson(view, "view")) as JsonObject;
+  }
+
+  /** The top-level keys of `view` that differ from what it was last told, if any do. */
+  diffState(view: Record<string, unknown>): StateChangedEvent | undefined {
+    const told = this.#state;
+    if (sameJson(told, view)) return undefined;
+    const fresh = this.resetState(view);
+    const state = {};
+    for (const key in fresh) {
+      if (!Object.hasOwn(told, key) || !sameJson(told[key], fresh[key])) {
+        setOwn(state, key, fresh[key]);
+      }
+    }
+    const removed = Object.keys(told).filter((key) => !Object.hasOwn(fresh, key));
+    return { type: "state_changed", state, removed };
+  }
+
+  /**
+   * Notes how early a packet came. The newest is reported, as a fair sample of the link, unless one
+   * since the last report was late: then the worst is.
+   */
+  timePacket(frame: number, leadMs: number, nowMs: number): void {
+    if (this.#timedFrame >= 0 && this.#timedLeadMs < Math.min(0, leadMs)) return;
+    this.#timedFrame = frame;
+    this.#timedLeadMs = leadMs;
+    this.#timedAtMs = nowMs;
+  }
+
+  /** The report that is due, if one is. */
+  takeTiming(nowMs: number): Timing | undefined {
+    const frame = this.#timedFrame;
+    if (frame < 0 || nowMs - this.#timingSentAtMs < TIMING_GAP_MS) return undefined;
+    this.#timedFrame = -1;
+    this.#timingSentAtMs = nowMs;
+    return { frame, leadMs: this.#timedLeadMs, holdMs: Math.max(0, nowMs - this.#timedAtMs) };
+  }
+}

@@ -1,0 +1,85 @@
+import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { ValueError } from "../../wire/errors.ts";
+import type { JsonObject } from "../../wire/json.ts";
+import { Arena, type ArenaOptions } from "../arena.ts";
+import type { RoomSettings } from "../save/checkpoint.ts";
+import type { AnyRules, Game } from "../game/game.ts";
+import { KEY_WORDS } from "../sim/random.ts";
+import { Room } from "./room.ts";
+import type { RoomOptions } from "./room_types.ts";
+import { Simulation } from "../sim/simulation.ts";
+import type { VenueListener } from "./backend.ts";
+
+/** Gives unguessable bytes. It is all the randomness that the arena has. */
+export type Entropy = (bytes: number) => Uint8Array;
+
+/** What a room's creator chooses. */
+export interface Creation {
+  readonly id: string;
+  readonly variation: number;
+  readonly options?: JsonObject;
+}
+
+/** Grace, rations and the cookie are the game's own unless they are given here. */
+export interface OpenOptions extends Omit<RoomOptions, "newToken">, ArenaOptions {
+  readonly entropy: Entropy;
+}
+
+/** Random bytes as hex. 16 of them make a token. */
+export function randomHex(entropy: Entropy, bytes: number): string {
+  return Array.from(entropy(bytes), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** Checks a creator's choices and draws the room's seeds. Throws a `Refusal` for bad options. */
+export function createSettings(game: Game, creation: Creation, entropy: Entropy): RoomSettings {
+  const codec = game.schema["~layout"].options;
+  try {
+    refuseUnknownKeys(creation.options, codec.fields.map(({ name }) => name), "options");
+    const options = codec.round(codec.accept(creation.options, "options")) as JsonObject;
+    const [levelSeed, ...key] = new Uint32Array(entropy(4 * (1 + KEY_WORDS)).slice().buffer);
+    const { id, variation } = creation;
+    return { id, instance: randomHex(entropy, 8), variation, options, levelSeed, key };
+  } catch (error) {
+    throw error instanceof ValueError ? new Refusal("bad_message", error.message) : error;
+  }
+}
+
+/** Makes a room that runs its game here. Throws a `Refusal` if it cannot. */
+export function openRoom(
+  game: Game,
+  creation: Creation,
+  options: OpenOptions,
+  nowMs: number,
+): Room<Arena> {
+  const settings = createSettings(game, creation, options.entropy);
+  let simulation;
+  try {
+    simulation = new Simulation(game, settings);
+  } catch (error) {
+    options.onFault?.(error);
+    throw new Refusal("room_failed", "The game hit an error, and the room could not start");
+  }
+  return houseSimulation(simulation, options, nowMs);
+}
+
+/** Puts a room around a simulation, new or restored. */
+export function houseSimulation(
+  simulation: Simulation,
+  options: OpenOptions,
+  nowMs: number,
+): Room<Arena> {
+  const open = (listener: VenueListener): Arena => new Arena(simulation, listener, options);
+  return new Room(open, roomOptions(simulation.stage.rules, options), nowMs);
+}
+
+/** A room's rules of entry: those given, and otherwise the game's own. */
+export function roomOptions(rules: AnyRules, options: OpenOptions): RoomOptions {
+  return {
+    ...options,
+    graceMs: options.graceMs ?? rules.graceMs,
+    seatsPerAddress: options.seatsPerAddress ?? rules.seatsPerAddress,
+    requireCookie: options.requireCookie ?? rules.requireCookie,
+    newToken: () => randomHex(options.entropy, 16),
+  };
+}

@@ -1,0 +1,90 @@
+import { show } from "../../wire/errors.ts";
+import { type Checkpoint, savedOwner, type SavedTable, savedValue } from "./checkpoint.ts";
+
+/** The first place where two worlds differ. */
+export interface Divergence {
+  readonly tick: number;
+  /** The entity, if the difference is in one. */
+  readonly entity?: { readonly id: number; readonly kind: string };
+  /** The entity's field, or a path such as `state.score`. */
+  readonly field: string;
+  readonly expected: unknown;
+  readonly actual: unknown;
+}
+
+type Difference = Pick<Divergence, "field" | "expected" | "actual">;
+
+/** What a checkpoint holds besides its tables, in the order that best explains a difference. */
+const PARTS = ["state", "timers", "seats", "locked", "drawn", "nextId", "timeMs", "tick"] as const;
+
+/** Compares two checkpoints of one game. A resource is opaque, so only its effects are compared. */
+export function compareCheckpoints(
+  expected: Checkpoint,
+  actual: Checkpoint,
+): Divergence | undefined {
+  const { tick } = expected;
+  for (const kind in expected.tables) {
+    const found = compareTables(expected.tables[kind], own(actual.tables, kind));
+    if (found) return { tick, entity: { id: found.id, kind }, ...found.difference };
+  }
+  for (const part of PARTS) {
+    const difference = compareValues(expected[part], actual[part], part);
+    if (difference) return { tick, ...difference };
+  }
+}
+
+/** A divergence in words. */
+export function describeDivergence({ tick, entity, field, expected, actual }: Divergence): string {
+  const where = entity ? `${entity.kind} ${entity.id}, field ${field}` : field;
+  return `tick ${tick}, ${where}: ${show(expected)} in one run and ${show(actual)} in the other`;
+}
+
+function compareTables(
+  a: SavedTable,
+  b: SavedTable | undefined,
+): { id: number; difference: Difference } | undefined {
+  for (let index = 0; index < Math.max(a.ids.length, b?.ids.length ?? 0); index++) {
+    const id = Math.min(a.ids[index] ?? Infinity, b?.ids[index] ?? Infinity);
+    if (!b || a.ids[index] !== b.ids[index]) {
+      const expected = a.ids[index] === id;
+      return { id, difference: { field: "(exists)", expected, actual: !expected } };
+    }
+    let difference = compareValues(savedOwner(a, index), savedOwner(b, index), "owner") ??
+      compareValues(a.teleports[index], b.teleports[index], "(teleports)");
+    for (const name in a.fields) {
+      const column = own(b.fields, name);
+      const other = column && savedValue(column, index);
+      difference ??= compareValues(savedValue(a.fields[name], index), other, name);
+    }
+    if (difference) return { id, difference };
+  }
+}
+
+/** A recording names its own kinds and fields, and could call one "constructor". */
+function own<T>(record: Readonly<Record<string, T>>, name: string): T | undefined {
+  return Object.hasOwn(record, name) ? record[name] : undefined;
+}
+
+/** The first difference between two JSON values. Numbers may differ by up to `tolerance`. */
+export function compareValues(
+  expected: unknown,
+  actual: unknown,
+  field: string,
+  tolerance = 0,
+): Difference | undefined {
+  if (expected === actual) return undefined;
+  if (
+    typeof expected === "number" && typeof actual === "number" &&
+    Math.abs(expected - actual) <= tolerance
+  ) {
+    return undefined;
+  }
+  if (typeof expected !== "object" || typeof actual !== "object" || !expected || !actual) {
+    return { field, expected, actual };
+  }
+  const [a, b] = [expected, actual] as Record<string, unknown>[];
+  for (const key of new Set([...Object.keys(a), ...Object.keys(b)])) {
+    const difference = compareValues(a[key], b[key], `${field}.${key}`, tolerance);
+    if (difference) return difference;
+  }
+}

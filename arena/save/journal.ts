@@ -1,0 +1,67 @@
+/**
+ * What goes into a tick and what comes out. A checkpoint and the frames after it decide everything.
+ *
+ * @module
+ */
+import type { Data } from "../../wire/schema/codec.ts";
+import type { Json } from "../../wire/json.ts";
+
+/** An input as applied: rounded, and with how far in the past its player was looking. */
+export interface InputEntry {
+  readonly type: "input";
+  readonly player: number;
+  readonly input: Data;
+  readonly delayMs: number;
+}
+
+export interface ActionEntry {
+  readonly type: "action";
+  readonly player: number;
+  readonly name: string;
+  readonly data: Data;
+}
+
+/** One thing from outside that changes a world. Bots' decisions are entries too. */
+export type Entry =
+  | { readonly type: "seat"; readonly player: number; readonly name: string; readonly data: Json }
+  | { readonly type: "unseat"; readonly player: number }
+  | { readonly type: "presence"; readonly player: number; readonly connected: boolean }
+  | { readonly type: "command"; readonly name: string; readonly data: Data }
+  | { readonly type: "close" }
+  | InputEntry
+  | ActionEntry;
+
+/** One tick of the journal. */
+export interface Frame {
+  readonly tick: number;
+  readonly timeMs: number;
+  readonly entries: readonly Entry[];
+  /** The ids that this tick's spawns took, where rollback chose them. */
+  readonly ids?: readonly number[];
+}
+
+/** An event, before anyone has been told of it. */
+export interface Emitted {
+  readonly name: string;
+  readonly data: Data;
+  readonly tick: number;
+  readonly to: readonly number[] | "everyone" | "server" | undefined;
+  /** The player whose `move` emitted it. */
+  readonly mover: number | undefined;
+  /** The entity that was being moved. */
+  readonly body?: number;
+}
+
+/** What a tick has to tell the outside, once it is final. */
+export class Outcome {
+  readonly events: Emitted[] = [];
+  /** Every action that was tried, with the code of a refusal. */
+  readonly results: {
+    readonly entry: ActionEntry;
+    readonly code: string | undefined;
+    /** For a replicated action: the actor's positioned entities, before it and after. */
+    readonly bodies: readonly number[];
+  }[] = [];
+  readonly kicks: { readonly player: number; readonly reason: string }[] = [];
+  closed: { readonly result: Json | undefined } | undefined = undefined;
+}

@@ -1,0 +1,143 @@
+import type { Data } from "../../wire/schema/codec.ts";
+import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
+import type { Layout } from "../../wire/schema/layout.ts";
+import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
+import { EntityStore } from "./entities.ts";
+import type { AnyRules, Game } from "../game/game.ts";
+import { History } from "./lag_history.ts";
+import { Outcome } from "../save/journal.ts";
+import { Random } from "./random.ts";
+import { Timers } from "./timers.ts";
+
+/** A `Player` as the arena has it: writable. */
+export interface SeatHolder {
+  readonly id: number;
+  name: string;
+  bot: boolean;
+  connected: boolean;
+  data: Json;
+}
+
+/** A taken seat, and what its holder is holding down. */
+export interface Seat {
+  /** Its player's, here too so that a tick need not fetch the player. */
+  readonly id: number;
+  readonly player: SeatHolder;
+  input: Data;
+  delayMs: number;
+}
+
+/** All that a world consists of. `World` is how rules reach it, and a checkpoint is a copy of it. */
+export class Stage {
+  readonly layout: Layout;
+  readonly rules: AnyRules;
+  readonly options: Data;
+  readonly level: unknown;
+  readonly entities: EntityStore;
+  readonly history: History | undefined;
+  readonly timers = new Timers();
+  readonly random: Random;
+  tick = 0;
+  timeMs = 0;
+  locked = false;
+  state: unknown;
+  resource: unknown;
+  /** By rising id. A change makes a new list, so rules may loop over it and add or kick. */
+  seats: readonly Seat[] = [];
+  players: readonly SeatHolder[] = [];
+  /** What the tick being run has to tell. */
+  outcome = new Outcome();
+  #seatById: (Seat | undefined)[] = [];
+
+  constructor(game: Game, readonly settings: RoomSettings) {
+    const layout = this.layout = game.schema["~layout"];
+    const rules = this.rules = game["~rules"];
+    this.options = layout.options.accept(settings.options, "options");
+    this.level = layout.level?.(settings.levelSeed, this.options);
+    this.entities = new EntityStore(layout);
+    this.history = rules.lagCompensation
+      ? new History(layout, this.entities, rules.lagCompensation)
+      : undefined;
+    this.random = new Random(settings.key);
+    // The copy keeps rooms apart even if `state` returns the same object each time.
+    this.state = copyJson(rules.state?.() ?? {}, "state");
+    this.resource = rules.resource?.create({ level: this.level, options: this.options });
+  }
+
+  seat(player: number): Seat | undefined {
+    return this.#seatById[player];
+  }
+
+  addSeat(player: SeatHolder): void {
+    this.#setSeats([...this.seats, {
+      id: player.id,
+      player,
+      input: this.layout.input.initial,
+      delayMs: 0,
+    }]);
+  }
+
+  removeSeat(seat: Seat): void {
+    this.#setSeats(this.seats.filter((other) => other !== seat));
+  }
+
+  save(): Checkpoint {
+    return {
+      game: this.layout.name,
+      settings: this.settings,
+      tick: this.tick,
+      timeMs: this.timeMs,
+      locked: this.locked,
+      drawn: this.random.drawn,
+      nextId: this.entities.nextId,
+      state: copyJson(this.state, "state") as JsonObject,
+      seats: this.seats.map(({ player, input, delayMs }) => (
+        { ...player, data: copyJson(player.data, "player.data"), input, delayMs }
+      )),
+      timers: this.timers.save(),
+      tables: this.entities.save(),
+      history: this.history?.frames ?? [],
+      ...(this.rules.resource && { resource: this.rules.resource.save(this.resource) }),
+    };
+  }
+
+  /** Becomes a checkpoint of this room. Throws a `ValueError` if the schema cannot hold it. */
+  load(saved: Checkpoint): void {
+    const { layout, rules } = this;
+    this.tick = saved.tick;
+    this.timeMs = saved.timeMs;
+    this.locked = saved.locked;
+    this.random.drawn = saved.drawn;
+    this.state = copyJson(saved.state, "state");
+    this.#setSeats(saved.seats.map(({ input, delayMs, ...player }) => ({
+      id: player.id,
+      player: copyJson(player, "player"),
+      input: layout.input.accept(input, "input"),
+      delayMs,
+    })));
+    this.timers.load(saved.timers.map((timer) => (
+      { ...timer, data: layout.timers.require(timer.name).accept(timer.data, timer.name) }
+    )));
+    this.entities.load(saved.tables, saved.nextId);
+    if (this.history) this.history.frames = saved.history;
+    if (rules.resource && saved.resource) {
+      const loaded = rules.resource.load(saved.resource);
+      this.free();
+      this.resource = loaded;
+    }
+  }
+
+  /** Releases the game's resource. */
+  free(): void {
+    const { resource } = this;
+    this.resource = undefined;
+    if (resource !== undefined) this.rules.resource?.free?.(resource);
+  }
+
+  #setSeats(seats: Seat[]): void {
+    this.seats = seats.sort((a, b) => a.id - b.id);
+    this.players = seats.map((seat) => seat.player);
+    this.#seatById = [];
+    for (const seat of seats) this.#seatById[seat.id] = seat;
+  }
+}

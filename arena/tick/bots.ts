@@ -1,0 +1,143 @@
+import type { Data } from "../../wire/schema/codec.ts";
+import { copyJson, type JsonObject, sameJson } from "../../wire/json.ts";
+import type { Schema, UntypedEntity } from "../../wire/schema/schema_types.ts";
+import type { BotView } from "../game/game_types.ts";
+import { ACTIONS_PER_TICK_MAX } from "./input_buffer.ts";
+import type { Entry } from "../save/journal.ts";
+import { Random } from "../sim/random.ts";
+import { collectSeen, stateSeenBy } from "../replication/sight.ts";
+import type { Simulation } from "../sim/simulation.ts";
+import { SlotList } from "../sim/slot_list.ts";
+import type { SeatHolder } from "../sim/world_state.ts";
+import { SLACK_MS } from "../sim/timers.ts";
+
+const BOT_DELAY_MS = 700;
+/** Each tick has its own stretch of a bot's random stream, so the stream needs no saving. */
+const DRAWS_PER_TICK = 1 << 16;
+const seen = new SlotList();
+
+/** Asks the bots what they do. Their answers are journal entries, so a replay never asks again. */
+export class Bots {
+  /** In a turn-based room: the room time at which they are next asked. */
+  turnAtMs = Infinity;
+  readonly #simulation: Simulation;
+  readonly #memories: Map<number, unknown>;
+
+  constructor(simulation: Simulation, memories: JsonObject = {}) {
+    this.#simulation = simulation;
+    const copies = Object.entries(copyJson(memories, "bot memory"));
+    this.#memories = new Map(copies.map(([player, memory]) => [Number(player), memory]));
+  }
+
+  /** Appends the entries of every bot for the next tick, except in seats that `taken` has. */
+  decide(taken: ReadonlyMap<number, unknown>, entries: Entry[]): void {
+    const { stage } = this.#simulation;
+    const { rules, layout } = stage;
+    if (!rules.bot) return;
+    for (const player of this.#memories.keys()) {
+      if (!stage.seat(player)?.player.bot) this.#memories.delete(player);
+    }
+    for (const { player, input: held } of stage.seats) {
+      if (!player.bot || taken.has(player.id)) continue;
+      if (!this.#memories.has(player.id)) {
+        // The copy keeps bots apart even if `botMemory` returns the same object each time.
+        this.#memories.set(player.id, copyJson(rules.botMemory?.() ?? {}, "bot memory"));
+      }
+      const view = new SeatView(this.#simulation, player, this.#memories.get(player.id), entries);
+      const wanted = rules.bot(view as unknown as BotView<Schema, unknown>);
+      const input = layout.input.round(layout.input.accept(wanted, "A bot's input"));
+      if (!sameJson(held, input)) {
+        entries.push({ type: "input", player: player.id, input, delayMs: 0 });
+      }
+    }
+  }
+
+  /** Before a turn-based tick: uses up their turn if it has come, and says whether it had. */
+  takeTurn(timeMs: number): boolean {
+    const due = timeMs + SLACK_MS >= this.turnAtMs;
+    if (due) this.turnAtMs = Infinity;
+    return due;
+  }
+
+  /** After a turn-based tick: they get a turn only if something happened, so a waiting room sleeps. */
+  planTurn(entries: readonly Entry[], timerRan: boolean): void {
+    const { rules, outcome, tick, timeMs } = this.#simulation.stage;
+    if (!rules.bot) return;
+    const refused = outcome.results.filter(({ code }) => code !== undefined).length;
+    if (tick === 1 || timerRan || entries.length > refused) {
+      this.turnAtMs = Math.min(this.turnAtMs, timeMs + (rules.botDelayMs ?? BOT_DELAY_MS));
+    }
+  }
+
+  save(): JsonObject {
+    return copyJson(Object.fromEntries(this.#memories), "bot memory") as JsonObject;
+  }
+}
+
+/** A {@link BotView}. It holds copies, made when first asked for, and no way back to the world. */
+class SeatView implements Record<keyof BotView<Schema>, unknown> {
+  readonly player: number;
+  readonly tick: number;
+  readonly level: unknown;
+  readonly variation: number;
+  readonly options: Data;
+  readonly #simulation: Simulation;
+  readonly #holder: SeatHolder;
+  readonly #entries: Entry[];
+  #entities: Map<number, UntypedEntity> | undefined;
+  #state: unknown;
+  #random: Random | undefined;
+  #acts = 0;
+
+  constructor(
+    simulation: Simulation,
+    holder: SeatHolder,
+    readonly memory: unknown,
+    entries: Entry[],
+  ) {
+    const { world } = this.#simulation = simulation;
+    this.#holder = holder;
+    this.#entries = entries;
+    this.player = holder.id;
+    this.tick = world.tick;
+    this.level = world.level;
+    this.variation = world.variation;
+    this.options = world.options;
+  }
+
+  get entities(): ReadonlyMap<number, UntypedEntity> {
+    if (this.#entities) return this.#entities;
+    collectSeen(this.#simulation, this.#holder, seen.reset());
+    const entities = this.#entities = new Map();
+    for (const row of this.#simulation.stage.entities.listed(seen)) {
+      const { ownerColumns, sharedColumns } = row.kind;
+      entities.set(row.id, row.copy(row.owner === this.player ? ownerColumns : sharedColumns));
+    }
+    return entities;
+  }
+
+  get state(): unknown {
+    return this.#state ??= copyJson(stateSeenBy(this.#simulation, this.#holder), "view");
+  }
+
+  readonly all = (kind: string): UntypedEntity[] =>
+    [...this.entities.values()].filter((entity) => entity.kind === kind);
+
+  readonly owned = (kind: string): Data[] =>
+    this.#simulation.stage.entities.ownedBy(this.player)
+      .filter((row) => row.kind.name === kind).map((row) => row.copy(row.kind.ownerColumns));
+
+  readonly random = (): number => {
+    const { key } = this.#simulation.stage.settings;
+    return (this.#random ??= new Random(key, 1 + this.player, this.tick * DRAWS_PER_TICK)).next();
+  };
+
+  readonly act = (name: string, given: unknown): void => {
+    if (++this.#acts > ACTIONS_PER_TICK_MAX) {
+      throw new RangeError(`A bot may act ${ACTIONS_PER_TICK_MAX} times a tick at most`);
+    }
+    const { codec } = this.#simulation.stage.layout.actions.require(name);
+    const data = codec.round(codec.accept(given, name));
+    this.#entries.push({ type: "action", player: this.player, name, data });
+  };
+}

@@ -1,0 +1,172 @@
+import { type Request, requestReplicator } from "../../wire/protocol/action_codecs.ts";
+import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { ValueError, WireError } from "../../wire/errors.ts";
+import type { Json } from "../../wire/json.ts";
+import type { Replicator } from "../../wire/protocol/replicator.ts";
+import { PONG } from "../../wire/protocol/sim_events.ts";
+import type { Viewer } from "../replication/viewer.ts";
+import { ACTION_QUEUE_MAX, Inbox } from "./input_buffer.ts";
+import type { ActionEntry, Entry, Outcome } from "../save/journal.ts";
+import { actionId, readRequest } from "./requests.ts";
+import type { Stage } from "../sim/world_state.ts";
+import type { Timeline } from "./rollback_buffer.ts";
+
+/** Commands waiting for the next tick. One more is an error for its sender. */
+const COMMAND_QUEUE_MAX = 1024;
+
+/** A packet that is further than this from its tick tells nothing about the link. */
+const TIMING_RANGE_MS = 60_000;
+
+/** Turns what comes from outside between two ticks into the entries of the next one. */
+export class Intake {
+  /** By seat, for each person. */
+  readonly inboxes = new Map<number, Inbox>();
+  readonly #stage: Stage;
+  readonly #timeline: Timeline;
+  readonly #replicator: Replicator<Request>;
+  readonly #awaited = new WeakMap<ActionEntry, { viewer: Viewer; id: number | string }>();
+  #pending: Entry[] = [];
+
+  constructor(stage: Stage, timeline: Timeline) {
+    this.#stage = stage;
+    this.#timeline = timeline;
+    this.#replicator = requestReplicator(stage.layout);
+    // The people in a checkpoint have no connection to this arena yet.
+    for (const { id, bot } of stage.players) {
+      if (bot) continue;
+      this.inboxes.set(id, new Inbox(id, stage.layout, stage.tick));
+      this.presence(id, false);
+    }
+  }
+
+  /** Whether the world must run to hear of something, even if nobody is watching. */
+  get hasEntries(): boolean {
+    if (this.#pending.length > 0) return true;
+    for (const inbox of this.inboxes.values()) if (inbox.hasActions) return true;
+    return false;
+  }
+
+  seat(player: number, name: string, data: Json): void {
+    this.inboxes.set(player, new Inbox(player, this.#stage.layout, this.#stage.tick));
+    this.#pending.push({ type: "seat", player, name, data });
+  }
+
+  unseat(player: number): void {
+    this.inboxes.delete(player);
+    // Leaving closes the connection too, which the game must not take for a drop.
+    const last = this.#pending.at(-1);
+    if (last?.type === "presence" && last.player === player) this.#pending.pop();
+    this.#pending.push({ type: "unseat", player });
+  }
+
+  presence(player: number, connected: boolean): void {
+    const inbox = this.inboxes.get(player);
+    if (!inbox) return;
+    inbox.letGo(this.#stage.tick);
+    // Only the last word between two ticks counts, so a swift resume is not a drop to the game.
+    const last = this.#pending.findLastIndex((entry) =>
+      "player" in entry && entry.player === player
+    );
+    if (this.#pending[last]?.type === "presence") this.#pending.splice(last, 1);
+    this.#pending.push({ type: "presence", player, connected });
+  }
+
+  /** Throws a `ValueError` if the schema has no such command or the data does not fit. */
+  command(name: string, given: unknown): void {
+    const data = this.#stage.layout.commands.require(name).accept(given, name);
+    if (this.#pending.length >= COMMAND_QUEUE_MAX) {
+      throw new RangeError(
+        `Cannot send ${name}: ${COMMAND_QUEUE_MAX} commands are waiting for a tick`,
+      );
+    }
+    this.#pending.push({ type: "command", name, data });
+  }
+
+  /** Takes a viewer's message. Throws a `Refusal` for bytes that cannot be read. */
+  receive(
+    viewer: Viewer,
+    message: ClientMessage | Uint8Array,
+    nowMs: number,
+    roomTimeMs: number,
+  ): void {
+    const { layout, tick } = this.#stage;
+    try {
+      if (message instanceof Uint8Array) {
+        for (const { frame, actions } of this.#replicator.defer(message, undefined)) {
+          const leadMs = layout.timeOf(frame) - roomTimeMs;
+          if (Math.abs(leadMs) < TIMING_RANGE_MS) viewer.timePacket(frame, leadMs, nowMs);
+          for (const request of actions) this.#take(viewer, request, frame);
+        }
+      } else if (message.type === "ping") {
+        if (viewer.connection.backlog === 0) viewer.connection.send(PONG);
+      } else {
+        const request = readRequest(layout, message);
+        if (request) this.#take(viewer, request, tick + 1);
+      }
+    } catch (error) {
+      if (error instanceof WireError) throw new Refusal("bad_message", error.message);
+      if (!(error instanceof ValueError) || message instanceof Uint8Array) throw error;
+      const id = message.type === "action" ? actionId(message) : undefined;
+      refuse(viewer, id, new Refusal("bad_message", error.message));
+    }
+  }
+
+  /** The entries for a tick, bots aside. */
+  drain(tick: number): Entry[] {
+    const entries = this.#pending;
+    this.#pending = [];
+    for (const inbox of this.inboxes.values()) inbox.drain(tick, entries);
+    return entries;
+  }
+
+  /** Tells each player who asked what became of their action. */
+  answer({ results }: Outcome): void {
+    for (const { entry, code } of results) {
+      const awaited = this.#awaited.get(entry);
+      awaited?.viewer.reply({
+        type: "action_result",
+        id: awaited.id,
+        ok: code === undefined,
+        code,
+      });
+    }
+  }
+
+  #take(viewer: Viewer, request: Request, stamp: number): void {
+    if (request.type === "ack") {
+      viewer.acknowledgedTick = Math.min(request.tick, viewer.sentTick);
+      return;
+    }
+    if (request.type === "resync") {
+      // It has stopped reading snapshots, so it will acknowledge no more of them.
+      viewer.acknowledgedTick = -1;
+      viewer.waiting = true;
+      return;
+    }
+    const { tick, history, layout } = this.#stage;
+    const { player } = viewer;
+    const inbox = player === null ? undefined : this.inboxes.get(player);
+    if (request.type === "input") {
+      const delayMs = Math.min(request.delayMs, history?.maxMs ?? 0);
+      if (layout.tickRate > 0) {
+        inbox?.pushInput(request.input, delayMs, stamp, tick, this.#timeline);
+      }
+      return;
+    }
+    const { action: { name }, data, id } = request;
+    if (!inbox) return refuse(viewer, id, new Refusal("no_seat", "A spectator cannot act"));
+    const entry: ActionEntry = { type: "action", player: player!, name, data };
+    if (!inbox.pushAction(entry, stamp, tick)) {
+      const message = `A player may have ${ACTION_QUEUE_MAX} actions waiting at most`;
+      return refuse(viewer, id, new Refusal("rate_limited", message));
+    }
+    if (id !== undefined) this.#awaited.set(entry, { viewer, id });
+  }
+}
+
+/** Turns down one message and keeps the connection. */
+function refuse(viewer: Viewer, id: number | string | undefined, refusal: Refusal): void {
+  viewer.reply(refusal.toEvent(false));
+  if (id !== undefined) viewer.reply({ type: "action_result", id, ok: false, code: refusal.code });
+}

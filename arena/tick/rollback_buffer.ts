@@ -1,0 +1,117 @@
+import { ActionLog } from "../../wire/protocol/action_log.ts";
+import type { KindLayout } from "../../wire/schema/layout.ts";
+import type { Checkpoint } from "../save/checkpoint.ts";
+import type { Entry, Frame, InputEntry, Outcome } from "../save/journal.ts";
+import type { Simulation } from "../sim/simulation.ts";
+
+interface Spawn {
+  readonly id: number;
+  readonly kind: KindLayout;
+  readonly owner: number | null;
+}
+
+/** One run of a tick that may yet be run again. */
+interface Attempt {
+  readonly before: Checkpoint;
+  readonly outcome: Outcome;
+  readonly spawns: readonly Spawn[];
+}
+
+/**
+ * Decides when a tick is final. With no rollback window that is at once. With one, a late input is
+ * put in at its own tick and the ticks since are run again; nothing that they emit is passed on
+ * until they have left the window, which is why no event fires twice.
+ */
+export class Timeline {
+  /** Times that ticks were run again. */
+  rollbacks = 0;
+  readonly windowTicks: number;
+  readonly #simulation: Simulation;
+  readonly #onFinal: (frame: Frame, outcome: Outcome) => void;
+  readonly #log = new ActionLog<Entry, Attempt>();
+  #rerunFrom = Infinity;
+  /** Above every id ever shown, including those of spawns that a rollback took back. */
+  #freshId: number;
+
+  constructor(simulation: Simulation, onFinal: (frame: Frame, outcome: Outcome) => void) {
+    const { rules, layout, entities } = simulation.stage;
+    this.windowTicks = rules.rollbackMs ? Math.ceil(rules.rollbackMs / layout.tickMs) : 0;
+    this.#simulation = simulation;
+    this.#onFinal = onFinal;
+    this.#freshId = entities.nextId;
+  }
+
+  /** The last tick that can no longer change. */
+  get finalTick(): number {
+    return (this.#log.oldest?.frame ?? this.#simulation.stage.tick + 1) - 1;
+  }
+
+  /** The world at {@link finalTick}. */
+  checkpoint(): Checkpoint {
+    return this.#log.oldest?.undo?.before ?? this.#simulation.stage.save();
+  }
+
+  /** Puts an input into a tick that has run but is not final. */
+  backdate(tick: number, entry: InputEntry): void {
+    this.#log.add(tick, entry);
+    this.#rerunFrom = Math.min(this.#rerunFrom, tick);
+  }
+
+  /** Runs the next tick. */
+  run(frame: Frame): void {
+    if (this.windowTicks === 0) return this.#onFinal(frame, this.#simulation.step(frame));
+    this.#log.at(frame.tick).actions.push(...frame.entries);
+    if (this.#catchUp(frame.tick)) this.#finalise(frame.tick - this.windowTicks);
+  }
+
+  /** Makes every tick final, as when the room stops. */
+  settle(): void {
+    if (this.#rerunFrom === Infinity || this.#catchUp(Infinity)) this.#finalise(Infinity);
+  }
+
+  /** Runs the logged ticks from the first changed one, or from `next`. False if one ends the room. */
+  #catchUp(next: number): boolean {
+    const { stage } = this.#simulation;
+    const frames = this.#log.range(Math.min(this.#rerunFrom, next), Infinity);
+    this.#rerunFrom = Infinity;
+    if (frames[0].undo) {
+      this.rollbacks++;
+      stage.load(frames[0].undo.before);
+    }
+    // Clients have seen the first run's spawns. The like spawn of this run takes over the id, and
+    // no other entity ever gets it.
+    const earlier = frames.flatMap(({ undo }) => undo?.spawns ?? []);
+    for (const logged of frames) {
+      const before = logged === frames[0] && logged.undo ? logged.undo.before : stage.save();
+      const spawns: Spawn[] = [];
+      const outcome = this.#simulation.step(
+        this.#frame(logged.frame, logged.actions),
+        (kind, owner) => {
+          const like = earlier.findIndex((spawn) => spawn.kind === kind && spawn.owner === owner);
+          const id = like < 0 ? this.#freshId++ : earlier.splice(like, 1)[0].id;
+          spawns.push({ id, kind, owner });
+          return id;
+        },
+      );
+      logged.undo = { before, outcome, spawns };
+      if (outcome.closed) {
+        this.#finalise(logged.frame);
+        this.#log.forget(Infinity);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  #finalise(last: number): void {
+    for (const { frame, actions, undo } of this.#log.forget(last)) {
+      const { outcome, spawns } = undo!;
+      const ids = spawns.length > 0 ? { ids: spawns.map((spawn) => spawn.id) } : {};
+      this.#onFinal({ ...this.#frame(frame, actions), ...ids }, outcome);
+    }
+  }
+
+  #frame(tick: number, entries: readonly Entry[]): Frame {
+    return { tick, timeMs: this.#simulation.stage.layout.timeOf(tick), entries };
+  }
+}

@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { type Game, isGame } from "../arena/game/game.ts";
+import { show } from "../wire/errors.ts";
+import type { Hooks } from "../server/hooks/hooks.ts";
+import { StartError } from "../server/server_types.ts";
+import { setSources } from "../server/store/build.ts";
+import { DEFAULT_DATA } from "../server/store/sqlite/open_store.ts";
+import { IN_MEMORY } from "../server/store/sqlite/sqlite_store.ts";
+import { readSources } from "./sources.ts";
+
+interface GameModule extends Hooks {
+  readonly default: Game;
+}
+
+/**
+ * A path as the user's shell would resolve it. `deno task` moves to the project's root first, and
+ * leaves the folder that they were in as `INIT_CWD`.
+ */
+export function fromShell(path: string): string {
+  return resolve(Deno.env.get("INIT_CWD") ?? ".", path);
+}
+
+/** Where a path that the user typed leads: from their shell if it is there, or else the project. */
+export function typedPath(path: string): URL {
+  const near = fromShell(path);
+  return pathToFileURL(existsSync(near) ? near : resolve(path));
+}
+
+/** A folder that the user typed is relative to their shell, wherever `deno task` has moved to. */
+export function dataFolder(typed: string | undefined): string {
+  if (typed === undefined) return resolve(DEFAULT_DATA);
+  return typed === IN_MEMORY ? typed : fromShell(typed);
+}
+
+/** Imports game modules. The hooks that one exports serve its own game alone. */
+export async function loadGames(urls: readonly URL[]): Promise<Hooks & { games: Game[] }> {
+  const modules: GameModule[] = [];
+  for (const url of urls) modules.push(await load(url));
+  const byGame = new Map(modules.map((it) => [it.default.schema.name, it]));
+  const hooks: Hooks = {};
+  if (modules.some((it) => it.authenticate)) {
+    hooks.authenticate = (request) => byGame.get(request.game)?.authenticate?.(request);
+  }
+  if (modules.some((it) => it.onEvent)) {
+    hooks.onEvent = (event) => byGame.get(event.game)?.onEvent?.(event);
+  }
+  return { games: modules.map((it) => it.default), ...hooks };
+}
+
+async function load(url: URL): Promise<GameModule> {
+  const path = url.protocol === "file:" ? fileURLToPath(url) : undefined;
+  const broken = (why: string): StartError =>
+    new StartError(`Cannot load the game in ${path ?? url}: ${why}`);
+  if (path && !existsSync(path)) throw broken("there is no such file");
+  const module = await import(url.href).catch((error) => {
+    throw broken(explain(error));
+  });
+  if (!isGame(module.default)) {
+    throw broken(`its default export must come from defineGame, but is ${show(module.default)}`);
+  }
+  for (const hook of ["authenticate", "onEvent"]) {
+    if (module[hook] === undefined || typeof module[hook] === "function") continue;
+    throw broken(`its export ${hook} must be a function, but is ${show(module[hook])}`);
+  }
+  if (path) setSources(module.default, [...readSources(url).values()]);
+  return module;
+}
+
+/** An error's message, and the line of the author's code that it came from. */
+function explain(error: unknown): string {
+  if (!(error instanceof Error)) return `it threw ${show(error)}`;
+  const ours = ["wire", "arena", "server", "cli"].map((it) =>
+    new URL(`../${it}/`, import.meta.url)
+  );
+  const frame = error.stack?.split("\n").find((line) =>
+    /^\s+at .*file:/.test(line) && !ours.some(({ href }) => line.includes(href))
+  );
+  return frame && !error.message.includes(frame) ? `${error.message}\n${frame}` : error.message;
+}

@@ -1,0 +1,212 @@
+import { PING } from "../../wire/protocol/client_messages.ts";
+import type { Clock } from "../../wire/clock.ts";
+import type { Json } from "../../wire/json.ts";
+import {
+  type ErrorEvent,
+  type HelloEvent,
+  parseEvent,
+  type SimEvent,
+} from "../../wire/protocol/sim_events.ts";
+import { SessionError } from "../errors.ts";
+import type { Route } from "./room_locator.ts";
+import type { Dial, Socket } from "../session_types.ts";
+
+const OPEN_TIMEOUT_MS = 5000;
+const HELLO_TIMEOUT_MS = 20_000;
+/** After this much silence the server is asked for a sign of life, and has as long to give it. */
+const SILENCE_MS = 3000;
+const BACKOFF_FIRST_MS = 100;
+const BACKOFF_MAX_MS = 2000;
+const REDIRECTS_MAX = 4;
+const FIRST_RETRIES_MAX = 4;
+/** After any other ending the seat may still be waiting, and a reload should find it. */
+const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "room_closed", "room_failed"];
+
+/** What a link tells its session. */
+export interface LinkListener {
+  /** `handshakeMs` is how long the server took to answer `join`; absent for a resynchronisation. */
+  hello(hello: HelloEvent, handshakeMs: number | undefined): void;
+  message(message: SimEvent | Uint8Array): void;
+  /** The socket is gone, and another will be tried. */
+  dropped(reason: SessionError): void;
+  /** There will be no other socket. */
+  ended(reason: SessionError, result: Json | undefined): void;
+}
+
+/** A connection to a room that outlives its sockets: it dials, joins, watches and redials. */
+export class Link {
+  bytesReceived = 0;
+  bytesSent = 0;
+  readonly #route: Route;
+  readonly #dial: Dial;
+  readonly #clock: Clock;
+  readonly #reconnectMs: number;
+  readonly #listener: LinkListener;
+  #socket: Socket | undefined;
+  /** Rises whenever a socket is given up, so that its late callbacks are ignored. */
+  #generation = 0;
+  #cancelTimer = (): void => {};
+  #joinedAtMs: number | undefined;
+  #greeted = false;
+  #everGreeted = false;
+  #heard = false;
+  #attempts = 0;
+  #redirects = 0;
+  #droppedAtMs = 0;
+
+  constructor(route: Route, dial: Dial, clock: Clock, reconnectMs: number, listener: LinkListener) {
+    this.#route = route;
+    this.#dial = dial;
+    this.#clock = clock;
+    this.#reconnectMs = reconnectMs;
+    this.#listener = listener;
+  }
+
+  /** Dials, first finding a match if no room was named. */
+  open(): void {
+    this.close();
+    const { url, cookie } = this.#route;
+    if (url === undefined) return this.#openAfter(this.#route.match());
+    const generation = this.#generation;
+    const current = (): boolean => generation === this.#generation;
+    this.#expect(OPEN_TIMEOUT_MS, `${url} did not answer`);
+    try {
+      this.#socket = this.#dial(url, {
+        open: () => current() && this.#join(),
+        message: (data) => current() && this.#receive(data),
+        close: () =>
+          current() &&
+          this.#fail(this.#greeted ? "The connection was lost" : `Cannot reach ${url}`),
+      }, cookie);
+    } catch (error) {
+      this.#fail(`Cannot reach ${url}: ${(error as Error).message}`);
+    }
+  }
+
+  send(data: string | Uint8Array): void {
+    this.bytesSent += data.length;
+    this.#socket?.send(data);
+  }
+
+  /** Gives up the socket, and any plan to open another. */
+  close(): void {
+    this.#generation++;
+    this.#cancelTimer();
+    this.#socket?.close();
+    this.#socket = undefined;
+    this.#greeted = false;
+  }
+
+  #openAfter(step: Promise<void>): void {
+    const generation = this.#generation;
+    step.then(
+      () => generation === this.#generation && this.open(),
+      (error) => generation === this.#generation && this.#lose(error, true),
+    );
+  }
+
+  #join(): void {
+    this.#joinedAtMs = this.#clock.now();
+    this.#expect(HELLO_TIMEOUT_MS, "The server did not answer the request to join");
+    this.send(JSON.stringify(this.#route.join()));
+  }
+
+  #receive(data: string | Uint8Array): void {
+    this.#heard = true;
+    // Counting characters is exact for ASCII, and spares encoding every message a second time.
+    this.bytesReceived += data.length;
+    const message = typeof data === "string" ? parseEvent(data) : data;
+    if (message === undefined) return this.#fail("The server sent text that is not a SimEvent");
+    if (message instanceof Uint8Array) return this.#listener.message(message);
+    if (message.type === "hello") return this.#hello(message);
+    if (message.type === "nodes") return this.#route.learn(message.urls);
+    if (message.type === "error" && message.fatal) return this.#refused(message);
+    // A room whose host is away has no `hello` to give, and the server limits the wait itself.
+    if (message.type === "host_changed" && !this.#greeted) this.#watch(false);
+    this.#listener.message(message);
+  }
+
+  #hello(hello: HelloEvent): void {
+    if (hello.why === "cookie" && this.#route.mayAskForCookie) {
+      this.close();
+      // If the cookie cannot be had, the next `hello` says so again and the session watches.
+      return this.#openAfter(this.#route.askForCookie().catch(() => {}));
+    }
+    const handshakeMs = this.#greeted ? undefined : this.#clock.now() - this.#joinedAtMs!;
+    this.#greeted = this.#everGreeted = true;
+    this.#attempts = this.#redirects = 0;
+    this.#route.arrive(hello);
+    this.#watch(false);
+    this.#listener.hello(hello, handshakeMs);
+  }
+
+  #refused({ code, message, retry, url, result }: ErrorEvent): void {
+    if (code === "moved" && url !== undefined) {
+      try {
+        this.#route.moveTo(url);
+      } catch (error) {
+        return this.#lose(error as SessionError, false);
+      }
+      if (!this.#greeted && this.#redirects++ < REDIRECTS_MAX) return this.open();
+    }
+    // A node that is cut off from the rest would keep us waiting while the room runs elsewhere.
+    if (code === "restarting") this.#route.tryAnotherServer();
+    if (code === "cookie" && this.#route.mayAskForCookie) {
+      this.close();
+      return this.#openAfter(this.#route.askForCookie());
+    }
+    const lapsed = code === "bad_token" || code === "no_such_room";
+    if (lapsed && this.#route.forgetSeat()) return this.open();
+    this.#lose(new SessionError(code, message), retry || code === "moved", result);
+  }
+
+  /** A half-open socket never says so, so silence is probed. Any message counts as an answer. */
+  #watch(pinged: boolean): void {
+    this.#heard = false;
+    this.#after(SILENCE_MS, () => {
+      if (this.#heard) return this.#watch(false);
+      if (pinged) {
+        // Dialling a server that is frozen, or whose machine is gone, would wait out a timeout.
+        if (this.#greeted) this.#route.tryAnotherServer();
+        return this.#fail("The server has stopped answering");
+      }
+      this.send(PING);
+      this.#watch(true);
+    });
+  }
+
+  #fail(message: string): void {
+    if (!this.#greeted) this.#route.tryAnotherServer();
+    this.#lose(new SessionError("socket_failed", message), true);
+  }
+
+  #lose(reason: SessionError, retry: boolean, result?: Json): void {
+    const now = this.#clock.now();
+    const wasUp = this.#greeted;
+    this.close();
+    if (wasUp) this.#droppedAtMs = now;
+    // A first attempt fails at once, unless it met a node that is stopping or may just have gone.
+    const passing = this.#route.hasOthers || reason.code === "restarting";
+    const persists = this.#everGreeted || passing && this.#attempts < FIRST_RETRIES_MAX;
+    if (!this.#everGreeted) this.#droppedAtMs = now;
+    if (!retry || !persists || now - this.#droppedAtMs >= this.#reconnectMs) {
+      if (SEAT_GONE.includes(reason.code)) this.#route.forgetSeat();
+      return this.#listener.ended(reason, result);
+    }
+    // Clients of a restarted server must not all come back at once; their clocks are noise enough.
+    const spread = 0.5 + now * 0.618 % 1 / 2;
+    const delayMs = spread * Math.min(BACKOFF_MAX_MS, BACKOFF_FIRST_MS * 2 ** this.#attempts++);
+    this.#redirects = 0;
+    this.#after(delayMs, () => this.open());
+    if (wasUp) this.#listener.dropped(reason);
+  }
+
+  #expect(withinMs: number, complaint: string): void {
+    this.#after(withinMs, () => this.#fail(complaint));
+  }
+
+  #after(delayMs: number, callback: () => void): void {
+    this.#cancelTimer();
+    this.#cancelTimer = this.#clock.after(delayMs, callback);
+  }
+}

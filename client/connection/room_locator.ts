@@ -1,0 +1,161 @@
+import type { JsonObject } from "../../wire/json.ts";
+import { ID_PATTERN } from "../../wire/schema/schema.ts";
+import { type HelloEvent, PROTOCOL } from "../../wire/protocol/sim_events.ts";
+import { SessionError } from "../errors.ts";
+import { newRoomId, post, tabStorage } from "../platform.ts";
+import { SeatMemory } from "./seat_token_store.ts";
+import type { ConnectOptions } from "../session_types.ts";
+
+/** How many of a cluster's nodes are remembered, to try in turn when one is gone. */
+const SERVERS_MAX = 8;
+
+/** Where a session's room is and what to say on arriving, from the first dial to the last resume. */
+export class Route {
+  token: string | undefined;
+  /** The session cookie, where the platform leaves it to us. */
+  cookie: string | undefined;
+  /** Whether a seat may be had by asking for the cookie, which is tried once. */
+  mayAskForCookie = true;
+  readonly #game: string;
+  readonly #schema: string | undefined;
+  readonly #options: ConnectOptions;
+  readonly #memory: SeatMemory;
+  /** WebSocket URLs with no trailing slash; the first is tried next. */
+  readonly #servers: string[];
+  /** The one that the program gave, which is the likeliest to last. */
+  readonly #given: string;
+  #room: string | undefined;
+  #recalled = false;
+  #arrived = false;
+
+  /** Throws a `TypeError` for a URL or room id that cannot be right. */
+  constructor(game: string, schema: string | undefined, options: ConnectOptions) {
+    const { room, token, role, storage = tabStorage() } = options;
+    const url = URL.canParse(options.url) ? new URL(options.url) : undefined;
+    if (!url || !/^(http|ws)s?:$/.test(url.protocol)) {
+      throw new TypeError(`Cannot connect to "${options.url}": the URL must start with http or ws`);
+    }
+    if (room !== undefined && !ID_PATTERN.test(room)) {
+      throw new TypeError(`Cannot join "${room}": a room id is 1 to 64 letters, digits, _ or -`);
+    }
+    if (room === undefined && (token !== undefined || role === "watch")) {
+      throw new TypeError("Cannot resume or watch without the room's id");
+    }
+    this.#game = game;
+    this.#schema = schema;
+    this.#options = options;
+    this.#given = (url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "");
+    this.#servers = [this.#given];
+    const asked = room ?? (this.#inventsRoom ? "(new)" : "(match)");
+    this.#memory = new SeatMemory(role === "watch" ? null : storage, this.#servers[0], game, asked);
+    const seat = token === undefined && asked !== "(new)" ? this.#memory.recall() : undefined;
+    this.#recalled = seat !== undefined;
+    this.#room = seat?.room ?? room ?? (this.#inventsRoom ? newRoomId() : undefined);
+    this.token = seat?.token ?? token;
+  }
+
+  /** Where to dial, or `undefined` until a {@link match} is found. */
+  get url(): string | undefined {
+    return this.#room && `${this.#servers[0]}/play/${encodeURIComponent(this.#game)}/${this.#room}`;
+  }
+
+  /** Whether more than one server is known. */
+  get hasOthers(): boolean {
+    return this.#servers.length > 1;
+  }
+
+  /** The first message of a connection. */
+  join(): JsonObject {
+    const { name, auth, variation, options, format = "compact", role = "auto" } = this.#options;
+    return {
+      type: "join",
+      protocol: PROTOCOL,
+      role: role === "create" && (this.#arrived || this.token) ? "join" : role,
+      token: this.token,
+      schema: this.#schema,
+      private: this.#options.private,
+      options: options as JsonObject | undefined,
+      brief: true,
+      ...{ name, auth, variation, format },
+    };
+  }
+
+  /** Has the server reserve a seat in an open room. */
+  async match(): Promise<void> {
+    const { name, auth, variation, options } = this.#options;
+    const path = `/api/games/${encodeURIComponent(this.#game)}/match`;
+    try {
+      const { answer } = await post(
+        this.#http(path),
+        { name, auth, variation, options },
+        this.cookie,
+      );
+      this.#room = answer.room;
+      this.token = answer.token;
+      this.moveTo(answer.url);
+    } catch (error) {
+      if ((error as SessionError).code !== "cookie" || !this.mayAskForCookie) throw error;
+      await this.askForCookie();
+      await this.match();
+    }
+  }
+
+  async askForCookie(): Promise<void> {
+    this.mayAskForCookie = false;
+    this.cookie = (await post(this.#http("/api/session"), {}, undefined)).cookie;
+  }
+
+  /** The room is at this socket URL. */
+  moveTo(url: string): void {
+    const server = /^(wss?:\/\/.+)\/(play|watch)\/[^/]+\/[^/]+$/.exec(url)?.[1];
+    if (!server || !URL.canParse(server)) {
+      throw new SessionError("bad_message", `The server sent us on to "${url}"`);
+    }
+    // A browser keeps a cookie for each host, so another may need asking too.
+    if (new URL(server).hostname !== new URL(this.#servers[0]).hostname) {
+      this.mayAskForCookie = true;
+    }
+    this.#remember([server, this.#given, ...this.#servers]);
+  }
+
+  /** These other servers will know where the room is, should this one go. */
+  learn(urls: unknown): void {
+    if (!Array.isArray(urls)) return;
+    const servers = urls.filter((url) => /^wss?:\/\//.test(url) && URL.canParse(url));
+    this.#remember([this.#servers[0], this.#given, ...servers]);
+  }
+
+  /** The server tried last did not answer. */
+  tryAnotherServer(): void {
+    this.#servers.push(this.#servers.shift()!);
+  }
+
+  arrive({ you }: Pick<HelloEvent, "you">): void {
+    this.#arrived = true;
+    this.#recalled = false;
+    this.token = you?.token;
+    this.#memory.keep(this.#room!, this.token);
+  }
+
+  /** Forgets the seat. True if it was only one remembered from before, so that a new one will do. */
+  forgetSeat(): boolean {
+    if (this.#room) this.#memory.keep(this.#room, undefined);
+    this.token = undefined;
+    if (!this.#recalled) return false;
+    this.#recalled = false;
+    this.#room = this.#options.room;
+    return true;
+  }
+
+  #remember(servers: string[]): void {
+    this.#servers.splice(0, Infinity, ...[...new Set(servers)].slice(0, SERVERS_MAX));
+  }
+
+  get #inventsRoom(): boolean {
+    return this.#options.role === "create" || this.#options.private === true;
+  }
+
+  #http(path: string): string {
+    return this.#servers[0].replace(/^ws/, "http") + path;
+  }
+}

@@ -1,0 +1,44 @@
+import type { TokenStorage } from "../session_types.ts";
+
+/** A seat to go back to. */
+export interface RememberedSeat {
+  readonly room: string;
+  readonly token: string;
+}
+
+/** Keeps a seat's token across a reload. Storage that is full or forbidden only loses that. */
+export class SeatMemory {
+  readonly #storage: TokenStorage | null;
+  readonly #prefix: string;
+  readonly #asked: string;
+
+  /** `asked` is the room that was asked for, or a word for how one is to be found. */
+  constructor(storage: TokenStorage | null, server: string, game: string, asked: string) {
+    this.#storage = storage;
+    this.#prefix = `tickwire ${server} ${game} `;
+    this.#asked = asked;
+  }
+
+  recall(): RememberedSeat | undefined {
+    try {
+      const { room, token } = JSON.parse(
+        this.#storage?.getItem(this.#prefix + this.#asked) ?? "{}",
+      );
+      return typeof room === "string" && typeof token === "string" ? { room, token } : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Under the room's id as well, since a page that found a match puts that id in its address. */
+  keep(room: string, token: string | undefined): void {
+    try {
+      for (const key of [this.#prefix + this.#asked, this.#prefix + room]) {
+        if (token === undefined) this.#storage?.removeItem(key);
+        else this.#storage?.setItem(key, JSON.stringify({ room, token }));
+      }
+    } catch {
+      // The session still resumes after a drop; only a reload will not.
+    }
+  }
+}

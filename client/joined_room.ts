@@ -1,0 +1,236 @@
+import type { Request } from "../wire/protocol/action_codecs.ts";
+import type { Clock } from "../wire/clock.ts";
+import type { Data } from "../wire/schema/codec.ts";
+import { ValueError, WireError } from "../wire/errors.ts";
+import type { Layout } from "../wire/schema/layout.ts";
+import type { Schema } from "../wire/schema/schema_types.ts";
+import type { HelloEvent, SimEvent } from "../wire/protocol/sim_events.ts";
+import type { Batch, BatchReader } from "./mirror/broadcast.ts";
+import { CompactReader } from "./mirror/compact_reader.ts";
+import { Controls } from "./netcode/input_sampler.ts";
+import { Echoes } from "./netcode/predicted_events.ts";
+import type { EntitySet } from "./mirror/entity_set.ts";
+import { Mirror } from "./mirror/mirror.ts";
+import { Netcode } from "./netcode/netcode.ts";
+import { Outbox } from "./connection/send_queue.ts";
+import { PlainReader } from "./mirror/plain_reader.ts";
+import type { ActionResult, ConnectOptions, Notice } from "./session_types.ts";
+import { TimeSync } from "./netcode/time_sync.ts";
+
+const TOLERANCE = 0.001;
+/** Actions awaiting their results. The server keeps the answers to this many through a backlog. */
+const AWAITED_MAX = 128;
+
+/** What a presence needs of its session. */
+export interface PresenceListener {
+  send(data: string | Uint8Array): void;
+  tell(notice: Notice): void;
+  /** The mirror is whole, after a `hello`. */
+  ready(): void;
+}
+
+/** A client's place in one room: what it knows, what it holds down, and what it is waiting for. */
+export class Presence {
+  readonly mirror = new Mirror();
+  readonly sync: TimeSync;
+  readonly counts = { reconciles: 0, replayedFrames: 0, resyncs: -1 };
+  hello!: HelloEvent;
+  level: unknown;
+  readonly #controls: Controls;
+  readonly #echoes: Echoes;
+  readonly #options: ConnectOptions;
+  readonly #clock: Clock;
+  readonly #listener: PresenceListener;
+  readonly #awaited = new Map<number | string, (result: ActionResult) => void>();
+  /** Absent while the socket is down. */
+  #outbox: Outbox | undefined;
+  /** Absent from an unreadable message until the next `hello`. */
+  #reader: BatchReader | undefined;
+  #netcode: Netcode | undefined;
+  #handshakeMs: number | undefined;
+  #lastActionId = 0;
+  /** From a whole mirror until the socket drops or the next `hello` begins. */
+  #ticking = false;
+  #pumping = false;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(
+    readonly layout: Layout,
+    options: ConnectOptions,
+    clock: Clock,
+    listener: PresenceListener,
+  ) {
+    this.sync = new TimeSync(layout);
+    this.#controls = new Controls(layout);
+    this.#echoes = new Echoes(layout.tickMs);
+    this.#options = options;
+    this.#clock = clock;
+    this.#listener = listener;
+  }
+
+  /** Starts afresh. The mirror stays as it was until the new one is whole. */
+  greet(hello: HelloEvent, handshakeMs: number | undefined): void {
+    const { layout } = this;
+    const { format = "compact" } = this.#options;
+    const { levelSeed, options } = hello.room;
+    if (levelSeed !== this.hello?.room.levelSeed) this.level = layout.level?.(levelSeed, options);
+    // The entities are the bulk of it, and are not needed again.
+    this.hello = { ...hello, entities: [] };
+    this.#handshakeMs = handshakeMs;
+    this.#outbox ??= new Outbox(layout, format, (data) => this.#listener.send(data));
+    this.#outbox.awaitingHello = false;
+    this.#ticking = false;
+    this.#reader = format === "plain" ? new PlainReader(layout) : new CompactReader(layout);
+    this.receive(hello);
+  }
+
+  receive(message: SimEvent | Uint8Array): void {
+    let batch;
+    try {
+      batch = this.#reader?.read(message);
+    } catch (error) {
+      if (!(error instanceof WireError || error instanceof ValueError)) throw error;
+      this.#listener.tell({ type: "warning", code: "bad_message", message: error.message });
+      this.#reader = undefined;
+      // Their answers may be in this message, or in those that now cannot be read.
+      this.#abandonActions();
+      this.#resynchronise();
+    }
+    if (batch) this.#adopt(batch);
+  }
+
+  /** The socket is gone: stop ticking, and give up on answers that were on their way. */
+  suspend(): void {
+    this.#outbox = this.#reader = undefined;
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+    this.#ticking = false;
+    this.#abandonActions();
+  }
+
+  /** Sends at once what is waiting for the next tick. */
+  flush(): void {
+    this.#outbox?.flush(this.layout.tickRate > 0 ? this.mirror.tick : 0);
+  }
+
+  setInput(given: unknown): void {
+    this.#controls.set(given);
+    this.#netcode?.noteAim(this.#clock.now());
+  }
+
+  /** Sends an action. `resolve` is called once, with its result or with why there will be none. */
+  act(name: string, given: unknown, resolve: (result: ActionResult) => void): void {
+    const action = this.layout.actions.require(name);
+    const data = action.codec.accept(given, name);
+    const id = ++this.#lastActionId;
+    if (this.#awaited.size < AWAITED_MAX && this.#request({ type: "action", action, data, id })) {
+      this.#awaited.set(id, resolve);
+    } else resolve({ ok: false, code: this.#outbox ? "rate_limited" : "disconnected" });
+  }
+
+  sample(): EntitySet {
+    this.#pump();
+    return this.#netcode?.draw(this.#clock.now()) ?? this.mirror.set;
+  }
+
+  #adopt(batch: Batch): void {
+    const { layout, mirror, sync } = this;
+    const nowMs = this.#clock.now();
+    const update = mirror.apply(batch, this.hello.state, this.hello.you?.player ?? null);
+    if (batch.full) {
+      this.counts.resyncs++;
+      sync.restart(this.#handshakeMs);
+      if (this.#handshakeMs !== undefined && this.#netcode) this.#controls.forgetPresses();
+      this.#ticking = true;
+      if (layout.tickRate > 0) this.#netcode = this.#startNetcode();
+    }
+    sync.noteBroadcast(batch.timeMs, nowMs);
+    if (batch.timing) sync.noteTiming(batch.timing, nowMs);
+    const verdict = batch.full ? undefined : this.#netcode?.receive(batch);
+    this.#echoes.expire(batch.tick);
+    if (verdict === "too_old") this.#resynchronise();
+    // A hidden tab's timers all but stop, while its messages keep coming.
+    this.#pump();
+
+    if (batch.full) this.#listener.ready();
+    this.#listener.tell(update);
+    if (typeof verdict === "object") {
+      this.counts.reconciles++;
+      this.counts.replayedFrames += verdict.replayed;
+      this.#listener.tell({
+        type: "reconciled",
+        tick: batch.tick,
+        replayedFrames: verdict.replayed,
+      });
+    }
+    for (const message of batch.messages) this.#announce(message);
+  }
+
+  #startNetcode(): Netcode {
+    const { layout, level, hello: { you, room } } = this;
+    const { format, tolerance = TOLERANCE } = this.#options;
+    const predicts = you && format !== "plain" && layout.kindList.some((kind) => kind.move);
+    const emit = (name: string, data: Data, tick: number): void =>
+      this.#listener.tell({ type: "event", name, data, tick } as Notice<Schema>);
+    const fault = (error: unknown, kind: string): void => {
+      const message = `move.${kind} threw while predicting: ${(error as Error)?.stack ?? error}`;
+      this.#listener.tell({ type: "warning", code: "move_failed", message });
+    };
+    const echoes = this.#echoes;
+    echoes.rewind();
+    const predict = predicts
+      ? { player: you.player, level, options: room.options, tolerance, echoes, emit, fault }
+      : undefined;
+    return new Netcode(layout, this.mirror, this.sync, this.#outbox!, predict);
+  }
+
+  #announce(message: SimEvent): void {
+    if (message.type === "game_event") {
+      const { name, data, tick } = message;
+      if (!this.#echoes.confirm(message)) this.#listener.tell({ type: "event", name, data, tick });
+    } else if (message.type === "action") this.#listener.tell(message);
+    else if (message.type === "error") {
+      this.#listener.tell({ type: "warning", code: message.code, message: message.message });
+    } else if (message.type === "action_result") {
+      this.#awaited.get(message.id)?.(
+        message.ok ? { ok: true } : { ok: false, code: message.code! },
+      );
+      this.#awaited.delete(message.id);
+    }
+  }
+
+  #pump(): void {
+    // A listener of a predicted event may call `sample`, from inside a tick.
+    if (!this.#netcode || !this.#ticking || this.#pumping) return;
+    this.#pumping = true;
+    try {
+      const delayMs = this.#netcode.pump(this.#controls, this.#clock.now());
+      if (!this.#outbox) return;
+      this.#cancelTimer ??= this.#clock.after(delayMs, () => {
+        this.#cancelTimer = undefined;
+        this.#pump();
+      });
+    } finally {
+      this.#pumping = false;
+    }
+  }
+
+  #abandonActions(): void {
+    for (const resolve of this.#awaited.values()) resolve({ ok: false, code: "disconnected" });
+    this.#awaited.clear();
+  }
+
+  /** Asks for a `hello`. Input keeps flowing meanwhile, so a key that is let go is let go. */
+  #resynchronise(): void {
+    if (!this.#outbox || this.#outbox.awaitingHello) return;
+    this.#outbox.awaitingHello = true;
+    this.#outbox.push({ type: "resync" });
+    this.flush();
+  }
+
+  #request(request: Request): boolean {
+    const queued = this.#outbox?.push(request) ?? false;
+    if (this.layout.tickRate === 0) this.flush();
+    return queued;
+  }
+}

@@ -1,0 +1,98 @@
+import { type JsonObject, setOwn } from "../../wire/json.ts";
+import type { Schema } from "../../wire/schema/schema_types.ts";
+import type { Batch } from "./broadcast.ts";
+import { EntitySet } from "./entity_set.ts";
+import type { Known } from "./replicated_entity.ts";
+import type { Bounds, Update } from "../session_types.ts";
+
+/** The newest word from the server on all that this viewer may see. */
+export class Mirror {
+  readonly set = new EntitySet();
+  readonly known = new Set<Known>();
+  /** The viewer's own entities, by id. */
+  own: readonly Known[] = [];
+  state: JsonObject = {};
+  tick = 0;
+  timeMs = 0;
+  #bounds: Bounds | undefined;
+
+  /** Adopts a batch. `state` is that of the `hello` that a full one follows. */
+  apply(batch: Batch, state: JsonObject, player: number | null): Update<Schema> {
+    const { full, tick, created, removed } = batch;
+    const changedKeys = new Set(full ? Object.keys({ ...this.state, ...state }) : []);
+    if (full) {
+      this.set.clear();
+      this.known.clear();
+      this.set.player = player;
+      this.own = [];
+      this.state = state;
+    }
+    this.#bounds = undefined;
+    this.tick = tick;
+    this.timeMs = batch.timeMs;
+    for (const { known } of removed) {
+      this.known.delete(known);
+      this.set.delete(known.entity);
+      if (known.own) this.own = this.own.filter((other) => other !== known);
+    }
+    for (const known of created) {
+      known.publish();
+      this.known.add(known);
+      this.set.add(known.entity);
+      if (known.own) this.own = [...this.own, known].sort((a, b) => a.id - b.id);
+    }
+    for (const known of batch.touched) known.publish();
+    for (const change of batch.states) {
+      // A new object each time, so that a program can compare it with the one before.
+      const next: Record<string, unknown> = { ...this.state };
+      for (const key in change.state) setOwn(next, key, change.state[key]);
+      for (const key of change.removed) delete next[key];
+      for (const key of [...Object.keys(change.state), ...change.removed]) changedKeys.add(key);
+      this.state = next as JsonObject;
+    }
+    return {
+      type: "update",
+      full,
+      tick,
+      state: this.state,
+      changedKeys: [...changedKeys],
+      created: created.map((known) => known.entity),
+      removed: removed.map(({ known, reason }) => ({ entity: known.entity, reason })),
+    };
+  }
+
+  /** All of it, as a full update. */
+  snapshot(): Update<Schema> {
+    const { tick, state } = this;
+    const created = [...this.set.entities.values()];
+    return {
+      type: "update",
+      full: true,
+      tick,
+      state,
+      changedKeys: Object.keys(state),
+      created,
+      removed: [],
+    };
+  }
+
+  /** The box around the entities that have a position, if any do. */
+  bounds(): Bounds | undefined {
+    return this.#bounds ??= this.#measure();
+  }
+
+  #measure(): Bounds | undefined {
+    const min = [Infinity, Infinity, Infinity];
+    const max = [-Infinity, -Infinity, -Infinity];
+    // The cells may hold part of a snapshot that was then refused; the entity never does.
+    for (const { kind, entity } of this.known) {
+      for (let axis = 0; kind.placed && axis < 3; axis++) {
+        const position = entity["xyz"[axis]] as number;
+        min[axis] = Math.min(min[axis], position);
+        max[axis] = Math.max(max[axis], position);
+      }
+    }
+    if (min[0] > max[0]) return undefined;
+    return { min: { x: min[0], y: min[1], z: min[2] }, max: { x: max[0], y: max[1], z: max[2] } };
+  }
+}

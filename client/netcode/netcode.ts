@@ -1,0 +1,112 @@
+import type { Layout } from "../../wire/schema/layout.ts";
+import type { Batch } from "../mirror/broadcast.ts";
+import type { Controls } from "./input_sampler.ts";
+import { EntitySet } from "../mirror/entity_set.ts";
+import { Interpolation } from "./interpolation.ts";
+import type { Known } from "../mirror/replicated_entity.ts";
+import type { Mirror } from "../mirror/mirror.ts";
+import type { Outbox } from "../connection/send_queue.ts";
+import { Prediction, type PredictionSetting, type Verdict } from "./prediction.ts";
+import type { TimeSync } from "./time_sync.ts";
+
+/** More ticks than fit in this are skipped rather than run, so that a stall sends no stale input. */
+const CATCH_UP_MAX_MS = 200;
+/** Input set within this time of a drawn frame is taken to be aimed at that frame. */
+const AIM_MS = 100;
+
+/** What a ticking room's client does between one `hello` and the next: tick, predict and draw. */
+export class Netcode {
+  readonly #layout: Layout;
+  readonly #mirror: Mirror;
+  readonly #sync: TimeSync;
+  readonly #outbox: Outbox;
+  readonly #seated: boolean;
+  readonly #drawn = new EntitySet();
+  readonly #prediction: Prediction | undefined;
+  /** Made when first drawn, so that a client with no screen keeps no history. */
+  #interpolation: Interpolation | undefined;
+  #tick: number;
+  #tickingMs = 0;
+  #lastDraw = { atMs: -Infinity, timeMs: 0 };
+  #aimedAtMs: number | undefined;
+
+  /** `predict` is left out where the session cannot predict. */
+  constructor(
+    layout: Layout,
+    mirror: Mirror,
+    sync: TimeSync,
+    outbox: Outbox,
+    predict: Omit<PredictionSetting, "layout" | "out"> | undefined,
+  ) {
+    this.#layout = layout;
+    this.#mirror = mirror;
+    this.#sync = sync;
+    this.#outbox = outbox;
+    this.#tick = mirror.tick;
+    this.#drawn.player = mirror.set.player;
+    this.#seated = mirror.set.player !== null;
+    this.#prediction = predict && new Prediction(
+      { ...predict, layout, out: this.#drawn },
+      mirror.tick,
+      mirror.own,
+    );
+  }
+
+  /** Takes a batch that the mirror has adopted. */
+  receive(batch: Batch): Verdict | undefined {
+    const verdict = this.#prediction?.reconcile(batch.tick, this.#mirror.own);
+    this.#interpolation?.record(batch, (known) => this.#claim(known));
+    this.#tick = Math.max(this.#tick, batch.tick);
+    return verdict;
+  }
+
+  /** The player has changed their input, looking at whatever was drawn last. */
+  noteAim(nowMs: number): void {
+    this.#aimedAtMs = nowMs - this.#lastDraw.atMs <= AIM_MS ? this.#lastDraw.timeMs : undefined;
+  }
+
+  /** Runs the client ticks that are due. Gives the time until the next. */
+  pump(controls: Controls, nowMs: number): number {
+    const layout = this.#layout;
+    const { timeMs, jumped } = this.#sync.tickingAt(nowMs);
+    const due = Math.floor(timeMs / layout.tickMs + 1e-6);
+    this.#tickingMs = timeMs;
+    if (jumped || (due - this.#tick - 1) * layout.tickMs > CATCH_UP_MAX_MS) {
+      this.#tick = Math.max(due - 1, this.#mirror.tick);
+      this.#prediction?.jumpTo(this.#tick, this.#outbox.held);
+    }
+    while (this.#tick < due) {
+      const tick = ++this.#tick;
+      const input = controls.sample();
+      const lookingAtMs = this.#aimedAtMs ?? this.#sync.drawnAt(nowMs);
+      this.#aimedAtMs = undefined;
+      if (this.#seated) this.#outbox.offerInput(input, layout.timeOf(tick) - lookingAtMs, nowMs);
+      this.#outbox.offerAck(this.#mirror.tick, nowMs);
+      if (this.#outbox.flush(tick)) this.#sync.noteSent(tick, nowMs);
+      this.#prediction?.step(input);
+    }
+    return (layout.timeOf(this.#tick + 1) - timeMs) / this.#sync.dilation;
+  }
+
+  /** The entities as they should be on screen now. Call {@link pump} first, if connected. */
+  draw(nowMs: number): EntitySet {
+    if (!this.#interpolation) {
+      const { known, timeMs } = this.#mirror;
+      this.#interpolation = new Interpolation(this.#layout, this.#drawn);
+      this.#interpolation.record(
+        { created: [...known], removed: [], timeMs },
+        (it) => this.#claim(it),
+      );
+    }
+    const timeMs = this.#sync.drawnAt(nowMs);
+    const intoTick = this.#tickingMs / this.#layout.tickMs - this.#tick;
+    this.#interpolation.draw(timeMs);
+    this.#prediction?.draw(Math.max(0, Math.min(1, intoTick)), nowMs - this.#lastDraw.atMs);
+    this.#lastDraw = { atMs: nowMs, timeMs };
+    return this.#drawn;
+  }
+
+  #claim(known: Known): ReturnType<Prediction["claim"]> {
+    return this.#prediction?.claim(known);
+  }
+}

@@ -1,0 +1,125 @@
+import type { Clock } from "../../wire/clock.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { show } from "../../wire/errors.ts";
+import type { JsonObject } from "../../wire/json.ts";
+import { type Admin, bearerOf } from "../http/admin_token.ts";
+import { readJsonBody } from "../net/body.ts";
+import { json } from "../net/responses.ts";
+import type { Call, Route } from "../http/router.ts";
+import type { Logger } from "../base/log.ts";
+import type { Monitor } from "./monitor.ts";
+import { moved, noSuchRoom } from "../base/refusals.ts";
+import type { HostedRoom } from "../rooms/hosted_room.ts";
+import type { Lobby } from "../matchmaking/lobby.ts";
+import type { Registry } from "../rooms/registry.ts";
+import { inspect, roomRow } from "./inspection.ts";
+
+/** Rooms in one list. A search finds the others. */
+const LISTED_MAX = 200;
+const REASON_LENGTH_MAX = 200;
+/** Anyone can guess at the token, and must not be able to fill the log by it. */
+const WARNING_GAP_MS = 60_000;
+const ROOM = "/api/admin/rooms/:game/:room";
+
+export interface AdminServices {
+  readonly admin: Admin;
+  readonly registry: Registry;
+  readonly lobby: Lobby;
+  readonly monitor: Monitor;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+/** What the operator can see and do. Each route needs the admin token, and none opens a room. */
+export function adminRoutes(
+  { admin, registry, lobby, monitor, clock, log }: AdminServices,
+): Route[] {
+  let warnedAtMs = -Infinity;
+  function authorise({ request, peer }: Call): void {
+    const shown = bearerOf(request);
+    try {
+      admin.require(shown);
+    } catch (error) {
+      if (shown !== undefined && clock.now() - warnedAtMs >= WARNING_GAP_MS) {
+        warnedAtMs = clock.now();
+        log.warn("A wrong admin token was shown", { from: peer.address });
+      }
+      throw error;
+    }
+  }
+
+  const route = (
+    method: Route["method"],
+    path: string,
+    answer: (call: Call, body: JsonObject) => unknown,
+  ): Route => ({
+    method,
+    path,
+    async answer(call) {
+      authorise(call);
+      const { game, room } = call.params;
+      const server = room && await lobby.elsewhere(registry.game(game!), room, call.peer);
+      if (server) throw moved(server + new URL(call.request.url).pathname);
+      return json(answer(call, method === "POST" ? await readJsonBody(call.request) : {}));
+    },
+  });
+
+  /** An id can pass to a new room, so a request may say which `instance` it means. */
+  function roomOf({ params }: Call, { instance }: JsonObject): HostedRoom {
+    for (const room of registry.roomsOf(registry.game(params.game!))) {
+      if (room.creation.id !== params.room) continue;
+      if (instance === undefined || instance === room.instance) return room;
+    }
+    throw noSuchRoom(params.room!);
+  }
+
+  function list({ request }: Call): unknown {
+    const search = new URL(request.url).searchParams.get("search")?.toLowerCase() ?? "";
+    const rooms = registry.games.flatMap((game) => [...registry.roomsOf(game)])
+      .filter(({ game, creation }) =>
+        `${game.schema.name}/${creation.id}`.toLowerCase().includes(search)
+      )
+      .map(roomRow)
+      .sort((a, b) => b.players - a.players);
+    return { total: rooms.length, rooms: rooms.slice(0, LISTED_MAX) };
+  }
+
+  function kick(call: Call, body: JsonObject): unknown {
+    const room = roomOf(call, body);
+    const { player, name, reason = "The operator removed you from the room" } = body;
+    if (typeof player !== "number") {
+      throw new Refusal("bad_message", `player must be a seat's number, but is ${show(player)}`);
+    }
+    if (typeof reason !== "string" || reason.length > REASON_LENGTH_MAX) {
+      const message = `reason must be text of at most ${REASON_LENGTH_MAX} characters`;
+      throw new Refusal("bad_message", message);
+    }
+    // The seat may have changed hands since the operator looked.
+    const holder = room.status.holders.find((it) => it.player === player);
+    if (!holder || (name !== undefined && name !== holder.name)) {
+      const who = name === undefined ? "Nobody" : `Nobody named ${show(name)}`;
+      throw new Refusal("not_found", `${who} holds seat ${player}`);
+    }
+    room.kick(player, reason);
+    log.info("The operator kicked a player", { ...actor(call), player, name: holder.name });
+    return { ok: true };
+  }
+
+  function close(call: Call, body: JsonObject): unknown {
+    roomOf(call, body).close();
+    log.info("The operator closed a room", actor(call));
+    return { ok: true };
+  }
+
+  return [
+    route("GET", "/api/admin/metrics", () => monitor.read()),
+    route("GET", "/api/admin/rooms", list),
+    route("GET", ROOM, (call) => inspect(roomOf(call, {}))),
+    route("POST", `${ROOM}/kick`, kick),
+    route("POST", `${ROOM}/close`, close),
+  ];
+}
+
+function actor({ params: { game, room }, peer }: Call): Record<string, unknown> {
+  return { game, room, from: peer.address };
+}

@@ -1,0 +1,112 @@
+/**
+ * A room as the operator sees it: secrets and all, but never a seat's token.
+ *
+ * @module
+ */
+import { Arena } from "../../arena/arena.ts";
+import type { Stage } from "../../arena/sim/world_state.ts";
+import type { Table } from "../../arena/sim/table.ts";
+import type { Json } from "../../wire/json.ts";
+import type { HostedRoom } from "../rooms/hosted_room.ts";
+
+/** How many entities of each kind are shown. Rooms wait while they are read. */
+const ENTITIES_SHOWN_MAX = 50;
+/** The most characters of JSON that are shown of a state, or of one kind's entities. */
+const JSON_LENGTH_MAX = 200_000;
+
+export interface RoomRow {
+  readonly game: string;
+  readonly room: string;
+  /** Tells it from other rooms that had its id, and is the id of its recording. */
+  readonly instance: string;
+  readonly host: "server" | "player";
+  readonly private: boolean;
+  readonly players: number;
+  readonly spectators: number;
+  readonly seats: number;
+  readonly tick: number;
+  readonly busyMs: number;
+  readonly overruns: number;
+}
+
+export interface SeatRow {
+  readonly player: number;
+  readonly name: string;
+  readonly status: "connected" | "away" | "reserved" | "bot";
+  /** Whether the room runs in this player's program. */
+  readonly hosting: boolean;
+  /** The networks that the seat counts against. */
+  readonly addresses: readonly string[];
+  /** What `authenticate` gave. */
+  readonly data: Json;
+}
+
+export interface Inspection extends RoomRow {
+  readonly variation: number;
+  readonly people: readonly SeatRow[];
+  /** `null` for a player-hosted room, whose world the server does not have. */
+  readonly world: {
+    readonly options: unknown;
+    readonly state: unknown;
+    readonly entities: readonly { kind: string; count: number; first: unknown }[];
+  } | null;
+}
+
+export function roomRow({ game, creation, instance, status, tick, meter }: HostedRoom): RoomRow {
+  const { players, spectators } = status;
+  const { busyMs, overruns } = meter;
+  return {
+    game: game.schema.name,
+    room: creation.id,
+    instance,
+    host: creation.host,
+    private: creation.private,
+    ...{ players, spectators, seats: game.seats, tick, busyMs, overruns },
+  };
+}
+
+/** Reads a room without running any of its game's code. */
+export function inspect(room: HostedRoom): Inspection {
+  const { venue, holders } = room.status;
+  const stage = venue instanceof Arena ? venue.simulation.stage : undefined;
+  const host = venue instanceof Arena ? undefined : venue.state.hostPlayer;
+  const people = holders.map((it): SeatRow => ({ ...it, hosting: it.player === host }));
+  for (const { id: player, name, bot } of stage?.players ?? []) {
+    if (!bot || people.some((it) => it.player === player)) continue;
+    people.push({ player, name, status: "bot", hosting: false, addresses: [], data: null });
+  }
+  return {
+    ...roomRow(room),
+    variation: room.creation.variation,
+    people: people.sort((a, b) => a.player - b.player),
+    world: stage ? worldOf(stage) : null,
+  };
+}
+
+function worldOf({ options, state, entities }: Stage): Inspection["world"] {
+  return {
+    options,
+    state: bounded(state),
+    entities: entities.tables.map((table) => (
+      { kind: table.kind.name, count: table.rows.length, first: bounded(firstOf(table)) }
+    )),
+  };
+}
+
+function firstOf({ kind, rows }: Table): object[] {
+  return rows.slice(0, ENTITIES_SHOWN_MAX).map((row) => ({
+    id: row.id,
+    owner: row.owner,
+    ...Object.fromEntries(kind.columns.map((column) => [column.name, row.read(column)])),
+  }));
+}
+
+/** The value, or words that say why it is not shown. */
+function bounded(value: unknown): unknown {
+  try {
+    const { length } = JSON.stringify(value);
+    return length <= JSON_LENGTH_MAX ? value : `Too large to show: ${length} characters of JSON`;
+  } catch (error) {
+    return `Not JSON: ${(error as Error).message}`;
+  }
+}

@@ -1,0 +1,95 @@
+/**
+ * A reading in Prometheus's text format. A label's value is a served game's name, a refusal's code
+ * or a fixed word, so no client can add a series.
+ *
+ * @module
+ */
+import { BOUNDS_MS, type Distribution } from "../metrics/histogram.ts";
+import type { Totals } from "../metrics/meters.ts";
+import { type GameReading, type Reading, STATUSES } from "./monitor.ts";
+
+export const PROMETHEUS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+type Labels = Readonly<Record<string, string>>;
+type Sample = readonly [value: number, labels?: Labels, suffix?: string];
+
+const COUNTERS: Readonly<Record<keyof Totals, readonly [name: string, help: string]>> = {
+  roomsOpened: ["rooms_opened", "Rooms made, or resumed from the store."],
+  roomsFailed: ["rooms_failed", "Rooms that a fault ended."],
+  overruns: ["tick_overruns", "Ticks that took longer than the game's tick."],
+  resyncs: ["resyncs", "Times that a connected viewer was sent the whole room again."],
+  rollbacks: ["rollbacks", "Times that a room was rewound for a late input."],
+};
+
+export function toPrometheus(reading: Reading): string {
+  const { games, health, health: { store }, traffic, refusals, process } = reading;
+  const byGame = (value: (game: GameReading) => number): Sample[] =>
+    games.map((it) => [value(it), { game: it.game }]);
+  const histogram = (key: "tickTime" | "tickDelay"): Sample[] =>
+    games.flatMap((it) => buckets(it[key], { game: it.game }));
+  const statuses = STATUSES.map((status): Sample => [Number(status === health.status), { status }]);
+  const rooms = games.flatMap(({ game, rooms }) =>
+    Object.entries(rooms).map(([host, count]): Sample => [count, { game, host }])
+  );
+  const refused = Object.entries(refusals).map(([code, count]): Sample => [count, { code }]);
+  return [
+    gauge("tickwire_status", "1 for the status that /healthz gives.", statuses),
+    gauge("tickwire_connections", "Open sockets of players and spectators.", health.connections),
+    gauge("tickwire_rooms", "Open rooms, private ones too.", rooms),
+    gauge("tickwire_seats", "People who hold a seat.", byGame((it) => it.seats)),
+    gauge("tickwire_spectators", "Viewers with no seat.", byGame((it) => it.spectators)),
+    family(
+      "histogram",
+      "tickwire_tick_seconds",
+      "Time to run a room's tick and broadcast it.",
+      histogram("tickTime"),
+    ),
+    family(
+      "histogram",
+      "tickwire_tick_delay_seconds",
+      "How long after its time a tick started.",
+      histogram("tickDelay"),
+    ),
+    ...Object.entries(COUNTERS).map(([key, [name, help]]) =>
+      counter(`tickwire_${name}_total`, help, byGame((it) => it[key as keyof Totals]))
+    ),
+    counter("tickwire_sent_bytes_total", "WebSocket payload sent.", traffic.bytesSent),
+    counter("tickwire_received_bytes_total", "WebSocket payload received.", traffic.bytesReceived),
+    counter("tickwire_sent_messages_total", "WebSocket messages sent.", traffic.messagesSent),
+    counter("tickwire_received_messages_total", "Those received.", traffic.messagesReceived),
+    counter("tickwire_refusals_total", "Requests refused and connections ended, by code.", refused),
+    gauge("tickwire_store_ok", "1 while the store takes writes.", Number(store.ok)),
+    gauge("tickwire_store_lag_seconds", "Age of the oldest unwritten change.", store.lagMs / 1000),
+    counter("tickwire_store_failures_total", "Writes that failed or stalled.", store.failures),
+    counter("process_cpu_seconds_total", "User and system CPU time.", process.cpuMs / 1000),
+    gauge("process_resident_memory_bytes", "Resident memory.", process.rssBytes),
+    gauge("process_heap_used_bytes", "JavaScript heap in use.", process.heapBytes),
+    gauge("process_start_time_seconds", "Unix time of the start.", reading.startedAtMs / 1000),
+  ].join("");
+}
+
+function buckets({ counts, sumMs }: Distribution, labels: Labels): Sample[] {
+  let total = 0;
+  const samples = counts.map((count, at): Sample => {
+    const le = at < BOUNDS_MS.length ? String(BOUNDS_MS[at] / 1000) : "+Inf";
+    return [total += count, { ...labels, le }, "_bucket"];
+  });
+  return [...samples, [sumMs / 1000, labels, "_sum"], [total, labels, "_count"]];
+}
+
+function gauge(name: string, help: string, samples: number | Sample[]): string {
+  return family("gauge", name, help, samples);
+}
+
+function counter(name: string, help: string, samples: number | Sample[]): string {
+  return family("counter", name, help, samples);
+}
+
+function family(type: string, name: string, help: string, given: number | Sample[]): string {
+  const samples: Sample[] = typeof given === "number" ? [[given]] : given;
+  const lines = samples.map(([value, labels = {}, suffix = ""]) => {
+    const pairs = Object.entries(labels).map(([key, text]) => `${key}=${JSON.stringify(text)}`);
+    return `${name}${suffix}${pairs.length > 0 ? `{${pairs.join(",")}}` : ""} ${value}\n`;
+  });
+  return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${lines.join("")}`;
+}

@@ -1,0 +1,28 @@
+/**
+ * Where this copy of Tickwire is, and in which form.
+ *
+ * @module
+ */
+
+/** The folder that holds `server/`, `static/` and the rest. */
+export const ROOT: URL = new URL("../../", import.meta.url);
+
+/** Whether this is the tarball, in which `deno pack` has turned each module into JavaScript. */
+export const PACKED: boolean = import.meta.url.endsWith(".js");
+
+/** One of Tickwire's own modules, by its path from the root with no extension. */
+export function ownModule(path: string): URL {
+  return new URL(`${path}.${PACKED ? "js" : "ts"}`, ROOT);
+}
+
+/** Advice, if the tarball is installed under a name by which its samples and pages cannot import it. */
+export function namingAdvice(): string | undefined {
+  if (!PACKED) return undefined;
+  try {
+    import.meta.resolve("tickwire");
+    return undefined;
+  } catch {
+    return "The samples, viewer and dashboard need this package to be installed under the name " +
+      "tickwire: npm install tickwire@file:PATH_TO_THE_TARBALL";
+  }
+}

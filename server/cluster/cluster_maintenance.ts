@@ -1,0 +1,126 @@
+import type { Game } from "../../arena/game/game.ts";
+import type { Clock } from "../../wire/clock.ts";
+import { keyOf, STORED_ROOMS_MAX } from "../rooms/listing.ts";
+import type { Registry } from "../rooms/registry.ts";
+import { type Chores, RETURN_MS } from "../rooms/maintenance.ts";
+import type { Courier } from "../persistence/event_outbox.ts";
+import type { Store } from "../store/store.ts";
+import type { Calls } from "./rpc_client.ts";
+import type { Claims } from "./owned_rooms.ts";
+import type { Directory, Entry } from "../store/directory.ts";
+import type { Membership } from "./membership.ts";
+import type { Placement } from "./placement.ts";
+import { inLanes } from "../base/concurrency.ts";
+
+/** Stored events that are asked about in one go. */
+const EVENTS_MAX = 2000;
+const RESUME_PATIENCE_MS = 3000;
+
+export interface StewardServices {
+  readonly directory: Directory;
+  readonly membership: Membership;
+  readonly placement: Placement;
+  readonly claims: Claims;
+  readonly calls: Calls;
+  readonly registry: Registry;
+  readonly courier: Courier;
+  readonly store: Store;
+  readonly clock: Clock;
+}
+
+/** The chores that one node does for all, for each game that it is in charge of. */
+export class Steward implements Chores {
+  readonly #services: StewardServices;
+  /** By instance and epoch, which any load would change: when a room was first seen with no node. */
+  #idleSinceMs = new Map<string, number>();
+
+  constructor(services: StewardServices) {
+    this.#services = services;
+  }
+
+  get prunes(): boolean {
+    const { membership } = this.#services;
+    return membership.held && membership.sound.every(({ id }) => id >= membership.id);
+  }
+
+  /** Delivers the stored events that no node is delivering. */
+  async redeliver(): Promise<void> {
+    const { membership, calls, courier, store } = this.#services;
+    const games = this.#games();
+    if (!courier.wanted || games.size === 0) return;
+    await courier.acknowledge();
+    const ids = (await store.pendingEvents(EVENTS_MAX)).map(({ id }) => id);
+    if (ids.length === 0) return;
+    const asked = membership.others.map((node) => calls.ask(node, "delivering", ids));
+    // A silent node may be delivering any of them. It will answer or be gone by the next round.
+    const delivering = await Promise.all(asked).catch(() => [ids]);
+    const left = new Set(ids).difference(new Set(delivering.flat()));
+    await courier.redeliver((name) => games.has(name), left);
+  }
+
+  /** Closes the rooms that nobody came back to, and clears away the claims of nodes that are gone. */
+  async closeAbandoned(nowMs: number): Promise<void> {
+    const { directory, claims, registry } = this.#services;
+    const games = this.#games();
+    if (games.size === 0) return;
+    const entries = await directory.list("rooms");
+    const orphans = await this.#orphans(entries);
+    await inLanes(orphans, ({ key, revision }) => directory.remove("rooms", key, revision));
+    const owned = new Set(
+      new Set(entries).difference(new Set(orphans)).values().map((it) => it.key),
+    );
+    const idle = await this.#longIdle(owned);
+    await registry.closeAbandoned(nowMs, async (game, id) => {
+      const key = keyOf(game, id);
+      return games.has(game) && idle.has(key) && await claims.take(key);
+    });
+  }
+
+  /** A node is gone: starts its rooms on the others, without waiting for anyone to ask. */
+  async inherit(): Promise<void> {
+    const { directory, placement } = this.#services;
+    const games = this.#games();
+    if (games.size === 0) return;
+    await inLanes(await this.#orphans(await directory.list("rooms")), async ({ key, revision }) => {
+      const [name, id] = key.split("/");
+      const game = games.get(name);
+      if (!game || await placement.locate(game, id, { patienceMs: RESUME_PATIENCE_MS })) return;
+      await directory.remove("rooms", key, revision);
+    });
+    await this.redeliver();
+  }
+
+  /**
+   * The rooms that have had no node for as long as a restarted server would wait for their players.
+   * One that is only between two nodes looks just as abandoned in the store.
+   */
+  async #longIdle(owned: ReadonlySet<string>): Promise<Set<string>> {
+    const { store, clock } = this.#services;
+    const stored = await store.list({ phase: "live", limit: STORED_ROOMS_MAX });
+    const [before, nowMs, idle] = [this.#idleSinceMs, clock.now(), new Set<string>()];
+    this.#idleSinceMs = new Map();
+    for (const { game, room, instance, epoch } of stored) {
+      if (owned.has(keyOf(game, room))) continue;
+      const sinceMs = before.get(`${instance} ${epoch}`) ?? nowMs;
+      this.#idleSinceMs.set(`${instance} ${epoch}`, sinceMs);
+      if (nowMs - sinceMs >= RETURN_MS) idle.add(keyOf(game, room));
+    }
+    return idle;
+  }
+
+  #games(): Map<string, Game> {
+    const { registry, placement, membership } = this.#services;
+    return new Map(
+      registry.games.map((game) => [game.schema.name, game] as const)
+        .filter(([name]) => placement.inCharge(name, "chores")?.id === membership.id),
+    );
+  }
+
+  async #orphans(entries: readonly Entry[]): Promise<Entry[]> {
+    const orphans: Entry[][] = [];
+    for (const [node, claims] of Map.groupBy(entries, ({ value }) => value)) {
+      if (!await this.#services.membership.find(node)) orphans.push(claims);
+    }
+    return orphans.flat();
+  }
+}

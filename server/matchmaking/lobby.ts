@@ -1,0 +1,68 @@
+import type { Game } from "../../arena/game/game.ts";
+import type { Applicant } from "../../arena/room/room_types.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
+import type { AuthRequest } from "../hooks/hooks.ts";
+import type { Peer } from "../net/peer.ts";
+import { noSuchRoom } from "../base/refusals.ts";
+import { match, type Reservation, type Wish } from "./local_rooms.ts";
+import type { RoomListing } from "../rooms/listing.ts";
+import type { Registry } from "../rooms/registry.ts";
+
+/** What `authenticate` is asked about. */
+export interface Credentials extends Omit<AuthRequest, "headers" | "address"> {
+  readonly peer: Peer;
+}
+
+/** A socket that asks for a room. */
+export interface Arrival {
+  readonly peer: Peer;
+  /** The path and query that it would open on another server. */
+  readonly path: string;
+  /** Whether it would make the room. */
+  readonly create?: boolean;
+  /** Whether a private room must seem not to exist. */
+  readonly publicOnly?: boolean;
+  /** What `authenticate` has given for it, which goes with it if it is sent on. */
+  readonly verdict?: { readonly credentials: Credentials; readonly data: Json };
+}
+
+/** All that a server does differently when some of the rooms are on others. */
+export interface Lobby {
+  /**
+   * Whether to look for a room in this server's registry: if not, there is no such room. Throws a
+   * `Refusal`, which is `moved` if the room is, or is to be, elsewhere.
+   */
+  isHere(game: Game, id: string, arrival: Arrival): Promise<boolean>;
+  /** What `authenticate` gave on the server that has just sent this socket here, if one has. */
+  vouched(credentials: Credentials): Json | undefined;
+  list(): Promise<RoomListing[]>;
+  /** Reserves a seat, and gives the HTTP address of its server. Throws a `Refusal`. */
+  match(
+    game: Game,
+    applicant: Applicant,
+    wish: Wish,
+    peer: Peer,
+  ): Promise<Reservation & { server: string }>;
+  command(game: Game, id: string, name: string, data: JsonObject): Promise<void>;
+  /** The HTTP address of the other server that has a room, if one has. It opens none. */
+  elsewhere(game: Game, id: string, peer: Peer): Promise<string | undefined>;
+}
+
+/** The lobby of a server that has every room. */
+export function ownLobby(registry: Registry): Lobby {
+  return {
+    isHere: () => Promise.resolve(true),
+    vouched: () => undefined,
+    list: () => registry.list(),
+    match: async (game, applicant, wish, peer) => ({
+      ...await match(registry, game, applicant, wish),
+      server: peer.publicUrl,
+    }),
+    async command(game, id, name, data) {
+      const room = await registry.find(game, id);
+      if (!room) throw noSuchRoom(id);
+      room.command(name, data);
+    },
+    elsewhere: () => Promise.resolve(undefined),
+  };
+}

@@ -1,0 +1,49 @@
+import { readJoin } from "../../wire/protocol/client_messages.ts";
+import type { HookRunner } from "../hooks/hooks.ts";
+import type { Limits } from "../base/limits.ts";
+import { homesOf } from "../relay/open_relay.ts";
+import { standingRooms } from "../rooms/hosted_room.ts";
+import type { Lobby } from "./lobby.ts";
+import type { Registry } from "../rooms/registry.ts";
+import { readJsonBody } from "../net/body.ts";
+import { json } from "../net/responses.ts";
+import type { Route } from "../http/router.ts";
+
+/** Finding a game, a room and a seat. */
+export function lobbyRoutes(
+  registry: Registry,
+  lobby: Lobby,
+  hooks: HookRunner,
+  limits: Limits,
+): Route[] {
+  const games = registry.games.map((game) => ({
+    name: game.schema.name,
+    seats: game.seats,
+    tickRate: game.schema.tickRate,
+    standingRooms: standingRooms(game),
+    homes: homesOf(game),
+  }));
+  return [
+    { method: "GET", path: "/api/games", answer: () => json({ games }) },
+    {
+      method: "GET",
+      path: "/api/rooms",
+      answer: async () => json({ rooms: await lobby.list() }),
+    },
+    {
+      method: "POST",
+      path: "/api/games/:game/match",
+      async answer({ request, peer, params }) {
+        const game = registry.game(params.game!);
+        const body = await readJsonBody(request, limits.messageDepth);
+        const { name, auth, variation, options } = readJoin(body);
+        const asked = { game: game.schema.name, room: null, auth, name };
+        const applicant = await hooks.authenticate(peer, asked);
+        const wanted = { variation, options, creator: peer.source };
+        const { room, token, server } = await lobby.match(game, applicant, wanted, peer);
+        const url = `${server.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
+        return json({ room, url, token });
+      },
+    },
+  ];
+}

@@ -1,0 +1,98 @@
+import {
+  type Address,
+  type AddressRange,
+  clientAddress,
+  inRanges,
+  networkOf,
+  parseAddress,
+} from "./address.ts";
+import type { SessionCookies } from "./cookie.ts";
+import type { Logger } from "../base/log.ts";
+import type { RequestHead } from "./transport.ts";
+
+/** What the per-address limits count a client as. */
+export interface Source {
+  readonly network: string;
+  readonly loopback: boolean;
+}
+
+/** Who is behind a request, as far as the server can tell. */
+export interface Peer {
+  /** The client's address in its usual spelling, or `"unknown"`. */
+  readonly address: string;
+  /** What its seats count against, or `null` if it is exempt. */
+  readonly network: string | null;
+  readonly source: Source;
+  /** Whether a trusted proxy passed its request on. */
+  readonly proxied: boolean;
+  /** Whether it is on this machine, with no proxy between. */
+  readonly local: boolean;
+  /** Its session id, if it showed a valid cookie. */
+  readonly session: string | undefined;
+  /** The server as the client reached it, such as `https://play.example.com`. */
+  readonly origin: string;
+  /** The address to give it for this server: the `publicUrl` option, or else `origin`. */
+  readonly publicUrl: string;
+  readonly headers: Headers;
+}
+
+export interface PeerRules {
+  readonly trusted: readonly AddressRange[];
+  /** Whether loopback is exempt from seat rations. */
+  readonly exemptLoopback: boolean;
+  readonly publicUrl?: string;
+  readonly cookies: SessionCookies;
+  readonly log: Logger;
+}
+
+/** Makes the one function that HTTP and sockets both learn a request's peer from. */
+export function peerReader(rules: PeerRules): (head: RequestHead) => Peer {
+  let warned = false;
+  return ({ url, headers, remoteAddress }) => {
+    const socket = parseAddress(remoteAddress);
+    const proxied = socket !== undefined && inRanges(socket, rules.trusted);
+    const forwardedFor = headers.get("x-forwarded-for");
+    const address = clientAddress(socket, forwardedFor, rules.trusted);
+    const source = sourceOf(address);
+    const { loopback } = source;
+    const origin = proxied ? forwardedOrigin(url, headers) : url.origin;
+    if (loopback && !proxied && forwardedFor !== null && !warned) {
+      warned = true;
+      rules.log.warn("Ignoring X-Forwarded-For: if this is your proxy, give it to --trust-proxy", {
+        address: remoteAddress,
+      });
+    }
+    return {
+      address: address?.toString() ?? "unknown",
+      network: loopback && rules.exemptLoopback ? null : source.network,
+      source,
+      proxied,
+      local: loopback && forwardedFor === null,
+      session: rules.cookies.read(headers),
+      origin,
+      publicUrl: rules.publicUrl ?? origin,
+      headers,
+    };
+  };
+}
+
+/** Whose a TCP stream is before it has said anything. Nobody's, if it is a trusted proxy's. */
+export function streamSource(
+  remoteAddress: string,
+  trusted: readonly AddressRange[],
+): Source | undefined {
+  const address = parseAddress(remoteAddress);
+  return address && inRanges(address, trusted) ? undefined : sourceOf(address);
+}
+
+function sourceOf(address: Address | undefined): Source {
+  const network = address ? networkOf(address) : "unknown";
+  return { network, loopback: address?.range() === "loopback" };
+}
+
+function forwardedOrigin(url: URL, headers: Headers): string {
+  const first = (name: string): string | undefined => headers.get(name)?.split(",")[0].trim();
+  const protocol = first("x-forwarded-proto") ?? url.protocol;
+  const scheme = /^(https|wss):?$/i.test(protocol) ? "https" : "http";
+  return URL.parse(`${scheme}://${first("x-forwarded-host") ?? url.host}`)?.origin ?? url.origin;
+}

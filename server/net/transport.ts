@@ -1,0 +1,83 @@
+/**
+ * The line between the server and whatever listens on its port.
+ *
+ * @module
+ */
+import type { Connection } from "../../wire/protocol/connection.ts";
+import type { Limits } from "../base/limits.ts";
+
+/** `deno` is `Deno.serve`; `ws` is `node:http` with the `ws` package. */
+export type TransportName = "deno" | "ws";
+
+/** What a server needs to speak TLS itself. */
+export interface Certificate {
+  /** The certificate and its chain, as PEM text. */
+  readonly cert: string;
+  /** Its private key, as PEM text. */
+  readonly key: string;
+}
+
+/** A request without its body, copied so that it outlives an upgrade. */
+export interface RequestHead {
+  readonly url: URL;
+  readonly headers: Headers;
+  /** The other end of the TCP connection, which may be a proxy. */
+  readonly remoteAddress: string;
+}
+
+/** The receiving half of a link to one peer. */
+export interface Inbox {
+  /** Whether the peer now runs its room's game, and so has the larger limits. */
+  readonly hosting?: boolean;
+  /** One whole message, and the clock if it has just been read. The inbox may keep the bytes. */
+  receive(data: string | Uint8Array, nowMs?: number): void;
+  /**
+   * Called once, after which nothing is received. It follows `Connection.close` promptly, whether
+   * or not the peer answers, but never from inside that call.
+   */
+  closed(): void;
+}
+
+/** An inbox as a transport sees it, which may see more than whole messages. */
+export interface SocketInbox extends Inbox {
+  /** The largest message that it would take now. */
+  readonly messageBytesMax: number;
+  /**
+   * Counts a ping, a pong or a message that is too long to wait for. If that passes a limit, the
+   * peer is told, the connection is closed and this gives false.
+   */
+  charge(bytes: number): boolean;
+}
+
+/** What a transport calls. No method throws, and nor does the inbox. */
+export interface Handlers {
+  /**
+   * Counts a new TCP stream, where the transport can see one. Gives what to call when it closes,
+   * or nothing if it must be dropped.
+   */
+  stream(remoteAddress: string): (() => void) | undefined;
+  /** Answers a request that is not a WebSocket upgrade. */
+  request(request: Request, head: RequestHead): Promise<Response>;
+  /** Takes a socket that has just opened, whatever its path. */
+  socket(connection: Connection, head: RequestHead): SocketInbox;
+}
+
+export interface Listener {
+  readonly port: number;
+  /** Stops accepting, and resolves when every socket has gone, which a silent peer can prevent. */
+  close(): Promise<void>;
+}
+
+/** Where and how to listen. */
+export interface Endpoint {
+  readonly host: string;
+  readonly port: number;
+  readonly tls?: Certificate;
+  readonly limits: Limits;
+}
+
+/** Starts listening, or throws the system's error. */
+export type Transport = (
+  at: Endpoint,
+  handlers: Handlers,
+) => Listener | Promise<Listener>;

@@ -1,0 +1,85 @@
+/**
+ * How a server faces the network: its options, checked, and what follows from them.
+ *
+ * @module
+ */
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { show } from "../wire/errors.ts";
+import { type AddressRange, parseRange } from "./net/address.ts";
+import { type ServeOptions, StartError } from "./server_types.ts";
+import type { Certificate, TransportName } from "./net/transport.ts";
+import { checkPolicy } from "./gateway/headers.ts";
+import {
+  isLoopbackHost,
+  type OriginRules,
+  parseOrigin,
+  parsePublicUrl,
+} from "./gateway/origins.ts";
+
+export interface Exposure {
+  readonly transport: TransportName;
+  readonly tls: Certificate | undefined;
+  readonly publicUrl: string | undefined;
+  readonly trusted: readonly AddressRange[];
+  readonly origins: OriginRules;
+  readonly policy: string | false | undefined;
+}
+
+/** Throws a `RangeError` unless `text` names a transport. */
+export function parseTransport(text: string): TransportName {
+  if (text === "deno" || text === "ws") return text;
+  throw new RangeError(`${show(text)} is neither deno nor ws`);
+}
+
+/** Runs `read`, and turns what it throws into a {@link StartError} that names the option. */
+export function readOption<T>(name: keyof ServeOptions, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw new StartError(`Bad ${name}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+/**
+ * Throws a {@link StartError} for an option that will not do. `siblings` gives the origins of other
+ * servers that share this one's rooms: their pages may use it, and its pages may reach them.
+ */
+export function exposureOf(
+  options: ServeOptions,
+  siblings: OriginRules["own"] = () => [],
+): Exposure {
+  const { host = "127.0.0.1", trustProxy = [], allowOrigin = [], tls, csp } = options;
+  const publicUrl = options.publicUrl === undefined
+    ? undefined
+    : readOption("publicUrl", () => parsePublicUrl(options.publicUrl!));
+  const own = publicUrl ? [new URL(publicUrl).origin] : [];
+  const reachable = !isLoopbackHost(host) || trustProxy.length > 0 || publicUrl !== undefined;
+  const { transport = reachable ? "ws" : "deno" } = options;
+  return {
+    transport: readOption("transport", () => parseTransport(transport)),
+    tls: tls && readOption("tls", () => checkCertificate(tls)),
+    publicUrl,
+    trusted: readOption("trustProxy", () => trustProxy.map(parseRange)),
+    origins: {
+      allowed: readOption("allowOrigin", () => allowOrigin.map(parseOrigin)),
+      own: (peer) => [...own, ...siblings(peer)],
+      secluded: isLoopbackHost(host) && !tls,
+    },
+    policy: csp === undefined || csp === false ? csp : readOption("csp", () => checkPolicy(csp)),
+  };
+}
+
+/** A listener would start with some bad pairs, and then fail every handshake. */
+function checkCertificate({ cert, key }: Certificate): Certificate {
+  if (!cert || !key) throw new RangeError("it needs both --tls-cert and --tls-key");
+  const parsed = <T>(what: string, parse: () => T): T => {
+    try {
+      return parse();
+    } catch {
+      throw new RangeError(`the ${what} is not in PEM form, or is encrypted`);
+    }
+  };
+  const certificate = parsed("certificate", () => new X509Certificate(cert));
+  if (certificate.checkPrivateKey(parsed("key", () => createPrivateKey(key)))) return { cert, key };
+  throw new RangeError("the key does not belong to the certificate");
+}

@@ -1,0 +1,68 @@
+import type { Stream } from "./jetstream/stream.ts";
+
+/** The most that one message carries: a quarter of what NATS allows by default. */
+export const CHUNK_BYTES = 256 << 10;
+
+/** Bytes that are kept in messages of their own: their length, then each message's number. */
+export type Blob = readonly [size: number, ...seqs: number[]];
+
+/** Bytes, in place or as a blob. */
+export type Parcel = Uint8Array | Blob;
+
+/** A message was deleted after its number was read, as when a newer checkpoint replaced it. */
+export class MissingMessage extends Error {
+  override readonly name = "MissingMessage";
+}
+
+export function sizeOf(parcel: Parcel): number {
+  return parcel instanceof Uint8Array ? parcel.length : parcel[0];
+}
+
+export function seqsOf(parcel: Parcel | null | undefined): number[] {
+  return !parcel || parcel instanceof Uint8Array ? [] : parcel.slice(1);
+}
+
+/** Stores bytes of any length. They mean nothing until a commit refers to them. */
+export class Blobs {
+  readonly #stream: Stream;
+  readonly #deleting = new Set<Promise<unknown>>();
+
+  constructor(stream: Stream) {
+    this.#stream = stream;
+  }
+
+  /** One chunk at a time, so that a large world does not hold up a lease on the same connection. */
+  async put(subject: string, bytes: Uint8Array): Promise<Blob> {
+    const seqs = [];
+    for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
+      seqs.push(await this.#stream.add(subject, bytes.subarray(at, at + CHUNK_BYTES)));
+    }
+    return [bytes.length, ...seqs];
+  }
+
+  /** Throws a {@link MissingMessage}. */
+  async get(parcel: Parcel): Promise<Uint8Array> {
+    if (parcel instanceof Uint8Array) return parcel;
+    const bytes = new Uint8Array(sizeOf(parcel));
+    for (const [index, seq] of seqsOf(parcel).entries()) {
+      const chunk = await this.#stream.at(seq);
+      if (!chunk) throw new MissingMessage(`Message ${seq} of the history stream is missing`);
+      bytes.set(chunk.bytes, index * CHUNK_BYTES);
+    }
+    return bytes;
+  }
+
+  /** Deletes blobs in the background. Any that this misses go when their room does. */
+  discard(...parcels: (Parcel | null | undefined)[]): void {
+    for (const seq of parcels.flatMap(seqsOf)) {
+      const deleting: Promise<unknown> = this.#stream.delete(seq).catch(() => {})
+        .then(() => this.#deleting.delete(deleting));
+      this.#deleting.add(deleting);
+    }
+  }
+
+  /** Resolves when the deletions that are under way have ended. */
+  async idle(): Promise<void> {
+    await Promise.all(this.#deleting);
+  }
+}

@@ -1,0 +1,60 @@
+import { seal, type StoredFormat, unseal } from "../../../wire/storage/envelope.ts";
+import type { StoredEvent } from "../store.ts";
+import { type Blobs, CHUNK_BYTES, MissingMessage, type Parcel } from "./blobs.ts";
+import { pooled } from "../../base/concurrency.ts";
+import { type Message, type Stream, token } from "./jetstream/stream.ts";
+
+const QUEUED: StoredFormat = { noun: "queued event", magic: "TWNE", version: 1 };
+const IN_FLIGHT_MAX = 32;
+/** Where an event that is too large for a message is kept, in the history stream. */
+const LARGE_SUBJECT = "events";
+
+/** Events that wait for the `onEvent` hook, one subject for each. They outlive their rooms. */
+export class EventQueue {
+  readonly #index: Stream;
+  readonly #blobs: Blobs;
+
+  constructor(index: Stream, blobs: Blobs) {
+    this.#index = index;
+    this.#blobs = blobs;
+  }
+
+  /** One whose id is already waiting is ignored. */
+  async add(events: readonly StoredEvent[]): Promise<void> {
+    const parcels: [string, Parcel][] = [];
+    for (const { id, bytes } of events) {
+      const large = bytes.length > CHUNK_BYTES;
+      parcels.push([id, large ? await this.#blobs.put(LARGE_SUBJECT, bytes) : bytes]);
+    }
+    await pooled(parcels, IN_FLIGHT_MAX, async ([id, data]) => {
+      const seq = await this.#index.swap(`event.${token(id)}`, seal(QUEUED, [id, data]), 0);
+      if (seq === undefined) this.#blobs.discard(data);
+    });
+  }
+
+  async oldest(limit: number): Promise<StoredEvent[]> {
+    const events: StoredEvent[] = [];
+    for await (const message of this.#index.walk("event.*", 1)) {
+      if (events.length >= limit) break;
+      const [id, data] = decode(message);
+      try {
+        events.push({ id, bytes: await this.#blobs.get(data) });
+      } catch (error) {
+        // Another node has just acknowledged it.
+        if (!(error instanceof MissingMessage)) throw error;
+      }
+    }
+    return events;
+  }
+
+  remove(ids: readonly string[]): Promise<void> {
+    return pooled(ids, IN_FLIGHT_MAX, async (id) => {
+      const message = await this.#index.last(`event.${token(id)}`);
+      if (message && await this.#index.delete(message.seq)) this.#blobs.discard(decode(message)[1]);
+    });
+  }
+}
+
+function decode({ bytes }: Message): [id: string, data: Parcel] {
+  return unseal(QUEUED, bytes).value as [string, Parcel];
+}

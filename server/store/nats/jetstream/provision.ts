@@ -1,0 +1,116 @@
+import {
+  DiscardPolicy,
+  JetStreamApiCodes,
+  StorageType,
+  type StreamConfig,
+} from "@nats-io/jetstream";
+import type { Logger } from "../../../base/log.ts";
+import { StartError } from "../../../server_types.ts";
+import { QUESTION_BYTES_MAX } from "../../directory.ts";
+import { codeOf, isForbidden, type Link } from "./client.ts";
+import type { NatsSettings } from "./options.ts";
+import { type StreamName, titleOf } from "./stream.ts";
+
+/** The layout of streams and subjects. Each stream's description gives the one that it is in. */
+const FORMAT = 1;
+/** How many messages each stream keeps of one subject. */
+const KEPT: Readonly<Record<StreamName, number>> = { directory: 1, index: 1, history: -1 };
+/** A NATS cluster that has just started, or lost a server, takes up to 9 s to elect a leader. */
+const ELECTION_MS = 20_000;
+/** A server that is not in a cluster has nobody to wait for. */
+const ALONE_MS = 2000;
+/** How long a message's id is remembered, which must outlast an election: see `Stream.swap`. */
+const DUPLICATE_MS = 30_000;
+
+/**
+ * Checks the server and the streams, and then makes those that are missing, if it `mayCreate`.
+ * Throws a {@link StartError}, having changed nothing, for streams that are not this release's.
+ */
+export async function provision(
+  link: Link,
+  settings: NatsSettings,
+  log: Logger,
+  mayCreate: boolean,
+): Promise<void> {
+  try {
+    checkServer(link);
+    const clustered = Boolean(link.connection.info?.cluster);
+    const ask = <T>(request: () => Promise<T>): Promise<T> =>
+      link.persist(request, clustered ? ELECTION_MS : ALONE_MS);
+    const missing: StreamName[] = [];
+    for (const name of Object.keys(KEPT) as StreamName[]) {
+      const config = await ask(() => configOf(link, name));
+      if (config) checkStream(config, settings, log);
+      else missing.push(name);
+    }
+    if (missing.length > 0 && !mayCreate) {
+      throw new Error(`it has no stream ${titleOf(link.name, missing[0])}. See --nats-name`);
+    }
+    const replicas = settings.replicas ?? (clustered ? 3 : 1);
+    if (missing.length > 0 && replicas > 1 && !clustered) {
+      throw new Error(
+        `it is one server, and cannot keep ${replicas} replicas. See --nats-replicas`,
+      );
+    }
+    await Promise.all(missing.map((name) => ask(() => create(link, name, replicas))));
+    const { version } = link.connection.info!;
+    if (mayCreate && replicas > 1 && version.startsWith("2.9.")) {
+      log.warn("A replica of this NATS version can disagree once restarted: use 2.10", { version });
+    }
+  } catch (error) {
+    const why = isForbidden(error)
+      ? `this user lacks a permission that docs/nats.md lists (${(error as Error).message})`
+      : (error as Error).message;
+    throw new StartError(`Cannot use NATS at ${link.connection.getServer()}: ${why}`);
+  }
+}
+
+function checkServer({ connection }: Link): void {
+  const { version, jetstream, cluster, max_payload: payloadBytes } = connection.info!;
+  const [major, minor] = version.split(".").map(Number);
+  if (major === 2 && minor < 9) throw new Error(`it is version ${version}, and 2.9 is the least`);
+  // In a cluster, other servers may run JetStream for this one.
+  if (!jetstream && !cluster) throw new Error("JetStream is off. Start nats-server with -js");
+  if (payloadBytes < QUESTION_BYTES_MAX) {
+    throw new Error(`its max_payload is ${payloadBytes}, and ${QUESTION_BYTES_MAX} is the least`);
+  }
+}
+
+async function configOf(link: Link, name: StreamName): Promise<StreamConfig | undefined> {
+  try {
+    return (await link.manager.streams.info(titleOf(link.name, name))).config;
+  } catch (error) {
+    if (codeOf(error) === JetStreamApiCodes.StreamNotFound) return undefined;
+    const off = codeOf((error as Error).cause) === JetStreamApiCodes.JetStreamNotEnabledForAccount;
+    throw off ? new StartError("JetStream is off for this account") : error;
+  }
+}
+
+function checkStream(config: StreamConfig, { replicas }: NatsSettings, log: Logger): void {
+  const { name, description = "", num_replicas: has } = config;
+  const format = Number(/^Tickwire format (\d+)$/.exec(description)?.[1]);
+  const advice = "It has not been changed. Choose other streams with --nats-name";
+  if (!format) throw new Error(`the stream ${name} is another program's. ${advice}`);
+  if (format > FORMAT) {
+    throw new Error(
+      `a newer release wrote ${name} in format ${format}, and this one reads ${FORMAT}. ${advice}`,
+    );
+  }
+  if (replicas === undefined || replicas === has) return;
+  log.warn("A stream keeps the replicas that it was made with", { stream: name, replicas: has });
+}
+
+/** Nodes that start together all ask, and JetStream takes the same request twice as once. */
+function create(link: Link, name: StreamName, replicas: number): Promise<unknown> {
+  return link.manager.streams.add({
+    name: titleOf(link.name, name),
+    description: `Tickwire format ${FORMAT}`,
+    subjects: [`${link.name}.${name}.>`],
+    storage: StorageType.File,
+    num_replicas: replicas,
+    max_msgs_per_subject: KEPT[name],
+    duplicate_window: DUPLICATE_MS * 1e6,
+    // If an operator caps the history, writes must fail rather than push out a live room's start.
+    discard: name === "history" ? DiscardPolicy.New : DiscardPolicy.Old,
+  });
+}

@@ -1,0 +1,93 @@
+import type { Directory, Entry, Shelf } from "../directory.ts";
+import type { Link } from "./jetstream/client.ts";
+import { Mirror } from "./jetstream/subject_cache.ts";
+import { type Message, Stream, token } from "./jetstream/stream.ts";
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
+/** Begins a message that says its entry is removed. No UTF-8 has this byte. */
+const TOMBSTONE = 0xff;
+
+/**
+ * A directory in a stream that keeps one message for each subject. A revision is that message's
+ * sequence number. An entry is removed by a compare-and-set like any other, of a tombstone, which
+ * is then deleted so that the stream holds only what is open.
+ */
+export class NatsDirectory implements Directory {
+  readonly #link: Link;
+  readonly #stream: Stream;
+  readonly #shelves: Record<Shelf, Mirror<Entry | undefined>>;
+  readonly #release: () => Promise<void>;
+  #stopListening: (() => void) | undefined;
+
+  /** `release` gives up its share of the link. */
+  constructor(link: Link, release: () => Promise<void>) {
+    const stream = this.#stream = new Stream(link, "directory");
+    this.#link = link;
+    this.#release = release;
+    this.#shelves = {
+      nodes: new Mirror(stream, "nodes.*", entryOf),
+      rooms: new Mirror(stream, "rooms.*", entryOf),
+    };
+  }
+
+  async get(shelf: Shelf, key: string): Promise<Entry | undefined> {
+    const message = await this.#stream.last(`${shelf}.${token(key)}`);
+    return message && entryOf(message);
+  }
+
+  async list(shelf: Shelf): Promise<Entry[]> {
+    return (await this.#shelves[shelf].read()).filter((it) => it !== undefined);
+  }
+
+  async put(shelf: Shelf, key: string, value: string, expected = 0): Promise<number | undefined> {
+    const [subject, bytes] = [`${shelf}.${token(key)}`, encoder.encode(value)];
+    const revision = await this.#stream.swap(subject, bytes, expected);
+    if (revision !== undefined || expected !== 0) return revision;
+    const last = await this.#stream.last(subject);
+    if (last && entryOf(last)) return undefined;
+    if (last) await this.#stream.delete(last.seq);
+    return await this.#stream.swap(subject, bytes, 0);
+  }
+
+  async remove(shelf: Shelf, key: string, expected: number): Promise<boolean> {
+    // Random, so that a remover whose answer was lost can tell its own from a rival's.
+    const tombstone = Uint8Array.of(TOMBSTONE, ...crypto.getRandomValues(new Uint8Array(4)));
+    const seq = await this.#stream.swap(`${shelf}.${token(key)}`, tombstone, expected);
+    if (seq === undefined) return false;
+    // If it stays, the next to make this entry deletes it.
+    await this.#stream.delete(seq).catch(() => {});
+    return true;
+  }
+
+  async listen(answer: (question: string) => Promise<string>): Promise<string> {
+    const { connection, name } = this.#link;
+    const address = `${name}.ask.${crypto.randomUUID()}`;
+    const subscription = connection.subscribe(address, {
+      callback(error, message) {
+        if (error) return;
+        // If the answer cannot be sent, the asker's own deadline tells it so.
+        answer(message.string()).then((text) => message.respond(text)).catch(() => {});
+      },
+    });
+    this.#stopListening = () => subscription.unsubscribe();
+    await connection.flush();
+    return address;
+  }
+
+  async ask(address: string, question: string, timeoutMs: number): Promise<string> {
+    const reply = await this.#link.connection.request(address, question, { timeout: timeoutMs });
+    return reply.string();
+  }
+
+  close(): Promise<void> {
+    this.#stopListening?.();
+    return this.#release();
+  }
+}
+
+function entryOf({ subject, seq, bytes }: Message): Entry | undefined {
+  if (bytes[0] === TOMBSTONE) return undefined;
+  const key = subject.slice(subject.indexOf(".") + 1);
+  return { key, value: decoder.decode(bytes), revision: seq };
+}

@@ -1,0 +1,58 @@
+/**
+ * The store and the directory on NATS JetStream. Import this only when it is wanted: it loads the
+ * NATS client.
+ *
+ * @module
+ */
+import type { Logger } from "../../base/log.ts";
+import { StartError } from "../../server_types.ts";
+import { ON_DISK } from "../sqlite/open_store.ts";
+import type { Store } from "../store.ts";
+import type { Backend } from "../directory.ts";
+import { Link } from "./jetstream/client.ts";
+import { NatsDirectory } from "./nats_directory.ts";
+import { NatsStore } from "./nats_store.ts";
+import { type NatsOptions, type NatsSettings, natsSettings } from "./jetstream/options.ts";
+import { provision } from "./jetstream/provision.ts";
+
+/** Long enough to outlast most elections in NATS, with a dead node's rooms still back in 15 s. */
+const LEASE_MS = 11_000;
+
+/** Connects, making the streams if need be. Throws a {@link StartError} that says why it cannot. */
+export async function openNats(options: string | NatsOptions, log: Logger): Promise<Backend> {
+  const link = await open(options, log, true);
+  // One connection serves both, so that a node which cannot store its rooms cannot keep them either.
+  const users = new Set(["store", "directory"]);
+  const release = (user: string) => async (): Promise<void> => {
+    if (users.delete(user) && users.size === 0) await link.close();
+  };
+  const store = new NatsStore(link, release("store"));
+  return {
+    store: { store, retention: ON_DISK, durable: true, close: () => store.close() },
+    directory: new NatsDirectory(link, release("directory")),
+    leaseMs: LEASE_MS,
+  };
+}
+
+/** The store of a cluster that has run before. Opening it changes nothing. */
+export async function openNatsStore(options: string | NatsOptions, log: Logger): Promise<Store> {
+  const link = await open(options, log, false);
+  return new NatsStore(link, () => link.close());
+}
+
+async function open(options: string | NatsOptions, log: Logger, mayCreate: boolean): Promise<Link> {
+  let settings: NatsSettings;
+  try {
+    settings = natsSettings(options);
+  } catch (error) {
+    throw new StartError(`Bad NATS settings: ${(error as Error).message}`);
+  }
+  const link = await Link.open(settings, log);
+  try {
+    await provision(link, settings, log, mayCreate);
+    return link;
+  } catch (error) {
+    await link.close();
+    throw error;
+  }
+}

@@ -1,0 +1,23 @@
+import { join, resolve } from "node:path";
+import type { Logger } from "../../base/log.ts";
+import { StartError } from "../../server_types.ts";
+import { openStore } from "./open_store.ts";
+import type { Backend } from "../directory.ts";
+import { SqliteDirectory } from "./sqlite_directory.ts";
+
+/** Long enough for a process to be busy, and short enough for players to wait out its death. */
+const LEASE_MS = 5000;
+
+/** Opens a data folder for one of the nodes that share it. Throws a {@link StartError}. */
+export async function openSqliteBackend(folder: string, log: Logger): Promise<Backend> {
+  const store = openStore(folder, log, { shared: true });
+  const path = join(resolve(folder), "directory.db");
+  try {
+    if (store.fault !== undefined) throw new Error(store.fault);
+    Deno.writeFileSync(path, new Uint8Array(), { append: true, mode: 0o600 });
+    return { store, directory: new SqliteDirectory(path), leaseMs: LEASE_MS };
+  } catch (cause) {
+    await store.close();
+    throw new StartError(`Workers cannot share ${path}: ${(cause as Error).message}`, { cause });
+  }
+}

@@ -1,0 +1,107 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { Agent, createServer, request, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { text } from "node:stream/consumers";
+import { randomId } from "../../base/entropy.ts";
+import type { Directory, Entry, Shelf } from "../directory.ts";
+
+/** How long to wait for another process's write. Every room waits too. */
+const BUSY_MS = 1000;
+
+// A write replaces its row, and AUTOINCREMENT never gives a number twice.
+const TABLE = `CREATE TABLE IF NOT EXISTS entries (
+  revision INTEGER PRIMARY KEY AUTOINCREMENT, shelf TEXT NOT NULL, key TEXT NOT NULL,
+  value TEXT NOT NULL, UNIQUE (shelf, key))`;
+
+/**
+ * A directory for the processes of one machine: entries in a SQLite file, and questions over HTTP
+ * on loopback. An address ends in a secret, which only those who can read the file can learn.
+ */
+export class SqliteDirectory implements Directory {
+  readonly #db: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+  /** Rather than `fetch`, which would give questions to any proxy that the environment names. */
+  readonly #agent = new Agent({ keepAlive: true });
+  #server: Server | undefined;
+
+  constructor(path: string) {
+    const db = this.#db = new DatabaseSync(path);
+    try {
+      db.exec(`PRAGMA busy_timeout = ${BUSY_MS};
+        PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; ${TABLE}`);
+    } catch (error) {
+      db.close();
+      throw error;
+    }
+  }
+
+  async get(shelf: Shelf, key: string): Promise<Entry | undefined> {
+    const sql = "SELECT key, value, revision FROM entries WHERE shelf = ? AND key = ?";
+    return (await this.#all(sql, shelf, key))[0];
+  }
+
+  list(shelf: Shelf): Promise<Entry[]> {
+    return this.#all("SELECT key, value, revision FROM entries WHERE shelf = ?", shelf);
+  }
+
+  async put(
+    shelf: Shelf,
+    key: string,
+    value: string,
+    expected?: number,
+  ): Promise<number | undefined> {
+    const sql = `INSERT OR REPLACE INTO entries (shelf, key, value) SELECT ?1, ?2, ?3
+      WHERE (SELECT revision FROM entries WHERE shelf = ?1 AND key = ?2) IS ?4 RETURNING revision`;
+    return (await this.#all(sql, shelf, key, value, expected ?? null))[0]?.revision;
+  }
+
+  async remove(shelf: Shelf, key: string, expected: number): Promise<boolean> {
+    const sql = "DELETE FROM entries WHERE shelf = ? AND key = ? AND revision = ? RETURNING key";
+    return (await this.#all(sql, shelf, key, expected)).length > 0;
+  }
+
+  async listen(answer: (question: string) => Promise<string>): Promise<string> {
+    const path = `/${randomId()}${randomId()}`;
+    const server = createServer(async (request, response) => {
+      if (!timingSafeEqual(digest(request.url ?? ""), digest(path))) return void request.destroy();
+      await text(request).then(answer).then((it) => response.end(it), () => response.destroy());
+    });
+    // A connection that closed as it was being reused would make a sound node look silent.
+    server.keepAliveTimeout = 0;
+    await once(this.#server = server.listen(0, "127.0.0.1"), "listening");
+    return `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
+  }
+
+  ask(address: string, question: string, timeoutMs: number): Promise<string> {
+    return new Promise((resolve, reject) => {
+      const asking = request(address, { method: "POST", agent: this.#agent }, (response) => {
+        text(response).then(resolve, reject);
+      });
+      const timer = setTimeout(() => {
+        reject(new Error(`There was no answer within ${timeoutMs} ms`));
+        asking.destroy();
+      }, timeoutMs);
+      asking.on("error", reject).on("close", () => clearTimeout(timer)).end(question);
+    });
+  }
+
+  close(): Promise<void> {
+    this.#server?.close().closeAllConnections();
+    this.#agent.destroy();
+    return Promise.try(() => this.#db.close());
+  }
+
+  #all(sql: string, ...values: SQLInputValue[]): Promise<Entry[]> {
+    return Promise.try(() => {
+      let statement = this.#statements.get(sql);
+      if (!statement) this.#statements.set(sql, statement = this.#db.prepare(sql));
+      return statement.all(...values).map((row) => ({ ...row }) as unknown as Entry);
+    });
+  }
+}
+
+function digest(secret: string): Uint8Array {
+  return createHash("sha256").update(secret).digest();
+}

@@ -1,0 +1,55 @@
+import { el, fill, useStyles } from "../dom.ts";
+import { viewOf } from "../views.ts";
+import { fetchRecordings, type RecordingListing } from "./api.ts";
+
+const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** A length of time as `m:ss`. */
+export function showTime(timeMs: number): string {
+  const seconds = Math.max(0, Math.floor(timeMs / 1000));
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+/** A list of recordings, each a link to its replay. The lobby and the replay page both have one. */
+export class Shelf {
+  readonly element: HTMLElement = el("ul", { className: "shelf", ariaLabel: "Recordings" });
+  readonly #shownMax: number;
+  /** What is on show, so that an unchanged list keeps its focus and scroll. */
+  #shown = "";
+
+  constructor(shownMax: number) {
+    useStyles("/replay/recording_list.css");
+    this.#shownMax = shownMax;
+  }
+
+  /** Rejects if the list cannot be had. */
+  async refresh(adminToken?: string): Promise<void> {
+    const recordings = (await fetchRecordings(adminToken)).slice(0, this.#shownMax);
+    const shown = JSON.stringify(recordings);
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    const none = "No finished matches yet. Play or watch one to its end, and it appears here.";
+    fill(
+      this.element,
+      ...recordings.map(row),
+      recordings.length === 0 && el("li", { className: "muted" }, none),
+    );
+  }
+}
+
+function row(recording: RecordingListing): HTMLElement {
+  const { id, game, room, phase, startedAtMs, durationMs, published } = recording;
+  const ofLiveRoom = published ? "Finished match" : "Still being played";
+  const detail = phase === "live" ? ofLiveRoom : WHEN.format(startedAtMs);
+  return el(
+    "li",
+    {},
+    el(
+      "a",
+      { href: `replay.html?${new URLSearchParams({ game, id })}` },
+      el("b", {}, `${viewOf(game).title} / ${room}`),
+      el("small", { className: "muted" }, detail, !published && " · not published"),
+      el("time", {}, showTime(durationMs)),
+    ),
+  );
+}

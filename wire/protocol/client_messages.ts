@@ -1,0 +1,103 @@
+/**
+ * The text frames that a client sends, and the checks that they pass before anything reads them.
+ *
+ * @module
+ */
+import { Refusal } from "./connection.ts";
+import { show } from "../errors.ts";
+import { isRecord, type Json, type JsonObject } from "../json.ts";
+import { type Format, PROTOCOL } from "./sim_events.ts";
+
+/** How deep a client's JSON may nest, unless the server says otherwise. */
+export const MESSAGE_DEPTH_MAX = 16;
+
+/** Asks for a sign of life. */
+export const PING = '{"type":"ping"}';
+/** Gives up a seat. */
+export const LEAVE = '{"type":"leave"}';
+
+/** A client's text frame, parsed but not yet understood. */
+export interface ClientMessage extends JsonObject {
+  readonly type: string;
+}
+
+/** A `join` message, checked and with its defaults filled in. */
+export interface JoinRequest {
+  readonly role: "create" | "join" | "watch" | "auto";
+  readonly format: Format;
+  readonly host: "server" | "player";
+  readonly variation: number;
+  readonly private: boolean;
+  /** Whether the client could take over a player-hosted room. */
+  readonly canHost: boolean;
+  /** Whether a compact client can do without `hello.entities`. */
+  readonly brief: boolean;
+  readonly options?: JsonObject;
+  readonly name?: string;
+  readonly auth?: Json;
+  readonly token?: string;
+  /** The fingerprint of the client's schema, if it has one. */
+  readonly schema?: string;
+}
+
+/** Parses a peer's JSON. Nesting is measured first, so that nothing later can overflow a stack. */
+export function parseJson(text: string, depthMax: number = MESSAGE_DEPTH_MAX): unknown {
+  let depth = 0;
+  let quoted = false;
+  for (let i = 0; i < text.length; i++) {
+    const char = text[i];
+    if (char === '"') quoted = !quoted;
+    else if (quoted) i += char === "\\" ? 1 : 0;
+    else if (char === "]" || char === "}") depth--;
+    else if ((char === "[" || char === "{") && ++depth > depthMax) {
+      throw new Refusal(
+        "too_large",
+        `A message may nest at most ${depthMax} levels deep (messageDepth)`,
+      );
+    }
+  }
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Refusal("bad_message", "A text message must be JSON");
+  }
+}
+
+/** Parses a text frame. Throws a {@link Refusal} unless it is an object with a `type`. */
+export function parseMessage(text: string, depthMax?: number): ClientMessage {
+  const message = parseJson(text, depthMax);
+  if (isRecord(message) && typeof message.type === "string") return message as ClientMessage;
+  throw new Refusal("bad_message", 'A text message must be a JSON object with a "type"');
+}
+
+/** Checks the fields of a `join` message. Throws a {@link Refusal} that names a wrong one. */
+export function readJoin(message: JsonObject): JoinRequest {
+  const read = <T>(key: string, wanted: string, ok: (value: unknown) => boolean): T | undefined => {
+    const value = message[key] ?? undefined;
+    if (value === undefined || ok(value)) return value as T | undefined;
+    // A token must not come back in a message that may be logged.
+    const got = key === "token" ? "" : `, but is ${show(value)}`;
+    throw new Refusal("bad_message", `join.${key} must be ${wanted}${got}`);
+  };
+  const choice = <const T>(key: string, ...choices: T[]): T =>
+    read<T>(key, choices.map(show).join(" or "), (it) => choices.includes(it as T)) ?? choices[0];
+  const text = (key: string): string | undefined =>
+    read(key, "text", (it) => typeof it === "string");
+  const isVariation = (it: unknown): boolean => typeof it === "number" && it === (it & 0xffff);
+
+  choice("protocol", PROTOCOL);
+  return {
+    role: choice("role", "auto", "create", "join", "watch"),
+    format: choice("format", "plain", "compact"),
+    host: choice("host", "server", "player"),
+    private: choice("private", false, true),
+    canHost: choice("canHost", false, true),
+    brief: choice("brief", false, true),
+    variation: read<number>("variation", "a whole number from 0 to 65535", isVariation) ?? 0,
+    options: read("options", "an object", isRecord),
+    name: text("name"),
+    auth: message.auth,
+    token: text("token"),
+    schema: text("schema"),
+  };
+}

@@ -1,0 +1,130 @@
+/**
+ * An owner's unrounded fields, in the trailer of a compact snapshot. Prediction starts from these,
+ * so they must be the server's very bits, yet a body on a straight line should not pay 24 bytes for
+ * that. Each number is guessed as `last + (last - before)`, which is usually exact.
+ *
+ * ```text
+ * entity: 0 if every field is as guessed; otherwise 1, then each field
+ * number: 0 the guess | 10 the last value | 110 its code, where rounding loses nothing
+ *         111 its XOR with the guess: 1 bit (the high word differs), 5 bits (the top word's length
+ *             less one), the top word, then the low word if that was the high one
+ * box:    0 unchanged | 1, then four f64 for a quaternion, or JSON text for anything else
+ * ```
+ *
+ * @module
+ */
+import { type BitReader, type BitWriter, malformed } from "../bits.ts";
+import type { Quat } from "../schema/fields.ts";
+import { sameJson } from "../json.ts";
+import type { Column, KindLayout } from "../schema/layout.ts";
+import type { Row } from "../schema/row.ts";
+import type { Scalar } from "../schema/scalar.ts";
+
+const floats = new Float64Array(2);
+const words = new Int32Array(floats.buffer);
+
+/** What both sides remember of one owned entity, indexed by slot. */
+export class OwnFields {
+  /** The last cells, and after them the cells before those. */
+  readonly cells: number[];
+  readonly boxes: unknown[];
+  readonly #width: number;
+  readonly #columns: readonly Column[];
+  readonly #reckon: boolean;
+
+  /** `reckon` is false in a turn-based room, where the guess is just the last value. */
+  constructor(kind: KindLayout, reckon: boolean) {
+    this.#reckon = reckon;
+    this.#columns = kind.exactColumns;
+    this.#width = kind.width;
+    // Not a typed array, whose contents would be a second place in memory to wait for.
+    this.cells = Array.from({ length: 2 * kind.width }, () => NaN).fill(0);
+    this.boxes = [...kind.initialBoxes];
+  }
+
+  /** Says whether anything was other than guessed. */
+  write(out: BitWriter, row: Row): boolean {
+    let surprising = false;
+    for (const { scalar, slot } of this.#columns) {
+      surprising ||= scalar
+        ? !Object.is(row.cells[row.base + slot], this.#guess(slot))
+        : !sameJson(this.boxes[slot], row.boxes[slot]);
+    }
+    out.flag(surprising);
+    for (const column of this.#columns) {
+      const { scalar, slot } = column;
+      if (scalar) {
+        if (surprising) this.#writeCell(out, scalar, slot, row);
+        this.cells[this.#width + slot] = this.cells[slot];
+        this.cells[slot] = row.cells[row.base + slot];
+        continue;
+      }
+      if (surprising && out.flag(!sameJson(this.boxes[slot], row.boxes[slot]))) {
+        writeBox(out, column, row.boxes[slot]);
+      }
+      this.boxes[slot] = row.boxes[slot];
+    }
+    return surprising;
+  }
+
+  read(from: BitReader): void {
+    const surprising = from.flag();
+    for (const column of this.#columns) {
+      const { scalar, slot } = column;
+      if (scalar) {
+        const cell = surprising ? this.#readCell(from, scalar, slot) : this.#guess(slot);
+        if (!Number.isFinite(cell)) throw malformed("a number that is not finite");
+        this.cells[this.#width + slot] = this.cells[slot];
+        this.cells[slot] = cell;
+      } else if (surprising && from.flag()) this.boxes[slot] = readBox(from, column);
+    }
+  }
+
+  #guess(slot: number): number {
+    const last = this.cells[slot];
+    return this.#reckon ? last + (last - this.cells[this.#width + slot]) : last;
+  }
+
+  #writeCell(out: BitWriter, scalar: Scalar, slot: number, row: Row): void {
+    const cell = floats[0] = row.cells[row.base + slot];
+    floats[1] = this.#guess(slot);
+    const low = words[0] ^ words[2];
+    const high = words[1] ^ words[3];
+    if (!out.flag((low | high) !== 0)) return;
+    if (!out.flag(!Object.is(cell, this.cells[slot]))) return;
+    const code = scalar.toCode(cell);
+    if (!out.flag(!Object.is(scalar.fromCode(code), cell))) return scalar.writeCode(out, code);
+    const top = out.flag(high !== 0) ? high : low;
+    out.bits(31 - Math.clz32(top), 5);
+    out.bits(top, 32 - Math.clz32(top));
+    if (high !== 0) out.bits(low, 32);
+  }
+
+  #readCell(from: BitReader, scalar: Scalar, slot: number): number {
+    if (!from.flag()) return this.#guess(slot);
+    if (!from.flag()) return this.cells[slot];
+    if (!from.flag()) return scalar.fromCode(scalar.readCode(from));
+    floats[0] = this.#guess(slot);
+    const hasHigh = from.flag();
+    words[hasHigh ? 1 : 0] ^= from.bits(from.bits(5) + 1);
+    if (hasHigh) words[0] ^= from.bits(32);
+    return floats[0];
+  }
+}
+
+function writeBox(out: BitWriter, column: Column, value: unknown): void {
+  if (!column.rotation) return out.text(JSON.stringify(value));
+  const { x, y, z, w } = value as Quat;
+  for (const part of [x, y, z, w]) out.float64(part);
+}
+
+function readBox(from: BitReader, { rotation, codec, path }: Column): unknown {
+  const value = rotation
+    ? { x: from.float64(), y: from.float64(), z: from.float64(), w: from.float64() }
+    : from.text();
+  try {
+    return codec.accept(typeof value === "string" ? JSON.parse(value) : value, path);
+  } catch {
+    throw malformed(`a value that does not fit ${path}`);
+  }
+}

@@ -1,0 +1,245 @@
+import { DefinitionError, show, ValueError } from "../errors.ts";
+import { refuseUnknownKeys } from "./codec.ts";
+import {
+  type Fields,
+  type FieldSpec,
+  type FieldSpecs,
+  mapValues,
+  plainSpec,
+  specOf,
+  type Values,
+} from "./fields.ts";
+import { isRecord, type Json } from "../json.ts";
+import { FIRST_GAME_ACTION, Layout, type SharedCode } from "./layout.ts";
+import type { Empty, EntityWith, MoveContext, Schema, Section } from "./schema_types.ts";
+
+/** Carries a type into a schema. Made by {@link shape}. */
+export interface Shape<T> {
+  /** For the compiler only; absent at run time. */
+  readonly "~type": T;
+}
+
+/** Names the type of some JSON, as in `view: shape<{ score: number }>()`. It checks nothing. */
+export function shape<T>(): Shape<T> {
+  return {} as Shape<T>;
+}
+
+/** What {@link defineSchema} takes. */
+export interface SchemaDefinition<
+  E extends Section,
+  I extends Fields,
+  A extends Section,
+  V extends Section,
+  T extends Section,
+  C extends Section,
+  O extends Fields,
+  View,
+  Level,
+  PlayerData,
+> {
+  /** The game's name in URLs: 1 to 64 letters, digits, `_` or `-`. */
+  name: string;
+  /** Ticks a second, from 1 to 240, or 0 for a turn-based game. */
+  tickRate: number;
+  /** Viewers get one broadcast in this many ticks. 1 by default. */
+  sendEvery?: number;
+  /** The fields of each kind of entity. */
+  entities?: E;
+  /** What a player holds down: a complete value that stands until it is replaced. */
+  input?: I;
+  /** What a player does once, and the fields of each. */
+  actions?: A;
+  /** Actions that are passed on, once accepted, to the viewers who may see them. */
+  replicated?: readonly NoInfer<keyof A & string>[];
+  /** What the game tells viewers and the server, and the fields of each. */
+  events?: V;
+  /** What `world.after` can schedule, and the fields of each. */
+  timers?: T;
+  /** What only the server can tell the game, and the fields of each. */
+  commands?: C;
+  /** What a room's creator may choose. Every viewer is told. */
+  options?: O;
+  /** The type of the state as a client gets it. */
+  view?: Shape<View>;
+  /** The type of `player.data`, which the server's `authenticate` hook returns. */
+  playerData?: Shape<PlayerData>;
+  /** Builds the fixed scenery, on both sides. It is never sent or stored, so never change it. */
+  level?: (seed: number, options: NoInfer<Readonly<Values<O>>>) => Level;
+  /** Moves an owned entity by one tick. The server runs it, and so does the owner, to predict. */
+  // A `NoInfer` around the whole of this would settle `Level` before an inline `level` is read.
+  move?: {
+    [K in keyof E & string]?: (
+      body: NoInfer<EntityWith<E, K, "public" | "owner">>,
+      input: NoInfer<Readonly<Values<I>>>,
+      context: NoInfer<MoveContext<E, V, Level, Readonly<Values<O>>>>,
+    ) => void;
+  };
+}
+
+/** What game names and room ids look like. */
+export const ID_PATTERN = /^[A-Za-z0-9_-]{1,64}$/;
+
+const KEYS = ("name tickRate sendEvery entities input actions replicated events timers commands " +
+  "options view playerData level move").split(" ");
+const NAME_PATTERN = /^[A-Za-z][A-Za-z0-9_]{0,63}$/;
+const RESERVED_FIELDS = ["id", "kind", "owner", "index", "teleported", "toJSON"];
+const SECTION_SIZE_MAX = 256 - FIRST_GAME_ACTION;
+
+/**
+ * Defines the part of a game that server and clients share.
+ *
+ * ```ts
+ * import { defineSchema, t } from "tickwire";
+ *
+ * export const tag = defineSchema({
+ *   name: "tag",
+ *   tickRate: 30,
+ *   entities: { runner: { ...t.position(), it: t.bool() } },
+ *   input: { moveX: t.axis() },
+ *   move: {
+ *     runner(body, input, { dt }) {
+ *       body.x += input.moveX * 6 * dt;
+ *     },
+ *   },
+ * });
+ * ```
+ */
+export function defineSchema<
+  E extends Section = Empty,
+  I extends Fields = Empty,
+  A extends Section = Empty,
+  V extends Section = Empty,
+  T extends Section = Empty,
+  C extends Section = Empty,
+  O extends Fields = Empty,
+  View = Empty,
+  Level = undefined,
+  PlayerData = Json,
+>(definition: SchemaDefinition<E, I, A, V, T, C, O, View, Level, PlayerData>): Schema<{
+  entities: E;
+  input: I;
+  actions: A;
+  events: V;
+  timers: T;
+  commands: C;
+  options: O;
+  view: View;
+  level: Level;
+  playerData: PlayerData;
+}> {
+  const layout = defining(`schema ${show(definition?.name)}`, () => compile(definition));
+  return Object.freeze({
+    name: layout.name,
+    tickRate: layout.tickRate,
+    "~layout": layout,
+  }) as never;
+}
+
+/** Runs the checks of a definition, and says in any complaint what was being defined. */
+export function defining<T>(what: string, check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    if (!(error instanceof DefinitionError || error instanceof ValueError)) throw error;
+    throw new DefinitionError(`Cannot define ${what}: ${error.message}`);
+  }
+}
+
+/** Complains, for {@link defining}, that `path` is not what it must be. */
+export function expect(ok: boolean, path: string, wanted: string, value: unknown): asserts ok {
+  if (!ok) throw new DefinitionError(`${path} must be ${wanted}, but is ${show(value)}`);
+}
+
+/** Checks a number that may be left out. */
+export function expectWhole(value: unknown, path: string, min: number, max: number): void {
+  const ok = value === undefined ||
+    (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max);
+  expect(ok, path, `a whole number from ${min} to ${max}`, value);
+}
+
+/** Checks a schema's `tickRate` and `sendEvery`. */
+export function expectRates(tickRate: unknown, sendEvery: unknown): void {
+  expectWhole(tickRate ?? null, "tickRate", 0, 240);
+  expectWhole(sendEvery ?? null, "sendEvery", 1, Math.max(1, tickRate as number));
+}
+
+/** Checks game code that may be left out. */
+export function expectFunction(value: unknown, path: string): void {
+  if (value === undefined) return;
+  expect(typeof value === "function", path, "a function", value);
+  if (value.constructor.name === "AsyncFunction") {
+    throw new DefinitionError(`${path} must not be async: nothing may wait inside a tick`);
+  }
+}
+
+function compile(definition: unknown): Layout {
+  expect(isRecord(definition), "the definition", "an object", definition);
+  refuseUnknownKeys(definition, KEYS, "a schema");
+  const { name, tickRate, sendEvery = 1, replicated = [], move = {}, level } = definition;
+  const named = typeof name === "string" && ID_PATTERN.test(name);
+  expect(named, "name", "1 to 64 letters, digits, _ or -", name);
+  expectRates(tickRate, sendEvery);
+  expectFunction(level, "level");
+
+  const section = (key: string): Record<string, FieldSpecs> =>
+    byName(definition[key], key, (fields, path) => byName(fields, path, plainSpec));
+  const entities = byName(definition.entities, "entities", entitySpecs);
+  const actions = section("actions");
+  expect(isRecord(move), "move", "an object with a function for each kind", move);
+  refuseUnknownKeys(move, Object.keys(entities), "entities, which move refers to,");
+  for (const kind in move) expectFunction(move[kind], `move.${kind}`);
+  if (tickRate === 0 && (definition.input || definition.move)) {
+    throw new DefinitionError("a turn-based game has no input or move; use actions");
+  }
+  expect(Array.isArray(replicated), "replicated", "a list of actions", replicated);
+  for (const action of replicated) {
+    expect(Object.hasOwn(actions, action), "each of replicated", "an action's name", action);
+  }
+
+  let nextType = FIRST_GAME_ACTION;
+  return new Layout({
+    name,
+    tickRate: tickRate as number,
+    sendEvery: sendEvery as number,
+    entities,
+    predicted: Object.keys(move).filter((kind) => move[kind]),
+    input: byName(definition.input, "input", plainSpec),
+    actions: mapValues(actions, (fields, action) => ({
+      type: nextType++,
+      fields,
+      replicated: replicated.includes(action),
+    })),
+    events: section("events"),
+    options: byName(definition.options, "options", plainSpec),
+  }, { move, level, timers: section("timers"), commands: section("commands") } as SharedCode);
+}
+
+function byName<T>(
+  record: unknown = {},
+  path: string,
+  convert: (value: unknown, path: string) => T,
+): Record<string, T> {
+  expect(isRecord(record), path, "an object", record);
+  const size = Object.keys(record).length;
+  expect(size <= SECTION_SIZE_MAX, `the size of ${path}`, `at most ${SECTION_SIZE_MAX}`, size);
+  return mapValues(record, (value, name) => {
+    const ok = NAME_PATTERN.test(name) && !(name in Object.prototype);
+    expect(ok, `a name in ${path}`, "an identifier that objects do not already have", name);
+    return convert(value, `${path}.${name}`);
+  });
+}
+
+function entitySpecs(fields: unknown, path: string): Record<string, FieldSpec> {
+  const specs = byName(fields, path, specOf);
+  const placed = Object.values(specs).some((spec) => spec.type === "position");
+  for (const name of new Set([...Object.keys(specs), ...(placed ? "xyz" : "")])) {
+    if (RESERVED_FIELDS.includes(name)) {
+      throw new DefinitionError(`${path}.${name} is reserved; choose another name`);
+    }
+    const axis = name === "x" || name === "y" || name === "z";
+    if (axis !== (specs[name]?.type === "position") || (axis && specs[name].visibility)) {
+      throw new DefinitionError(`${path} must get x, y and z, unchanged, from ...t.position()`);
+    }
+  }
+  return specs;
+}
