@@ -1,5 +1,5 @@
 import type { Clock } from "tickwire/client";
-import { Alarm, Scheduler } from "../server/rooms/scheduler.ts";
+import { ScheduledTask, Scheduler } from "../server/rooms/scheduler.ts";
 import { systemClock } from "../server/base/time.ts";
 
 const scheduler = new Scheduler(systemClock);
@@ -11,7 +11,7 @@ const scheduler = new Scheduler(systemClock);
 export const clock: Clock = {
   now: systemClock.now,
   after(delayMs, callback) {
-    const alarm = new Alarm(callback);
+    const alarm = new ScheduledTask(callback);
     // The scheduler may ring a millisecond early, which `setTimeout` in a browser does not.
     scheduler.set(alarm, systemClock.now() + delayMs + 1);
     return () => scheduler.set(alarm, Infinity);

@@ -15,7 +15,7 @@ const OUTPUT_KEPT = 4000;
 type Commands = Record<string, (argument: never) => unknown>;
 
 /** In a child: answers commands, and exits with the benchmark, however that ends. */
-export function obey(commands: Commands): void {
+export function handle(commands: Commands): void {
   createInterface({ input: process.stdin })
     .on("close", () => process.exit())
     .on("line", async (line) => {
@@ -24,7 +24,7 @@ export function obey(commands: Commands): void {
     });
 }
 
-/** A Deno process that {@link obey}s, one command at a time. */
+/** A Deno process that {@link handle}s, one command at a time. */
 export class Child<C extends Commands> implements AsyncDisposable {
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #lines: AsyncIterator<string>;

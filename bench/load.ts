@@ -5,7 +5,7 @@
  */
 import type { Bodies, View } from "./agreement.ts";
 import { sleep } from "./clock.ts";
-import { obey } from "./control.ts";
+import { handle } from "./control.ts";
 import type { Client, Driver, Traffic } from "./driver.ts";
 import { createWalker, walk } from "./simulation.ts";
 import { givenWorkload } from "./workloads.ts";
@@ -92,4 +92,4 @@ const commands = {
 };
 
 export type LoadCommands = typeof commands;
-obey(commands);
+handle(commands);

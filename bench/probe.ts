@@ -6,7 +6,7 @@
 import process from "node:process";
 import { getHeapStatistics } from "node:v8";
 import type { Bodies, Truth } from "./agreement.ts";
-import { obey } from "./control.ts";
+import { handle } from "./control.ts";
 import { quantile } from "./report/statistics.ts";
 
 let ticks = 0;
@@ -80,4 +80,4 @@ const commands = {
 };
 
 export type ProbeCommands = typeof commands;
-obey(commands);
+handle(commands);

@@ -22,7 +22,7 @@ import { DEFAULT_DATA, storePath } from "../server/store/sqlite/open_store.ts";
 import { SqliteStore } from "../server/store/sqlite/sqlite_store.ts";
 import type { Store } from "../server/store/store.ts";
 import { systemClock } from "../server/base/time.ts";
-import { Library, type Opened } from "../server/replay/repository.ts";
+import { type OpenRecording, RecordingRepository } from "../server/replay/repository.ts";
 
 const HELP = `Usage: deno task recordings COMMAND [flags] [game.ts ...]
 
@@ -76,12 +76,18 @@ export async function runRecordings(
       openToRead(dataFolder(flags.data || Deno.env.get("TICKWIRE_DATA") || undefined));
     try {
       const log = createLogger();
-      const library = new Library({ store, games, run: complete, clock: systemClock, log });
-      if (verb === "list") return await list(library, flags.json ?? false);
-      const opened = await library.open(target, true);
+      const repository = new RecordingRepository({
+        store,
+        games,
+        run: complete,
+        clock: systemClock,
+        log,
+      });
+      if (verb === "list") return await list(repository, flags.json ?? false);
+      const opened = await repository.open(target, true);
       noteParts(opened);
       if (verb === "verify") return check(games, opened.recording);
-      return await exportFile(library, opened, target, flags.out);
+      return await exportFile(repository, opened, target, flags.out);
     } finally {
       await store.close();
     }
@@ -129,8 +135,8 @@ function openToRead(folder: string): SqliteStore {
   }
 }
 
-async function list(library: Library, asJson: boolean): Promise<number> {
-  const recordings = await library.list(true, LISTED_MAX);
+async function list(repository: RecordingRepository, asJson: boolean): Promise<number> {
+  const recordings = await repository.list(true, LISTED_MAX);
   const rows = [
     ["ID", "GAME", "ROOM", "ROOM IS", "ROOM MADE (UTC)", "LENGTH", "TICKS", "PUBLISHED"],
     ...recordings.map((it) => [
@@ -151,7 +157,7 @@ async function list(library: Library, asJson: boolean): Promise<number> {
   return 0;
 }
 
-function noteParts({ room: { instance }, parts }: Opened): void {
+function noteParts({ room: { instance }, parts }: OpenRecording): void {
   if (parts === 1) return;
   console.error(
     `The room's history is in ${parts} parts, as its code changed or its disk failed. ` +
@@ -160,15 +166,15 @@ function noteParts({ room: { instance }, parts }: Opened): void {
 }
 
 async function exportFile(
-  library: Library,
-  opened: Opened,
+  repository: RecordingRepository,
+  opened: OpenRecording,
   id: string,
   out: string | undefined,
 ): Promise<number> {
   const { game, recording } = opened;
   const name = out ?? `${game.schema.name}-${id}${RECORDING_EXTENSION}`;
   const path = fromShell(name);
-  const { bytes, finding } = await library.file(opened, true);
+  const { bytes, finding } = await repository.file(opened, true);
   // It holds the match's secrets, as the store does.
   await Deno.writeFile(path, bytes, { mode: 0o600, createNew: !out }).catch((error) => {
     const exists = error instanceof Deno.errors.AlreadyExists;

@@ -1,4 +1,4 @@
-import { openSqliteBackend } from "../server/store/sqlite/open_cluster_store.ts";
+import { openClusterStore } from "../server/store/sqlite/open_cluster_store.ts";
 import { createLogger, type Logger } from "../server/base/log.ts";
 import { withReload } from "../server/page/reload.ts";
 import { runRecordings } from "./recordings.ts";
@@ -48,7 +48,7 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
     let handsOver = !worker;
     await using server = await serveOn({
       wrapHttp: devChild ? withReload : undefined,
-      backend: worker && !settings.nats ? await openSqliteBackend(data, log) : undefined,
+      backend: worker && !settings.nats ? await openClusterStore(data, log) : undefined,
       // Ctrl-C and a supervisor's end stop every worker, so there is nobody to hand rooms to.
       handsOver: () => handsOver,
     }, options);

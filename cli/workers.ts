@@ -40,7 +40,7 @@ export function publicUrlOf(pattern: string, number: number, port: number): stri
 
 /** Runs until `stop`, and gives the exit code: a worker's own, if it could not start. */
 export async function runWorkers(plan: WorkersPlan): Promise<number> {
-  const workers = Array.from({ length: plan.count }, (_, at) => new Worker(at + 1, plan));
+  const workers = Array.from({ length: plan.count }, (_, at) => new WorkerSlot(at + 1, plan));
   const [first, ...rest] = workers;
   async function start(): Promise<number | undefined> {
     // One goes ahead, so that a game that cannot load says so once, and only one makes the store.
@@ -68,7 +68,7 @@ export async function runWorkers(plan: WorkersPlan): Promise<number> {
 }
 
 /** One place among the workers, which a series of processes fill. */
-class Worker {
+class WorkerSlot {
   url = "";
   transport = "";
   readonly #plan: WorkersPlan;

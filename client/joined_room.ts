@@ -1,18 +1,18 @@
-import type { Request } from "../wire/protocol/action_codecs.ts";
+import type { ClientRequest } from "../wire/protocol/action_codecs.ts";
 import type { Clock } from "../wire/clock.ts";
 import type { Data } from "../wire/schema/codec.ts";
 import { ValueError, WireError } from "../wire/errors.ts";
 import type { Layout } from "../wire/schema/layout.ts";
 import type { Schema } from "../wire/schema/schema_types.ts";
 import type { HelloEvent, SimEvent } from "../wire/protocol/sim_events.ts";
-import type { Batch, BatchReader } from "./mirror/broadcast.ts";
+import type { Broadcast, BroadcastReader } from "./mirror/broadcast.ts";
 import { CompactReader } from "./mirror/compact_reader.ts";
-import { Controls } from "./netcode/input_sampler.ts";
-import { Echoes } from "./netcode/predicted_events.ts";
+import { InputSampler } from "./netcode/input_sampler.ts";
+import { PredictedEvents } from "./netcode/predicted_events.ts";
 import type { EntitySet } from "./mirror/entity_set.ts";
 import { Mirror } from "./mirror/mirror.ts";
 import { Netcode } from "./netcode/netcode.ts";
-import { Outbox } from "./connection/send_queue.ts";
+import { SendQueue } from "./connection/send_queue.ts";
 import { PlainReader } from "./mirror/plain_reader.ts";
 import type { ActionResult, ConnectOptions, Notice } from "./session_types.ts";
 import { TimeSync } from "./netcode/time_sync.ts";
@@ -22,7 +22,7 @@ const TOLERANCE = 0.001;
 const AWAITED_MAX = 128;
 
 /** What a presence needs of its session. */
-export interface PresenceListener {
+export interface JoinedRoomListener {
   send(data: string | Uint8Array): void;
   tell(notice: Notice): void;
   /** The mirror is whole, after a `hello`. */
@@ -30,22 +30,22 @@ export interface PresenceListener {
 }
 
 /** A client's place in one room: what it knows, what it holds down, and what it is waiting for. */
-export class Presence {
+export class JoinedRoom {
   readonly mirror = new Mirror();
   readonly sync: TimeSync;
   readonly counts = { reconciles: 0, replayedFrames: 0, resyncs: -1 };
   hello!: HelloEvent;
   level: unknown;
-  readonly #controls: Controls;
-  readonly #echoes: Echoes;
+  readonly #sampler: InputSampler;
+  readonly #predictedEvents: PredictedEvents;
   readonly #options: ConnectOptions;
   readonly #clock: Clock;
-  readonly #listener: PresenceListener;
+  readonly #listener: JoinedRoomListener;
   readonly #awaited = new Map<number | string, (result: ActionResult) => void>();
   /** Absent while the socket is down. */
-  #outbox: Outbox | undefined;
+  #queue: SendQueue | undefined;
   /** Absent from an unreadable message until the next `hello`. */
-  #reader: BatchReader | undefined;
+  #reader: BroadcastReader | undefined;
   #netcode: Netcode | undefined;
   #handshakeMs: number | undefined;
   #lastActionId = 0;
@@ -58,18 +58,18 @@ export class Presence {
     readonly layout: Layout,
     options: ConnectOptions,
     clock: Clock,
-    listener: PresenceListener,
+    listener: JoinedRoomListener,
   ) {
     this.sync = new TimeSync(layout);
-    this.#controls = new Controls(layout);
-    this.#echoes = new Echoes(layout.tickMs);
+    this.#sampler = new InputSampler(layout);
+    this.#predictedEvents = new PredictedEvents(layout.tickMs);
     this.#options = options;
     this.#clock = clock;
     this.#listener = listener;
   }
 
   /** Starts afresh. The mirror stays as it was until the new one is whole. */
-  greet(hello: HelloEvent, handshakeMs: number | undefined): void {
+  start(hello: HelloEvent, handshakeMs: number | undefined): void {
     const { layout } = this;
     const { format = "compact" } = this.#options;
     const { levelSeed, options } = hello.room;
@@ -77,17 +77,17 @@ export class Presence {
     // The entities are the bulk of it, and are not needed again.
     this.hello = { ...hello, entities: [] };
     this.#handshakeMs = handshakeMs;
-    this.#outbox ??= new Outbox(layout, format, (data) => this.#listener.send(data));
-    this.#outbox.awaitingHello = false;
+    this.#queue ??= new SendQueue(layout, format, (data) => this.#listener.send(data));
+    this.#queue.awaitingHello = false;
     this.#ticking = false;
     this.#reader = format === "plain" ? new PlainReader(layout) : new CompactReader(layout);
     this.receive(hello);
   }
 
   receive(message: SimEvent | Uint8Array): void {
-    let batch;
+    let broadcast;
     try {
-      batch = this.#reader?.read(message);
+      broadcast = this.#reader?.read(message);
     } catch (error) {
       if (!(error instanceof WireError || error instanceof ValueError)) throw error;
       this.#listener.tell({ type: "warning", code: "bad_message", message: error.message });
@@ -96,12 +96,12 @@ export class Presence {
       this.#abandonActions();
       this.#resynchronise();
     }
-    if (batch) this.#adopt(batch);
+    if (broadcast) this.#adopt(broadcast);
   }
 
   /** The socket is gone: stop ticking, and give up on answers that were on their way. */
   suspend(): void {
-    this.#outbox = this.#reader = undefined;
+    this.#queue = this.#reader = undefined;
     this.#cancelTimer?.();
     this.#cancelTimer = undefined;
     this.#ticking = false;
@@ -110,11 +110,11 @@ export class Presence {
 
   /** Sends at once what is waiting for the next tick. */
   flush(): void {
-    this.#outbox?.flush(this.layout.tickRate > 0 ? this.mirror.tick : 0);
+    this.#queue?.flush(this.layout.tickRate > 0 ? this.mirror.tick : 0);
   }
 
   setInput(given: unknown): void {
-    this.#controls.set(given);
+    this.#sampler.set(given);
     this.#netcode?.noteAim(this.#clock.now());
   }
 
@@ -125,7 +125,7 @@ export class Presence {
     const id = ++this.#lastActionId;
     if (this.#awaited.size < AWAITED_MAX && this.#request({ type: "action", action, data, id })) {
       this.#awaited.set(id, resolve);
-    } else resolve({ ok: false, code: this.#outbox ? "rate_limited" : "disconnected" });
+    } else resolve({ ok: false, code: this.#queue ? "rate_limited" : "disconnected" });
   }
 
   sample(): EntitySet {
@@ -133,37 +133,37 @@ export class Presence {
     return this.#netcode?.draw(this.#clock.now()) ?? this.mirror.set;
   }
 
-  #adopt(batch: Batch): void {
+  #adopt(broadcast: Broadcast): void {
     const { layout, mirror, sync } = this;
     const nowMs = this.#clock.now();
-    const update = mirror.apply(batch, this.hello.state, this.hello.you?.player ?? null);
-    if (batch.full) {
+    const update = mirror.apply(broadcast, this.hello.state, this.hello.you?.player ?? null);
+    if (broadcast.full) {
       this.counts.resyncs++;
       sync.restart(this.#handshakeMs);
-      if (this.#handshakeMs !== undefined && this.#netcode) this.#controls.forgetPresses();
+      if (this.#handshakeMs !== undefined && this.#netcode) this.#sampler.forgetPresses();
       this.#ticking = true;
       if (layout.tickRate > 0) this.#netcode = this.#startNetcode();
     }
-    sync.noteBroadcast(batch.timeMs, nowMs);
-    if (batch.timing) sync.noteTiming(batch.timing, nowMs);
-    const verdict = batch.full ? undefined : this.#netcode?.receive(batch);
-    this.#echoes.expire(batch.tick);
-    if (verdict === "too_old") this.#resynchronise();
+    sync.noteBroadcast(broadcast.timeMs, nowMs);
+    if (broadcast.timing) sync.noteTiming(broadcast.timing, nowMs);
+    const result = broadcast.full ? undefined : this.#netcode?.receive(broadcast);
+    this.#predictedEvents.expire(broadcast.tick);
+    if (result === "too_old") this.#resynchronise();
     // A hidden tab's timers all but stop, while its messages keep coming.
     this.#pump();
 
-    if (batch.full) this.#listener.ready();
+    if (broadcast.full) this.#listener.ready();
     this.#listener.tell(update);
-    if (typeof verdict === "object") {
+    if (typeof result === "object") {
       this.counts.reconciles++;
-      this.counts.replayedFrames += verdict.replayed;
+      this.counts.replayedFrames += result.replayed;
       this.#listener.tell({
         type: "reconciled",
-        tick: batch.tick,
-        replayedFrames: verdict.replayed,
+        tick: broadcast.tick,
+        replayedFrames: result.replayed,
       });
     }
-    for (const message of batch.messages) this.#announce(message);
+    for (const message of broadcast.messages) this.#announce(message);
   }
 
   #startNetcode(): Netcode {
@@ -176,18 +176,28 @@ export class Presence {
       const message = `move.${kind} threw while predicting: ${(error as Error)?.stack ?? error}`;
       this.#listener.tell({ type: "warning", code: "move_failed", message });
     };
-    const echoes = this.#echoes;
-    echoes.rewind();
+    const predictedEvents = this.#predictedEvents;
+    predictedEvents.rewind();
     const predict = predicts
-      ? { player: you.player, level, options: room.options, tolerance, echoes, emit, fault }
+      ? {
+        player: you.player,
+        level,
+        options: room.options,
+        tolerance,
+        predictedEvents,
+        emit,
+        fault,
+      }
       : undefined;
-    return new Netcode(layout, this.mirror, this.sync, this.#outbox!, predict);
+    return new Netcode(layout, this.mirror, this.sync, this.#queue!, predict);
   }
 
   #announce(message: SimEvent): void {
     if (message.type === "game_event") {
       const { name, data, tick } = message;
-      if (!this.#echoes.confirm(message)) this.#listener.tell({ type: "event", name, data, tick });
+      if (!this.#predictedEvents.confirm(message)) {
+        this.#listener.tell({ type: "event", name, data, tick });
+      }
     } else if (message.type === "action") this.#listener.tell(message);
     else if (message.type === "error") {
       this.#listener.tell({ type: "warning", code: message.code, message: message.message });
@@ -204,8 +214,8 @@ export class Presence {
     if (!this.#netcode || !this.#ticking || this.#pumping) return;
     this.#pumping = true;
     try {
-      const delayMs = this.#netcode.pump(this.#controls, this.#clock.now());
-      if (!this.#outbox) return;
+      const delayMs = this.#netcode.pump(this.#sampler, this.#clock.now());
+      if (!this.#queue) return;
       this.#cancelTimer ??= this.#clock.after(delayMs, () => {
         this.#cancelTimer = undefined;
         this.#pump();
@@ -222,14 +232,14 @@ export class Presence {
 
   /** Asks for a `hello`. Input keeps flowing meanwhile, so a key that is let go is let go. */
   #resynchronise(): void {
-    if (!this.#outbox || this.#outbox.awaitingHello) return;
-    this.#outbox.awaitingHello = true;
-    this.#outbox.push({ type: "resync" });
+    if (!this.#queue || this.#queue.awaitingHello) return;
+    this.#queue.awaitingHello = true;
+    this.#queue.push({ type: "resync" });
     this.flush();
   }
 
-  #request(request: Request): boolean {
-    const queued = this.#outbox?.push(request) ?? false;
+  #request(request: ClientRequest): boolean {
+    const queued = this.#queue?.push(request) ?? false;
     if (this.layout.tickRate === 0) this.flush();
     return queued;
   }

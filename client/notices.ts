@@ -3,11 +3,11 @@ import type { Notice } from "./session_types.ts";
 /** Notices that one `for await` may fall behind by. Past it they give way to one full update. */
 const NOTICE_QUEUE_MAX = 1024;
 
-type Listener = (notice: Notice) => void;
+type NoticeListener = (notice: Notice) => void;
 
 /** Hands a session's notices to its listeners and iterators. */
 export class Notices {
-  readonly #listeners = new Set<Listener>();
+  readonly #listeners = new Set<NoticeListener>();
   readonly #snapshot: () => Notice;
   readonly #waiting: Notice[] = [];
   /**
@@ -23,7 +23,7 @@ export class Notices {
     this.#snapshot = snapshot;
   }
 
-  listen(listener: Listener): () => void {
+  listen(listener: NoticeListener): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }

@@ -16,11 +16,11 @@ import type {
 import type { HelloEvent, RoomInfo, SimEvent, WatchReason } from "../wire/protocol/sim_events.ts";
 import { SessionError } from "./errors.ts";
 import { checkHello } from "./connection/hello.ts";
-import { Link } from "./connection/reconnecting_socket.ts";
+import { ReconnectingSocket } from "./connection/reconnecting_socket.ts";
 import { Notices } from "./notices.ts";
 import { systemClock, webSocketDial } from "./platform.ts";
-import { Presence } from "./joined_room.ts";
-import { Route } from "./connection/room_locator.ts";
+import { JoinedRoom } from "./joined_room.ts";
+import { RoomLocator } from "./connection/room_locator.ts";
 import type {
   ActionResult,
   Bounds,
@@ -55,12 +55,12 @@ export let startSession: <S extends Schema>(
  * ```
  */
 export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
-  readonly #link: Link;
-  readonly #route: Route;
-  readonly #notices = new Notices(() => this.#presence.mirror.snapshot());
-  readonly #makePresence: (layout: Layout) => Presence;
+  readonly #link: ReconnectingSocket;
+  readonly #locator: RoomLocator;
+  readonly #notices = new Notices(() => this.#joined.mirror.snapshot());
+  readonly #makeJoined: (layout: Layout) => JoinedRoom;
   readonly #layout: Layout | undefined;
-  #presence!: Presence;
+  #joined!: JoinedRoom;
   #settled: Settled | undefined;
   #status: SessionStatus = "reconnecting";
   /** The room's time, less the local time, as of the last broadcast that moved it. */
@@ -101,13 +101,13 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     this.#layout = typeof schema === "string" ? undefined : schema["~layout"];
     this.#settled = settled;
     this.#clock = clock;
-    this.#route = new Route(
+    this.#locator = new RoomLocator(
       this.#layout?.name ?? String(schema),
       this.#layout?.fingerprint,
       options,
     );
-    this.#makePresence = (layout) =>
-      new Presence(layout, options, clock, {
+    this.#makeJoined = (layout) =>
+      new JoinedRoom(layout, options, clock, {
         send: (data) => this.#link.send(data),
         tell: (notice) => {
           if (notice.type === "update") this.#noteTime(notice.full);
@@ -119,11 +119,11 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
           this.#settle();
         },
       });
-    this.#link = new Link(this.#route, dial, clock, reconnectMs, {
-      hello: (hello, handshakeMs) => this.#greet(hello, handshakeMs),
+    this.#link = new ReconnectingSocket(this.#locator, dial, clock, reconnectMs, {
+      hello: (hello, handshakeMs) => this.#start(hello, handshakeMs),
       message: (message) => this.#receive(message),
       dropped: (reason) => {
-        this.#presence.suspend();
+        this.#joined.suspend();
         this.#setStatus("reconnecting", reason);
       },
       ended: (reason, result) => this.#end(reason, result),
@@ -133,22 +133,22 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
 
   /** The player's id, or `null` for a spectator. */
   get player(): number | null {
-    return this.#presence.hello.you?.player ?? null;
+    return this.#joined.hello.you?.player ?? null;
   }
 
   /** The name that the server gave the player. */
   get name(): string | undefined {
-    return this.#presence.hello.you?.name;
+    return this.#joined.hello.you?.name;
   }
 
   /** Resumes this seat from anywhere, so keep it as secret as a password. */
   get token(): string | undefined {
-    return this.#presence.hello.you?.token;
+    return this.#joined.hello.you?.token;
   }
 
   /** Why a spectator has no seat. */
   get why(): WatchReason | undefined {
-    return this.#presence.hello.why;
+    return this.#joined.hello.why;
   }
 
   /** Whether this player's own program runs the room. */
@@ -158,7 +158,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
 
   /** The room, and what its creator chose. */
   get room(): RoomInfo {
-    return this.#presence.hello.room;
+    return this.#joined.hello.room;
   }
 
   /** The variation that the room's creator chose. */
@@ -168,12 +168,12 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
 
   /** The game's schema as the server describes it. */
   get schema(): SchemaDescription {
-    return this.#presence.layout.description;
+    return this.#joined.layout.description;
   }
 
   /** What the schema's `level` built for this room. */
   get level(): S["~types"]["level"] {
-    return this.#presence.level;
+    return this.#joined.level;
   }
 
   /** Whether the session has its link. While it has not, the mirror stays as it last was. */
@@ -183,7 +183,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
 
   /** The tick that the mirror shows. */
   get tick(): number {
-    return this.#presence.mirror.tick;
+    return this.#joined.mirror.tick;
   }
 
   /** About what `world.timeMs` is now, for showing a countdown. */
@@ -193,35 +193,35 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
 
   /** The state as the game's `view` gives it to this viewer. A change makes a new object. */
   get state(): S["~types"]["view"] {
-    return this.#presence.mirror.state;
+    return this.#joined.mirror.state;
   }
 
   /** The mirror: every entity in view, as the server last told of it. To draw, use {@link sample}. */
   get entities(): ReadonlyMap<number, SeenEntity<S>> {
-    return this.#presence.mirror.set.entities as never;
+    return this.#joined.mirror.set.entities as never;
   }
 
   /** The box around the entities in view that have a position, if any do. */
   get bounds(): Bounds | undefined {
-    return this.#presence.mirror.bounds();
+    return this.#joined.mirror.bounds();
   }
 
   /** How the link and prediction are doing. */
   get stats(): SessionStats {
     const { bytesReceived, bytesSent } = this.#link;
-    const { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation } = this.#presence.sync;
+    const { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation } = this.#joined.sync;
     const timing = { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation };
-    return { bytesReceived, bytesSent, ...timing, ...this.#presence.counts };
+    return { bytesReceived, bytesSent, ...timing, ...this.#joined.counts };
   }
 
   /** The mirror's entities of one kind, oldest first. */
   all<K extends Kind<S>>(kind: K): readonly SeenEntity<S, K>[] {
-    return this.#presence.mirror.set.all(kind) as never;
+    return this.#joined.mirror.set.all(kind) as never;
   }
 
   /** The mirror's entities of one kind that this player owns. */
   owned<K extends Kind<S>>(kind: K): readonly OwnedEntity<S, K>[] {
-    return this.#presence.mirror.set.owned(kind) as never;
+    return this.#joined.mirror.set.owned(kind) as never;
   }
 
   /**
@@ -230,12 +230,12 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
    * until a full update. A predicted spawn has a negative id until the server confirms it.
    */
   sample(): SeenEntities<S> {
-    return this.#presence.sample() as never;
+    return this.#joined.sample() as never;
   }
 
   /** Holds this input until the next call. Fields that are left out take their defaults. */
   setInput(input: Partial<Input<S>>): void {
-    this.#presence.setInput(input);
+    this.#joined.setInput(input);
   }
 
   /**
@@ -246,7 +246,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     name: Name,
     ...[data]: DataArgument<DataOf<S, "actions", Name>>
   ): Promise<ActionResult> {
-    return new Promise((resolve) => this.#presence.act(name, data, resolve));
+    return new Promise((resolve) => this.#joined.act(name, data, resolve));
   }
 
   /** Calls `listener` with each notice of one type. Returns a function that stops it. */
@@ -277,15 +277,15 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   /** Ends the session and gives up its seat. With `keepSeat`, the token works for the grace time. */
   disconnect({ keepSeat = false }: { keepSeat?: boolean } = {}): void {
     if (this.#status === "closed") return;
-    this.#presence?.flush();
+    this.#joined?.flush();
     if (!keepSeat) {
       this.#link.send(LEAVE);
-      this.#route.forgetSeat();
+      this.#locator.forgetSeat();
     }
     this.#end();
   }
 
-  #greet(hello: HelloEvent, handshakeMs: number | undefined): void {
+  #start(hello: HelloEvent, handshakeMs: number | undefined): void {
     try {
       this.#adopt(hello, handshakeMs);
     } catch (error) {
@@ -302,12 +302,12 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
         new SessionError("schema_mismatch", "The room runs another version of this game"),
       );
     }
-    if (this.#presence?.layout.fingerprint !== fingerprint) {
-      this.#presence?.suspend();
-      this.#presence = this.#makePresence(this.#layout ?? new Layout(hello.schema));
+    if (this.#joined?.layout.fingerprint !== fingerprint) {
+      this.#joined?.suspend();
+      this.#joined = this.#makeJoined(this.#layout ?? new Layout(hello.schema));
     }
-    const wasHost = this.#presence.hello?.room.hostPlayer === hello.you?.player;
-    this.#presence.greet(hello, handshakeMs);
+    const wasHost = this.#joined.hello?.room.hostPlayer === hello.you?.player;
+    this.#joined.start(hello, handshakeMs);
     // The relay tells the guests of a new host; the host itself learns it from its own arena.
     if (this.isHost && !wasHost && !this.#settled) {
       this.#notices.tell({ type: "host", host: this.player });
@@ -315,19 +315,19 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   }
 
   #receive(message: SimEvent | Uint8Array): void {
-    if (message instanceof Uint8Array) this.#presence?.receive(message);
+    if (message instanceof Uint8Array) this.#joined?.receive(message);
     else if (message.type === "hosting") {
       const advice = "This seat hosts its room: resume it with connect() from tickwire/host";
       this.#end(new SessionError("bad_host_state", advice));
     } else if (message.type === "host_changed") {
       // Whatever the last host had not answered, the next one will not. It starts with `hello`.
-      this.#presence?.suspend();
+      this.#joined?.suspend();
       this.#notices.tell({ type: "host", host: message.host });
-    } else this.#presence?.receive(message);
+    } else this.#joined?.receive(message);
   }
 
   #noteTime(full: boolean): void {
-    const { mirror, hello } = this.#presence;
+    const { mirror, hello } = this.#joined;
     const roomMs = Math.max(mirror.timeMs, hello.timeMs);
     if (full || roomMs > this.#time.roomMs) {
       this.#time = { roomMs, offsetMs: roomMs - this.#clock.now() };
@@ -348,7 +348,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
 
   #end(reason?: SessionError, result?: Json): void {
     this.#link.close();
-    this.#presence?.suspend();
+    this.#joined?.suspend();
     this.#setStatus("closed", reason);
     this.#settle(
       reason ?? new SessionError("socket_failed", "The session was closed before it began"),

@@ -16,7 +16,7 @@ import {
   parsePublicUrl,
 } from "./gateway/origins.ts";
 
-export interface Exposure {
+export interface NetworkConfig {
   readonly transport: TransportName;
   readonly tls: Certificate | undefined;
   readonly publicUrl: string | undefined;
@@ -44,10 +44,10 @@ export function readOption<T>(name: keyof ServeOptions, read: () => T): T {
  * Throws a {@link StartError} for an option that will not do. `siblings` gives the origins of other
  * servers that share this one's rooms: their pages may use it, and its pages may reach them.
  */
-export function exposureOf(
+export function networkConfig(
   options: ServeOptions,
   siblings: OriginRules["own"] = () => [],
-): Exposure {
+): NetworkConfig {
   const { host = "127.0.0.1", trustProxy = [], allowOrigin = [], tls, csp } = options;
   const publicUrl = options.publicUrl === undefined
     ? undefined
@@ -63,7 +63,7 @@ export function exposureOf(
     origins: {
       allowed: readOption("allowOrigin", () => allowOrigin.map(parseOrigin)),
       own: (peer) => [...own, ...siblings(peer)],
-      secluded: isLoopbackHost(host) && !tls,
+      loopbackOnly: isLoopbackHost(host) && !tls,
     },
     policy: csp === undefined || csp === false ? csp : readOption("csp", () => checkPolicy(csp)),
   };

@@ -3,16 +3,16 @@ import type { Clock } from "../wire/clock.ts";
 import type { Connection } from "../wire/protocol/connection.ts";
 import { show } from "../wire/errors.ts";
 import { Admin } from "./http/admin_token.ts";
-import type { Backend } from "./store/directory.ts";
+import type { ClusterStore } from "./store/directory.ts";
 import { checkLease } from "./cluster/membership.ts";
 import type { ClusterNode } from "./cluster/node.ts";
 import { SessionCookies } from "./net/cookie.ts";
 import { adminRoutes } from "./admin/admin_routes.ts";
 import { dashboardRoutes } from "./admin/dashboard_routes.ts";
-import { exposureOf, readOption } from "./options.ts";
-import { gate } from "./gateway/gateway.ts";
+import { networkConfig, readOption } from "./options.ts";
+import { gateway } from "./gateway/gateway.ts";
 import { Quotas } from "./gateway/quotas.ts";
-import { Tally } from "./metrics/traffic.ts";
+import { TrafficCounters } from "./metrics/traffic.ts";
 import { HookRunner } from "./hooks/hooks.ts";
 import { withAuthorRoutes } from "./http/author_routes.ts";
 import { healthRoutes } from "./admin/health_routes.ts";
@@ -24,17 +24,17 @@ import { Meters } from "./metrics/meters.ts";
 import { Monitor } from "./admin/monitor.ts";
 import { PageFolder } from "./page/page_folder.ts";
 import { restarting } from "./base/refusals.ts";
-import { standIn } from "./relay/open_relay.ts";
+import { relayOnlyGame } from "./relay/open_relay.ts";
 import { Replays } from "./replay/replays.ts";
 import { ownLobby } from "./matchmaking/lobby.ts";
 import { Overruns } from "./rooms/overruns.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
-import { ownChores, startUpkeep } from "./rooms/maintenance.ts";
+import { ownChores, startMaintenance } from "./rooms/maintenance.ts";
 import { DEFAULT_PORT, type ServeOptions, type Server, StartError } from "./server_types.ts";
 import { denoTransport } from "./net/deno_transport.ts";
 import type { Endpoint, Handlers, Listener, Transport } from "./net/transport.ts";
-import { Visit } from "./join/client_socket.ts";
+import { ClientSocket } from "./join/client_socket.ts";
 import { wsTransport } from "./net/ws_transport.ts";
 import { DEFAULT_DATA, type OpenStore, openStore } from "./store/sqlite/open_store.ts";
 import { Storage } from "./persistence/storage.ts";
@@ -52,7 +52,7 @@ export interface Platform {
   /** Used in place of `data`. The server closes it. */
   readonly store?: OpenStore;
   /** Used in place of `data`, and makes the server one node of a cluster. The server closes it. */
-  readonly backend?: Backend;
+  readonly backend?: ClusterStore;
   /** Asked when a node stops: whether others will outlast it, and should take its rooms. */
   readonly handsOver?: () => boolean;
   /** Stands between the transport and the routes. */
@@ -89,7 +89,7 @@ export async function serveOn(platform: Platform, options: ServeOptions): Promis
 }
 
 /** A server that is not given `nats` never loads its client. */
-async function natsBackend({ nats }: ServeOptions, log: Logger): Promise<Backend | undefined> {
+async function natsBackend({ nats }: ServeOptions, log: Logger): Promise<ClusterStore | undefined> {
   if (nats === undefined) return undefined;
   const { openNats } = await import("./store/nats/open_nats.ts");
   return await openNats(nats, log);
@@ -97,7 +97,7 @@ async function natsBackend({ nats }: ServeOptions, log: Logger): Promise<Backend
 
 /** Nor does a server that is alone load the cluster's code. */
 async function clusterNode(
-  backend: Backend,
+  backend: ClusterStore,
   { leaseMs = backend.leaseMs }: ServeOptions,
   clock: Clock,
   log: Logger,
@@ -114,18 +114,18 @@ async function start(
 ): Promise<Server> {
   const { backend, clock = systemClock } = platform;
   const node = backend && await clusterNode(backend, options, clock, log);
-  const exposure = exposureOf(options, node && ((peer) => node.siblings(peer)));
-  const { transport = TRANSPORTS[exposure.transport] } = platform;
+  const network = networkConfig(options, node && ((peer) => node.siblings(peer)));
+  const { transport = TRANSPORTS[network.transport] } = platform;
   const quotas = readOption("limits", () => new Quotas(options.limits, clock));
   const { limits } = quotas;
-  const tally = new Tally();
+  const traffic = new TrafficCounters();
   const { host = "127.0.0.1", port = DEFAULT_PORT, seatsPerAddress, hostWaitMs } = options;
   const admin = new Admin(options.adminToken);
   const hooks = new HookRunner(options, clock, log, limits);
   const storage = new Storage(opened, hooks, clock, log, node && (() => node.mayWrite()));
   const scheduler = new Scheduler(node?.clock ?? clock);
   const meters = new Meters(log);
-  const registry = new Registry([...options.games, ...standIns(options)], {
+  const registry = new Registry([...options.games, ...relayOnlyGames(options)], {
     clock,
     scheduler,
     quotas,
@@ -135,7 +135,7 @@ async function start(
     log,
     seatsPerAddress,
     hostWaitMs,
-    custody: node,
+    ownership: node,
   });
   const cookies = new SessionCookies(await storage.key("cookie"));
   const page = new PageFolder(
@@ -144,10 +144,10 @@ async function start(
     limits,
     options.page ? options.games : [],
   );
-  const visits = new Set<Visit>();
-  const { courier } = storage.parts;
-  const { lobby, chores } = node?.attach({ registry, courier, visits }) ??
-    { lobby: ownLobby(registry), chores: ownChores(registry, courier) };
+  const visits = new Set<ClientSocket>();
+  const { outbox } = storage.parts;
+  const { lobby, maintenance } = node?.attach({ registry, outbox, visits }) ??
+    { lobby: ownLobby(registry), maintenance: ownChores(registry, outbox) };
   const visitServices = { registry, lobby, hooks, limits, clock, log, visits };
   const replays = new Replays({
     store: opened.store,
@@ -158,7 +158,7 @@ async function start(
     log,
   });
   const stopping = (): boolean => closing !== undefined;
-  const monitor = new Monitor({ registry, meters, clock, storage, visits, tally, stopping });
+  const monitor = new Monitor({ registry, meters, clock, storage, visits, traffic, stopping });
   const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log, limits);
 
   const routes = [
@@ -174,30 +174,30 @@ async function start(
   const http = platform.wrapHttp?.(router) ?? router;
   let closing: Promise<void> | undefined;
   const exemptLoopback = !seatsPerAddress;
-  const handlers = gate({ ...exposure, exemptLoopback, cookies, quotas, tally, clock, log }, {
+  const handlers = gateway({ ...network, exemptLoopback, cookies, quotas, traffic, clock, log }, {
     request: http,
     socket(connection, peer, url) {
       const screening = replays.socket(connection, peer, url);
       if (screening) return screening;
-      const open = (it: Connection): Visit => new Visit(it, peer, visitServices);
+      const open = (it: Connection): ClientSocket => new ClientSocket(it, peer, visitServices);
       const visit = node?.escort(connection, peer, url, open) ?? open(connection);
       if (closing) visit.refuse(restarting());
       else visit.start(url);
       return visit;
     },
   });
-  const listener = await listen(transport, { host, port, tls: exposure.tls, limits }, handlers);
-  const url = `${exposure.tls ? "https" : "http"}://${authority(host, listener.port)}`;
-  await node?.join({ url, publicUrl: exposure.publicUrl }).catch(async (error) => {
+  const listener = await listen(transport, { host, port, tls: network.tls, limits }, handlers);
+  const url = `${network.tls ? "https" : "http"}://${authority(host, listener.port)}`;
+  await node?.join({ url, publicUrl: network.publicUrl }).catch(async (error) => {
     await within(clock, limits.closeMs, listener.close());
     throw error;
   });
 
-  const stopUpkeep = startUpkeep({ ...storage.parts, chores, clock, log });
+  const stopMaintenance = startMaintenance({ ...storage.parts, maintenance, clock, log });
 
   async function close(): Promise<void> {
     log.debug("The server is stopping", { rooms: registry.size, connections: visits.size });
-    stopUpkeep();
+    stopMaintenance();
     replays.close();
     if (opened.durable) {
       const rooms = registry.suspend();
@@ -217,7 +217,7 @@ async function start(
 
   return {
     url,
-    transport: exposure.transport,
+    transport: network.transport,
     async command(game, id, name, data = {}) {
       await lobby.command(registry.game(game), id, name, data);
     },
@@ -246,9 +246,9 @@ function checked(options: ServeOptions): ServeOptions {
   throw new StartError(`seatsPerAddress must be a whole number from 1, but is ${show(ration)}`);
 }
 
-function standIns({ relay = [] }: ServeOptions): Game[] {
+function relayOnlyGames({ relay = [] }: ServeOptions): Game[] {
   try {
-    return relay.map(standIn);
+    return relay.map(relayOnlyGame);
   } catch (cause) {
     throw new StartError(`Cannot relay: ${(cause as Error).message}`, { cause });
   }

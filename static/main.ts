@@ -7,14 +7,14 @@ import type { GameSession } from "tickwire/client";
 import type { Shell } from "./game_view.ts";
 import { fetchGames, type GameListing } from "./shell/api.ts";
 import { Bar } from "./shell/bar.ts";
-import { Hosting } from "./shell/hosting.ts";
-import { Lobby, playerName } from "./shell/lobby.ts";
+import { HostNotice } from "./shell/hosting.ts";
+import { LobbyDialog, playerName } from "./shell/lobby.ts";
 import { Messages } from "./shell/messages.ts";
 import { NetworkPanel } from "./shell/network_panel.ts";
 import { type Destination, parseRoute, routeUrl } from "./shell/route.ts";
 import { SlowLink } from "./shell/slow_link.ts";
 import { Traffic } from "./shell/traffic.ts";
-import { Visit } from "./shell/current_room.ts";
+import { CurrentRoom } from "./shell/current_room.ts";
 import { viewOf } from "./views.ts";
 
 const SAMPLE_EVERY_MS = 250;
@@ -24,23 +24,30 @@ const COMMON_ROOM = "main";
 const container = document.getElementById("view")!;
 const link = new SlowLink();
 const traffic = new Traffic();
-const lobby = new Lobby(travel);
-const hosting = new Hosting();
+const lobby = new LobbyDialog(travel);
+const hosting = new HostNotice();
 const messages = new Messages(
-  { retry: () => visit.retry(), lobby: () => lobby.open() },
+  { retry: () => current.retry(), lobby: () => lobby.open() },
   hosting.banners,
 );
-const network = new NetworkPanel(link, (format) => visit.setFormat(format));
+const network = new NetworkPanel(link, (format) => current.setFormat(format));
 const bar = new Bar(
   { lobby: () => lobby.open(), invite, network: () => network.toggle() },
   hosting.chip,
 );
 const shell: Shell = {
   toast: (message) => messages.toast(message),
-  play: () => visit.setSeat("play"),
-  watch: () => visit.setSeat("watch"),
+  play: () => current.setSeat("play"),
+  watch: () => current.setSeat("watch"),
 };
-const visit = new Visit({ viewOf, dial: link.dial, name: playerName, isStanding, arrived, failed });
+const current = new CurrentRoom({
+  viewOf,
+  dial: link.dial,
+  name: playerName,
+  isStanding,
+  arrived,
+  failed,
+});
 /** The server's games, as last listed. */
 let games: readonly GameListing[] = [];
 let unmount: (() => void) | undefined;
@@ -71,7 +78,7 @@ function failed(error: unknown, retrying: boolean): void {
 }
 
 function refresh(): void {
-  const { session, destination, format } = visit;
+  const { session, destination, format } = current;
   traffic.sample(session, format, performance.now());
   bar.show(session, destination, traffic);
   hosting.show(session, destination?.home);
@@ -85,7 +92,7 @@ function go(destination: Destination): void {
   container.replaceChildren();
   traffic.forget();
   messages.connecting();
-  visit.go(destination);
+  current.go(destination);
 }
 
 function travel(destination: Destination): void {
@@ -106,8 +113,8 @@ async function followUrl(): Promise<void> {
 }
 
 function invite(): void {
-  if (!visit.destination) return;
-  messages.invite(new URL(routeUrl({ ...visit.destination, watch: false }), location.href).href);
+  if (!current.destination) return;
+  messages.invite(new URL(routeUrl({ ...current.destination, watch: false }), location.href).href);
 }
 
 document.body.append(bar.element, network.element, messages.element, lobby.element);
@@ -115,7 +122,7 @@ document.body.append(bar.element, network.element, messages.element, lobby.eleme
 Object.assign(globalThis, {
   tickwire: {
     get session(): GameSession | undefined {
-      return visit.session;
+      return current.session;
     },
   },
 });

@@ -1,7 +1,7 @@
 import { MathUtils, Vector3 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import type { GameSession } from "tickwire/client";
-import type { Stage } from "./viewport.ts";
+import type { Viewport } from "./viewport.ts";
 
 /** The time in which the camera closes most of the gap to a new framing. */
 const SETTLE_MS = 1_500;
@@ -24,7 +24,7 @@ export class Orbit {
   readonly controls: OrbitControls;
   /** Half the longest side of what is framed. */
   radius: number;
-  readonly #stage: Stage;
+  readonly #viewport: Viewport;
   readonly #framing: Framing;
   readonly #room: string;
   readonly #centre = new Vector3();
@@ -32,16 +32,18 @@ export class Orbit {
   #framed = false;
   #steered = false;
 
-  constructor(stage: Stage, room: GameSession["room"], framing: Framing) {
-    this.#stage = stage;
+  constructor(viewport: Viewport, room: GameSession["room"], framing: Framing) {
+    this.#viewport = viewport;
     this.#framing = framing;
     this.#room = `${room.game}/${room.id}`;
     this.radius = framing.radiusMin;
-    this.controls = new OrbitControls(stage.camera, stage.canvas);
+    this.controls = new OrbitControls(viewport.camera, viewport.canvas);
     this.controls.enableDamping = true;
     this.controls.addEventListener("start", () => this.#steered = true);
     const pose = poses.get(this.#room);
-    stage.camera.position.copy(pose?.position ?? framing.from.clone().setLength(4 * this.radius));
+    viewport.camera.position.copy(
+      pose?.position ?? framing.from.clone().setLength(4 * this.radius),
+    );
     if (!pose) return;
     this.controls.target.copy(pose.target);
     this.#steered = pose.steered;
@@ -56,14 +58,14 @@ export class Orbit {
 
   /** Stops listening, and remembers the camera's place. */
   dispose(): void {
-    const { position } = this.#stage.camera;
+    const { position } = this.#viewport.camera;
     poses.clear();
     poses.set(this.#room, { position, target: this.controls.target, steered: this.#steered });
     this.controls.dispose();
   }
 
   #frame({ min, max }: NonNullable<GameSession["bounds"]>, elapsedMs: number): void {
-    const { camera } = this.#stage;
+    const { camera } = this.#viewport;
     const { target } = this.controls;
     const side = Math.max(max.x - min.x, max.y - min.y, max.z - min.z);
     this.radius = Math.max(side / 2, this.#framing.radiusMin);

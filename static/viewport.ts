@@ -7,7 +7,7 @@ const PIXEL_RATIO_MAX = 2;
 const FRAME_MAX_MS = 100;
 
 /** A canvas that fills its container, with a scene and a camera kept at its shape. */
-export class Stage {
+export class Viewport {
   readonly scene: Scene = new Scene();
   readonly camera: PerspectiveCamera = new PerspectiveCamera(50, 1, 0.1, 5000);
   readonly renderer: WebGLRenderer;
@@ -18,11 +18,11 @@ export class Stage {
   readonly #observer: ResizeObserver;
 
   /** Adds a stage to `container`. Without WebGL it says so there instead, and gives `undefined`. */
-  static open(container: HTMLElement, { antialias = true } = {}): Stage | undefined {
+  static open(container: HTMLElement, { antialias = true } = {}): Viewport | undefined {
     const canvas = el("canvas", { className: "stage" });
     const context = canvas.getContext("webgl2", { antialias, alpha: false });
     container.prepend(context ? canvas : missingWebGl());
-    return context ? new Stage(new WebGLRenderer({ canvas, context })) : undefined;
+    return context ? new Viewport(new WebGLRenderer({ canvas, context })) : undefined;
   }
 
   private constructor(renderer: WebGLRenderer) {

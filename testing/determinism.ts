@@ -22,15 +22,15 @@ export function findDivergence(
     for (const frame of frames) {
       const restored = Simulation.restore(game, unpack(pack(saved)) as Checkpoint);
       const [expected, actual] = [straight, restored].map((simulation) => simulation.step(frame));
-      saved = restored.stage.save();
-      restored.stage.free();
-      const divergence = compareCheckpoints(straight.stage.save(), saved);
+      saved = restored.worldState.save();
+      restored.worldState.free();
+      const divergence = compareCheckpoints(straight.worldState.save(), saved);
       if (divergence) return divergence;
       const difference = compareValues(expected, actual, "outcome");
       if (difference) return { tick: frame.tick, ...difference };
     }
     return end && compareCheckpoints(end, saved);
   } finally {
-    straight.stage.free();
+    straight.worldState.free();
   }
 }

@@ -49,7 +49,7 @@ export interface JoinOptions<S extends Schema = Schema>
 }
 
 /** How much virtual time a wait may take, unless it says otherwise. */
-const PATIENCE_MS = 60_000;
+const WAIT_MAX_MS = 60_000;
 /** What `step` counts as a tick in a turn-based game. */
 const TURN_BASED_STEP_MS = 100;
 
@@ -83,7 +83,7 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
 
   /** The server's world, secrets and all. A change made to it here is in no journal. */
   get world(): World<S, State, Resource> {
-    return this.#server.room.venue.simulation.world as never;
+    return this.#server.room.backend.simulation.world as never;
   }
 
   /** Virtual time since the match began. */
@@ -108,15 +108,20 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
 
   /** How many times the server has run ticks again for a late input. */
   get rollbacks(): number {
-    return this.#server.room.venue.counts.rollbacks;
+    return this.#server.room.backend.counts.rollbacks;
   }
 
   /** Connects a client, letting time pass until it is in. Throws the `SessionError` of a refusal. */
   join(
     { watch, data, link = this.#link, clockRate = 1, ...options }: JoinOptions<S> = {},
   ): GameSession<S> {
-    const door = this.#server.door(data as Json | undefined);
-    const device = new Device(this.#clock, this.#random(1 + this.#devices.size), door, clockRate);
+    const acceptor = this.#server.acceptor(data as Json | undefined);
+    const device = new Device(
+      this.#clock,
+      this.#random(1 + this.#devices.size),
+      acceptor,
+      clockRate,
+    );
     // A first connection is not tried again, so faults wait until it is made.
     device.set({ ...link, stallsPerMinute: 0, dropsPerMinute: 0, halfOpensPerMinute: 0 });
     let outcome: { error?: SessionError } | undefined;
@@ -162,14 +167,14 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
   }
 
   /** Lets time pass until `condition` holds. Throws if it does not within `withinMs`. */
-  until(condition: () => boolean, withinMs: number = PATIENCE_MS): void {
+  until(condition: () => boolean, withinMs: number = WAIT_MAX_MS): void {
     if (!this.#run(withinMs, condition)) {
       throw this.#failure(`Still waiting after ${withinMs} ms for ${condition}`);
     }
   }
 
   /** Lets time pass until a promise settles, such as that of `session.act`, and gives its value. */
-  async resolve<T>(promise: Promise<T>, withinMs: number = PATIENCE_MS): Promise<T> {
+  async resolve<T>(promise: Promise<T>, withinMs: number = WAIT_MAX_MS): Promise<T> {
     let settled = false;
     const done = (): boolean => settled = true;
     promise.then(done, done);
@@ -187,7 +192,7 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
     name: Name,
     ...[data]: DataArgument<DataOf<S, "commands", Name>>
   ): void {
-    this.#server.room.venue.command(name, data);
+    this.#server.room.backend.command(name, data);
     this.#server.reschedule();
   }
 
@@ -196,19 +201,19 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
    * now, and lets time pass until what the server has sent so far has arrived.
    */
   assertInSync(): void {
-    const { venue } = this.#server.room;
+    const { backend } = this.#server.room;
     const { sendEvery } = this.#game.schema["~layout"];
     const open = [...this.#devices].filter(([session]) => session.status !== "closed");
-    if (open.length > 0) this.until(() => venue.tick % sendEvery === 0);
+    if (open.length > 0) this.until(() => backend.tick % sendEvery === 0);
     let pending = open.map(([session, { down }]) => (
       {
         session,
         down: down!,
         sent: down!.sent,
-        check: captureView(venue.simulation, session.player),
+        check: captureView(backend.simulation, session.player),
       }
     ));
-    const arrived = this.#run(PATIENCE_MS, () => {
+    const arrived = this.#run(WAIT_MAX_MS, () => {
       pending = pending.filter(({ session, down, sent, check }) => {
         if (down.delivered < sent) return true;
         const wrong = session.status === "connected"
@@ -238,7 +243,7 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
       this.#game,
       start,
       frames,
-      ended ? undefined : room.venue.checkpoint(),
+      ended ? undefined : room.backend.checkpoint(),
     );
     if (divergence) {
       throw this.#failure(`The game is not deterministic: ${describeDivergence(divergence)}`);
@@ -248,7 +253,7 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
   /** The match so far as a recording's file, for `assertRecording` and the `recordings` command. */
   record(): Promise<Uint8Array<ArrayBuffer>> {
     const { start, frames, ended, room } = this.#server;
-    return recordMatch(this.#game, start, frames, ended ? undefined : room.venue.checkpoint());
+    return recordMatch(this.#game, start, frames, ended ? undefined : room.backend.checkpoint());
   }
 
   #run(durationMs: number, done: () => boolean): boolean {
@@ -265,7 +270,7 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
     if (!server.fault && clientFault) throw this.#failure(clientFault);
     if (!server.fault) return stopped;
     const { error } = server.fault;
-    throw this.#failure(`The game threw on tick ${server.room.venue.tick}: ${error}`, error);
+    throw this.#failure(`The game threw on tick ${server.room.backend.tick}: ${error}`, error);
   }
 
   #failure(message: string, cause?: unknown): Error {

@@ -1,7 +1,7 @@
 import type { Clock } from "../wire/clock.ts";
 
 /** A message, or `null` for the closing of the socket. */
-export type Parcel = string | Uint8Array | null;
+export type Packet = string | Uint8Array | null;
 
 /** What a pipe asks of the link that it is one direction of. */
 export interface Path {
@@ -17,13 +17,13 @@ export class Pipe {
   delivered = 0;
   readonly #clock: Clock;
   readonly #path: Path;
-  readonly #deliver: (parcel: Parcel) => void;
-  readonly #queue: { parcel: Parcel; leavesAtMs: number; arrivesAtMs: number }[] = [];
+  readonly #deliver: (packet: Packet) => void;
+  readonly #queue: { packet: Packet; leavesAtMs: number; arrivesAtMs: number }[] = [];
   #stuckUntilMs = 0;
   #cancel: (() => void) | undefined;
   #severed = false;
 
-  constructor(clock: Clock, path: Path, deliver: (parcel: Parcel) => void) {
+  constructor(clock: Clock, path: Path, deliver: (packet: Packet) => void) {
     this.#clock = clock;
     this.#path = path;
     this.#deliver = deliver;
@@ -34,17 +34,17 @@ export class Pipe {
     const nowMs = this.#clock.now();
     const stuck = nowMs < this.#stuckUntilMs;
     let bytes = 0;
-    for (const { parcel, leavesAtMs } of this.#queue) {
-      if (stuck || leavesAtMs > nowMs) bytes += parcel?.length ?? 0;
+    for (const { packet, leavesAtMs } of this.#queue) {
+      if (stuck || leavesAtMs > nowMs) bytes += packet?.length ?? 0;
     }
     return bytes;
   }
 
-  push(parcel: Parcel): void {
+  push(packet: Packet): void {
     if (this.#severed) return;
     const freeAtMs = Math.max(this.#clock.now(), this.#queue.at(-1)?.leavesAtMs ?? 0);
-    const leavesAtMs = freeAtMs + 1000 * (parcel?.length ?? 0) / this.#path.bytesPerSecond;
-    this.#queue.push({ parcel, leavesAtMs, arrivesAtMs: leavesAtMs + this.#path.delayMs() });
+    const leavesAtMs = freeAtMs + 1000 * (packet?.length ?? 0) / this.#path.bytesPerSecond;
+    this.#queue.push({ packet, leavesAtMs, arrivesAtMs: leavesAtMs + this.#path.delayMs() });
     this.sent++;
     if (!this.#cancel) this.#schedule();
   }
@@ -81,9 +81,9 @@ export class Pipe {
     const atMs = Math.max(this.#queue[0]?.arrivesAtMs ?? Infinity, this.#stuckUntilMs);
     if (atMs === Infinity) return;
     this.#cancel = this.#clock.after(atMs - this.#clock.now(), () => {
-      const { parcel } = this.#queue.shift()!;
+      const { packet } = this.#queue.shift()!;
       this.#schedule();
-      this.#deliver(parcel);
+      this.#deliver(packet);
       this.delivered++;
     });
   }

@@ -111,10 +111,10 @@ export class Device implements SimulatedLink {
       },
     };
     let closed = false;
-    const down = this.down = new Pipe(this.#time, path, (parcel) => {
-      if (parcel === null) return listener.close();
-      this.received.push(parcel);
-      listener.message(parcel);
+    const down = this.down = new Pipe(this.#time, path, (packet) => {
+      if (packet === null) return listener.close();
+      this.received.push(packet);
+      listener.message(packet);
     });
     const server = this.#accept({
       send: (data) => closed || down.push(data.slice()),
@@ -129,7 +129,7 @@ export class Device implements SimulatedLink {
     const up = this.up = new Pipe(
       this.#time,
       path,
-      (parcel) => parcel === null ? server.close() : server.message(parcel),
+      (packet) => packet === null ? server.close() : server.message(packet),
     );
     up.stick(this.#stalledUntilMs);
     down.stick(Math.max(this.#stalledUntilMs, this.#suspendedUntilMs));

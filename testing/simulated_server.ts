@@ -7,7 +7,7 @@ import type { Room } from "../arena/room/room.ts";
 import type { Link } from "../arena/room/room_types.ts";
 import { parseMessage, readJoin } from "../wire/protocol/client_messages.ts";
 import type { Clock } from "../wire/clock.ts";
-import { dismiss, Refusal } from "../wire/protocol/connection.ts";
+import { closeWithError, Refusal } from "../wire/protocol/connection.ts";
 import type { Json } from "../wire/json.ts";
 import type { Accept } from "./simulated_link.ts";
 
@@ -38,11 +38,11 @@ export class SimulatedServer {
     } catch (refusal) {
       throw this.fault?.error ?? refusal;
     }
-    this.start = this.room.venue.checkpoint();
+    this.start = this.room.backend.checkpoint();
   }
 
   /** Accepts the sockets of one client, for whom `authenticate` would have given `data`. */
-  door(data: Json | undefined): Accept {
+  acceptor(data: Json | undefined): Accept {
     return (connection) => {
       let link: Link | undefined;
       return {
@@ -62,7 +62,7 @@ export class SimulatedServer {
             }
           } catch (error) {
             if (!(error instanceof Refusal)) throw error;
-            dismiss(connection, error);
+            closeWithError(connection, error);
           }
           this.reschedule();
         },

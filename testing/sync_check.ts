@@ -16,10 +16,10 @@ export function captureView(
   simulation: Simulation,
   player: number | null,
 ): (session: GameSession) => string | undefined {
-  const holder = player === null ? null : simulation.stage.seat(player)?.player ?? null;
+  const holder = player === null ? null : simulation.worldState.seat(player)?.player ?? null;
   const slots = new SlotList();
   collectSeen(simulation, holder, slots);
-  const rows = simulation.stage.entities.listed(slots);
+  const rows = simulation.worldState.entities.listed(slots);
   const state = copyJson(stateSeenBy(simulation, holder), "view");
   const seen = new Map(rows.map((row) => {
     const columns = player !== null && row.owner === player

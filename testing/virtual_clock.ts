@@ -1,6 +1,6 @@
 import type { Clock } from "../wire/clock.ts";
 
-interface Alarm {
+interface Timeout {
   readonly atMs: number;
   readonly callback: () => void;
 }
@@ -9,19 +9,19 @@ interface Alarm {
 export class VirtualClock implements Clock {
   #nowMs = 0;
   /** The next to run is last. */
-  readonly #alarms: Alarm[] = [];
+  readonly #timeouts: Timeout[] = [];
 
   now(): number {
     return this.#nowMs;
   }
 
   after(delayMs: number, callback: () => void): () => void {
-    const alarm = { atMs: this.#nowMs + Math.max(0, delayMs), callback };
-    const later = this.#alarms.findLastIndex(({ atMs }) => atMs > alarm.atMs);
-    this.#alarms.splice(later + 1, 0, alarm);
+    const timeout = { atMs: this.#nowMs + Math.max(0, delayMs), callback };
+    const later = this.#timeouts.findLastIndex(({ atMs }) => atMs > timeout.atMs);
+    this.#timeouts.splice(later + 1, 0, timeout);
     return () => {
-      const index = this.#alarms.lastIndexOf(alarm);
-      if (index >= 0) this.#alarms.splice(index, 1);
+      const index = this.#timeouts.lastIndexOf(timeout);
+      if (index >= 0) this.#timeouts.splice(index, 1);
     };
   }
 
@@ -30,14 +30,14 @@ export class VirtualClock implements Clock {
     // Without the slack, rounding would put the last tick of `n * tickMs` on either side of the end.
     const endMs = this.#nowMs + durationMs;
     while (!done?.()) {
-      const alarm = this.#alarms.at(-1);
-      if (!alarm || alarm.atMs > endMs + 1e-6) {
+      const timeout = this.#timeouts.at(-1);
+      if (!timeout || timeout.atMs > endMs + 1e-6) {
         this.#nowMs = Math.max(this.#nowMs, endMs);
         return false;
       }
-      this.#alarms.pop();
-      this.#nowMs = Math.max(this.#nowMs, alarm.atMs);
-      alarm.callback();
+      this.#timeouts.pop();
+      this.#nowMs = Math.max(this.#nowMs, timeout.atMs);
+      timeout.callback();
     }
     return true;
   }

@@ -57,7 +57,7 @@ function violations(path: string, source: string): string[] {
     if (!allowed.includes(target)) found.add(`imports ${target}`);
   };
   const uses = (name: string) => void (banned.includes(name) && found.add(`uses ${name}`));
-  const visitor: Deno.lint.LintVisitor = {
+  const client: Deno.lint.LintVisitor = {
     ImportDeclaration: imports,
     ImportExpression: imports,
     ExportAllDeclaration: imports,
@@ -68,7 +68,7 @@ function violations(path: string, source: string): string[] {
       if (KNOW_NO_GAME.includes(layer) && SAMPLE.test(String(value))) found.add("names a game");
     },
   };
-  const plugin = { name: "layers", rules: { layers: { create: () => visitor } } };
+  const plugin = { name: "layers", rules: { layers: { create: () => client } } };
   Deno.lint.runPlugin(plugin, path, source);
   return [...found];
 }

@@ -38,8 +38,8 @@ export class Cursor {
     for (const keyframe of [...this.#recorded.values(), ...this.#passed.values()]) {
       if (keyframe.tick > best.tick && !isPast(keyframe)) best = keyframe;
     }
-    const { stage } = this.simulation;
-    if (isPast(stage) || best.tick > stage.tick) this.#jump(best);
+    const { worldState } = this.simulation;
+    if (isPast(worldState) || best.tick > worldState.tick) this.#jump(best);
   }
 
   /**
@@ -47,16 +47,16 @@ export class Cursor {
    * replaces {@link simulation}, so that changed code cannot drift far from what happened.
    */
   step(): Outcome {
-    const { stage } = this.simulation;
+    const { worldState } = this.simulation;
     const outcome = this.simulation.step(this.next!);
-    const recorded = this.#recorded.get(stage.tick);
-    if (recorded && compareCheckpoints(recorded.load(), stage.save())) {
+    const recorded = this.#recorded.get(worldState.tick);
+    if (recorded && compareCheckpoints(recorded.load(), worldState.save())) {
       this.diverged = true;
       this.#jump(recorded);
       return outcome;
     }
-    if (stage.tick % this.#passedGapTicks === 0 && !this.#passed.has(stage.tick)) {
-      this.#passed.set(stage.tick, keyframeOf(stage.save()));
+    if (worldState.tick % this.#passedGapTicks === 0 && !this.#passed.has(worldState.tick)) {
+      this.#passed.set(worldState.tick, keyframeOf(worldState.save()));
     }
     this.next = this.#frames.next().value;
     return outcome;
@@ -64,11 +64,11 @@ export class Cursor {
 
   /** Replaces {@link simulation} with a copy that no broadcaster has marked. */
   renew(): void {
-    this.#restore(keyframeOf(this.simulation.stage.save()));
+    this.#restore(keyframeOf(this.simulation.worldState.save()));
   }
 
   free(): void {
-    this.simulation?.stage.free();
+    this.simulation?.worldState.free();
   }
 
   #jump(keyframe: Keyframe): void {

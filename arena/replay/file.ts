@@ -16,7 +16,7 @@ import {
   recordingOf,
   type Work,
 } from "./recording.ts";
-import { countSums, type Followed, type Trace } from "./trace.ts";
+import { countSums, type Trace, type TracedFields } from "./trace.ts";
 
 const FORMAT: StoredFormat = { noun: "recording", magic: "TWRC", version: 1 };
 
@@ -90,14 +90,15 @@ function assemble(head: RecordingHead, { journal, trace, ...body }: Body): Recor
   need("length", ticks.at(-1)! <= head.lastTick && frames.length === head.lastTick - ticks[0]);
   need(
     "trace",
-    !trace || (isFollowed(trace.followed) && trace.changes.length === countSums(trace.followed) &&
-      trace.changes.every((it) => it instanceof Uint8Array && it.length === frames.length)),
+    !trace ||
+      (isTracedFields(trace.followed) && trace.changes.length === countSums(trace.followed) &&
+        trace.changes.every((it) => it instanceof Uint8Array && it.length === frames.length)),
   );
   return recordingOf(head, checkpoints, frames, trace);
 }
 
 /** These names are looked up in a world's tables, where "constructor" would find something. */
-function isFollowed(followed: Followed): boolean {
+function isTracedFields(followed: TracedFields): boolean {
   const isName = (it: unknown): boolean => typeof it === "string" && !(it in Object.prototype);
   return Object.entries(followed).every(([kind, fields]) => isName(kind) && fields.every(isName));
 }

@@ -4,7 +4,7 @@ import { type Format, PONG } from "../../wire/protocol/sim_events.ts";
 import { Broadcaster } from "../replication/broadcaster.ts";
 import { BACKLOG_LIMITS, Viewer } from "../replication/viewer.ts";
 import type { Game } from "../game/game.ts";
-import type { Identity } from "../room/backend.ts";
+import type { ViewerIdentity } from "../room/backend.ts";
 import { type Control, readControl } from "./controls.ts";
 import { Cursor } from "./cursor.ts";
 import type { Recording } from "./recording.ts";
@@ -16,13 +16,13 @@ const BEHIND_MAX_MS = 250;
 const SEEK_GAP_MS = 50;
 
 /** How a recording is to be shown. */
-export interface Viewing {
+export interface PlaybackOptions {
   readonly format: Format;
   /** Whether the game's code is not that which played the match. */
   readonly otherCode: boolean;
 }
 
-type Place = { readonly tick: number; readonly timeMs: number };
+type Position = { readonly tick: number; readonly timeMs: number };
 
 /**
  * Shows one connection a recording, as a live room would have. Like the arena it does no I/O: it is
@@ -32,12 +32,12 @@ export class Playback {
   /** When it last played a tick or was controlled. */
   activeAtMs: number;
   readonly #connection: Connection;
-  readonly #viewing: Viewing;
+  readonly #viewing: PlaybackOptions;
   readonly #recording: Recording;
   readonly #cursor: Cursor;
   #broadcaster: Broadcaster | undefined;
   /** While seeking: whether a place is past the one wanted. */
-  #isPast: ((place: Place) => boolean) | undefined;
+  #isPast: ((place: Position) => boolean) | undefined;
   /** Where the seek was asked to go, and whether the cursor has been put short of there yet. */
   #seek = { timeMs: 0, begun: false };
   /** The room time on show at one wall time, from which all others follow. */
@@ -53,7 +53,7 @@ export class Playback {
     game: Game,
     recording: Recording,
     connection: Connection,
-    viewing: Viewing,
+    viewing: PlaybackOptions,
     nowMs: number,
   ) {
     this.activeAtMs = nowMs;
@@ -116,16 +116,16 @@ export class Playback {
   }
 
   #playheadMs(nowMs: number): number {
-    const { next, simulation: { stage } } = this.#cursor;
+    const { next, simulation: { worldState } } = this.#cursor;
     const { timeMs, atMs } = this.#anchor;
     const runningMs = this.#paused ? timeMs : timeMs + (nowMs - atMs) * this.#speed;
-    return Math.max(stage.timeMs, Math.min(runningMs, (next ?? stage).timeMs));
+    return Math.max(worldState.timeMs, Math.min(runningMs, (next ?? worldState).timeMs));
   }
 
   #play(nowMs: number): void {
     const cursor = this.#cursor;
     const { simulation, next } = cursor;
-    const { stage } = simulation;
+    const { worldState } = simulation;
     if (nowMs - this.#stepAtMs > BEHIND_MAX_MS) {
       this.#anchor = { timeMs: next!.timeMs, atMs: nowMs };
     }
@@ -136,24 +136,27 @@ export class Playback {
       this.#statusAtMs = -Infinity;
     }
     if (cursor.simulation !== simulation) return this.#show(nowMs);
-    this.#broadcaster!.news.add(stage.tick, outcome);
-    if (stage.layout.tickRate === 0 || stage.tick % stage.layout.sendEvery === 0 || !cursor.next) {
+    this.#broadcaster!.pending.add(worldState.tick, outcome);
+    if (
+      worldState.layout.tickRate === 0 || worldState.tick % worldState.layout.sendEvery === 0 ||
+      !cursor.next
+    ) {
       this.#broadcaster!.broadcast(nowMs, 0);
     }
   }
 
-  #seekTo(isPast: (place: Place) => boolean, timeMs: number): void {
+  #seekTo(isPast: (place: Position) => boolean, timeMs: number): void {
     // Until its first tick has run `create`, a world is not one that a view was written for.
     this.#isPast = (place) => place.tick > 1 && isPast(place);
     this.#seek = { timeMs, begun: false };
   }
 
   #showAgain(nowMs: number): void {
-    const { tick } = this.#cursor.simulation.stage;
+    const { tick } = this.#cursor.simulation.worldState;
     if (!this.#isPast) this.#seekTo((place) => place.tick > tick, this.#playheadMs(nowMs));
   }
 
-  #continueSeek(isPast: (place: Place) => boolean, nowMs: number): void {
+  #continueSeek(isPast: (place: Position) => boolean, nowMs: number): void {
     const cursor = this.#cursor;
     if (!this.#seek.begun) {
       this.#seek.begun = true;
@@ -171,12 +174,12 @@ export class Playback {
   /** Starts the viewer afresh, with a `hello`. */
   #show(nowMs: number): void {
     const { simulation } = this.#cursor;
-    const { stage } = simulation;
+    const { worldState } = simulation;
     const player = this.#eyes;
     const { format } = this.#viewing;
-    const identity: Identity = player === null
+    const identity: ViewerIdentity = player === null
       ? { format, you: null, why: "watch" }
-      : { format, you: { player, name: stage.seat(player)?.player.name ?? "", token: "" } };
+      : { format, you: { player, name: worldState.seat(player)?.player.name ?? "", token: "" } };
     this.#shownAtMs = nowMs;
     // The status goes first, so that a page has set its clock's rate when the world arrives.
     this.#sendStatus(nowMs);
@@ -188,11 +191,11 @@ export class Playback {
   #sendStatus(nowMs: number): void {
     this.#statusAtMs = nowMs + STATUS_EVERY_MS;
     if (this.#connection.backlog > BACKLOG_LIMITS.backlogBytes) return;
-    const { simulation: { stage }, next, diverged } = this.#cursor;
+    const { simulation: { worldState }, next, diverged } = this.#cursor;
     const { head, keyframes: [start] } = this.#recording;
     this.#connection.send(JSON.stringify({
       type: "playback",
-      tick: stage.tick,
+      tick: worldState.tick,
       timeMs: this.#playheadMs(nowMs),
       startMs: start.timeMs,
       endMs: head.lastTimeMs,
@@ -202,8 +205,8 @@ export class Playback {
       eyes: this.#eyes,
       otherCode: this.#viewing.otherCode,
       diverged,
-      players: stage.players.map(({ id, name, bot }) => ({ player: id, name, bot })),
-      state: this.#inspect ? stage.state : undefined,
+      players: worldState.players.map(({ id, name, bot }) => ({ player: id, name, bot })),
+      state: this.#inspect ? worldState.state : undefined,
     }));
   }
 }

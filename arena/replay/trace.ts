@@ -19,16 +19,16 @@ import { type Checkpoint, type SavedTable, savedValue } from "../save/checkpoint
 import type { Outcome } from "../save/journal.ts";
 
 /** The fields that are followed, by kind: those of the schema that was recorded. */
-export type Followed = Readonly<Record<string, readonly string[]>>;
+export type TracedFields = Readonly<Record<string, readonly string[]>>;
 
 export interface Trace {
-  readonly followed: Followed;
+  readonly followed: TracedFields;
   /** For each sum, its value at each tick, less its value at the tick before. */
   readonly changes: readonly Uint8Array[];
 }
 
 /** Where sums differ. */
-export interface Suspect {
+export interface Mismatch {
   readonly field: string;
   readonly kind?: string;
   /** The entities in the lanes that differ. */
@@ -44,19 +44,19 @@ const EXISTS = "(exists)";
 
 const float = new DataView(new ArrayBuffer(8));
 
-export function followedIn({ tables }: Checkpoint): Followed {
+export function tracedFields({ tables }: Checkpoint): TracedFields {
   return Object.fromEntries(
     Object.entries(tables).map(([kind, { fields }]) => [kind, Object.keys(fields)]),
   );
 }
 
 /** The sums are the entities' lanes, one lane for all the parts, each kind's fields, and each part. */
-export function countSums(followed: Followed): number {
+export function countSums(followed: TracedFields): number {
   return LANES + 1 + columnsOf(followed).length;
 }
 
 /** The sums of a world after a tick. */
-export function sumsOf(followed: Followed, world: Checkpoint, outcome: Outcome): Uint8Array {
+export function sumsOf(followed: TracedFields, world: Checkpoint, outcome: Outcome): Uint8Array {
   const sums = new Uint8Array(countSums(followed));
   let column = LANES + 1;
   const add = (lane: number, value: unknown): void => {
@@ -88,12 +88,12 @@ export function sumsOf(followed: Followed, world: Checkpoint, outcome: Outcome):
 }
 
 /** Says where `actual`, the sums of `world`, differ from `expected`, if they do. */
-export function findSuspect(
-  followed: Followed,
+export function findMismatch(
+  followed: TracedFields,
   expected: Uint8Array,
   actual: Uint8Array,
   world: Checkpoint,
-): Suspect | undefined {
+): Mismatch | undefined {
   const differs = (sum: number): boolean => expected[sum] !== actual[sum];
   if (!expected.some((_, sum) => differs(sum))) return undefined;
   const columns = columnsOf(followed).filter((_, at) => differs(LANES + 1 + at));
@@ -107,7 +107,7 @@ export function findSuspect(
   return { ...column, ids, certain };
 }
 
-function columnsOf(followed: Followed): { kind?: string; field: string }[] {
+function columnsOf(followed: TracedFields): { kind?: string; field: string }[] {
   const ofKinds = Object.entries(followed)
     .flatMap(([kind, fields]) => [EXISTS, ...fields].map((field) => ({ kind, field })));
   return [...ofKinds, ...PARTS.map((field) => ({ field }))];

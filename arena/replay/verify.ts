@@ -11,7 +11,7 @@ import type { Game } from "../game/game.ts";
 import type { Outcome } from "../save/journal.ts";
 import { Simulation } from "../sim/simulation.ts";
 import { keyframeOf, type Recording, type Work } from "./recording.ts";
-import { countSums, findSuspect, followedIn, sumsOf, type Suspect } from "./trace.ts";
+import { countSums, findMismatch, type Mismatch, sumsOf, tracedFields } from "./trace.ts";
 
 /** Where a run first parted from its recording. */
 export interface Finding {
@@ -37,13 +37,13 @@ export function* verify(game: Game, recording: Recording): Work<Finding | undefi
   const { trace, keyframes: [start] } = recording;
   if (!trace) return yield* rerun(game, recording, () => {});
   const expected = new Uint8Array(trace.changes.length);
-  let first: (Suspect & { tick: number }) | undefined;
+  let first: (Mismatch & { tick: number }) | undefined;
   const later = yield* rerun(game, recording, (world, outcome) => {
     if (first) return true;
     trace.changes.forEach((changes, sum) => expected[sum] += changes[world.tick - start.tick - 1]);
     const actual = sumsOf(trace.followed, world, outcome);
-    const suspect = findSuspect(trace.followed, expected, actual, world);
-    first = suspect && { ...suspect, tick: world.tick };
+    const mismatch = findMismatch(trace.followed, expected, actual, world);
+    first = mismatch && { ...mismatch, tick: world.tick };
     return first !== undefined;
   });
   if (!first) return later && { ...later, agreedTick: Math.max(start.tick, later.tick - 1) };
@@ -60,7 +60,7 @@ export function* verify(game: Game, recording: Recording): Work<Finding | undefi
  */
 export function* annotate(game: Game, recording: Recording): Work<Recording | Finding> {
   const { head, keyframes: [start] } = recording;
-  const followed = followedIn(start.load());
+  const followed = tracedFields(start.load());
   const ticks = head.lastTick - start.tick;
   const changes = Array.from({ length: countSums(followed) }, () => new Uint8Array(ticks));
   const spanMs = head.lastTimeMs - start.timeMs;
@@ -126,7 +126,10 @@ function* rerun(
     const running = restored.value;
     for (const frame of recording.framesAfter(tick)) {
       tick = frame.tick;
-      const ran = guarded(() => ({ outcome: running.step(frame), world: running.stage.save() }));
+      const ran = guarded(() => ({
+        outcome: running.step(frame),
+        world: running.worldState.save(),
+      }));
       if (!("value" in ran)) return ran;
       const enough = onTick(ran.value.world, ran.value.outcome);
       if (keyframes[next]?.tick === tick) {
@@ -141,6 +144,6 @@ function* rerun(
       yield;
     }
   } finally {
-    simulation?.stage.free();
+    simulation?.worldState.free();
   }
 }

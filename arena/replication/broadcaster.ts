@@ -1,21 +1,21 @@
-import { dismiss, Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, Refusal } from "../../wire/protocol/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import { type HelloEvent, PROTOCOL, type RoomInfo } from "../../wire/protocol/sim_events.ts";
 import { seesEverything, stateSeenBy } from "./sight.ts";
 import type { Simulation } from "../sim/simulation.ts";
-import { Audience } from "./interest_group.ts";
+import { InterestGroup } from "./interest_group.ts";
 import { CompactEncoder } from "./compact_encoder.ts";
-import { News } from "./pending_events.ts";
+import { PendingEvents } from "./pending_events.ts";
 import { helloEntities, PlainEncoder } from "./plain_encoder.ts";
 import { Replicas } from "./replicas.ts";
 import type { BacklogLimits, Viewer } from "./viewer.ts";
 
 /** What viewers are told runs the game. */
-export type Hosting = Pick<RoomInfo, "host" | "hostPlayer">;
+export type HostInfo = Pick<RoomInfo, "host" | "hostPlayer">;
 
 /** Tells a room's viewers what they may see: filter first, diff second. */
 export class Broadcaster {
-  readonly news: News;
+  readonly pending: PendingEvents;
   /** `hello`s sent to viewers who had had one. */
   resyncs = 0;
   #roomTimeMs = 0;
@@ -27,27 +27,27 @@ export class Broadcaster {
   readonly #replicas: Replicas;
   readonly #compact: CompactEncoder;
   /** By player, or under `null` for the audience that is shared. */
-  readonly #audiences = new Map<number | null, Audience>();
+  readonly #groups = new Map<number | null, InterestGroup>();
 
-  constructor(simulation: Simulation, host: Hosting, limits: BacklogLimits) {
-    const { settings: { id, variation, levelSeed }, layout } = simulation.stage;
+  constructor(simulation: Simulation, host: HostInfo, limits: BacklogLimits) {
+    const { settings: { id, variation, levelSeed }, layout } = simulation.worldState;
     const { name: game, tickRate } = layout;
-    const options = simulation.stage.options as JsonObject;
+    const options = simulation.worldState.options as JsonObject;
     this.#simulation = simulation;
     this.#room = { game, id, variation, tickRate, ...host, options, levelSeed };
     this.#limits = limits;
-    this.news = new News(simulation.stage);
-    this.#replicas = new Replicas(simulation.stage);
+    this.pending = new PendingEvents(simulation.worldState);
+    this.#replicas = new Replicas(simulation.worldState);
     this.#compact = new CompactEncoder(layout);
   }
 
   get hasViewers(): boolean {
-    return this.#audiences.size > 0;
+    return this.#groups.size > 0;
   }
 
   /** Whether some viewer is owed a `hello`. */
   get hasWaiting(): boolean {
-    for (const { viewers } of this.#audiences.values()) {
+    for (const { viewers } of this.#groups.values()) {
       for (const viewer of viewers) if (viewer.waiting) return true;
     }
     return false;
@@ -55,18 +55,18 @@ export class Broadcaster {
 
   add(viewer: Viewer): void {
     const key = this.#keyOf(viewer);
-    const audience = this.#audiences.get(key) ??
-      new Audience(this.#simulation, this.#replicas, key);
-    this.#audiences.set(key, audience);
-    audience.viewers = [...audience.viewers, viewer];
+    const group = this.#groups.get(key) ??
+      new InterestGroup(this.#simulation, this.#replicas, key);
+    this.#groups.set(key, group);
+    group.viewers = [...group.viewers, viewer];
   }
 
   remove(viewer: Viewer): void {
     const key = this.#keyOf(viewer);
-    const audience = this.#audiences.get(key);
-    if (!audience) return;
-    audience.viewers = audience.viewers.filter((other) => other !== viewer);
-    if (audience.viewers.length === 0) this.#audiences.delete(key);
+    const group = this.#groups.get(key);
+    if (!group) return;
+    group.viewers = group.viewers.filter((other) => other !== viewer);
+    if (group.viewers.length === 0) this.#groups.delete(key);
   }
 
   /**
@@ -76,70 +76,77 @@ export class Broadcaster {
   broadcast(
     nowMs: number,
     lagTicks: number,
-    roomTimeMs: number = this.#simulation.stage.timeMs,
+    roomTimeMs: number = this.#simulation.worldState.timeMs,
   ): void {
     this.#roomTimeMs = roomTimeMs;
     this.#publicView = undefined;
     if (this.hasViewers) this.#replicas.update();
-    for (const audience of this.#audiences.values()) this.#serve(audience, nowMs, lagTicks);
-    this.news.clear();
+    for (const group of this.#groups.values()) this.#serve(group, nowMs, lagTicks);
+    this.pending.clear();
   }
 
   #keyOf({ player }: Viewer): number | null {
     return seesEverything(this.#simulation, false) ? null : player;
   }
 
-  #serve(audience: Audience, nowMs: number, lagTicks: number): void {
-    const { news } = this;
-    const { stage } = this.#simulation;
+  #serve(group: InterestGroup, nowMs: number, lagTicks: number): void {
+    const { pending } = this;
+    const { worldState } = this.#simulation;
     let plain: PlainEncoder | undefined;
     let publicEntities: string | undefined;
-    audience.update(lagTicks);
-    this.#compact.begin(audience);
+    group.update(lagTicks);
+    this.#compact.begin(group);
 
-    for (const viewer of audience.viewers) {
-      const serving = viewer.plan(nowMs, stage.layout.tickMs, this.#limits);
-      if (serving === "dismissal") {
+    for (const viewer of group.viewers) {
+      const plan = viewer.plan(nowMs, worldState.layout.tickMs, this.#limits);
+      if (plan === "dismissal") {
         const message =
           `The connection was more than ${this.#limits.backlogMs} ms behind (backlogMs)`;
-        dismiss(viewer.connection, new Refusal("too_slow", message, { retry: true }));
+        closeWithError(viewer.connection, new Refusal("too_slow", message, { retry: true }));
       }
-      if (serving !== "changes" && serving !== "hello") continue;
+      if (plan !== "changes" && plan !== "hello") continue;
 
       const { player } = viewer;
-      const fresh = serving === "hello";
+      const fresh = plan === "hello";
       if (fresh) {
-        const list = (): string => JSON.stringify(helloEntities(audience, player));
+        const list = (): string => JSON.stringify(helloEntities(group, player));
         // The snapshot that follows has every entity too, in a fifth of the bytes.
         const brief = viewer.compact && viewer.identity.brief;
         const entities = brief ? "[]" : player === null ? publicEntities ??= list() : list();
-        this.#greet(viewer, entities, this.#viewOf(player), nowMs);
+        this.#sendHello(viewer, entities, this.#viewOf(player), nowMs);
       }
-      const state = fresh || !stage.rules.view ? undefined : viewer.diffState(this.#viewOf(player));
-      const delivery = {
-        stage,
+      const state = fresh || !worldState.rules.view
+        ? undefined
+        : viewer.diffState(this.#viewOf(player));
+      const update = {
+        worldState,
         nowMs,
         fresh,
         state,
-        news,
-        events: news.eventsFor(player, audience),
+        pending,
+        events: pending.eventsFor(player, group),
       };
-      if (viewer.compact) this.#compact.send(viewer, delivery);
+      if (viewer.compact) this.#compact.send(viewer, update);
       else {
-        (plain ??= new PlainEncoder(audience)).send(viewer, delivery);
-        viewer.sentTick = stage.tick;
+        (plain ??= new PlainEncoder(group)).send(viewer, update);
+        viewer.sentTick = worldState.tick;
       }
     }
   }
 
   #viewOf(player: number | null): Record<string, unknown> {
-    const holder = player === null ? undefined : this.#simulation.stage.seat(player)?.player;
+    const holder = player === null ? undefined : this.#simulation.worldState.seat(player)?.player;
     if (holder) return stateSeenBy(this.#simulation, holder);
     return this.#publicView ??= stateSeenBy(this.#simulation, null);
   }
 
-  #greet(viewer: Viewer, entitiesJson: string, view: Record<string, unknown>, nowMs: number): void {
-    const { tick, layout } = this.#simulation.stage;
+  #sendHello(
+    viewer: Viewer,
+    entitiesJson: string,
+    view: Record<string, unknown>,
+    nowMs: number,
+  ): void {
+    const { tick, layout } = this.#simulation.worldState;
     const { you, why } = viewer.identity;
     const hello: Omit<HelloEvent, "entities"> = {
       type: "hello",
@@ -153,6 +160,10 @@ export class Broadcaster {
       state: viewer.resetState(view),
     };
     if (viewer.sentTick >= 0) this.resyncs++;
-    viewer.greet(`${JSON.stringify(hello).slice(0, -1)},"entities":${entitiesJson}}`, tick, nowMs);
+    viewer.sendHello(
+      `${JSON.stringify(hello).slice(0, -1)},"entities":${entitiesJson}}`,
+      tick,
+      nowMs,
+    );
   }
 }

@@ -9,9 +9,9 @@ import { SNAPSHOT_TAG } from "../../wire/protocol/frames.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import { OwnFields } from "../../wire/protocol/own_fields.ts";
 import type { Replicator } from "../../wire/protocol/replicator.ts";
-import { Section } from "../../wire/protocol/snapshot.ts";
-import type { Audience } from "./interest_group.ts";
-import type { Delivery } from "./delivery.ts";
+import { SnapshotSection } from "../../wire/protocol/snapshot.ts";
+import type { InterestGroup } from "./interest_group.ts";
+import type { ViewerUpdate } from "./delivery.ts";
 import type { Viewer } from "./viewer.ts";
 
 const message = new BitWriter();
@@ -24,7 +24,7 @@ export class CompactEncoder {
   readonly #layout: Layout;
   readonly #eventNames: readonly string[];
   readonly #replicator: Replicator<Replicated>;
-  #audience!: Audience;
+  #group!: InterestGroup;
   /** How much of `message` all of the audience's viewers share; 0 until it is written. */
   #sharedBits = 0;
   #keyframeBits = 0;
@@ -37,36 +37,36 @@ export class CompactEncoder {
   }
 
   /** Turns to the next audience. */
-  begin(audience: Audience): void {
-    this.#audience = audience;
+  begin(group: InterestGroup): void {
+    this.#group = group;
     this.#sharedBits = this.#keyframeBits = 0;
   }
 
-  send(viewer: Viewer, delivery: Delivery): void {
-    const { fresh, stage } = delivery;
+  send(viewer: Viewer, update: ViewerUpdate): void {
+    const { fresh, worldState } = update;
     const out = fresh ? keyframe : message;
     // Each viewer's trailer is written over the last one's, so the shared bits are never copied.
-    if (fresh) out.truncate(this.#keyframeBits ||= this.#writeKeyframe(out, stage.timeMs));
-    else out.truncate(this.#sharedBits ||= this.#writeChanges(out, stage.timeMs));
+    if (fresh) out.truncate(this.#keyframeBits ||= this.#writeKeyframe(out, worldState.timeMs));
+    else out.truncate(this.#sharedBits ||= this.#writeChanges(out, worldState.timeMs));
 
-    const ownChanged = this.#writeTrailer(out, viewer, delivery);
+    const ownChanged = this.#writeTrailer(out, viewer, update);
     out.align();
     const sectionsAt = out.length;
-    this.#writeSections(out, viewer, delivery);
+    this.#writeSections(out, viewer, update);
     // A turn-based room is silent to a viewer for whom nothing happened.
     if (
       this.#layout.tickRate > 0 || fresh || this.#eventful || ownChanged || out.length > sectionsAt
     ) {
       viewer.connection.send(out.keptView());
-      viewer.sentTick = stage.tick;
-      if (fresh) viewer.excuse(out.length >>> 3);
+      viewer.sentTick = worldState.tick;
+      if (fresh) viewer.exemptFromBacklog(out.length >>> 3);
     }
   }
 
   #writeHeader(out: BitWriter, timeMs: number): void {
     out.reset().bits(SNAPSHOT_TAG, 32);
     out.bits(Math.round(timeMs) >>> 0, 32);
-    out.bits(this.#audience.size, 32);
+    out.bits(this.#group.size, 32);
   }
 
   #writeKeyframe(out: BitWriter, timeMs: number): number {
@@ -79,7 +79,7 @@ export class CompactEncoder {
   }
 
   #writeChanges(out: BitWriter, timeMs: number): number {
-    const { replicas, lists, departed, stayed, membersChanged } = this.#audience;
+    const { replicas, lists, departed, stayed, membersChanged } = this.#group;
     this.#writeHeader(out, timeMs);
     if (out.flag(membersChanged)) {
       for (const departures of departed) {
@@ -99,7 +99,7 @@ export class CompactEncoder {
   }
 
   #writeEntries(out: BitWriter, from: readonly number[]): void {
-    const { replicas, lists, size } = this.#audience;
+    const { replicas, lists, size } = this.#group;
     out.gamma(size - from[0] - from[1]);
     for (let list = 0; list < 2; list++) {
       for (let index = from[list]; index < lists[list].length; index++) {
@@ -109,13 +109,17 @@ export class CompactEncoder {
   }
 
   /** Says whether any of the viewer's own fields changed. */
-  #writeTrailer(out: BitWriter, viewer: Viewer, { stage, fresh, nowMs }: Delivery): boolean {
-    const { tick } = stage;
+  #writeTrailer(
+    out: BitWriter,
+    viewer: Viewer,
+    { worldState, fresh, nowMs }: ViewerUpdate,
+  ): boolean {
+    const { tick } = worldState;
     if (out.flag(fresh || tick !== viewer.sentTick + this.#layout.sendEvery)) out.unsigned(tick);
     let changed = false;
-    for (const row of viewer.player === null ? [] : stage.entities.ownedBy(viewer.player)) {
+    for (const row of viewer.player === null ? [] : worldState.entities.ownedBy(viewer.player)) {
       if (row.kind.exactColumns.length === 0) continue;
-      const { replicas } = this.#audience;
+      const { replicas } = this.#group;
       const replica = replicas.at(replicas.indexOf(row.slot));
       if (fresh || !replica.own) replica.own = new OwnFields(row.kind, this.#layout.tickRate > 0);
       changed = replica.own.write(out, row) || changed;
@@ -130,31 +134,39 @@ export class CompactEncoder {
     return changed;
   }
 
-  #writeSections(out: BitWriter, viewer: Viewer, { stage, state, events, news }: Delivery): void {
+  #writeSections(
+    out: BitWriter,
+    viewer: Viewer,
+    { worldState, state, events, pending }: ViewerUpdate,
+  ): void {
     if (events.length > 0) {
       section.reset().gamma(events.length);
       for (const { name, data, tick, mover } of events) {
         section.gamma(this.#eventNames.indexOf(name));
-        section.unsigned(stage.tick - tick);
+        section.unsigned(worldState.tick - tick);
         section.flag(mover === viewer.player);
         this.#layout.events.require(name).write(section, data);
       }
-      writeSection(out, Section.Events, section.view());
+      writeSection(out, SnapshotSection.Events, section.view());
     }
-    if (state) writeSection(out, Section.State, utf8.encode(JSON.stringify(state)));
-    if (news.actions.oldest) {
+    if (state) writeSection(out, SnapshotSection.State, utf8.encode(JSON.stringify(state)));
+    if (pending.actions.oldest) {
       const inScope = (action: Replicated): boolean =>
-        news.inScope(viewer.player, this.#audience, action);
-      this.#replicator.pack(section.reset(), news.actions, 0, stage.tick, inScope);
-      if (section.length > 0) writeSection(out, Section.Actions, section.view());
+        pending.inScope(viewer.player, this.#group, action);
+      this.#replicator.pack(section.reset(), pending.actions, 0, worldState.tick, inScope);
+      if (section.length > 0) writeSection(out, SnapshotSection.Actions, section.view());
     }
     if (viewer.hasReplies) {
-      writeSection(out, Section.Messages, utf8.encode(JSON.stringify(viewer.takeReplies())));
+      writeSection(
+        out,
+        SnapshotSection.Messages,
+        utf8.encode(JSON.stringify(viewer.takeReplies())),
+      );
     }
   }
 }
 
-function writeSection(out: BitWriter, id: Section, bytes: Uint8Array): void {
+function writeSection(out: BitWriter, id: SnapshotSection, bytes: Uint8Array): void {
   out.bits(id, 8);
   out.blob(bytes);
 }

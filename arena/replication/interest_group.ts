@@ -22,7 +22,7 @@ const stayed: [number, number] = [0, 0];
  * Viewers who see the same entities, and so are sent the same bits: all the spectators, all the
  * players of a game without `sight`, or else one player. Its lists mirror the clients' own.
  */
-export class Audience {
+export class InterestGroup {
   /** A change makes a new list, so a viewer may leave while it is walked. */
   viewers: readonly Viewer[] = [];
   readonly replicas: Replicas;
@@ -38,7 +38,7 @@ export class Audience {
   #updatedAt = -1;
   #mark = 0;
   /** Entities that were destroyed in view, with the tick until which events may still name them. */
-  #mourned: Map<number, number> | undefined;
+  #tombstones: Map<number, number> | undefined;
 
   /** For one player's sight, or with `null` for what spectators see. */
   constructor(simulation: Simulation, replicas: Replicas, player: number | null) {
@@ -59,16 +59,18 @@ export class Audience {
 
   /** The player whose eyes these are; `null` for spectators, or if the seat has just been emptied. */
   get holder(): SeatHolder | null {
-    return this.#player === null ? null : this.#simulation.stage.seat(this.#player)?.player ?? null;
+    return this.#player === null
+      ? null
+      : this.#simulation.worldState.seat(this.#player)?.player ?? null;
   }
 
   /** Works out what comes into view and what goes. Events may lag the world by `lagTicks`. */
   update(lagTicks: number): void {
     const { serial, membersChangedAt } = this.replicas;
-    const { tick } = this.#simulation.stage;
-    if (this.#mourned) {
-      for (const [id, until] of this.#mourned) if (tick > until) this.#mourned.delete(id);
-      if (this.#mourned.size === 0) this.#mourned = undefined;
+    const { tick } = this.#simulation.worldState;
+    if (this.#tombstones) {
+      for (const [id, until] of this.#tombstones) if (tick > until) this.#tombstones.delete(id);
+      if (this.#tombstones.size === 0) this.#tombstones = undefined;
     }
     const unchanged = this.#everything && membersChangedAt <= this.#updatedAt;
     this.#updatedAt = serial;
@@ -112,17 +114,17 @@ export class Audience {
 
   /** Whether an event may name this entity. Valid from {@link update} until another audience's. */
   sees(id: number): boolean {
-    if (this.#everything || this.#mourned?.has(id)) return true;
+    if (this.#everything || this.#tombstones?.has(id)) return true;
     const replica = this.replicas.get(id);
     return replica !== undefined && this.replicas.marks[replica.index] === this.#mark;
   }
 
-  #drop(list: number, index: number, mournUntil: number): void {
+  #drop(list: number, index: number, untilTick: number): void {
     const members = this.lists[list];
     const { id, row: { removed: destroyed } } = this.replicas.at(members[index]);
     members[index] = members[members.length - 1];
     members.pop();
     departed[list].push({ id, index, destroyed });
-    if (destroyed && !this.#everything) (this.#mourned ??= new Map()).set(id, mournUntil);
+    if (destroyed && !this.#everything) (this.#tombstones ??= new Map()).set(id, untilTick);
   }
 }

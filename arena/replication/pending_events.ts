@@ -1,30 +1,30 @@
 import { ActionLog } from "../../wire/protocol/action_log.ts";
 import type { Replicated } from "../../wire/protocol/action_codecs.ts";
 import type { Data, RecordCodec } from "../../wire/schema/codec.ts";
-import type { Emitted, Outcome } from "../save/journal.ts";
-import type { Stage } from "../sim/world_state.ts";
-import type { Audience } from "./interest_group.ts";
+import type { EmittedEvent, Outcome } from "../save/journal.ts";
+import type { WorldState } from "../sim/world_state.ts";
+import type { InterestGroup } from "./interest_group.ts";
 
 /** An event with the entities that it names. */
-export interface Happening extends Emitted {
+export interface PendingEvent extends EmittedEvent {
   readonly named: readonly number[];
 }
 
 const NONE: readonly never[] = [];
 
 /** The final events and replicated actions since the last broadcast, and who may hear of each. */
-export class News {
+export class PendingEvents {
   readonly actions = new ActionLog<Replicated>();
-  #events: Happening[] = [];
+  #events: PendingEvent[] = [];
   readonly #bodies = new WeakMap<Replicated, readonly number[]>();
-  readonly #stage: Stage;
+  readonly #worldState: WorldState;
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
+  constructor(worldState: WorldState) {
+    this.#worldState = worldState;
   }
 
   add(tick: number, { events, results }: Outcome): void {
-    const { layout } = this.#stage;
+    const { layout } = this.#worldState;
     for (const event of events) {
       if (event.to === "server") continue;
       this.#events.push({ ...event, named: named(layout.events.require(event.name), event.data) });
@@ -43,19 +43,19 @@ export class News {
     if (this.actions.oldest) this.actions.forget(Infinity);
   }
 
-  eventsFor(player: number | null, audience: Audience): readonly Happening[] {
+  eventsFor(player: number | null, group: InterestGroup): readonly PendingEvent[] {
     if (this.#events.length === 0) return NONE;
     return this.#events.filter(({ to, named, mover, body }) => {
       if (to !== undefined) return to === "everyone" || (to !== "server" && to.includes(player!));
-      if (!named.every((id) => audience.sees(id))) return false;
+      if (!named.every((id) => group.sees(id))) return false;
       // What `move` emits tells of the body that moved, whether or not it names it.
-      return body === undefined || mover === player || audience.sees(body);
+      return body === undefined || mover === player || group.sees(body);
     });
   }
 
   /** Whether a viewer may hear of an action: it must see the actor and all that the action names. */
-  inScope(player: number | null, audience: Audience, replicated: Replicated): boolean {
-    const sees = (id: number): boolean => audience.sees(id);
+  inScope(player: number | null, group: InterestGroup, replicated: Replicated): boolean {
+    const sees = (id: number): boolean => group.sees(id);
     const bodies = this.#bodies.get(replicated)!;
     // A player with no body is nowhere, so there is nothing to give away.
     const seesActor = player === replicated.player || bodies.length === 0 || bodies.some(sees);

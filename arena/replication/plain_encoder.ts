@@ -2,8 +2,8 @@ import { PositionFrameWriter } from "../../wire/protocol/frames.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { Column } from "../../wire/schema/layout.ts";
 import type { SimEvent, WireEntity } from "../../wire/protocol/sim_events.ts";
-import type { Audience } from "./interest_group.ts";
-import type { Delivery } from "./delivery.ts";
+import type { InterestGroup } from "./interest_group.ts";
+import type { ViewerUpdate } from "./delivery.ts";
 import type { Replica } from "./replica.ts";
 import type { Viewer } from "./viewer.ts";
 
@@ -29,7 +29,10 @@ function wireEntity(replica: Replica, index: number, player: number | null): Wir
 }
 
 /** Every entity that an audience knows, as `hello` lists them for one of its viewers. */
-export function helloEntities({ lists, replicas }: Audience, player: number | null): WireEntity[] {
+export function helloEntities(
+  { lists, replicas }: InterestGroup,
+  player: number | null,
+): WireEntity[] {
   return lists.flatMap((list) =>
     list.map((it, index) => wireEntity(replicas.at(it), index, player))
   );
@@ -37,20 +40,20 @@ export function helloEntities({ lists, replicas }: Audience, player: number | nu
 
 /** Sends one broadcast to the plain viewers of one audience. What they share is encoded once. */
 export class PlainEncoder {
-  readonly #audience: Audience;
+  readonly #group: InterestGroup;
   #forSpectators: string[] | undefined;
   #frame: Uint8Array | undefined;
   #bounds: number[] = [];
 
-  constructor(audience: Audience) {
-    this.#audience = audience;
+  constructor(group: InterestGroup) {
+    this.#group = group;
   }
 
-  send(viewer: Viewer, { stage, fresh, state, events, news }: Delivery): void {
+  send(viewer: Viewer, { worldState, fresh, state, events, pending }: ViewerUpdate): void {
     const { connection, player } = viewer;
-    const audience = this.#audience;
+    const group = this.#group;
     const tell = (event: SimEvent): void => connection.send(JSON.stringify(event));
-    const frame = this.#frame ??= this.#encodeFrame(stage.timeMs);
+    const frame = this.#frame ??= this.#encodeFrame(worldState.timeMs);
 
     if (!fresh) {
       const changes = player === null
@@ -58,23 +61,23 @@ export class PlainEncoder {
         : this.#changes(player);
       for (const message of changes) connection.send(message);
       // With no frame to end each broadcast, a client acts on an event or a result as it comes.
-      const moved = (replicaIndex: number): boolean => audience.replicas.hasUpdate(replicaIndex);
-      if (stage.layout.tickRate === 0 && audience.lists[0].some(moved)) connection.send(frame);
+      const moved = (replicaIndex: number): boolean => group.replicas.hasUpdate(replicaIndex);
+      if (worldState.layout.tickRate === 0 && group.lists[0].some(moved)) connection.send(frame);
     }
-    if (audience.lists[0].length > 0 && (fresh || this.#boundsMoved(boundsSent.get(viewer)))) {
+    if (group.lists[0].length > 0 && (fresh || this.#boundsMoved(boundsSent.get(viewer)))) {
       boundsSent.set(viewer, this.#bounds);
       tell({ type: "bbox_updated", min: this.#bounds.slice(0, 3), max: this.#bounds.slice(3) });
     }
     if (state) tell(state);
-    for (const { frame: tick, actions } of news.actions.range(0, Infinity)) {
+    for (const { frame: tick, actions } of pending.actions.range(0, Infinity)) {
       for (const replicated of actions) {
-        if (!news.inScope(player, audience, replicated)) continue;
+        if (!pending.inScope(player, group, replicated)) continue;
         const { action: { name }, data } = replicated;
         tell({ type: "action", name, data: data as JsonObject, player: replicated.player, tick });
       }
     }
     for (const { name, data, tick, mover } of events) {
-      const rounded = stage.layout.events.require(name).round(data) as JsonObject;
+      const rounded = worldState.layout.events.require(name).round(data) as JsonObject;
       tell({
         type: "game_event",
         name,
@@ -84,11 +87,11 @@ export class PlainEncoder {
       });
     }
     for (const reply of viewer.takeReplies()) tell(reply);
-    if (stage.layout.tickRate > 0) connection.send(frame);
+    if (worldState.layout.tickRate > 0) connection.send(frame);
   }
 
   #changes(player: number | null): string[] {
-    const { replicas, lists, departed, stayed } = this.#audience;
+    const { replicas, lists, departed, stayed } = this.#group;
     const events: SimEvent[] = departed.flat().map(({ id, destroyed }) => (
       { type: "entity_removed", id, reason: destroyed ? "destroyed" : "hidden" }
     ));
@@ -114,7 +117,7 @@ export class PlainEncoder {
   }
 
   #encodeFrame(timeMs: number): Uint8Array {
-    const { replicas, lists: [placed] } = this.#audience;
+    const { replicas, lists: [placed] } = this.#group;
     const { bytes, positions } = frames.begin(timeMs, placed.length);
     const bounds = this.#bounds = [Infinity, Infinity, Infinity, -Infinity, -Infinity, -Infinity];
     for (let index = 0; index < placed.length; index++) {

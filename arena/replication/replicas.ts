@@ -10,7 +10,7 @@ import {
   writeMove,
 } from "../../wire/protocol/motion.ts";
 import type { Row } from "../../wire/schema/row.ts";
-import type { Stage } from "../sim/world_state.ts";
+import type { WorldState } from "../sim/world_state.ts";
 import type { Table } from "../sim/table.ts";
 import { Replica } from "./replica.ts";
 import { SentFields } from "./sent_fields.ts";
@@ -22,7 +22,7 @@ import { SentFields } from "./sent_fields.ts";
 const pool = new BitWriter();
 
 /** The replicas of one table's rows, as of one version of it. */
-interface Roll {
+interface TableReplicas {
   readonly table: Table;
   readonly fields: SentFields;
   version: number;
@@ -43,11 +43,11 @@ export class Replicas {
   serial = 0;
   /** The last broadcast in which an entity came or went. */
   membersChangedAt = 0;
-  /** Scratch for `Audience`, which takes values of its own for each pass from `nextMark`. */
+  /** Scratch for `InterestGroup`, which takes values of its own for each pass from `nextMark`. */
   readonly marks: number[] = [];
   nextMark = 0;
-  readonly #stage: Stage;
-  readonly #rolls: Roll[];
+  readonly #worldState: WorldState;
+  readonly #tables: TableReplicas[];
   readonly #byId = new Map<number, Replica>();
   readonly #byIndex: (Replica | undefined)[] = [];
   /** Those that went in the last broadcast. They keep their indexes for audiences to drop them by. */
@@ -63,9 +63,9 @@ export class Replicas {
   readonly #updateAt: number[] = [];
   readonly #updateBits: number[] = [];
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
-    this.#rolls = stage.entities.tables.map((table) => ({
+  constructor(worldState: WorldState) {
+    this.#worldState = worldState;
+    this.#tables = worldState.entities.tables.map((table) => ({
       table,
       fields: new SentFields(table.kind),
       version: -1,
@@ -93,7 +93,7 @@ export class Replicas {
 
   /** The fields besides the position that changed in this broadcast, secrets aside. */
   changed({ kind, place }: Replica): readonly Column[] {
-    return this.#rolls[kind.index].fields.changed(place, this.serial);
+    return this.#tables[kind.index].fields.changed(place, this.serial);
   }
 
   /** Starts a broadcast: encodes every entity's update into the pool. */
@@ -101,8 +101,8 @@ export class Replicas {
     this.serial++;
     pool.reset();
     while (this.#gone.length > 0) this.#free(this.#gone.pop()!);
-    if (this.#rolls.some(({ table, version }) => table.version !== version)) this.#callRolls();
-    for (const roll of this.#rolls) this.#encode(roll);
+    if (this.#tables.some(({ table, version }) => table.version !== version)) this.#syncTables();
+    for (const replicated of this.#tables) this.#encode(replicated);
   }
 
   /**
@@ -134,10 +134,10 @@ export class Replicas {
       replica.enteredAt = this.serial;
       replica.entryAt = pool.length;
       pool.unsigned(replica.id);
-      pool.bits(replica.kind.index, bitLength(this.#rolls.length - 1));
+      pool.bits(replica.kind.index, bitLength(this.#tables.length - 1));
       pool.gamma((replica.row.owner ?? -1) + 1);
       if (replica.kind.placed) writeMotion(pool, this.#tracks, index * TRACK_LENGTH);
-      this.#rolls[replica.kind.index].fields.write(pool, replica.place);
+      this.#tables[replica.kind.index].fields.write(pool, replica.place);
       replica.entryBits = pool.length - replica.entryAt;
     }
     out.splice(pool, replica.entryAt, replica.entryBits);
@@ -151,7 +151,7 @@ export class Replicas {
    * if it has no position, or that flag is set: for each public field, a flag and then its change
    * ```
    */
-  #encode({ table: { kind, cells, rows }, fields, indexes }: Roll): void {
+  #encode({ table: { kind, cells, rows }, fields, indexes }: TableReplicas): void {
     const bases = this.#bases, teleports = this.#teleports, tracks = this.#tracks;
     const { placed, width } = kind;
     const scale = GRAINS / kind.precision;
@@ -159,7 +159,7 @@ export class Replicas {
     const { serial } = this;
     const flagged = placed && kind.publicColumns.length > 0;
     // A turn-based room cannot reckon, because it does not send every viewer every broadcast.
-    const reckon = this.#stage.layout.tickRate > 0;
+    const reckon = this.#worldState.layout.tickRate > 0;
 
     for (let i = 0; i < indexes.length; i++) {
       const index = indexes[i];
@@ -187,12 +187,12 @@ export class Replicas {
   }
 
   /** Catches up with the tables in which a row has come or gone. */
-  #callRolls(): void {
+  #syncTables(): void {
     const formerly: Replica[] = [];
-    for (const roll of this.#rolls) {
-      const { table, indexes } = roll;
-      if (roll.version === table.version) continue;
-      roll.version = table.version;
+    for (const replicated of this.#tables) {
+      const { table, indexes } = replicated;
+      if (replicated.version === table.version) continue;
+      replicated.version = table.version;
       while (indexes.length > 0) formerly.push(this.at(indexes.pop()!));
       for (const row of table.rows) {
         const known = this.#byIndex[this.#indexBySlot[row.slot] ?? 0];
@@ -212,7 +212,7 @@ export class Replicas {
   #free({ kind, index, place }: Replica): void {
     this.#byIndex[index] = undefined;
     this.#freeIndexes.push(index);
-    this.#rolls[kind.index].fields.remove(place);
+    this.#tables[kind.index].fields.remove(place);
   }
 
   #adopt(row: Row): Replica {
@@ -229,7 +229,7 @@ export class Replicas {
   #create(row: Row): Replica {
     const index = this.#freeIndexes.pop() ?? this.#byIndex.length;
     const { kind, cells, base } = row;
-    const place = this.#places[index] = this.#rolls[kind.index].fields.add(row);
+    const place = this.#places[index] = this.#tables[kind.index].fields.add(row);
     const replica = this.#byIndex[index] = new Replica(row, index, place);
     this.#byId.set(row.id, replica);
     this.membersChangedAt = this.serial;

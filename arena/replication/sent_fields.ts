@@ -30,14 +30,14 @@ export class SentFields {
   /** Takes a new entity's fields as sent, and gives its place. */
   add({ cells, base, boxes }: Row): number {
     const place = this.#freePlaces.pop() ?? this.#places++;
-    this.columns.forEach(({ scalar, slot }, field) => {
+    this.columns.forEach(({ scalar, offset }, field) => {
       const at = this.#at(place, field);
-      this.#numbers[at + SEEN] = scalar ? cells[base + slot] : 0;
-      this.#numbers[at + CODE] = scalar ? scalar.toCode(cells[base + slot]) : 0;
+      this.#numbers[at + SEEN] = scalar ? cells[base + offset] : 0;
+      this.#numbers[at + CODE] = scalar ? scalar.toCode(cells[base + offset]) : 0;
       this.#numbers[at + CHANGED_AT] = 0;
     });
-    for (let slot = 0; slot < this.#boxCount; slot++) {
-      this.#boxes[place * this.#boxCount + slot] = boxes[slot];
+    for (let offset = 0; offset < this.#boxCount; offset++) {
+      this.#boxes[place * this.#boxCount + offset] = boxes[offset];
     }
     return place;
   }
@@ -56,18 +56,18 @@ export class SentFields {
     const numbers = this.#numbers;
     let anyPublic = false;
     for (let field = 0, at = this.#at(place, 0); field < columns.length; field++, at += PER_FIELD) {
-      const { scalar, slot, codec, visibility } = columns[field];
+      const { scalar, offset, codec, visibility } = columns[field];
       if (scalar) {
-        const cell = cells[base + slot];
+        const cell = cells[base + offset];
         if (cell === numbers[at + SEEN]) continue;
         const code = scalar.toCode(numbers[at + SEEN] = cell);
         if (code === numbers[at + CODE]) continue;
         codesBefore[field] = numbers[at + CODE];
         numbers[at + CODE] = code;
       } else {
-        const before = this.#boxes[place * this.#boxCount + slot], box = row.boxes[slot];
+        const before = this.#boxes[place * this.#boxCount + offset], box = row.boxes[offset];
         if (box === before) continue;
-        this.#boxes[place * this.#boxCount + slot] = box;
+        this.#boxes[place * this.#boxCount + offset] = box;
         if (sameJson(codec.round(before), codec.round(box))) continue;
       }
       numbers[at + CHANGED_AT] = serial;
@@ -88,19 +88,19 @@ export class SentFields {
   /** Straight after {@link compare}: for each public field, a flag and then its change. */
   writeChanges(out: BitWriter, place: number, serial: number): void {
     for (let field = 0; field < this.columns.length; field++) {
-      const { scalar, slot, codec, visibility } = this.columns[field];
+      const { scalar, offset, codec, visibility } = this.columns[field];
       if (visibility !== "public" || !out.flag(this.#hasChanged(place, serial, field))) continue;
       if (scalar) scalar.writeChange(out, this.#code(place, field), codesBefore[field]);
-      else codec.write(out, this.#boxes[place * this.#boxCount + slot]);
+      else codec.write(out, this.#boxes[place * this.#boxCount + offset]);
     }
   }
 
   /** Writes each public field whole. */
   write(out: BitWriter, place: number): void {
-    this.columns.forEach(({ scalar, slot, codec, visibility }, field) => {
+    this.columns.forEach(({ scalar, offset, codec, visibility }, field) => {
       if (visibility !== "public") return;
       if (scalar) scalar.writeCode(out, this.#code(place, field));
-      else codec.write(out, this.#boxes[place * this.#boxCount + slot]);
+      else codec.write(out, this.#boxes[place * this.#boxCount + offset]);
     });
   }
 

@@ -8,26 +8,26 @@ import { isRecord } from "../../wire/json.ts";
 import type { Entity, Schema } from "../../wire/schema/schema_types.ts";
 import type { Simulation } from "../sim/simulation.ts";
 import type { SlotList } from "../sim/slot_list.ts";
-import type { SeatHolder, Stage } from "../sim/world_state.ts";
+import type { SeatHolder, WorldState } from "../sim/world_state.ts";
 
 const NO_STATE = Object.freeze({});
 
 /** The state as one player, or a spectator, may know it. It may share parts with the real state. */
 export function stateSeenBy(
-  { stage, world }: Simulation,
+  { worldState, world }: Simulation,
   viewer: SeatHolder | null,
 ): Record<string, unknown> {
-  if (!stage.rules.view) return NO_STATE;
-  const { version } = stage.entities;
-  const view = stage.rules.view(stage.state, viewer, world);
-  requireSameRows(stage, version, "view()");
+  if (!worldState.rules.view) return NO_STATE;
+  const { version } = worldState.entities;
+  const view = worldState.rules.view(worldState.state, viewer, world);
+  requireSameRows(worldState, version, "view()");
   if (isRecord(view)) return view;
   throw new ValueError(`view() must return an object, but gave ${show(view)}`);
 }
 
 /** Whether nothing is hidden from a player, or from a spectator. */
-export function seesEverything({ stage }: Simulation, spectator: boolean): boolean {
-  const { sight } = stage.rules;
+export function seesEverything({ worldState }: Simulation, spectator: boolean): boolean {
+  const { sight } = worldState.rules;
   return !sight || (spectator && sight.spectators === "everything");
 }
 
@@ -38,7 +38,7 @@ function checkedRadius(radius: unknown): number {
 }
 
 /** If rows came or went in the middle of a broadcast, one could be taken for another. */
-function requireSameRows({ entities }: Stage, version: number, culprit: string): void {
+function requireSameRows({ entities }: WorldState, version: number, culprit: string): void {
   if (entities.version === version) return;
   throw new Error(`${culprit} must only read the world, but it spawned or removed an entity`);
 }
@@ -49,18 +49,18 @@ export function collectSeen(
   viewer: SeatHolder | null,
   out: SlotList,
 ): void {
-  const { stage, world } = simulation;
-  const { sight = {} } = stage.rules;
-  const { version } = stage.entities;
+  const { worldState, world } = simulation;
+  const { sight = {} } = worldState.rules;
+  const { version } = worldState.entities;
   const everything = seesEverything(simulation, viewer === null);
   const wholeKinds = viewer ? sight.always : sight.spectators;
   const radius = viewer && typeof sight.radius === "function"
     ? checkedRadius(sight.radius(world, viewer))
     : sight.radius;
-  const owned = viewer ? stage.entities.ownedBy(viewer.id) : [];
+  const owned = viewer ? worldState.entities.ownedBy(viewer.id) : [];
   const eyes = viewer && radius !== undefined ? sight.eyes?.(world, viewer) : undefined;
 
-  for (const table of stage.entities.tables) {
+  for (const table of worldState.entities.tables) {
     if (everything || (Array.isArray(wholeKinds) && wholeKinds.includes(table.kind.name))) {
       for (const row of table.rows) out.push(row.slot);
       continue;
@@ -81,15 +81,15 @@ export function collectSeen(
     if (!sight.visible) continue;
     let kept = start;
     for (let i = start; i < out.length; i++) {
-      requireSameRows(stage, version, "sight");
-      const row = stage.entities.at(out.slots[i]);
+      requireSameRows(worldState, version, "sight");
+      const row = worldState.entities.at(out.slots[i]);
       if (row.owner === viewer.id || sight.visible(world, viewer, row.handle as Entity<Schema>)) {
         out.slots[kept++] = row.slot;
       }
     }
     out.length = kept;
   }
-  requireSameRows(stage, version, "sight");
+  requireSameRows(worldState, version, "sight");
   if (everything) return;
   for (const row of owned) out.push(row.slot);
 }

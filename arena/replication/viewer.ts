@@ -2,7 +2,7 @@ import type { Connection } from "../../wire/protocol/connection.ts";
 import { copyJson, type JsonObject, sameJson, setOwn } from "../../wire/json.ts";
 import type { SimEvent, StateChangedEvent } from "../../wire/protocol/sim_events.ts";
 import type { Timing } from "../../wire/protocol/snapshot.ts";
-import type { Identity } from "../room/backend.ts";
+import type { ViewerIdentity } from "../room/backend.ts";
 
 /** When a viewer counts as having fallen behind. */
 export interface BacklogLimits {
@@ -24,7 +24,7 @@ const TIMING_GAP_MS = 190;
 const REPLIES_MAX = 256;
 
 /** What a viewer gets in one broadcast. */
-export type Serving = "nothing" | "hello" | "changes" | "dismissal";
+export type SendPlan = "nothing" | "hello" | "changes" | "dismissal";
 
 /** One connection, and what it has been told. */
 export class Viewer {
@@ -49,7 +49,7 @@ export class Viewer {
   #helloAtMs = -Infinity;
   #state: Record<string, unknown> = {};
 
-  constructor(readonly connection: Connection, readonly identity: Identity) {
+  constructor(readonly connection: Connection, readonly identity: ViewerIdentity) {
     this.player = identity.you?.player ?? null;
     this.compact = identity.format === "compact";
   }
@@ -69,7 +69,7 @@ export class Viewer {
   }
 
   /** Decides, before anything is sent, whether this viewer is keeping up. */
-  plan(nowMs: number, tickMs: number, limits: BacklogLimits): Serving {
+  plan(nowMs: number, tickMs: number, limits: BacklogLimits): SendPlan {
     const { backlog } = this.connection;
     const owedMs = this.acknowledgedTick < 0
       ? 0
@@ -88,7 +88,7 @@ export class Viewer {
   }
 
   /** Sends `hello`, whose size is not held against the viewer until it has drained. */
-  greet(hello: string, tick: number, nowMs: number): void {
+  sendHello(hello: string, tick: number, nowMs: number): void {
     this.connection.send(hello);
     this.waiting = false;
     this.#behindSinceMs = undefined;
@@ -99,7 +99,7 @@ export class Viewer {
   }
 
   /** Treats the snapshot after `hello` likewise, since a brief `hello` leaves the world to it. */
-  excuse(bytes: number): void {
+  exemptFromBacklog(bytes: number): void {
     this.#helloBytes += 2 * bytes;
   }
 

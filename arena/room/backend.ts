@@ -11,7 +11,7 @@ import type { Json } from "../../wire/json.ts";
 import type { Format, WatchReason, You } from "../../wire/protocol/sim_events.ts";
 
 /** Who is looking through a connection: a seat's holder, or a spectator and why. */
-export type Identity =
+export type ViewerIdentity =
   & { readonly format: Format; readonly canHost?: boolean; readonly brief?: boolean }
   & ({ readonly you: You; readonly why?: undefined } | {
     readonly you: null;
@@ -35,7 +35,7 @@ export interface Attachment {
 }
 
 /** What a room asks of whatever runs its game. No method throws for a fault in the game. */
-export interface Venue {
+export interface RoomBackend {
   readonly seats: number;
   readonly locked: boolean;
   readonly tick: number;
@@ -52,7 +52,7 @@ export interface Venue {
   /** Gives the game one of its commands. Throws if it cannot be taken. */
   command(name: string, data?: unknown): void;
   /** Starts sending to a connection, `hello` first. A seat has at most one at a time. */
-  attach(connection: Connection, identity: Identity): Attachment;
+  attach(connection: Connection, identity: ViewerIdentity): Attachment;
   /** Runs at most one tick, so that a room which has fallen behind takes turns with the others. */
   advance(nowMs: number): void;
   /** Ends the game from outside. The venue reports `ended` before this returns. */
@@ -60,7 +60,7 @@ export interface Venue {
 }
 
 /** What a venue tells its room. */
-export interface VenueListener {
+export interface BackendListener {
   /** The game has emptied a person's seat. */
   kicked(player: number, reason: string): void;
   /** The game is over, by its own choice, the room's or a fault. Viewers are to be told `why`. */

@@ -9,7 +9,7 @@ import { KEY_WORDS } from "../sim/random.ts";
 import { Room } from "./room.ts";
 import type { RoomOptions } from "./room_types.ts";
 import { Simulation } from "../sim/simulation.ts";
-import type { VenueListener } from "./backend.ts";
+import type { BackendListener } from "./backend.ts";
 
 /** Gives unguessable bytes. It is all the randomness that the arena has. */
 export type Entropy = (bytes: number) => Uint8Array;
@@ -60,17 +60,17 @@ export function openRoom(
     options.onFault?.(error);
     throw new Refusal("room_failed", "The game hit an error, and the room could not start");
   }
-  return houseSimulation(simulation, options, nowMs);
+  return roomFor(simulation, options, nowMs);
 }
 
 /** Puts a room around a simulation, new or restored. */
-export function houseSimulation(
+export function roomFor(
   simulation: Simulation,
   options: OpenOptions,
   nowMs: number,
 ): Room<Arena> {
-  const open = (listener: VenueListener): Arena => new Arena(simulation, listener, options);
-  return new Room(open, roomOptions(simulation.stage.rules, options), nowMs);
+  const open = (listener: BackendListener): Arena => new Arena(simulation, listener, options);
+  return new Room(open, roomOptions(simulation.worldState.rules, options), nowMs);
 }
 
 /** A room's rules of entry: those given, and otherwise the game's own. */

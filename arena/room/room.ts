@@ -1,27 +1,27 @@
 import { parseMessage } from "../../wire/protocol/client_messages.ts";
-import { type Connection, dismiss, Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
-import type { Admission, Applicant, Holder, Link, RoomOptions } from "./room_types.ts";
-import { type Claim, Roster, type SavedClaim } from "./roster.ts";
-import type { Identity, Venue, VenueListener } from "./backend.ts";
-import { type Desk, Visitor } from "./room_client.ts";
+import type { JoinRequest, Link, RoomOptions, SeatRequest, SeatStatus } from "./room_types.ts";
+import { Roster, type SavedSeatClaim, type SeatClaim } from "./roster.ts";
+import type { BackendListener, RoomBackend, ViewerIdentity } from "./backend.ts";
+import { type Desk, RoomClient } from "./room_client.ts";
 
 /**
  * Who is in a room: seats, tokens, rations and grace. Like the arena it does no I/O and is told
  * the time. Every method is one synchronous step, so no two joins can race for a seat. After any
  * call, {@link wakeAtMs} says when to {@link advance}.
  */
-export class Room<V extends Venue = Venue> {
-  readonly venue: V;
+export class Room<V extends RoomBackend = RoomBackend> {
+  readonly backend: V;
   readonly #options: RoomOptions;
   readonly #roster = new Roster();
-  readonly #visitors = new Set<Visitor>();
-  readonly #holders = new Map<Claim, Visitor>();
+  readonly #clients = new Set<RoomClient>();
+  readonly #seatStatuses = new Map<SeatClaim, RoomClient>();
   readonly #desk: Desk = {
-    receive: (visitor, data, nowMs) => this.#receive(visitor, data, nowMs),
-    dismiss: (visitor, nowMs = this.#nowMs) => {
+    receive: (client, data, nowMs) => this.#receive(client, data, nowMs),
+    closeWithError: (client, nowMs = this.#nowMs) => {
       this.#nowMs = nowMs;
-      this.#dismiss(visitor);
+      this.#closeWithError(client);
     },
   };
   #nowMs: number;
@@ -30,11 +30,11 @@ export class Room<V extends Venue = Venue> {
   #visited = false;
   #ended: Refusal | undefined;
 
-  constructor(open: (listener: VenueListener) => V, options: RoomOptions, nowMs: number) {
+  constructor(open: (listener: BackendListener) => V, options: RoomOptions, nowMs: number) {
     this.#options = options;
     this.#nowMs = this.#emptySinceMs = nowMs;
-    this.venue = open({
-      kicked: (player, reason) => this.#expel(player, new Refusal("kicked", reason)),
+    this.backend = open({
+      kicked: (player, reason) => this.#removeSeat(player, new Refusal("kicked", reason)),
       ended: (why) => this.#end(why),
     });
     if (options.claims) {
@@ -42,7 +42,7 @@ export class Room<V extends Venue = Venue> {
         this.#roster.load(claim, nowMs + (claim.seated ? this.#graceMs : this.#reservationMs));
       }
       this.#visited = true;
-      this.venue.reseat(options.claims.filter((claim) => claim.seated));
+      this.backend.reseat(options.claims.filter((claim) => claim.seated));
     }
     this.#replan();
   }
@@ -53,21 +53,21 @@ export class Room<V extends Venue = Venue> {
   }
 
   /** Everyone who has a seat or a reservation, without their tokens. */
-  get holders(): Holder[] {
+  get seatStatuses(): SeatStatus[] {
     return this.#roster.claims.map((claim) => {
       const { player, name, data, addresses, seated } = claim;
-      const status = this.#holders.has(claim) ? "connected" : seated ? "away" : "reserved";
+      const status = this.#seatStatuses.has(claim) ? "connected" : seated ? "away" : "reserved";
       return { player, name, data, addresses: [...addresses], status };
     });
   }
 
   get spectators(): number {
-    return this.#visitors.size - this.#holders.size;
+    return this.#clients.size - this.#seatStatuses.size;
   }
 
   /** Seats that are neither held by a person nor reserved; none while the room is locked. */
   get freeSeats(): number {
-    return this.#ended || this.venue.locked ? 0 : this.venue.seats - this.#roster.size;
+    return this.#ended || this.backend.locked ? 0 : this.backend.seats - this.#roster.size;
   }
 
   get ended(): boolean {
@@ -76,11 +76,11 @@ export class Room<V extends Venue = Venue> {
 
   /** When to call {@link advance}: `-Infinity` for at once, `Infinity` for never. */
   get wakeAtMs(): number {
-    return this.#ended ? Infinity : Math.min(this.venue.wakeAtMs, this.#lapseAtMs);
+    return this.#ended ? Infinity : Math.min(this.backend.wakeAtMs, this.#lapseAtMs);
   }
 
   /** Why this applicant would not get a seat now, if they would not. */
-  obstacle({ address, cookie }: Applicant): WatchReason | undefined {
+  whyNoSeat({ address, cookie }: SeatRequest): WatchReason | undefined {
     const { requireCookie, seatsPerAddress = Infinity } = this.#options;
     if (requireCookie && !cookie) return "cookie";
     if (address !== null && this.#roster.heldBy(address) >= seatsPerAddress) return "address";
@@ -88,30 +88,26 @@ export class Room<V extends Venue = Venue> {
   }
 
   /** Holds a seat for a short while. Gives its token, or the obstacle. */
-  reserve(applicant: Applicant, nowMs: number): { token: string } | { why: WatchReason } {
+  reserve(request: SeatRequest, nowMs: number): { token: string } | { why: WatchReason } {
     this.#nowMs = nowMs;
-    const why = this.obstacle(applicant);
+    const why = this.whyNoSeat(request);
     if (why) return { why };
-    const claim = this.#claim(applicant);
+    const claim = this.#claim(request);
     claim.expiresAtMs = nowMs + this.#reservationMs;
     this.#replan();
     return { token: claim.token };
   }
 
   /** Seats a connection, or lets it watch. Throws a `Refusal`, having changed nothing. */
-  admit(connection: Connection, admission: Admission, nowMs: number): Link {
+  admit(connection: Connection, request: JoinRequest, nowMs: number): Link {
     this.#nowMs = nowMs;
     if (this.#ended) throw this.#ended;
-    const { fingerprint } = this.venue;
-    if (admission.schema && fingerprint && admission.schema !== fingerprint) {
+    const { fingerprint } = this.backend;
+    if (request.schema && fingerprint && request.schema !== fingerprint) {
       throw new Refusal("schema_mismatch", "The client was built for another version of this game");
     }
-    const { token, format, canHost, brief } = admission;
-    const why = token !== undefined
-      ? undefined
-      : admission.watch
-      ? "watch"
-      : this.obstacle(admission);
+    const { token, format, canHost, brief } = request;
+    const why = token !== undefined ? undefined : request.watch ? "watch" : this.whyNoSeat(request);
     const { spectatorsMax = Infinity } = this.#options;
     if (why && this.spectators >= spectatorsMax) {
       const message = `Too many spectators: the limit is ${spectatorsMax} (spectatorsPerRoom)`;
@@ -119,8 +115,8 @@ export class Room<V extends Venue = Venue> {
     }
     if (why) return this.#attach(connection, undefined, { format, brief, you: null, why });
 
-    const claim = token === undefined ? this.#claim(admission) : this.#resume(token, admission);
-    if (!claim.seated) this.venue.seat(claim.player, claim.name, claim.data);
+    const claim = token === undefined ? this.#claim(request) : this.#resume(token, request);
+    if (!claim.seated) this.backend.seat(claim.player, claim.name, claim.data);
     claim.seated = true;
     const you = { player: claim.player, name: claim.name, token: claim.token };
     return this.#attach(connection, claim, { format, canHost, brief, you });
@@ -129,20 +125,20 @@ export class Room<V extends Venue = Venue> {
   /** Takes a person's seat from them for good. Says whether a person held it. */
   kick(player: number, reason: string, nowMs: number = this.#nowMs): boolean {
     this.#nowMs = nowMs;
-    const claim = this.#expel(player, new Refusal("kicked", reason));
-    if (claim?.seated) this.venue.unseat(player);
+    const claim = this.#removeSeat(player, new Refusal("kicked", reason));
+    if (claim?.seated) this.backend.unseat(player);
     return claim !== undefined;
   }
 
   /** Ends the game, with its `leave` hooks run, and tells everyone `room_closed`. */
   close(): void {
-    if (!this.#ended) this.venue.close();
+    if (!this.#ended) this.backend.close();
   }
 
   /** Sends everyone away with no word to the game, which carries on elsewhere or later. */
   abandon(why: Refusal): void {
     this.#ended ??= why;
-    for (const visitor of this.#visitors) this.#dismiss(visitor, why);
+    for (const client of this.#clients) this.#closeWithError(client, why);
   }
 
   /** Lets lapse what is due to, and runs the game up to `nowMs`. */
@@ -153,11 +149,11 @@ export class Room<V extends Venue = Venue> {
       for (const claim of this.#roster.claims) if (nowMs >= claim.expiresAtMs) this.#release(claim);
       if (this.#isEmpty() && nowMs >= this.#lapseAtMs) return this.close();
     }
-    this.venue.advance(nowMs);
+    this.backend.advance(nowMs);
   }
 
   /** The seats, tokens and all, to give a restored room as its `claims`. */
-  saveClaims(): SavedClaim[] {
+  saveClaims(): SavedSeatClaim[] {
     return this.#roster.save();
   }
 
@@ -169,17 +165,17 @@ export class Room<V extends Venue = Venue> {
     return this.#options.reservationMs ?? 10_000;
   }
 
-  #claim({ name, data = null, address }: Applicant): Claim {
+  #claim({ name, data = null, address }: SeatRequest): SeatClaim {
     return this.#roster.claim(this.#options.newToken(), name, data, address);
   }
 
-  #resume(token: string, { name, address }: Admission): Claim {
+  #resume(token: string, { name, address }: JoinRequest): SeatClaim {
     const claim = this.#roster.byToken(token);
     if (!claim || this.#nowMs >= claim.expiresAtMs) {
       throw new Refusal("bad_token", "That token holds no seat here: it has lapsed, or never did");
     }
-    this.#dismiss(
-      this.#holders.get(claim),
+    this.#closeWithError(
+      this.#seatStatuses.get(claim),
       new Refusal("replaced", "The seat was resumed elsewhere"),
     );
     if (!claim.seated && name !== undefined) this.#roster.rename(claim, name);
@@ -187,73 +183,73 @@ export class Room<V extends Venue = Venue> {
     return claim;
   }
 
-  #attach(connection: Connection, claim: Claim | undefined, identity: Identity): Link {
-    const visitor = new Visitor(connection, claim, this.#desk);
-    visitor.attachment = this.venue.attach(visitor, identity);
-    this.#visitors.add(visitor);
+  #attach(connection: Connection, claim: SeatClaim | undefined, identity: ViewerIdentity): Link {
+    const client = new RoomClient(connection, claim, this.#desk);
+    client.attachment = this.backend.attach(client, identity);
+    this.#clients.add(client);
     this.#visited = true;
     if (claim) {
-      this.#holders.set(claim, visitor);
+      this.#seatStatuses.set(claim, client);
       claim.expiresAtMs = Infinity;
     }
     this.#replan();
-    return visitor;
+    return client;
   }
 
-  #receive(visitor: Visitor, data: string | Uint8Array, nowMs: number): void {
+  #receive(client: RoomClient, data: string | Uint8Array, nowMs: number): void {
     this.#nowMs = nowMs;
-    const { attachment } = visitor;
+    const { attachment } = client;
     if (!attachment) return;
     try {
       if (typeof data !== "string") return attachment.receive(data, nowMs);
       const message = parseMessage(data, this.#options.messageDepthMax);
       if (message.type !== "leave") return attachment.receive(message, nowMs);
-      this.#dismiss(visitor);
-      if (visitor.claim) this.#release(visitor.claim);
+      this.#closeWithError(client);
+      if (client.claim) this.#release(client.claim);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.#dismiss(visitor, error);
+      this.#closeWithError(client, error);
     }
   }
 
   /** Ends a connection. Its seat, if it has one, starts its grace. */
-  #dismiss(visitor: Visitor | undefined, why?: Refusal): void {
-    if (!visitor?.attachment) return;
-    const { attachment } = visitor;
-    visitor.attachment = undefined;
-    this.#visitors.delete(visitor);
-    if (visitor.claim) {
-      this.#holders.delete(visitor.claim);
-      visitor.claim.expiresAtMs = this.#nowMs + this.#graceMs;
+  #closeWithError(client: RoomClient | undefined, why?: Refusal): void {
+    if (!client?.attachment) return;
+    const { attachment } = client;
+    client.attachment = undefined;
+    this.#clients.delete(client);
+    if (client.claim) {
+      this.#seatStatuses.delete(client.claim);
+      client.claim.expiresAtMs = this.#nowMs + this.#graceMs;
     }
     attachment.detach();
-    if (why) dismiss(visitor.connection, why);
-    else visitor.connection.close();
+    if (why) closeWithError(client.connection, why);
+    else client.connection.close();
     this.#emptySinceMs = this.#nowMs;
     this.#replan();
   }
 
-  #release(claim: Claim): void {
-    if (claim.seated) this.venue.unseat(claim.player);
+  #release(claim: SeatClaim): void {
+    if (claim.seated) this.backend.unseat(claim.player);
     this.#forget(claim);
   }
 
-  #expel(player: number, why: Refusal): Claim | undefined {
+  #removeSeat(player: number, why: Refusal): SeatClaim | undefined {
     const claim = this.#roster.byPlayer(player);
     if (!claim) return undefined;
-    this.#dismiss(this.#holders.get(claim), why);
+    this.#closeWithError(this.#seatStatuses.get(claim), why);
     this.#forget(claim);
     return claim;
   }
 
-  #forget(claim: Claim): void {
+  #forget(claim: SeatClaim): void {
     this.#roster.release(claim);
     this.#emptySinceMs = this.#nowMs;
     this.#replan();
   }
 
   #isEmpty(): boolean {
-    return this.#roster.size === 0 && this.#visitors.size === 0;
+    return this.#roster.size === 0 && this.#clients.size === 0;
   }
 
   #replan(): void {

@@ -6,7 +6,7 @@
 import type { Refusal } from "../../wire/protocol/connection.ts";
 import type { Json } from "../../wire/json.ts";
 import type { Format } from "../../wire/protocol/sim_events.ts";
-import type { Claim, SavedClaim } from "./roster.ts";
+import type { SavedSeatClaim, SeatClaim } from "./roster.ts";
 
 /** A room's rules of entry, and its lines to the outside. */
 export interface RoomOptions {
@@ -25,7 +25,7 @@ export interface RoomOptions {
   /** How deep a client's JSON may nest. */
   messageDepthMax?: number;
   /** The seats of a room that is being restored. Each starts its grace afresh. */
-  claims?: readonly SavedClaim[];
+  claims?: readonly SavedSeatClaim[];
   /** Called whenever `saveClaims` may have something new to give, and more often than that. */
   onClaimsChanged?(): void;
   /** Called once, after every connection has been told and closed. */
@@ -33,7 +33,7 @@ export interface RoomOptions {
 }
 
 /** Someone who wants a seat, already authenticated. */
-export interface Applicant {
+export interface SeatRequest {
   readonly name?: string;
   readonly data?: Json;
   /** The network that they count against, or `null` if they are exempt. */
@@ -43,7 +43,7 @@ export interface Applicant {
 }
 
 /** Someone at the door with a connection. */
-export interface Admission extends Applicant {
+export interface JoinRequest extends SeatRequest {
   readonly format: Format;
   readonly watch?: boolean;
   readonly token?: string;
@@ -67,6 +67,7 @@ export interface Link {
 }
 
 /** A person's hold on a seat, as an operator may see it. */
-export interface Holder extends Readonly<Pick<Claim, "player" | "name" | "data" | "addresses">> {
+export interface SeatStatus
+  extends Readonly<Pick<SeatClaim, "player" | "name" | "data" | "addresses">> {
   readonly status: "connected" | "away" | "reserved";
 }

@@ -5,10 +5,10 @@ import { uniqueName } from "./names.ts";
 const ADDRESSES_PER_SEAT_MAX = 8;
 
 /** What must be stored of a claim for its token to work after a restart. */
-export type SavedClaim = Omit<Claim, "expiresAtMs">;
+export type SavedSeatClaim = Omit<SeatClaim, "expiresAtMs">;
 
 /** One person's hold on a seat. */
-export interface Claim {
+export interface SeatClaim {
   readonly player: number;
   readonly token: string;
   readonly data: Json;
@@ -23,21 +23,21 @@ export interface Claim {
 
 /** Which people hold which seats of one room. Bots hold none, as far as it knows. */
 export class Roster {
-  readonly #byToken = new Map<string, Claim>();
+  readonly #byToken = new Map<string, SeatClaim>();
 
   get size(): number {
     return this.#byToken.size;
   }
 
-  get claims(): Claim[] {
+  get claims(): SeatClaim[] {
     return [...this.#byToken.values()];
   }
 
-  byToken(token: string): Claim | undefined {
+  byToken(token: string): SeatClaim | undefined {
     return this.#byToken.get(token);
   }
 
-  byPlayer(player: number): Claim | undefined {
+  byPlayer(player: number): SeatClaim | undefined {
     return this.claims.find((claim) => claim.player === player);
   }
 
@@ -47,7 +47,7 @@ export class Roster {
   }
 
   /** Claims the lowest free seat. The caller has checked that there is one. */
-  claim(token: string, name: string | undefined, data: Json, address: string | null): Claim {
+  claim(token: string, name: string | undefined, data: Json, address: string | null): SeatClaim {
     const taken = new Set(this.claims.map((claim) => claim.player));
     let player = 0;
     while (taken.has(player)) player++;
@@ -58,28 +58,28 @@ export class Roster {
     return claim;
   }
 
-  save(): SavedClaim[] {
+  save(): SavedSeatClaim[] {
     return this.claims.map(({ expiresAtMs: _, ...claim }) => ({
       ...claim,
       addresses: [...claim.addresses],
     }));
   }
 
-  load(saved: SavedClaim, expiresAtMs: number): void {
+  load(saved: SavedSeatClaim, expiresAtMs: number): void {
     this.#byToken.set(saved.token, { ...saved, addresses: [...saved.addresses], expiresAtMs });
   }
 
-  rename(claim: Claim, wanted: string | undefined): void {
+  rename(claim: SeatClaim, wanted: string | undefined): void {
     claim.name = uniqueName(wanted, this.claims.filter((it) => it !== claim).map((it) => it.name));
   }
 
-  useFrom({ addresses }: Claim, address: string | null): void {
+  useFrom({ addresses }: SeatClaim, address: string | null): void {
     if (address === null || addresses.includes(address)) return;
     // The first address always stays: hopping through others must not free it for a second seat.
     if (addresses.push(address) > ADDRESSES_PER_SEAT_MAX) addresses.splice(1, 1);
   }
 
-  release(claim: Claim): void {
+  release(claim: SeatClaim): void {
     this.#byToken.delete(claim.token);
   }
 }

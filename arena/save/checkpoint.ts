@@ -80,20 +80,20 @@ export interface Checkpoint {
 export function saveTable({ kind, rows }: Table): SavedTable {
   // One allocation holds every column: lag compensation and rollback do this on each tick.
   const block = new Float64Array((kind.width + 2) * rows.length);
-  const column = (slot: number): Float64Array =>
-    block.subarray(slot * rows.length, (slot + 1) * rows.length);
+  const column = (offset: number): Float64Array =>
+    block.subarray(offset * rows.length, (offset + 1) * rows.length);
   rows.forEach(({ cells, base, id, owner }, index) => {
-    for (let slot = 0; slot < kind.width; slot++) {
-      block[slot * rows.length + index] = cells[base + slot];
+    for (let offset = 0; offset < kind.width; offset++) {
+      block[offset * rows.length + index] = cells[base + offset];
     }
     block[kind.width * rows.length + index] = id;
     block[(kind.width + 1) * rows.length + index] = owner ?? -1;
   });
   const fields: Record<string, SavedColumn> = {};
-  for (const { name, scalar, slot } of kind.columns) {
-    if (!scalar) fields[name] = { boxes: rows.map((row) => row.boxes[slot]) };
-    else if (scalar.choices) fields[name] = { cells: column(slot), choices: scalar.choices };
-    else fields[name] = { cells: column(slot) };
+  for (const { name, scalar, offset } of kind.columns) {
+    if (!scalar) fields[name] = { boxes: rows.map((row) => row.boxes[offset]) };
+    else if (scalar.choices) fields[name] = { cells: column(offset), choices: scalar.choices };
+    else fields[name] = { cells: column(offset) };
   }
   const [teleports, ids, owners] = [-1, 0, 1].map((offset) => column(kind.width + offset));
   return { ids, owners, teleports, fields };

@@ -41,7 +41,7 @@ export interface Frame {
 }
 
 /** An event, before anyone has been told of it. */
-export interface Emitted {
+export interface EmittedEvent {
   readonly name: string;
   readonly data: Data;
   readonly tick: number;
@@ -54,7 +54,7 @@ export interface Emitted {
 
 /** What a tick has to tell the outside, once it is final. */
 export class Outcome {
-  readonly events: Emitted[] = [];
+  readonly events: EmittedEvent[] = [];
   /** Every action that was tried, with the code of a refusal. */
   readonly results: {
     readonly entry: ActionEntry;

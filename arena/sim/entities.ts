@@ -7,7 +7,7 @@ import { byId, Table } from "./table.ts";
 /** The most entities in one room. A rule that spawns without end fails its room, not the server. */
 const ENTITIES_MAX = 1_000_000;
 
-/** Chooses an entity's id, where counting up will not do: see `Timeline`. */
+/** Chooses an entity's id, where counting up will not do: see `RollbackBuffer`. */
 export type IdSource = (kind: KindLayout, owner: number | null) => number | undefined;
 
 const NONE: readonly Row[] = [];

@@ -18,7 +18,7 @@ export interface PastView {
 }
 
 /** The last few ticks of the entities, for lag compensation. */
-export class History {
+export class LagHistory {
   /** Oldest first; the last is the end of the latest whole tick. */
   frames: readonly SavedTables[] = [];
   /** How far back any player may reach, whatever their client claims. */

@@ -13,7 +13,7 @@ import {
   Outcome,
 } from "../save/journal.ts";
 import { botName } from "../room/names.ts";
-import { type Seat, Stage } from "./world_state.ts";
+import { type Seat, WorldState } from "./world_state.ts";
 import { type AnyWorld, createWorld, emit } from "./world.ts";
 
 /** How often a ticking room's state is checked to be JSON, so that a slip shows near its cause. */
@@ -24,7 +24,7 @@ const STATE_CHECK_TICKS = 256;
  * it is given, so live play, rollback, recovery and replay are all this one class.
  */
 export class Simulation {
-  readonly stage: Stage;
+  readonly worldState: WorldState;
   readonly world: AnyWorld;
   readonly #moveContext: { tick: number };
   /** The entity whose `move` is running. */
@@ -32,15 +32,15 @@ export class Simulation {
 
   /** A room that has not run yet. Its first tick runs `create`. */
   constructor(game: Game, settings: RoomSettings) {
-    const stage = this.stage = new Stage(game, settings);
-    const world = this.world = createWorld(stage);
+    const worldState = this.worldState = new WorldState(game, settings);
+    const world = this.world = createWorld(worldState);
     const context = {
       dt: world.dt,
       tick: 0,
       level: world.level,
       options: world.options,
       owned: (kind: string) => world.owned(this.#moved.owner!, kind),
-      emit: (name: string, data: unknown) => emit(stage, name, data, undefined, this.#moved),
+      emit: (name: string, data: unknown) => emit(worldState, name, data, undefined, this.#moved),
       spawn: (kind: string, fields?: Data) =>
         void world.spawn(kind, fields, { owner: this.#moved.owner }),
     };
@@ -50,73 +50,73 @@ export class Simulation {
   /** Carries on from a checkpoint. */
   static restore(game: Game, checkpoint: Checkpoint): Simulation {
     const simulation = new Simulation(game, checkpoint.settings);
-    simulation.stage.load(checkpoint);
+    simulation.worldState.load(checkpoint);
     return simulation;
   }
 
   /** Runs one tick. A throw from game code leaves the world half changed and fit for nothing. */
   step(frame: Frame, idSource: IdSource | undefined = recordedIds(frame)): Outcome {
-    const { stage, world } = this;
-    const { rules } = stage;
-    const outcome = stage.outcome = new Outcome();
-    stage.tick = this.#moveContext.tick = frame.tick;
-    stage.timeMs = frame.timeMs;
-    stage.entities.idSource = idSource;
+    const { worldState, world } = this;
+    const { rules } = worldState;
+    const outcome = worldState.outcome = new Outcome();
+    worldState.tick = this.#moveContext.tick = frame.tick;
+    worldState.timeMs = frame.timeMs;
+    worldState.entities.idSource = idSource;
 
     if (frame.tick === 1) this.#create();
     for (const entry of frame.entries) this.#applySeating(entry);
     for (const entry of frame.entries) this.#applyCommand(entry);
-    for (let timer; (timer = stage.timers.takeDue(frame.timeMs));) {
+    for (let timer; (timer = worldState.timers.takeDue(frame.timeMs));) {
       rules.timers![timer.name](world, timer.data);
     }
     this.#applyPlay(frame);
     this.#move();
     rules.step?.(world);
     this.#kick();
-    stage.history?.record();
-    if (world.dt === 0 || frame.tick % STATE_CHECK_TICKS === 1) copyJson(stage.state, "state");
+    worldState.history?.record();
+    if (world.dt === 0 || frame.tick % STATE_CHECK_TICKS === 1) copyJson(worldState.state, "state");
     return outcome;
   }
 
   /** Ends the room: everyone leaves, so that each `join` has had its `leave`. */
   finish(): Outcome {
-    const outcome = this.stage.outcome = new Outcome();
-    for (const seat of this.stage.seats) this.#leave(seat);
-    this.stage.free();
+    const outcome = this.worldState.outcome = new Outcome();
+    for (const seat of this.worldState.seats) this.#leave(seat);
+    this.worldState.free();
     return outcome;
   }
 
   #create(): void {
-    const { rules } = this.stage;
+    const { rules } = this.worldState;
     rules.create?.(this.world);
     const bots = rules.bot ? rules.bots ?? rules.seats : 0;
     for (let count = 0; count < bots; count++) this.world.addBot();
   }
 
   #applySeating(entry: Entry): void {
-    const { stage, world } = this;
+    const { worldState, world } = this;
     if (entry.type === "seat") {
       const data = copyJson(entry.data, "player.data");
       const player = { id: entry.player, name: entry.name, bot: false, connected: true, data };
-      const seat = stage.seat(entry.player);
+      const seat = worldState.seat(entry.player);
       if (seat) return this.#handOver(seat, player);
-      stage.addSeat(player);
-      return stage.rules.join?.(world, player);
+      worldState.addSeat(player);
+      return worldState.rules.join?.(world, player);
     }
     if (entry.type !== "unseat" && entry.type !== "presence") return;
-    const seat = stage.seat(entry.player);
+    const seat = worldState.seat(entry.player);
     if (!seat || seat.player.bot) return;
     if (entry.type === "unseat") return this.#vacate(seat);
-    this.#letGo(seat);
+    this.#releaseInput(seat);
     if (seat.player.connected === entry.connected) return;
     seat.player.connected = entry.connected;
-    stage.rules.presence?.(world, seat.player);
+    worldState.rules.presence?.(world, seat.player);
   }
 
   #applyCommand(entry: Entry): void {
     if (entry.type === "close") this.world.close();
     else if (entry.type === "command") {
-      this.stage.rules.commands![entry.name](this.world, entry.data);
+      this.worldState.rules.commands![entry.name](this.world, entry.data);
     }
   }
 
@@ -127,7 +127,7 @@ export class Simulation {
       for (const entry of entries) if (entry.type === "input") this.#applyInput(entry);
       return;
     }
-    const { seats, rules, tick } = this.stage;
+    const { seats, rules, tick } = this.worldState;
     const first = seats.length === 0 ? 0 : seats[tick % seats.length].id;
     const turn = ({ player, type }: InputEntry | ActionEntry): number =>
       2 * (player < first ? player + rules.seats : player) + (type === "action" ? 1 : 0);
@@ -139,22 +139,22 @@ export class Simulation {
   }
 
   #applyInput({ player, input, delayMs }: InputEntry): void {
-    const seat = this.stage.seat(player);
+    const seat = this.worldState.seat(player);
     if (!seat) return;
     seat.input = input;
     seat.delayMs = delayMs;
   }
 
   #applyAction(entry: ActionEntry): void {
-    const seat = this.stage.seat(entry.player);
+    const seat = this.worldState.seat(entry.player);
     const before = this.#bodiesOf(entry);
     const code = seat ? this.#act(seat, entry) : "no_seat";
     const bodies = before.concat(this.#bodiesOf(entry));
-    this.stage.outcome.results.push({ entry, code, bodies });
+    this.worldState.outcome.results.push({ entry, code, bodies });
   }
 
   #act({ player }: Seat, { name, data }: ActionEntry): string | undefined {
-    const code: unknown = this.stage.rules.actions![name](this.world, player, data);
+    const code: unknown = this.worldState.rules.actions![name](this.world, player, data);
     if (code === undefined || typeof code === "string") return code;
     throw new TypeError(
       `actions.${name} must return nothing, or a code to refuse; not ${show(code)}`,
@@ -163,13 +163,13 @@ export class Simulation {
 
   /** Noted now, since by the broadcast a hidden actor may have no body left to be hidden by. */
   #bodiesOf({ name, player }: ActionEntry): number[] {
-    const { layout, entities } = this.stage;
+    const { layout, entities } = this.worldState;
     if (!layout.actions.require(name).replicated) return [];
     return entities.ownedBy(player).filter((row) => row.kind.placed).map((row) => row.id);
   }
 
   #move(): void {
-    const { seats, entities, tick } = this.stage;
+    const { seats, entities, tick } = this.worldState;
     for (let i = 0; i < seats.length; i++) {
       const { id, input } = seats[(tick + i) % seats.length];
       for (const row of entities.ownedBy(id)) {
@@ -180,10 +180,10 @@ export class Simulation {
   }
 
   #kick(): void {
-    const { kicks } = this.stage.outcome;
+    const { kicks } = this.worldState.outcome;
     // A `leave` hook may kick someone else, which lengthens the list as it is walked.
     for (let i = 0; i < kicks.length; i++) {
-      const seat = this.stage.seat(kicks[i].player);
+      const seat = this.worldState.seat(kicks[i].player);
       if (seat && !seat.player.bot) this.#vacate(seat);
       else {
         kicks.splice(i--, 1);
@@ -194,27 +194,27 @@ export class Simulation {
 
   /** A person is gone: a bot carries on if the game has bots. */
   #vacate(seat: Seat): void {
-    if (!this.stage.rules.bot) return this.#leave(seat);
+    if (!this.worldState.rules.bot) return this.#leave(seat);
     const { id } = seat.player;
     this.#handOver(seat, { id, name: botName(id), bot: true, connected: true, data: null });
   }
 
   #handOver(seat: Seat, holder: Seat["player"]): void {
     Object.assign(seat.player, holder);
-    this.#letGo(seat);
-    this.stage.rules.takeover?.(this.world, seat.player);
+    this.#releaseInput(seat);
+    this.worldState.rules.takeover?.(this.world, seat.player);
   }
 
-  #letGo(seat: Seat): void {
-    seat.input = this.stage.layout.input.initial;
+  #releaseInput(seat: Seat): void {
+    seat.input = this.worldState.layout.input.initial;
     seat.delayMs = 0;
   }
 
   #leave(seat: Seat): void {
-    const { stage } = this;
-    stage.rules.leave?.(this.world, seat.player);
-    for (const row of stage.entities.ownedBy(seat.player.id)) stage.entities.remove(row);
-    stage.removeSeat(seat);
+    const { worldState } = this;
+    worldState.rules.leave?.(this.world, seat.player);
+    for (const row of worldState.entities.ownedBy(seat.player.id)) worldState.entities.remove(row);
+    worldState.removeSeat(seat);
   }
 }
 

@@ -6,10 +6,10 @@ import { Handle, type Row } from "../../wire/schema/row.ts";
 import type { Schema } from "../../wire/schema/schema_types.ts";
 import type { Audience, Player, World } from "../game/game_types.ts";
 import type { PastView } from "./lag_history.ts";
-import type { Emitted } from "../save/journal.ts";
+import type { EmittedEvent } from "../save/journal.ts";
 import { botName } from "../room/names.ts";
 import { SlotList } from "./slot_list.ts";
-import type { SeatHolder, Stage } from "./world_state.ts";
+import type { SeatHolder, WorldState } from "./world_state.ts";
 import type { Table } from "./table.ts";
 
 /** The most events that one tick may emit. */
@@ -20,22 +20,22 @@ const found = new SlotList();
 export type AnyWorld = World<Schema, unknown, unknown>;
 
 /** Gives rules their view of a stage. */
-export function createWorld(stage: Stage): AnyWorld {
-  return new StageWorld(stage) as unknown as AnyWorld;
+export function createWorld(worldState: WorldState): AnyWorld {
+  return new WorldFacade(worldState) as unknown as AnyWorld;
 }
 
 /** Adds an event to the tick's outcome. */
 export function emit(
-  stage: Stage,
+  worldState: WorldState,
   name: string,
   data: unknown,
-  to?: Emitted["to"],
+  to?: EmittedEvent["to"],
   moved?: Row,
 ): void {
-  const accepted = stage.layout.events.require(name).accept(data, name);
+  const accepted = worldState.layout.events.require(name).accept(data, name);
   const mover = moved?.owner ?? undefined;
-  const event = { name, data: accepted, tick: stage.tick, to, mover, body: moved?.id };
-  if (stage.outcome.events.push(event) > EVENTS_PER_TICK_MAX) {
+  const event = { name, data: accepted, tick: worldState.tick, to, mover, body: moved?.id };
+  if (worldState.outcome.events.push(event) > EVENTS_PER_TICK_MAX) {
     throw new RangeError(
       `Cannot emit ${name}: a tick may have ${EVENTS_PER_TICK_MAX} events at most`,
     );
@@ -49,54 +49,54 @@ function idOf(thing: { readonly id: number } | number): number {
 }
 
 /** The methods are documented on {@link World}, which gives them their types. */
-class StageWorld implements Record<keyof AnyWorld, unknown> {
+class WorldFacade implements Record<keyof AnyWorld, unknown> {
   readonly dt: number;
   readonly level: unknown;
   readonly options: Data;
   readonly variation: number;
   /** A property, so that it can be passed on as `shuffle(deck, world.random)`. */
-  readonly random = (): number => this.#stage.random.next();
-  readonly #stage: Stage;
+  readonly random = (): number => this.#worldState.random.next();
+  readonly #worldState: WorldState;
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
-    this.dt = stage.layout.tickMs / 1000;
-    this.level = stage.level;
-    this.options = stage.options;
-    this.variation = stage.settings.variation;
+  constructor(worldState: WorldState) {
+    this.#worldState = worldState;
+    this.dt = worldState.layout.tickMs / 1000;
+    this.level = worldState.level;
+    this.options = worldState.options;
+    this.variation = worldState.settings.variation;
     Object.freeze(this);
   }
 
   get tick(): number {
-    return this.#stage.tick;
+    return this.#worldState.tick;
   }
 
   get timeMs(): number {
-    return this.#stage.timeMs;
+    return this.#worldState.timeMs;
   }
 
   get state(): unknown {
-    return this.#stage.state;
+    return this.#worldState.state;
   }
 
   get resource(): unknown {
-    return this.#stage.resource;
+    return this.#worldState.resource;
   }
 
   get locked(): boolean {
-    return this.#stage.locked;
+    return this.#worldState.locked;
   }
 
   get players(): readonly SeatHolder[] {
-    return this.#stage.players.slice();
+    return this.#worldState.players.slice();
   }
 
   player(id: number | null): SeatHolder | undefined {
-    return id === null ? undefined : this.#stage.seat(id)?.player;
+    return id === null ? undefined : this.#worldState.seat(id)?.player;
   }
 
   input(player: Player | number): Data {
-    return this.#stage.seat(idOf(player))?.input ?? this.#stage.layout.input.initial;
+    return this.#worldState.seat(idOf(player))?.input ?? this.#worldState.layout.input.initial;
   }
 
   all(kind: string): readonly object[] {
@@ -104,7 +104,7 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
   }
 
   get(id: number, kind?: string): object | undefined {
-    const row = this.#stage.entities.get(id);
+    const row = this.#worldState.entities.get(id);
     return kind === undefined || row?.kind.name === kind ? row?.handle : undefined;
   }
 
@@ -117,22 +117,22 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
       throw new ValueError(`Cannot search within ${radius} of (${x}, ${y}, ${z})`);
     }
     table.collectNear(x, y, z, radius, found.reset());
-    return this.#stage.entities.listed(found).map((row) => row.handle);
+    return this.#worldState.entities.listed(found).map((row) => row.handle);
   }
 
   owned(player: Player | number, kind: string): object[] {
     const wanted = this.#table(kind).kind;
     const handles = [];
-    for (const row of this.#stage.entities.ownedBy(idOf(player))) {
+    for (const row of this.#worldState.entities.ownedBy(idOf(player))) {
       if (row.kind === wanted) handles.push(row.handle);
     }
     return handles;
   }
 
   seenBy(player: Player | number): PastView {
-    const { history } = this.#stage;
+    const { history } = this.#worldState;
     if (!history) throw new Error("world.seenBy() needs lagCompensation in the game's definition");
-    return history.seenBy(idOf(player), this.#stage.seat(idOf(player))?.delayMs ?? 0);
+    return history.seenBy(idOf(player), this.#worldState.seat(idOf(player))?.delayMs ?? 0);
   }
 
   spawn(kind: string, fields?: Data, options?: { owner?: Player | number | null }): object {
@@ -142,7 +142,7 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
         `Cannot spawn a ${kind} for player ${show(idOf(owner))}: that seat is empty`,
       );
     }
-    const row = this.#stage.entities.spawn(
+    const row = this.#worldState.entities.spawn(
       this.#table(kind).kind,
       owner === null ? null : idOf(owner),
     );
@@ -151,8 +151,8 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
   }
 
   remove(entity: { id: number } | number): void {
-    const row = this.#stage.entities.get(idOf(entity));
-    if (row) this.#stage.entities.remove(row);
+    const row = this.#worldState.entities.get(idOf(entity));
+    if (row) this.#worldState.entities.remove(row);
   }
 
   teleport(entity: object, { x, y, z }: Partial<Vec3>): void {
@@ -170,49 +170,52 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
   emit(name: string, data?: unknown, options?: { to?: Audience | null }): void {
     // `{ to: world.player(id) }` for a player who has left must not turn into a broadcast.
     const to = options && "to" in options ? options.to ?? "server" : undefined;
-    if (to === undefined || to === "everyone" || to === "server") emit(this.#stage, name, data, to);
-    else emit(this.#stage, name, data, [to].flat().map(idOf));
+    if (to === undefined || to === "everyone" || to === "server") {
+      emit(this.#worldState, name, data, to);
+    } else emit(this.#worldState, name, data, [to].flat().map(idOf));
   }
 
   after(delayMs: number, name: string, data?: unknown, options?: { key?: string }): void {
     if (!Number.isFinite(delayMs) || delayMs < 0) {
       throw new ValueError(`Cannot set timer ${name}: its delay is ${show(delayMs)} ms`);
     }
-    this.#stage.timers.set({
+    this.#worldState.timers.set({
       // At least a millisecond, so that a timer which sets itself cannot hold a tick for ever.
       atMs: this.timeMs + Math.max(1, delayMs),
       name,
-      data: this.#stage.layout.timers.require(name).accept(data, name),
+      data: this.#worldState.layout.timers.require(name).accept(data, name),
       ...(options?.key !== undefined && { key: options.key }),
     });
   }
 
   cancel(key: string): void {
-    this.#stage.timers.cancel(key);
+    this.#worldState.timers.cancel(key);
   }
 
   addBot(): SeatHolder | undefined {
-    const stage = this.#stage;
-    if (!stage.rules.bot) throw new Error("world.addBot() needs a bot in the game's definition");
+    const worldState = this.#worldState;
+    if (!worldState.rules.bot) {
+      throw new Error("world.addBot() needs a bot in the game's definition");
+    }
     let id = 0;
-    while (stage.seat(id)) id++;
-    if (id >= stage.rules.seats) return undefined;
+    while (worldState.seat(id)) id++;
+    if (id >= worldState.rules.seats) return undefined;
     const player = { id, name: botName(id), bot: true, connected: true, data: null };
-    stage.addSeat(player);
-    stage.rules.join?.(this as unknown as AnyWorld, player);
+    worldState.addSeat(player);
+    worldState.rules.join?.(this as unknown as AnyWorld, player);
     return player;
   }
 
   lock(): void {
-    this.#stage.locked = true;
+    this.#worldState.locked = true;
   }
 
   unlock(): void {
-    this.#stage.locked = false;
+    this.#worldState.locked = false;
   }
 
   kick(player: Player | number, reason = "The game removed you from the room"): void {
-    const { kicks } = this.#stage.outcome;
+    const { kicks } = this.#worldState.outcome;
     const id = idOf(player);
     if (this.player(id) && !kicks.some((kick) => kick.player === id)) {
       kicks.push({ player: id, reason });
@@ -220,12 +223,12 @@ class StageWorld implements Record<keyof AnyWorld, unknown> {
   }
 
   close(result?: Json): void {
-    this.#stage.outcome.closed ??= {
+    this.#worldState.outcome.closed ??= {
       result: result === undefined ? undefined : copyJson(result, "The result of close()"),
     };
   }
 
   #table(kind: string): Table {
-    return this.#stage.entities.tables[this.#stage.layout.kinds.require(kind).index];
+    return this.#worldState.entities.tables[this.#worldState.layout.kinds.require(kind).index];
   }
 }

@@ -4,7 +4,7 @@ import type { Layout } from "../../wire/schema/layout.ts";
 import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
 import { EntityStore } from "./entities.ts";
 import type { AnyRules, Game } from "../game/game.ts";
-import { History } from "./lag_history.ts";
+import { LagHistory } from "./lag_history.ts";
 import { Outcome } from "../save/journal.ts";
 import { Random } from "./random.ts";
 import { Timers } from "./timers.ts";
@@ -28,13 +28,13 @@ export interface Seat {
 }
 
 /** All that a world consists of. `World` is how rules reach it, and a checkpoint is a copy of it. */
-export class Stage {
+export class WorldState {
   readonly layout: Layout;
   readonly rules: AnyRules;
   readonly options: Data;
   readonly level: unknown;
   readonly entities: EntityStore;
-  readonly history: History | undefined;
+  readonly history: LagHistory | undefined;
   readonly timers = new Timers();
   readonly random: Random;
   tick = 0;
@@ -56,7 +56,7 @@ export class Stage {
     this.level = layout.level?.(settings.levelSeed, this.options);
     this.entities = new EntityStore(layout);
     this.history = rules.lagCompensation
-      ? new History(layout, this.entities, rules.lagCompensation)
+      ? new LagHistory(layout, this.entities, rules.lagCompensation)
       : undefined;
     this.random = new Random(settings.key);
     // The copy keeps rooms apart even if `state` returns the same object each time.

@@ -31,13 +31,13 @@ export class Bots {
 
   /** Appends the entries of every bot for the next tick, except in seats that `taken` has. */
   decide(taken: ReadonlyMap<number, unknown>, entries: Entry[]): void {
-    const { stage } = this.#simulation;
-    const { rules, layout } = stage;
+    const { worldState } = this.#simulation;
+    const { rules, layout } = worldState;
     if (!rules.bot) return;
     for (const player of this.#memories.keys()) {
-      if (!stage.seat(player)?.player.bot) this.#memories.delete(player);
+      if (!worldState.seat(player)?.player.bot) this.#memories.delete(player);
     }
-    for (const { player, input: held } of stage.seats) {
+    for (const { player, input: held } of worldState.seats) {
       if (!player.bot || taken.has(player.id)) continue;
       if (!this.#memories.has(player.id)) {
         // The copy keeps bots apart even if `botMemory` returns the same object each time.
@@ -61,7 +61,7 @@ export class Bots {
 
   /** After a turn-based tick: they get a turn only if something happened, so a waiting room sleeps. */
   planTurn(entries: readonly Entry[], timerRan: boolean): void {
-    const { rules, outcome, tick, timeMs } = this.#simulation.stage;
+    const { rules, outcome, tick, timeMs } = this.#simulation.worldState;
     if (!rules.bot) return;
     const refused = outcome.results.filter(({ code }) => code !== undefined).length;
     if (tick === 1 || timerRan || entries.length > refused) {
@@ -109,7 +109,7 @@ class SeatView implements Record<keyof BotView<Schema>, unknown> {
     if (this.#entities) return this.#entities;
     collectSeen(this.#simulation, this.#holder, seen.reset());
     const entities = this.#entities = new Map();
-    for (const row of this.#simulation.stage.entities.listed(seen)) {
+    for (const row of this.#simulation.worldState.entities.listed(seen)) {
       const { ownerColumns, sharedColumns } = row.kind;
       entities.set(row.id, row.copy(row.owner === this.player ? ownerColumns : sharedColumns));
     }
@@ -124,11 +124,11 @@ class SeatView implements Record<keyof BotView<Schema>, unknown> {
     [...this.entities.values()].filter((entity) => entity.kind === kind);
 
   readonly owned = (kind: string): Data[] =>
-    this.#simulation.stage.entities.ownedBy(this.player)
+    this.#simulation.worldState.entities.ownedBy(this.player)
       .filter((row) => row.kind.name === kind).map((row) => row.copy(row.kind.ownerColumns));
 
   readonly random = (): number => {
-    const { key } = this.#simulation.stage.settings;
+    const { key } = this.#simulation.worldState.settings;
     return (this.#random ??= new Random(key, 1 + this.player, this.tick * DRAWS_PER_TICK)).next();
   };
 
@@ -136,7 +136,7 @@ class SeatView implements Record<keyof BotView<Schema>, unknown> {
     if (++this.#acts > ACTIONS_PER_TICK_MAX) {
       throw new RangeError(`A bot may act ${ACTIONS_PER_TICK_MAX} times a tick at most`);
     }
-    const { codec } = this.#simulation.stage.layout.actions.require(name);
+    const { codec } = this.#simulation.worldState.layout.actions.require(name);
     const data = codec.round(codec.accept(given, name));
     this.#entries.push({ type: "action", player: this.player, name, data });
   };

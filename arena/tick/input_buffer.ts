@@ -3,7 +3,7 @@ import { sameJson } from "../../wire/json.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import { Scalar } from "../../wire/schema/scalar.ts";
 import type { ActionEntry, Entry, InputEntry } from "../save/journal.ts";
-import type { Timeline } from "./rollback_buffer.ts";
+import type { RollbackBuffer } from "./rollback_buffer.ts";
 
 /** Inputs waiting, early or late. One more pushes out the oldest. */
 const INPUT_QUEUE_MAX = 32;
@@ -20,7 +20,7 @@ interface Stamped<T> {
 }
 
 /** What one person has sent and the world has not had yet. See "Input" in docs/netcode.md. */
-export class Inbox {
+export class InputBuffer {
   /** No tick before this has anything to take, so most need not look at the queues. */
   #dueAt = 0;
   readonly #player: number;
@@ -47,7 +47,7 @@ export class Inbox {
   }
 
   /** Forgets all input, as the world does when a person drops or resumes. Actions still stand. */
-  letGo(tick: number): void {
+  releaseInput(tick: number): void {
     this.#inputs.length = 0;
     this.#asSent = undefined;
     this.#held = this.#atRest();
@@ -55,7 +55,13 @@ export class Inbox {
   }
 
   /** Takes an input meant for tick `stamp`, when `tick` is the last one run. */
-  pushInput(input: Data, delayMs: number, stamp: number, tick: number, timeline: Timeline): void {
+  pushInput(
+    input: Data,
+    delayMs: number,
+    stamp: number,
+    tick: number,
+    rollback: RollbackBuffer,
+  ): void {
     const inputs = this.#inputs;
     const { tickRate } = this.#layout;
     const entry: InputEntry = { type: "input", player: this.#player, input, delayMs };
@@ -69,9 +75,9 @@ export class Inbox {
     const last = inputs.at(-1)?.entry ?? this.#asSent ?? this.#held;
     if (last.delayMs === delayMs && sameJson(last.input, input)) return;
 
-    const earliest = Math.max(stamp, this.#heldSince + 1, timeline.finalTick + 1);
+    const earliest = Math.max(stamp, this.#heldSince + 1, rollback.finalTick + 1);
     if (earliest <= tick && inputs.length === 0) {
-      timeline.backdate(earliest, entry);
+      rollback.backdate(earliest, entry);
       this.#held = entry;
       this.#asSent = undefined;
       this.#heldSince = earliest;

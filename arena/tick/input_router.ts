@@ -1,4 +1,4 @@
-import { type Request, requestReplicator } from "../../wire/protocol/action_codecs.ts";
+import { type ClientRequest, requestReplicator } from "../../wire/protocol/action_codecs.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { ValueError, WireError } from "../../wire/errors.ts";
@@ -6,11 +6,11 @@ import type { Json } from "../../wire/json.ts";
 import type { Replicator } from "../../wire/protocol/replicator.ts";
 import { PONG } from "../../wire/protocol/sim_events.ts";
 import type { Viewer } from "../replication/viewer.ts";
-import { ACTION_QUEUE_MAX, Inbox } from "./input_buffer.ts";
+import { ACTION_QUEUE_MAX, InputBuffer } from "./input_buffer.ts";
 import type { ActionEntry, Entry, Outcome } from "../save/journal.ts";
 import { actionId, readRequest } from "./requests.ts";
-import type { Stage } from "../sim/world_state.ts";
-import type { Timeline } from "./rollback_buffer.ts";
+import type { WorldState } from "../sim/world_state.ts";
+import type { RollbackBuffer } from "./rollback_buffer.ts";
 
 /** Commands waiting for the next tick. One more is an error for its sender. */
 const COMMAND_QUEUE_MAX = 1024;
@@ -19,23 +19,23 @@ const COMMAND_QUEUE_MAX = 1024;
 const TIMING_RANGE_MS = 60_000;
 
 /** Turns what comes from outside between two ticks into the entries of the next one. */
-export class Intake {
+export class InputRouter {
   /** By seat, for each person. */
-  readonly inboxes = new Map<number, Inbox>();
-  readonly #stage: Stage;
-  readonly #timeline: Timeline;
-  readonly #replicator: Replicator<Request>;
+  readonly buffers = new Map<number, InputBuffer>();
+  readonly #worldState: WorldState;
+  readonly #rollback: RollbackBuffer;
+  readonly #replicator: Replicator<ClientRequest>;
   readonly #awaited = new WeakMap<ActionEntry, { viewer: Viewer; id: number | string }>();
   #pending: Entry[] = [];
 
-  constructor(stage: Stage, timeline: Timeline) {
-    this.#stage = stage;
-    this.#timeline = timeline;
-    this.#replicator = requestReplicator(stage.layout);
+  constructor(worldState: WorldState, rollback: RollbackBuffer) {
+    this.#worldState = worldState;
+    this.#rollback = rollback;
+    this.#replicator = requestReplicator(worldState.layout);
     // The people in a checkpoint have no connection to this arena yet.
-    for (const { id, bot } of stage.players) {
+    for (const { id, bot } of worldState.players) {
       if (bot) continue;
-      this.inboxes.set(id, new Inbox(id, stage.layout, stage.tick));
+      this.buffers.set(id, new InputBuffer(id, worldState.layout, worldState.tick));
       this.presence(id, false);
     }
   }
@@ -43,17 +43,20 @@ export class Intake {
   /** Whether the world must run to hear of something, even if nobody is watching. */
   get hasEntries(): boolean {
     if (this.#pending.length > 0) return true;
-    for (const inbox of this.inboxes.values()) if (inbox.hasActions) return true;
+    for (const buffer of this.buffers.values()) if (buffer.hasActions) return true;
     return false;
   }
 
   seat(player: number, name: string, data: Json): void {
-    this.inboxes.set(player, new Inbox(player, this.#stage.layout, this.#stage.tick));
+    this.buffers.set(
+      player,
+      new InputBuffer(player, this.#worldState.layout, this.#worldState.tick),
+    );
     this.#pending.push({ type: "seat", player, name, data });
   }
 
   unseat(player: number): void {
-    this.inboxes.delete(player);
+    this.buffers.delete(player);
     // Leaving closes the connection too, which the game must not take for a drop.
     const last = this.#pending.at(-1);
     if (last?.type === "presence" && last.player === player) this.#pending.pop();
@@ -61,9 +64,9 @@ export class Intake {
   }
 
   presence(player: number, connected: boolean): void {
-    const inbox = this.inboxes.get(player);
-    if (!inbox) return;
-    inbox.letGo(this.#stage.tick);
+    const buffer = this.buffers.get(player);
+    if (!buffer) return;
+    buffer.releaseInput(this.#worldState.tick);
     // Only the last word between two ticks counts, so a swift resume is not a drop to the game.
     const last = this.#pending.findLastIndex((entry) =>
       "player" in entry && entry.player === player
@@ -74,7 +77,7 @@ export class Intake {
 
   /** Throws a `ValueError` if the schema has no such command or the data does not fit. */
   command(name: string, given: unknown): void {
-    const data = this.#stage.layout.commands.require(name).accept(given, name);
+    const data = this.#worldState.layout.commands.require(name).accept(given, name);
     if (this.#pending.length >= COMMAND_QUEUE_MAX) {
       throw new RangeError(
         `Cannot send ${name}: ${COMMAND_QUEUE_MAX} commands are waiting for a tick`,
@@ -90,7 +93,7 @@ export class Intake {
     nowMs: number,
     roomTimeMs: number,
   ): void {
-    const { layout, tick } = this.#stage;
+    const { layout, tick } = this.#worldState;
     try {
       if (message instanceof Uint8Array) {
         for (const { frame, actions } of this.#replicator.defer(message, undefined)) {
@@ -116,7 +119,7 @@ export class Intake {
   drain(tick: number): Entry[] {
     const entries = this.#pending;
     this.#pending = [];
-    for (const inbox of this.inboxes.values()) inbox.drain(tick, entries);
+    for (const buffer of this.buffers.values()) buffer.drain(tick, entries);
     return entries;
   }
 
@@ -133,7 +136,7 @@ export class Intake {
     }
   }
 
-  #take(viewer: Viewer, request: Request, stamp: number): void {
+  #take(viewer: Viewer, request: ClientRequest, stamp: number): void {
     if (request.type === "ack") {
       viewer.acknowledgedTick = Math.min(request.tick, viewer.sentTick);
       return;
@@ -144,20 +147,20 @@ export class Intake {
       viewer.waiting = true;
       return;
     }
-    const { tick, history, layout } = this.#stage;
+    const { tick, history, layout } = this.#worldState;
     const { player } = viewer;
-    const inbox = player === null ? undefined : this.inboxes.get(player);
+    const buffer = player === null ? undefined : this.buffers.get(player);
     if (request.type === "input") {
       const delayMs = Math.min(request.delayMs, history?.maxMs ?? 0);
       if (layout.tickRate > 0) {
-        inbox?.pushInput(request.input, delayMs, stamp, tick, this.#timeline);
+        buffer?.pushInput(request.input, delayMs, stamp, tick, this.#rollback);
       }
       return;
     }
     const { action: { name }, data, id } = request;
-    if (!inbox) return refuse(viewer, id, new Refusal("no_seat", "A spectator cannot act"));
+    if (!buffer) return refuse(viewer, id, new Refusal("no_seat", "A spectator cannot act"));
     const entry: ActionEntry = { type: "action", player: player!, name, data };
-    if (!inbox.pushAction(entry, stamp, tick)) {
+    if (!buffer.pushAction(entry, stamp, tick)) {
       const message = `A player may have ${ACTION_QUEUE_MAX} actions waiting at most`;
       return refuse(viewer, id, new Refusal("rate_limited", message));
     }

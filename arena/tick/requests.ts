@@ -1,4 +1,4 @@
-import type { Request } from "../../wire/protocol/action_codecs.ts";
+import type { ClientRequest } from "../../wire/protocol/action_codecs.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { show, ValueError } from "../../wire/errors.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
@@ -16,7 +16,7 @@ export function actionId({ id }: ClientMessage): number | string | undefined {
  * Reads a plain client's message as the request that a compact client would have sent, rounded the
  * same way. Gives `undefined` for an unknown type. Throws a `ValueError` for a wrong field.
  */
-export function readRequest(layout: Layout, message: ClientMessage): Request | undefined {
+export function readRequest(layout: Layout, message: ClientMessage): ClientRequest | undefined {
   switch (message.type) {
     case "input": {
       const input = layout.input.round(layout.input.accept(message.input, "input"));

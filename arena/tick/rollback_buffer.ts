@@ -11,7 +11,7 @@ interface Spawn {
 }
 
 /** One run of a tick that may yet be run again. */
-interface Attempt {
+interface TickRun {
   readonly before: Checkpoint;
   readonly outcome: Outcome;
   readonly spawns: readonly Spawn[];
@@ -22,19 +22,19 @@ interface Attempt {
  * put in at its own tick and the ticks since are run again; nothing that they emit is passed on
  * until they have left the window, which is why no event fires twice.
  */
-export class Timeline {
+export class RollbackBuffer {
   /** Times that ticks were run again. */
   rollbacks = 0;
   readonly windowTicks: number;
   readonly #simulation: Simulation;
   readonly #onFinal: (frame: Frame, outcome: Outcome) => void;
-  readonly #log = new ActionLog<Entry, Attempt>();
+  readonly #log = new ActionLog<Entry, TickRun>();
   #rerunFrom = Infinity;
   /** Above every id ever shown, including those of spawns that a rollback took back. */
   #freshId: number;
 
   constructor(simulation: Simulation, onFinal: (frame: Frame, outcome: Outcome) => void) {
-    const { rules, layout, entities } = simulation.stage;
+    const { rules, layout, entities } = simulation.worldState;
     this.windowTicks = rules.rollbackMs ? Math.ceil(rules.rollbackMs / layout.tickMs) : 0;
     this.#simulation = simulation;
     this.#onFinal = onFinal;
@@ -43,12 +43,12 @@ export class Timeline {
 
   /** The last tick that can no longer change. */
   get finalTick(): number {
-    return (this.#log.oldest?.frame ?? this.#simulation.stage.tick + 1) - 1;
+    return (this.#log.oldest?.frame ?? this.#simulation.worldState.tick + 1) - 1;
   }
 
   /** The world at {@link finalTick}. */
   checkpoint(): Checkpoint {
-    return this.#log.oldest?.undo?.before ?? this.#simulation.stage.save();
+    return this.#log.oldest?.undo?.before ?? this.#simulation.worldState.save();
   }
 
   /** Puts an input into a tick that has run but is not final. */
@@ -71,18 +71,18 @@ export class Timeline {
 
   /** Runs the logged ticks from the first changed one, or from `next`. False if one ends the room. */
   #catchUp(next: number): boolean {
-    const { stage } = this.#simulation;
+    const { worldState } = this.#simulation;
     const frames = this.#log.range(Math.min(this.#rerunFrom, next), Infinity);
     this.#rerunFrom = Infinity;
     if (frames[0].undo) {
       this.rollbacks++;
-      stage.load(frames[0].undo.before);
+      worldState.load(frames[0].undo.before);
     }
     // Clients have seen the first run's spawns. The like spawn of this run takes over the id, and
     // no other entity ever gets it.
     const earlier = frames.flatMap(({ undo }) => undo?.spawns ?? []);
     for (const logged of frames) {
-      const before = logged === frames[0] && logged.undo ? logged.undo.before : stage.save();
+      const before = logged === frames[0] && logged.undo ? logged.undo.before : worldState.save();
       const spawns: Spawn[] = [];
       const outcome = this.#simulation.step(
         this.#frame(logged.frame, logged.actions),
@@ -112,6 +112,6 @@ export class Timeline {
   }
 
   #frame(tick: number, entries: readonly Entry[]): Frame {
-    return { tick, timeMs: this.#simulation.stage.layout.timeOf(tick), entries };
+    return { tick, timeMs: this.#simulation.worldState.layout.timeOf(tick), entries };
   }
 }

@@ -5,7 +5,7 @@ export const CATCH_UP_MAX_MS = 250;
  * Ties room time to wall time. Every tick is aimed at its own moment, counted from one origin, so
  * late wake-ups do not add up to drift. The origin moves only for a pause or a long stall.
  */
-export class Pacer {
+export class RoomClock {
   running = false;
   #originMs = -Infinity;
   #pausedAtMs: number;

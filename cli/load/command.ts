@@ -18,7 +18,7 @@ const PROGRESS_MS = 1000;
 /** How long after the ramp the last clients have to get in, before the hold starts without them. */
 const SETTLE_MS = 5000;
 /** For the `leave` messages to go out, so that no seat waits out its grace. */
-const FAREWELL_MS = 300;
+const LEAVE_MS = 300;
 const NOT_HELD = 3;
 
 /** A failure whose message says all. */
@@ -124,7 +124,7 @@ async function drive(plan: LoadPlan, stop: AbortSignal): Promise<LoadReport> {
     return { ...observed, server: before && after ? compare(before, after) : null };
   } finally {
     crowd.leave();
-    await sleep(FAREWELL_MS);
+    await sleep(LEAVE_MS);
   }
 }
 

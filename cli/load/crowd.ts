@@ -3,7 +3,7 @@ import { GameSession, SessionError } from "../../client/mod.ts";
 import { UsageError } from "../flags.ts";
 import { show } from "../../wire/errors.ts";
 import type { LoadPlan } from "./plan.ts";
-import { pick, randomFields, type Source } from "./random_values.ts";
+import { pick, randomFields, type RandomSource } from "./random_values.ts";
 import { Samples } from "./samples.ts";
 
 /** Codes come from the server, so only this many are told apart. */
@@ -31,10 +31,10 @@ export class Observations {
 }
 
 /** One session, and its counts as last collected. */
-interface Member {
+interface LoadClient {
   readonly session: GameSession;
   readonly actions: readonly string[];
-  readonly source: Source;
+  readonly source: RandomSource;
   last: { bytesReceived: number; bytesSent: number; resyncs: number };
   since: { tick: number; atMs: number };
 }
@@ -54,7 +54,7 @@ export class Crowd {
   tickRate: number | undefined;
   readonly #plan: LoadPlan;
   readonly #random: Random;
-  readonly #members = new Set<Member>();
+  readonly #members = new Set<LoadClient>();
   readonly #leaving = new AbortController();
   #rejoinAtMs: number[] = [];
   #arrivals = 0;
@@ -155,11 +155,11 @@ export class Crowd {
   #adopt(session: GameSession): void {
     const known = Object.keys(session.schema.actions);
     const { actions = known } = this.#plan;
-    const source: Source = {
+    const source: RandomSource = {
       random: () => this.#random.next(),
       entity: () => pick([...session.entities.keys()], source) ?? 0,
     };
-    const member: Member = {
+    const member: LoadClient = {
       ...{ session, actions, source },
       last: { bytesReceived: 0, bytesSent: 0, resyncs: 0 },
       since: { tick: session.tick, atMs: performance.now() },
@@ -181,7 +181,7 @@ export class Crowd {
     throw new UsageError(`Bad --actions: ${show(unknown)} is not one of ${show(known.join())}`);
   }
 
-  #collect(member: Member): void {
+  #collect(member: LoadClient): void {
     const { stats } = member.session;
     for (const key of ["bytesReceived", "bytesSent", "resyncs"] as const) {
       this.seen[key] += Math.max(0, stats[key] - member.last[key]);

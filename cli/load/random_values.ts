@@ -1,7 +1,7 @@
 import { type FieldSpec, type FieldSpecs, mapValues } from "../../wire/schema/fields.ts";
 
 /** What random values are drawn from. */
-export interface Source {
+export interface RandomSource {
   /** From 0 up to 1. */
   random(): number;
   /** The id of an entity that the client can see, or 0. */
@@ -14,15 +14,15 @@ const SPAN = 100;
 const LENGTH_MAX = 16;
 
 /** Values that fit these fields. */
-export function randomFields(fields: FieldSpecs, source: Source): Record<string, unknown> {
+export function randomFields(fields: FieldSpecs, source: RandomSource): Record<string, unknown> {
   return mapValues(fields, (spec) => randomValue(spec, source));
 }
 
-export function pick<T>(items: readonly T[], { random }: Source): T | undefined {
+export function pick<T>(items: readonly T[], { random }: RandomSource): T | undefined {
   return items[Math.floor(random() * items.length)];
 }
 
-function randomValue(spec: FieldSpec, source: Source): unknown {
+function randomValue(spec: FieldSpec, source: RandomSource): unknown {
   const between = (min: number, max: number): number => min + source.random() * (max - min);
   const whole = (min: number, max: number): number => Math.floor(between(min, max + 1));
   const several = <T>(max: number, make: () => T): T[] =>

@@ -8,7 +8,7 @@ import {
   type SimEvent,
 } from "../../wire/protocol/sim_events.ts";
 import { SessionError } from "../errors.ts";
-import type { Route } from "./room_locator.ts";
+import type { RoomLocator } from "./room_locator.ts";
 import type { Dial, Socket } from "../session_types.ts";
 
 const OPEN_TIMEOUT_MS = 5000;
@@ -23,7 +23,7 @@ const FIRST_RETRIES_MAX = 4;
 const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "room_closed", "room_failed"];
 
 /** What a link tells its session. */
-export interface LinkListener {
+export interface ConnectionListener {
   /** `handshakeMs` is how long the server took to answer `join`; absent for a resynchronisation. */
   hello(hello: HelloEvent, handshakeMs: number | undefined): void;
   message(message: SimEvent | Uint8Array): void;
@@ -34,28 +34,34 @@ export interface LinkListener {
 }
 
 /** A connection to a room that outlives its sockets: it dials, joins, watches and redials. */
-export class Link {
+export class ReconnectingSocket {
   bytesReceived = 0;
   bytesSent = 0;
-  readonly #route: Route;
+  readonly #locator: RoomLocator;
   readonly #dial: Dial;
   readonly #clock: Clock;
   readonly #reconnectMs: number;
-  readonly #listener: LinkListener;
+  readonly #listener: ConnectionListener;
   #socket: Socket | undefined;
   /** Rises whenever a socket is given up, so that its late callbacks are ignored. */
   #generation = 0;
   #cancelTimer = (): void => {};
   #joinedAtMs: number | undefined;
-  #greeted = false;
-  #everGreeted = false;
+  #hasHello = false;
+  #everHadHello = false;
   #heard = false;
   #attempts = 0;
   #redirects = 0;
   #droppedAtMs = 0;
 
-  constructor(route: Route, dial: Dial, clock: Clock, reconnectMs: number, listener: LinkListener) {
-    this.#route = route;
+  constructor(
+    locator: RoomLocator,
+    dial: Dial,
+    clock: Clock,
+    reconnectMs: number,
+    listener: ConnectionListener,
+  ) {
+    this.#locator = locator;
     this.#dial = dial;
     this.#clock = clock;
     this.#reconnectMs = reconnectMs;
@@ -65,8 +71,8 @@ export class Link {
   /** Dials, first finding a match if no room was named. */
   open(): void {
     this.close();
-    const { url, cookie } = this.#route;
-    if (url === undefined) return this.#openAfter(this.#route.match());
+    const { url, cookie } = this.#locator;
+    if (url === undefined) return this.#openAfter(this.#locator.match());
     const generation = this.#generation;
     const current = (): boolean => generation === this.#generation;
     this.#expect(OPEN_TIMEOUT_MS, `${url} did not answer`);
@@ -76,7 +82,7 @@ export class Link {
         message: (data) => current() && this.#receive(data),
         close: () =>
           current() &&
-          this.#fail(this.#greeted ? "The connection was lost" : `Cannot reach ${url}`),
+          this.#fail(this.#hasHello ? "The connection was lost" : `Cannot reach ${url}`),
       }, cookie);
     } catch (error) {
       this.#fail(`Cannot reach ${url}: ${(error as Error).message}`);
@@ -94,7 +100,7 @@ export class Link {
     this.#cancelTimer();
     this.#socket?.close();
     this.#socket = undefined;
-    this.#greeted = false;
+    this.#hasHello = false;
   }
 
   #openAfter(step: Promise<void>): void {
@@ -108,7 +114,7 @@ export class Link {
   #join(): void {
     this.#joinedAtMs = this.#clock.now();
     this.#expect(HELLO_TIMEOUT_MS, "The server did not answer the request to join");
-    this.send(JSON.stringify(this.#route.join()));
+    this.send(JSON.stringify(this.#locator.join()));
   }
 
   #receive(data: string | Uint8Array): void {
@@ -119,23 +125,23 @@ export class Link {
     if (message === undefined) return this.#fail("The server sent text that is not a SimEvent");
     if (message instanceof Uint8Array) return this.#listener.message(message);
     if (message.type === "hello") return this.#hello(message);
-    if (message.type === "nodes") return this.#route.learn(message.urls);
+    if (message.type === "nodes") return this.#locator.learn(message.urls);
     if (message.type === "error" && message.fatal) return this.#refused(message);
     // A room whose host is away has no `hello` to give, and the server limits the wait itself.
-    if (message.type === "host_changed" && !this.#greeted) this.#watch(false);
+    if (message.type === "host_changed" && !this.#hasHello) this.#watch(false);
     this.#listener.message(message);
   }
 
   #hello(hello: HelloEvent): void {
-    if (hello.why === "cookie" && this.#route.mayAskForCookie) {
+    if (hello.why === "cookie" && this.#locator.mayAskForCookie) {
       this.close();
       // If the cookie cannot be had, the next `hello` says so again and the session watches.
-      return this.#openAfter(this.#route.askForCookie().catch(() => {}));
+      return this.#openAfter(this.#locator.askForCookie().catch(() => {}));
     }
-    const handshakeMs = this.#greeted ? undefined : this.#clock.now() - this.#joinedAtMs!;
-    this.#greeted = this.#everGreeted = true;
+    const handshakeMs = this.#hasHello ? undefined : this.#clock.now() - this.#joinedAtMs!;
+    this.#hasHello = this.#everHadHello = true;
     this.#attempts = this.#redirects = 0;
-    this.#route.arrive(hello);
+    this.#locator.arrive(hello);
     this.#watch(false);
     this.#listener.hello(hello, handshakeMs);
   }
@@ -143,20 +149,20 @@ export class Link {
   #refused({ code, message, retry, url, result }: ErrorEvent): void {
     if (code === "moved" && url !== undefined) {
       try {
-        this.#route.moveTo(url);
+        this.#locator.moveTo(url);
       } catch (error) {
         return this.#lose(error as SessionError, false);
       }
-      if (!this.#greeted && this.#redirects++ < REDIRECTS_MAX) return this.open();
+      if (!this.#hasHello && this.#redirects++ < REDIRECTS_MAX) return this.open();
     }
     // A node that is cut off from the rest would keep us waiting while the room runs elsewhere.
-    if (code === "restarting") this.#route.tryAnotherServer();
-    if (code === "cookie" && this.#route.mayAskForCookie) {
+    if (code === "restarting") this.#locator.tryAnotherServer();
+    if (code === "cookie" && this.#locator.mayAskForCookie) {
       this.close();
-      return this.#openAfter(this.#route.askForCookie());
+      return this.#openAfter(this.#locator.askForCookie());
     }
     const lapsed = code === "bad_token" || code === "no_such_room";
-    if (lapsed && this.#route.forgetSeat()) return this.open();
+    if (lapsed && this.#locator.forgetSeat()) return this.open();
     this.#lose(new SessionError(code, message), retry || code === "moved", result);
   }
 
@@ -167,7 +173,7 @@ export class Link {
       if (this.#heard) return this.#watch(false);
       if (pinged) {
         // Dialling a server that is frozen, or whose machine is gone, would wait out a timeout.
-        if (this.#greeted) this.#route.tryAnotherServer();
+        if (this.#hasHello) this.#locator.tryAnotherServer();
         return this.#fail("The server has stopped answering");
       }
       this.send(PING);
@@ -176,21 +182,21 @@ export class Link {
   }
 
   #fail(message: string): void {
-    if (!this.#greeted) this.#route.tryAnotherServer();
+    if (!this.#hasHello) this.#locator.tryAnotherServer();
     this.#lose(new SessionError("socket_failed", message), true);
   }
 
   #lose(reason: SessionError, retry: boolean, result?: Json): void {
     const now = this.#clock.now();
-    const wasUp = this.#greeted;
+    const wasUp = this.#hasHello;
     this.close();
     if (wasUp) this.#droppedAtMs = now;
     // A first attempt fails at once, unless it met a node that is stopping or may just have gone.
-    const passing = this.#route.hasOthers || reason.code === "restarting";
-    const persists = this.#everGreeted || passing && this.#attempts < FIRST_RETRIES_MAX;
-    if (!this.#everGreeted) this.#droppedAtMs = now;
+    const passing = this.#locator.hasOthers || reason.code === "restarting";
+    const persists = this.#everHadHello || passing && this.#attempts < FIRST_RETRIES_MAX;
+    if (!this.#everHadHello) this.#droppedAtMs = now;
     if (!retry || !persists || now - this.#droppedAtMs >= this.#reconnectMs) {
-      if (SEAT_GONE.includes(reason.code)) this.#route.forgetSeat();
+      if (SEAT_GONE.includes(reason.code)) this.#locator.forgetSeat();
       return this.#listener.ended(reason, result);
     }
     // Clients of a restarted server must not all come back at once; their clocks are noise enough.

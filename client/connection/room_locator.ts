@@ -3,14 +3,14 @@ import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { type HelloEvent, PROTOCOL } from "../../wire/protocol/sim_events.ts";
 import { SessionError } from "../errors.ts";
 import { newRoomId, post, tabStorage } from "../platform.ts";
-import { SeatMemory } from "./seat_token_store.ts";
+import { SeatTokenStore } from "./seat_token_store.ts";
 import type { ConnectOptions } from "../session_types.ts";
 
 /** How many of a cluster's nodes are remembered, to try in turn when one is gone. */
 const SERVERS_MAX = 8;
 
 /** Where a session's room is and what to say on arriving, from the first dial to the last resume. */
-export class Route {
+export class RoomLocator {
   token: string | undefined;
   /** The session cookie, where the platform leaves it to us. */
   cookie: string | undefined;
@@ -19,7 +19,7 @@ export class Route {
   readonly #game: string;
   readonly #schema: string | undefined;
   readonly #options: ConnectOptions;
-  readonly #memory: SeatMemory;
+  readonly #memory: SeatTokenStore;
   /** WebSocket URLs with no trailing slash; the first is tried next. */
   readonly #servers: string[];
   /** The one that the program gave, which is the likeliest to last. */
@@ -47,7 +47,12 @@ export class Route {
     this.#given = (url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "");
     this.#servers = [this.#given];
     const asked = room ?? (this.#inventsRoom ? "(new)" : "(match)");
-    this.#memory = new SeatMemory(role === "watch" ? null : storage, this.#servers[0], game, asked);
+    this.#memory = new SeatTokenStore(
+      role === "watch" ? null : storage,
+      this.#servers[0],
+      game,
+      asked,
+    );
     const seat = token === undefined && asked !== "(new)" ? this.#memory.recall() : undefined;
     this.#recalled = seat !== undefined;
     this.#room = seat?.room ?? room ?? (this.#inventsRoom ? newRoomId() : undefined);

@@ -7,7 +7,7 @@ export interface RememberedSeat {
 }
 
 /** Keeps a seat's token across a reload. Storage that is full or forbidden only loses that. */
-export class SeatMemory {
+export class SeatTokenStore {
   readonly #storage: TokenStorage | null;
   readonly #prefix: string;
   readonly #asked: string;

@@ -1,6 +1,6 @@
 import {
   CLIENT_ACTIONS_MAX,
-  type Request,
+  type ClientRequest,
   requestReplicator,
 } from "../../wire/protocol/action_codecs.ts";
 import { ActionLog } from "../../wire/protocol/action_log.ts";
@@ -21,15 +21,15 @@ const DELAY_SLACK_MS = 4;
 const packet = new BitWriter();
 
 /** What the client has to say, gathered into at most one message a tick. */
-export class Outbox {
+export class SendQueue {
   /** The input that the server was last sent, and so is holding. */
   held: Data;
   /** While true nothing is acknowledged, since an old tick would make the server hold back. */
   awaitingHello = false;
   readonly #format: Format;
   readonly #send: (data: string | Uint8Array) => void;
-  readonly #replicator: Replicator<Request>;
-  #queued: Request[] = [];
+  readonly #replicator: Replicator<ClientRequest>;
+  #queued: ClientRequest[] = [];
   #delayMs = 0;
   #inputAtMs = -Infinity;
   #ackAtMs = -Infinity;
@@ -45,7 +45,7 @@ export class Outbox {
   }
 
   /** Queues a request, unless too many are waiting. */
-  push(request: Request): boolean {
+  push(request: ClientRequest): boolean {
     if (request.type === "action" && this.#queued.length >= QUEUED_ACTIONS_MAX) return false;
     this.#queued.push(request);
     return true;
@@ -87,7 +87,7 @@ export class Outbox {
       }
       return true;
     }
-    const log = new ActionLog<Request>();
+    const log = new ActionLog<ClientRequest>();
     for (const request of requests) log.add(frame, request);
     this.#replicator.pack(packet.reset(), log, frame, frame);
     this.#send(packet.view().slice());

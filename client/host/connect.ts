@@ -4,10 +4,10 @@ import type { Schema } from "../../wire/schema/schema_types.ts";
 import { tabStorage, webSocketDial } from "../platform.ts";
 import { GameSession } from "../session.ts";
 import type { ConnectOptions } from "../session_types.ts";
-import type { Home } from "./host_runtime.ts";
-import { OfflineHome } from "./offline_host.ts";
-import { RelayedHome } from "./relayed_host.ts";
-import { steadyClock } from "./worker_clock.ts";
+import type { HostRuntime } from "./host_runtime.ts";
+import { OfflineHost } from "./offline_host.ts";
+import { RelayedHost } from "./relayed_host.ts";
+import { workerClock } from "./worker_clock.ts";
 
 /** What {@link connect} takes: the options of `GameSession.connect`, and these. */
 export interface HostOptions<S extends Schema = Schema> extends Omit<ConnectOptions<S>, "url"> {
@@ -19,7 +19,7 @@ export interface HostOptions<S extends Schema = Schema> extends Omit<ConnectOpti
   hostState?: Uint8Array;
 }
 
-const homes = new WeakMap<object, Home>();
+const runtimes = new WeakMap<object, HostRuntime>();
 
 /**
  * Joins a room as `GameSession.connect` does, and is able to run it: from the start with
@@ -51,15 +51,15 @@ export async function connectWith<S extends Schema>(
     url,
     host = "server",
     hostState,
-    clock = steadyClock,
+    clock = workerClock,
     dial = webSocketDial,
     storage = tabStorage(),
   } = options;
-  const setting = { game, clock, storage, entropy, hostState };
+  const config = { game, clock, storage, entropy, hostState };
   const room = options.room ?? "offline";
-  const home = url === undefined
-    ? new OfflineHome(setting, room)
-    : new RelayedHome(setting, dial, host);
+  const runtime = url === undefined
+    ? new OfflineHost(config, room)
+    : new RelayedHost(config, dial, host);
   const where = url === undefined
     ? { url: "ws://offline", room, storage: null }
     // A match would find a room that is already hosted.
@@ -69,25 +69,27 @@ export async function connectWith<S extends Schema>(
       ...options,
       ...where,
       clock,
-      dial: home.dial,
+      dial: runtime.dial,
     });
-    homes.set(session, home);
-    session.on("disconnected", () => home.stop());
+    runtimes.set(session, runtime);
+    session.on("disconnected", () => runtime.stop());
     return session;
   } catch (error) {
-    home.stop();
+    runtime.stop();
     throw error;
   }
 }
 
 /** The whole room, secrets and all, for {@link HostOptions.hostState}. Only its host has it. */
 export function hostState<S extends Schema>(session: GameSession<S>): Uint8Array | undefined {
-  return homes.get(session)?.hostState();
+  return runtimes.get(session)?.hostState();
 }
 
 /** Ends the room for everyone at once, with no wait and no new host. Only its host can. */
 export function closeRoom<S extends Schema>(session: GameSession<S>): void {
-  const home = session.isHost && session.status === "connected" ? homes.get(session) : undefined;
-  if (!home) throw new Error("Cannot close the room: this session is not its connected host");
-  home.closeRoom();
+  const runtime = session.isHost && session.status === "connected"
+    ? runtimes.get(session)
+    : undefined;
+  if (!runtime) throw new Error("Cannot close the room: this session is not its connected host");
+  runtime.closeRoom();
 }

@@ -4,7 +4,7 @@ import type { Clock } from "../../wire/clock.ts";
 import type { Dial, TokenStorage } from "../session_types.ts";
 
 /** What it takes to run a game in this program. */
-export interface HomeSetting {
+export interface HostConfig {
   readonly game: Game;
   readonly clock: Clock;
   readonly storage: TokenStorage | null;
@@ -14,7 +14,7 @@ export interface HomeSetting {
 }
 
 /** Stands between a session and its socket, and runs the game when that falls to this program. */
-export interface Home {
+export interface HostRuntime {
   readonly dial: Dial;
   /** The room as it is now, if it runs here. */
   hostState(): Uint8Array | undefined;

@@ -1,12 +1,12 @@
-import type { Attachment, Identity } from "../../arena/room/backend.ts";
+import type { Attachment, ViewerIdentity } from "../../arena/room/backend.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
-import { type Connection, dismiss, Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import {
   BATCH_BYTES,
-  type Charter,
   CHECKPOINT_BYTES_MAX,
   encodeFromHost,
   type FromHost,
+  type HostStart,
   type ToHost,
   type TunnelPerson,
   weigh,
@@ -24,7 +24,7 @@ interface Channel {
 }
 
 /** The host's end of one tunnel: its guests' connections, all on one socket to the relay. */
-export class Uplink {
+export class HostTunnel {
   readonly #socket: Socket;
   readonly #local: LocalArena;
   readonly #channels = new Map<number, Channel>();
@@ -48,13 +48,13 @@ export class Uplink {
   }
 
   /** Does what the relay says. */
-  obey(item: ToHost): void {
+  handle(item: ToHost): void {
     const { arena } = this.#local;
     switch (item[0]) {
       case "start":
         return this.#start(item[1]);
       case "seat":
-        if (this.#enrol(item[1])) arena.seat(item[1].player, item[1].name, item[1].data);
+        if (this.#register(item[1])) arena.seat(item[1].player, item[1].name, item[1].data);
         return;
       case "unseat":
         // If the game has just kicked them, the seat is no longer theirs to empty.
@@ -143,24 +143,24 @@ export class Uplink {
     return Math.max(0, this.#sentBytes - this.#receivedBytes - IN_FLIGHT_BYTES);
   }
 
-  #start({ people, newcomers }: Charter): void {
+  #start({ people, newcomers }: HostStart): void {
     const { arena } = this.#local;
     // The arena knows people by name alone, and a newcomer may bear the name of the one who left.
     for (const player of newcomers) {
       if (arena.simulation.world.player(player)?.bot === false) arena.unseat(player);
     }
-    arena.reseat(people.filter((person) => this.#enrol(person)));
+    arena.reseat(people.filter((person) => this.#register(person)));
   }
 
   /** Says whether the game has this seat: a relay with no code may have been told of more. */
-  #enrol(person: TunnelPerson): boolean {
+  #register(person: TunnelPerson): boolean {
     const { seats } = this.#local.arena;
     this.#people.set(person.player, person);
     if (person.player >= seats) this.kicked(person.player, `This game has only ${seats} seats`);
     return person.player < seats;
   }
 
-  #attach(id: number, identity: Identity): void {
+  #attach(id: number, identity: ViewerIdentity): void {
     // A guest is behind if either leg is.
     const backlog = (): number => this.#backlog + (this.#channels.get(id)?.backlog ?? 0);
     let open = true;
@@ -196,7 +196,7 @@ export class Uplink {
     } catch (error) {
       // Whatever a guest's message sets off must cost that guest alone.
       const unread = new Refusal("bad_message", "The host could not read your message");
-      dismiss(channel!.connection, error instanceof Refusal ? error : unread);
+      closeWithError(channel!.connection, error instanceof Refusal ? error : unread);
     }
   }
 }

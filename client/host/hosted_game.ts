@@ -1,14 +1,14 @@
-import type { Charter, FromHost } from "../../wire/protocol/tunnel.ts";
-import type { HomeSetting } from "./host_runtime.ts";
+import type { FromHost, HostStart } from "../../wire/protocol/tunnel.ts";
+import type { HostConfig } from "./host_runtime.ts";
 import { HostStore } from "./host_store.ts";
 import { LocalArena } from "./local_arena.ts";
 import { badHostState, fresher, openHostState, sealHostState } from "./saved_state.ts";
-import type { Uplink } from "./host_tunnel.ts";
+import type { HostTunnel } from "./host_tunnel.ts";
 
 /** What a hosted game needs of the program's connection. */
 export interface HostedListener {
   /** The tunnel to the relay, while there is one. */
-  uplink(): Uplink | undefined;
+  tunnel(): HostTunnel | undefined;
   flush(): void;
 }
 
@@ -22,44 +22,44 @@ export class HostedGame {
   readonly #store: HostStore;
 
   /** Starts the charter's game, or restores it. Throws a `Refusal` if it cannot. */
-  constructor(setting: HomeSetting, charter: Charter, hostPlayer: number, home: HostedListener) {
-    const { game, clock, entropy, storage, hostState } = setting;
-    const { id, instance, term, begun, migration } = charter;
-    const label = this.#label = labelOf(charter);
+  constructor(config: HostConfig, start: HostStart, hostPlayer: number, runtime: HostedListener) {
+    const { game, clock, entropy, storage, hostState } = config;
+    const { id, instance, term, begun, migration } = start;
+    const label = this.#label = labelOf(start);
     const store = this.#store = new HostStore(storage, game.schema.name, id);
     this.#term = term;
     const own = hostState ? openHostState(hostState, term) : store.load(label);
-    const checkpoint = own ? fresher(own, charter.checkpoint) : charter.checkpoint;
+    const checkpoint = own ? fresher(own, start.checkpoint) : start.checkpoint;
     if (begun && !checkpoint) throw badHostState("None was found in storage or given as hostState");
-    const origin = { creation: charter, instance, checkpoint, hostPlayer };
+    const origin = { creation: start, instance, checkpoint, hostPlayer };
     try {
       this.local = new LocalArena(game, origin, clock, entropy, {
         saved: (bytes) => {
           store.save(label, bytes);
-          if (migration) home.uplink()?.pushCheckpoint(bytes);
+          if (migration) runtime.tunnel()?.pushCheckpoint(bytes);
         },
         event: ({ id, name, data, tick }) =>
-          home.uplink()?.push(["event", id.slice(instance.length + 1), name, data, tick]),
-        kicked: (player, reason) => home.uplink()?.kicked(player, reason),
+          runtime.tunnel()?.push(["event", id.slice(instance.length + 1), name, data, tick]),
+        kicked: (player, reason) => runtime.tunnel()?.kicked(player, reason),
         ended: ({ code, extra: { result } }) => {
           const failed = code === "room_failed";
           store.clear();
           this.ending = result === undefined ? ["ended", failed] : ["ended", failed, result];
-          home.uplink()?.push(this.ending);
+          runtime.tunnel()?.push(this.ending);
         },
-        flush: home.flush,
+        flush: runtime.flush,
       });
     } catch (error) {
       // The next try can then use the relay's. An only copy stays: other code may yet read it.
-      if (own && !hostState && charter.checkpoint) store.setAside();
+      if (own && !hostState && start.checkpoint) store.setAside();
       throw error;
     }
     if (checkpoint) store.save(label, checkpoint);
   }
 
   /** Whether a charter is for this same game, rather than for one that another host has run since. */
-  continues(charter: Charter): boolean {
-    return labelOf(charter) === this.#label;
+  continues(start: HostStart): boolean {
+    return labelOf(start) === this.#label;
   }
 
   hostState(): Uint8Array | undefined {
@@ -73,6 +73,6 @@ export class HostedGame {
   }
 }
 
-function labelOf({ instance, term }: Charter): string {
+function labelOf({ instance, term }: HostStart): string {
   return `${instance}:${term}`;
 }

@@ -116,7 +116,7 @@ export class LocalArena {
     this.#cancelFlush = undefined;
     if (this.#over) return;
     this.#halt();
-    this.arena.simulation.stage.free();
+    this.arena.simulation.worldState.free();
   }
 
   #halt(): void {
@@ -141,12 +141,12 @@ export class LocalArena {
   }
 }
 
-type Opened = {
+type OpenWorld = {
   simulation: Simulation;
   botMemories?: ReturnType<Arena["checkpoint"]>["botMemories"];
 };
 
-function create(game: Game, { creation, instance }: Origin, entropy: Entropy): Opened {
+function create(game: Game, { creation, instance }: Origin, entropy: Entropy): OpenWorld {
   const settings = createSettings(game, creation, entropy);
   try {
     return {
@@ -157,7 +157,7 @@ function create(game: Game, { creation, instance }: Origin, entropy: Entropy): O
   }
 }
 
-function restore(game: Game, { instance }: Origin, bytes: Uint8Array): Opened {
+function restore(game: Game, { instance }: Origin, bytes: Uint8Array): OpenWorld {
   try {
     const checkpoint = decodeCheckpoint(bytes);
     if (checkpoint.game !== game.schema.name) {

@@ -1,11 +1,11 @@
-import type { Attachment, Identity } from "../../arena/room/backend.ts";
+import type { Attachment, ViewerIdentity } from "../../arena/room/backend.ts";
 import { parseMessage } from "../../wire/protocol/client_messages.ts";
-import { dismiss, type Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Refusal } from "../../wire/protocol/connection.ts";
 import type { SocketListener } from "../session_types.ts";
 import type { LocalArena } from "./local_arena.ts";
 
 /** The host's own connection to its arena: the same messages as a guest's, with no network. */
-export class OwnSeat {
+export class LoopbackClient {
   readonly #local: LocalArena;
   readonly #session: SocketListener;
   readonly #attachment: Attachment;
@@ -17,7 +17,7 @@ export class OwnSeat {
     backlog: 0,
   };
 
-  constructor(local: LocalArena, identity: Identity, session: SocketListener) {
+  constructor(local: LocalArena, identity: ViewerIdentity, session: SocketListener) {
     this.#local = local;
     this.#session = session;
     this.#attachment = local.arena.attach(this.#connection, identity);
@@ -42,8 +42,8 @@ export class OwnSeat {
   }
 
   /** Ends the session, at the next flush. */
-  dismiss(why: Refusal): void {
-    dismiss(this.#connection, why);
+  closeWithError(why: Refusal): void {
+    closeWithError(this.#connection, why);
   }
 
   detach(): void {

@@ -3,30 +3,30 @@ import type { Creation } from "../../arena/room/open_room.ts";
 import { LEAVE, parseMessage, readJoin } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Dial, SocketListener } from "../session_types.ts";
-import type { Home, HomeSetting } from "./host_runtime.ts";
+import type { HostConfig, HostRuntime } from "./host_runtime.ts";
 import { HostStore } from "./host_store.ts";
 import { LocalArena } from "./local_arena.ts";
-import { OwnSeat } from "./loopback_client.ts";
+import { LoopbackClient } from "./loopback_client.ts";
 import { openHostState, sealHostState } from "./saved_state.ts";
 
 const LABEL = "offline";
 
 /** One person and the game's bots, with no server. */
-export class OfflineHome implements Home {
-  readonly #setting: HomeSetting;
+export class OfflineHost implements HostRuntime {
+  readonly #config: HostConfig;
   readonly #room: string;
   readonly #store: HostStore;
   #local: LocalArena | undefined;
-  #seat: OwnSeat | undefined;
+  #seat: LoopbackClient | undefined;
 
-  constructor(setting: HomeSetting, room: string) {
-    this.#setting = setting;
+  constructor(config: HostConfig, room: string) {
+    this.#config = config;
     this.#room = room;
-    this.#store = new HostStore(setting.storage, setting.game.schema.name, `(offline) ${room}`);
+    this.#store = new HostStore(config.storage, config.game.schema.name, `(offline) ${room}`);
   }
 
   readonly dial: Dial = (_url, session) => {
-    const { clock } = this.#setting;
+    const { clock } = this.#config;
     let cancel = clock.after(0, () => session.open());
     let joined = false;
     return {
@@ -63,7 +63,7 @@ export class OfflineHome implements Home {
       const local = this.#local ??= this.#open({ id: this.#room, variation, options });
       const { arena } = local;
       if (role === "watch" || arena.seats === 0) {
-        this.#seat = new OwnSeat(local, {
+        this.#seat = new LoopbackClient(local, {
           format,
           you: null,
           why: role === "watch" ? role : "full",
@@ -73,7 +73,11 @@ export class OfflineHome implements Home {
       const seated = arena.simulation.world.player(0);
       const name = seated && !seated.bot ? seated.name : uniqueName(wanted, []);
       arena.reseat([{ player: 0, name, data: null }]);
-      this.#seat = new OwnSeat(local, { format, you: { player: 0, name, token: LABEL } }, session);
+      this.#seat = new LoopbackClient(
+        local,
+        { format, you: { player: 0, name, token: LABEL } },
+        session,
+      );
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       session.message(JSON.stringify(error.toEvent(true)));
@@ -81,14 +85,14 @@ export class OfflineHome implements Home {
   }
 
   #open(creation: Creation): LocalArena {
-    const { game, clock, entropy, hostState } = this.#setting;
+    const { game, clock, entropy, hostState } = this.#config;
     const store = this.#store;
     const checkpoint = hostState ? openHostState(hostState, 0) : store.load(LABEL);
     let over = false;
     const end = (why: Refusal): void => {
       over = true;
       store.clear();
-      this.#seat?.dismiss(why);
+      this.#seat?.closeWithError(why);
     };
     try {
       const local = new LocalArena(game, { creation, checkpoint, hostPlayer: 0 }, clock, entropy, {

@@ -26,7 +26,7 @@ function timerWorker(): Worker | null {
  * or fewer, but not a worker's. The page's own timer runs too, in case the worker is forbidden by a
  * content security policy without `worker-src blob:`.
  */
-export const steadyClock: Clock = {
+export const workerClock: Clock = {
   now: systemClock.now,
   after(delayMs, callback) {
     const id = ++lastId;

@@ -1,14 +1,17 @@
 import { isRecord } from "../../wire/json.ts";
 import type { SimEvent, StateChangedEvent } from "../../wire/protocol/sim_events.ts";
 import type { Timing } from "../../wire/protocol/snapshot.ts";
-import type { Known } from "./replicated_entity.ts";
+import type { ReplicatedEntity } from "./replicated_entity.ts";
 
 /** One broadcast, read in full, whichever format it came in. */
-export class Batch {
-  readonly created: Known[] = [];
-  readonly removed: { readonly known: Known; readonly reason: "destroyed" | "hidden" }[] = [];
+export class Broadcast {
+  readonly created: ReplicatedEntity[] = [];
+  readonly removed: {
+    readonly replica: ReplicatedEntity;
+    readonly reason: "destroyed" | "hidden";
+  }[] = [];
   /** Entities that moved or changed. */
-  readonly touched: Known[] = [];
+  readonly touched: ReplicatedEntity[] = [];
   readonly states: StateChangedEvent[] = [];
   /** Events, actions, results and warnings, in order. */
   readonly messages: SimEvent[] = [];
@@ -19,9 +22,9 @@ export class Batch {
 }
 
 /** Reads the messages after one `hello`. It throws a `WireError` for any that makes no sense. */
-export interface BatchReader {
+export interface BroadcastReader {
   /** Gives a batch if this message completes one. */
-  read(message: SimEvent | Uint8Array): Batch | undefined;
+  read(message: SimEvent | Uint8Array): Broadcast | undefined;
 }
 
 /** Whether a `state_changed` has the shape that the mirror takes apart. */

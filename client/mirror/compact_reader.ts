@@ -19,14 +19,14 @@ import {
 import { OwnFields } from "../../wire/protocol/own_fields.ts";
 import { FRAME_MAX, type Replicator } from "../../wire/protocol/replicator.ts";
 import type { SimEvent } from "../../wire/protocol/sim_events.ts";
-import { Section } from "../../wire/protocol/snapshot.ts";
-import { Batch, type BatchReader, isStateChange, unwrapTime } from "./broadcast.ts";
-import { Known } from "./replicated_entity.ts";
+import { SnapshotSection } from "../../wire/protocol/snapshot.ts";
+import { Broadcast, type BroadcastReader, isStateChange, unwrapTime } from "./broadcast.ts";
+import { ReplicatedEntity } from "./replicated_entity.ts";
 
 const utf8 = new TextDecoder();
 
 /** An entity with the baseline that the next snapshot is read against. */
-class Followed extends Known {
+class CompactEntity extends ReplicatedEntity {
   readonly motion: Motion = this.kind.placed ? createMotion() : [];
   readonly codes: number[] = [];
   exact: OwnFields | undefined = undefined;
@@ -39,14 +39,14 @@ class Followed extends Known {
 }
 
 /** Reads the snapshots that follow one `hello`, the first of which brings every entity anew. */
-export class CompactReader implements BatchReader {
+export class CompactReader implements BroadcastReader {
   readonly #layout: Layout;
   readonly #eventNames: readonly string[];
   readonly #replicator: Replicator<Replicated>;
   /** The entities with a position, and those without, in the server's order. */
-  readonly #lists: readonly [Followed[], Followed[]] = [[], []];
+  readonly #lists: readonly [CompactEntity[], CompactEntity[]] = [[], []];
   /** Those with fields in the trailer, by id. */
-  #owned: Followed[] = [];
+  #owned: CompactEntity[] = [];
   #player: number | undefined;
   #last = { tick: 0, timeMs: 0 };
   #fresh = true;
@@ -57,7 +57,7 @@ export class CompactReader implements BatchReader {
     this.#replicator = actionReplicator(layout);
   }
 
-  read(message: SimEvent | Uint8Array): Batch | undefined {
+  read(message: SimEvent | Uint8Array): Broadcast | undefined {
     if (!(message instanceof Uint8Array)) {
       if (message.type === "hello") [this.#player, this.#last] = [message.you?.player, message];
       return undefined;
@@ -65,114 +65,125 @@ export class CompactReader implements BatchReader {
     const { tag, timeMs, count } = decodeHeader(message);
     if (tag !== SNAPSHOT_TAG) return undefined;
     const { tick, timeMs: lastMs } = this.#last;
-    const batch = new Batch(this.#fresh, tick + this.#layout.sendEvery, unwrapTime(timeMs, lastMs));
+    const broadcast = new Broadcast(
+      this.#fresh,
+      tick + this.#layout.sendEvery,
+      unwrapTime(timeMs, lastMs),
+    );
     const from = new BitReader(message.subarray(HEADER_BYTES));
 
     const membersChanged = from.flag();
     if (membersChanged) {
-      for (const list of this.#lists) this.#readDepartures(from, list, batch);
+      for (const list of this.#lists) this.#readDepartures(from, list, broadcast);
     }
-    this.#readUpdates(from, batch);
+    this.#readUpdates(from, broadcast);
     if (membersChanged) {
-      for (let left = from.gamma(); left > 0; left--) this.#readEntry(from, batch);
+      for (let left = from.gamma(); left > 0; left--) this.#readEntry(from, broadcast);
     }
-    const known = this.#lists[0].length + this.#lists[1].length;
-    if (known !== count) throw malformed(`a count of ${count} where ${known} entities are known`);
-    this.#readTrailer(from, batch);
-    for (from.align(); from.remaining > 0;) this.#readSection(from.bits(8), from.blob(), batch);
+    const replica = this.#lists[0].length + this.#lists[1].length;
+    if (replica !== count) {
+      throw malformed(`a count of ${count} where ${replica} entities are known`);
+    }
+    this.#readTrailer(from, broadcast);
+    for (from.align(); from.remaining > 0;) this.#readSection(from.bits(8), from.blob(), broadcast);
 
     this.#fresh = false;
-    return this.#last = batch;
+    return this.#last = broadcast;
   }
 
-  #readDepartures(from: BitReader, list: Followed[], batch: Batch): void {
+  #readDepartures(from: BitReader, list: CompactEntity[], broadcast: Broadcast): void {
     for (let left = from.gamma(); left > 0; left--) {
       const index = from.gamma();
-      const known = list[index];
-      if (!known) throw malformed(`the removal of entity ${index} of ${list.length}`);
+      const replica = list[index];
+      if (!replica) throw malformed(`the removal of entity ${index} of ${list.length}`);
       list[index] = list[list.length - 1];
       list.pop();
-      if (known.exact) this.#owned = this.#owned.filter((other) => other !== known);
-      batch.removed.push({ known, reason: from.flag() ? "destroyed" : "hidden" });
+      if (replica.exact) this.#owned = this.#owned.filter((other) => other !== replica);
+      broadcast.removed.push({ replica, reason: from.flag() ? "destroyed" : "hidden" });
     }
   }
 
-  #readUpdates(from: BitReader, batch: Batch): void {
+  #readUpdates(from: BitReader, broadcast: Broadcast): void {
     const [placed, others] = this.#lists;
     let next = from.gamma();
     for (let index = 0; index < placed.length; index++) {
-      const known = placed[index];
-      if (!advanceMotion(known.motion) && index !== next) continue;
+      const replica = placed[index];
+      if (!advanceMotion(replica.motion) && index !== next) continue;
       if (index === next) {
-        if (readMove(from, known.motion)) known.noteTeleport();
-        if (known.kind.publicColumns.length > 0 && from.flag()) readChanges(from, known);
+        if (readMove(from, replica.motion)) replica.noteTeleport();
+        if (replica.kind.publicColumns.length > 0 && from.flag()) readChanges(from, replica);
         next += 1 + from.gamma();
       }
-      known.settle();
-      batch.touched.push(known);
+      replica.settle();
+      broadcast.touched.push(replica);
     }
     for (next -= placed.length; next < others.length; next += 1 + from.gamma()) {
       readChanges(from, others[next]);
-      batch.touched.push(others[next]);
+      broadcast.touched.push(others[next]);
     }
     if (next !== others.length) throw malformed("an update past the last entity");
   }
 
-  #readEntry(from: BitReader, batch: Batch): void {
+  #readEntry(from: BitReader, broadcast: Broadcast): void {
     const { kindList, tickRate } = this.#layout;
     const id = from.unsigned();
     const kind: KindLayout | undefined =
       kindList[from.bits(bitLength(Math.max(0, kindList.length - 1)))];
     if (!kind) throw malformed("an entity of an unknown kind");
     const owner = from.gamma() - 1;
-    const known = new Followed(kind, id, owner < 0 ? null : owner, owner === this.#player);
+    const replica = new CompactEntity(kind, id, owner < 0 ? null : owner, owner === this.#player);
     if (kind.placed) {
-      readMotion(from, known.motion);
-      known.settle();
+      readMotion(from, replica.motion);
+      replica.settle();
     }
-    for (const { scalar, slot, codec } of kind.publicColumns) {
-      if (scalar) known.cells[slot] = scalar.fromCode(known.codes[slot] = scalar.readCode(from));
-      else known.boxes[slot] = codec.read(from);
+    for (const { scalar, offset, codec } of kind.publicColumns) {
+      if (scalar) {
+        replica.cells[offset] = scalar.fromCode(replica.codes[offset] = scalar.readCode(from));
+      } else replica.boxes[offset] = codec.read(from);
     }
-    if (known.own && kind.exactColumns.length > 0) {
-      known.exact = new OwnFields(kind, tickRate > 0);
-      this.#owned.splice(this.#owned.findLastIndex((other) => other.id < id) + 1, 0, known);
+    if (replica.own && kind.exactColumns.length > 0) {
+      replica.exact = new OwnFields(kind, tickRate > 0);
+      this.#owned.splice(this.#owned.findLastIndex((other) => other.id < id) + 1, 0, replica);
     }
-    this.#lists[kind.placed ? 0 : 1].push(known);
-    batch.created.push(known);
+    this.#lists[kind.placed ? 0 : 1].push(replica);
+    broadcast.created.push(replica);
   }
 
-  #readTrailer(from: BitReader, batch: Batch): void {
-    if (from.flag()) batch.tick = from.unsigned();
-    if (batch.tick > FRAME_MAX) throw malformed(`the impossible tick ${batch.tick}`);
-    for (const known of this.#owned) {
-      const exact = known.exact!;
+  #readTrailer(from: BitReader, broadcast: Broadcast): void {
+    if (from.flag()) broadcast.tick = from.unsigned();
+    if (broadcast.tick > FRAME_MAX) throw malformed(`the impossible tick ${broadcast.tick}`);
+    for (const replica of this.#owned) {
+      const exact = replica.exact!;
       exact.read(from);
-      for (const { scalar, slot } of known.kind.exactColumns) {
-        if (scalar) known.cells[slot] = exact.cells[slot];
-        else known.boxes[slot] = exact.boxes[slot];
+      for (const { scalar, offset } of replica.kind.exactColumns) {
+        if (scalar) replica.cells[offset] = exact.cells[offset];
+        else replica.boxes[offset] = exact.boxes[offset];
       }
-      known.dirty = true;
-      batch.touched.push(known);
+      replica.dirty = true;
+      broadcast.touched.push(replica);
     }
     if (!from.flag()) return;
-    batch.timing = {
-      frame: batch.tick + from.signed(),
+    broadcast.timing = {
+      frame: broadcast.tick + from.signed(),
       leadMs: from.signed(),
       holdMs: from.unsigned(),
     };
   }
 
-  #readSection(id: Section, bytes: Uint8Array, { states, messages, tick }: Batch): void {
-    if (id === Section.State) {
+  #readSection(
+    id: SnapshotSection,
+    bytes: Uint8Array,
+    { states, messages, tick }: Broadcast,
+  ): void {
+    if (id === SnapshotSection.State) {
       states.push(readJson(bytes, isStateChange));
-    } else if (id === Section.Messages) {
+    } else if (id === SnapshotSection.Messages) {
       messages.push(...readJson(bytes, (list: SimEvent[]) => list.every(isRecord)));
-    } else if (id === Section.Actions) {
+    } else if (id === SnapshotSection.Actions) {
       this.#replicator.execute(bytes, undefined, ({ action: { name }, data, player }, frame) => {
         messages.push({ type: "action", name, data: data as JsonObject, player, tick: frame });
       });
-    } else if (id === Section.Events) {
+    } else if (id === SnapshotSection.Events) {
       const from = new BitReader(bytes);
       for (let left = from.gamma(); left > 0; left--) {
         const name = this.#eventNames[from.gamma()];
@@ -186,14 +197,14 @@ export class CompactReader implements BatchReader {
   }
 }
 
-function readChanges(from: BitReader, known: Followed): void {
-  known.dirty = true;
-  for (const { scalar, slot, codec } of known.kind.publicColumns) {
+function readChanges(from: BitReader, replica: CompactEntity): void {
+  replica.dirty = true;
+  for (const { scalar, offset, codec } of replica.kind.publicColumns) {
     if (!from.flag()) continue;
     if (scalar) {
-      known.codes[slot] = scalar.readChange(from, known.codes[slot]);
-      known.cells[slot] = scalar.fromCode(known.codes[slot]);
-    } else known.boxes[slot] = codec.read(from);
+      replica.codes[offset] = scalar.readChange(from, replica.codes[offset]);
+      replica.cells[offset] = scalar.fromCode(replica.codes[offset]);
+    } else replica.boxes[offset] = codec.read(from);
   }
 }
 

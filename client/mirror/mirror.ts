@@ -1,48 +1,48 @@
 import { type JsonObject, setOwn } from "../../wire/json.ts";
 import type { Schema } from "../../wire/schema/schema_types.ts";
-import type { Batch } from "./broadcast.ts";
+import type { Broadcast } from "./broadcast.ts";
 import { EntitySet } from "./entity_set.ts";
-import type { Known } from "./replicated_entity.ts";
+import type { ReplicatedEntity } from "./replicated_entity.ts";
 import type { Bounds, Update } from "../session_types.ts";
 
 /** The newest word from the server on all that this viewer may see. */
 export class Mirror {
   readonly set = new EntitySet();
-  readonly known = new Set<Known>();
+  readonly replica = new Set<ReplicatedEntity>();
   /** The viewer's own entities, by id. */
-  own: readonly Known[] = [];
+  own: readonly ReplicatedEntity[] = [];
   state: JsonObject = {};
   tick = 0;
   timeMs = 0;
   #bounds: Bounds | undefined;
 
   /** Adopts a batch. `state` is that of the `hello` that a full one follows. */
-  apply(batch: Batch, state: JsonObject, player: number | null): Update<Schema> {
-    const { full, tick, created, removed } = batch;
+  apply(broadcast: Broadcast, state: JsonObject, player: number | null): Update<Schema> {
+    const { full, tick, created, removed } = broadcast;
     const changedKeys = new Set(full ? Object.keys({ ...this.state, ...state }) : []);
     if (full) {
       this.set.clear();
-      this.known.clear();
+      this.replica.clear();
       this.set.player = player;
       this.own = [];
       this.state = state;
     }
     this.#bounds = undefined;
     this.tick = tick;
-    this.timeMs = batch.timeMs;
-    for (const { known } of removed) {
-      this.known.delete(known);
-      this.set.delete(known.entity);
-      if (known.own) this.own = this.own.filter((other) => other !== known);
+    this.timeMs = broadcast.timeMs;
+    for (const { replica } of removed) {
+      this.replica.delete(replica);
+      this.set.delete(replica.entity);
+      if (replica.own) this.own = this.own.filter((other) => other !== replica);
     }
-    for (const known of created) {
-      known.publish();
-      this.known.add(known);
-      this.set.add(known.entity);
-      if (known.own) this.own = [...this.own, known].sort((a, b) => a.id - b.id);
+    for (const replica of created) {
+      replica.publish();
+      this.replica.add(replica);
+      this.set.add(replica.entity);
+      if (replica.own) this.own = [...this.own, replica].sort((a, b) => a.id - b.id);
     }
-    for (const known of batch.touched) known.publish();
-    for (const change of batch.states) {
+    for (const replica of broadcast.touched) replica.publish();
+    for (const change of broadcast.states) {
       // A new object each time, so that a program can compare it with the one before.
       const next: Record<string, unknown> = { ...this.state };
       for (const key in change.state) setOwn(next, key, change.state[key]);
@@ -56,8 +56,8 @@ export class Mirror {
       tick,
       state: this.state,
       changedKeys: [...changedKeys],
-      created: created.map((known) => known.entity),
-      removed: removed.map(({ known, reason }) => ({ entity: known.entity, reason })),
+      created: created.map((replica) => replica.entity),
+      removed: removed.map(({ replica, reason }) => ({ entity: replica.entity, reason })),
     };
   }
 
@@ -85,7 +85,7 @@ export class Mirror {
     const min = [Infinity, Infinity, Infinity];
     const max = [-Infinity, -Infinity, -Infinity];
     // The cells may hold part of a snapshot that was then refused; the entity never does.
-    for (const { kind, entity } of this.known) {
+    for (const { kind, entity } of this.replica) {
       for (let axis = 0; kind.placed && axis < 3; axis++) {
         const position = entity["xyz"[axis]] as number;
         min[axis] = Math.min(min[axis], position);

@@ -5,30 +5,30 @@ import { isRecord, type JsonObject } from "../../wire/json.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import { F32_MAX } from "../../wire/schema/scalar.ts";
 import type { HelloEvent, SimEvent, WireEntity } from "../../wire/protocol/sim_events.ts";
-import { Batch, type BatchReader, isStateChange, unwrapTime } from "./broadcast.ts";
-import { Known } from "./replicated_entity.ts";
+import { Broadcast, type BroadcastReader, isStateChange, unwrapTime } from "./broadcast.ts";
+import { ReplicatedEntity } from "./replicated_entity.ts";
 
 /**
  * Reads JSON events and position frames. In a ticking room a frame ends each batch; a turn-based
  * room has no such mark, so there each message is a batch.
  */
-export class PlainReader implements BatchReader {
+export class PlainReader implements BroadcastReader {
   readonly #layout: Layout;
-  readonly #byId = new Map<number, Known>();
+  readonly #byId = new Map<number, ReplicatedEntity>();
   /** In `index` order. */
-  readonly #placed: Known[] = [];
+  readonly #placed: ReplicatedEntity[] = [];
   #player: number | undefined;
-  #batch = new Batch(true, 0, 0);
+  #broadcast = new Broadcast(true, 0, 0);
 
   constructor(layout: Layout) {
     this.#layout = layout;
   }
 
-  read(message: SimEvent | Uint8Array): Batch | undefined {
+  read(message: SimEvent | Uint8Array): Broadcast | undefined {
     if (message instanceof Uint8Array) {
       return decodeHeader(message).tag === POSITION_TAG ? this.#readFrame(message) : undefined;
     }
-    const batch = this.#batch;
+    const broadcast = this.#broadcast;
     switch (message.type) {
       case "hello":
         this.#hello(message);
@@ -37,26 +37,26 @@ export class PlainReader implements BatchReader {
         this.#create(message.entity);
         break;
       case "entity_removed":
-        batch.removed.push({ known: this.#remove(message.id), reason: message.reason });
+        broadcast.removed.push({ replica: this.#remove(message.id), reason: message.reason });
         break;
       case "entities_changed":
         need(message.type, Array.isArray(message.changes) && message.changes.every(isRecord));
         for (const change of message.changes) {
-          const known = this.#find(change.id);
-          assign(known, change);
-          if (change.teleported) known.noteTeleport();
-          batch.touched.push(known);
+          const replica = this.#find(change.id);
+          assign(replica, change);
+          if (change.teleported) replica.noteTeleport();
+          broadcast.touched.push(replica);
         }
         break;
       case "state_changed":
         need(message.type, isStateChange(message));
-        batch.states.push(message);
+        broadcast.states.push(message);
         break;
       case "game_event":
       case "action":
       case "action_result":
       case "error":
-        batch.messages.push(message);
+        broadcast.messages.push(message);
         break;
       default:
         return undefined;
@@ -66,29 +66,33 @@ export class PlainReader implements BatchReader {
 
   #hello({ you, tick, timeMs, entities }: HelloEvent): void {
     this.#player = you?.player;
-    this.#batch = new Batch(true, tick, timeMs);
+    this.#broadcast = new Broadcast(true, tick, timeMs);
     for (const entity of entities) this.#create(entity);
   }
 
-  #readFrame(bytes: Uint8Array): Batch {
+  #readFrame(bytes: Uint8Array): Broadcast {
     const { timeMs, count, positions } = decodePositionFrame(bytes);
-    const batch = this.#batch;
+    const broadcast = this.#broadcast;
     if (count !== this.#placed.length) {
       throw malformed(`${count} positions for ${this.#placed.length} entities`);
     }
-    this.#placed.forEach((known, index) => {
-      for (let axis = 0; axis < 3; axis++) known.cells[axis] = finite(positions[3 * index + axis]);
-      batch.touched.push(known);
+    this.#placed.forEach((replica, index) => {
+      for (let axis = 0; axis < 3; axis++) {
+        replica.cells[axis] = finite(positions[3 * index + axis]);
+      }
+      broadcast.touched.push(replica);
     });
-    batch.timeMs = unwrapTime(timeMs, batch.timeMs);
-    if (this.#layout.tickRate > 0) batch.tick = Math.round(batch.timeMs / this.#layout.tickMs);
+    broadcast.timeMs = unwrapTime(timeMs, broadcast.timeMs);
+    if (this.#layout.tickRate > 0) {
+      broadcast.tick = Math.round(broadcast.timeMs / this.#layout.tickMs);
+    }
     return this.#finish();
   }
 
-  #finish(): Batch {
-    const batch = this.#batch;
-    this.#batch = new Batch(false, batch.tick, batch.timeMs);
-    return batch;
+  #finish(): Broadcast {
+    const broadcast = this.#broadcast;
+    this.#broadcast = new Broadcast(false, broadcast.tick, broadcast.timeMs);
+    return broadcast;
   }
 
   #create(entity: WireEntity): void {
@@ -99,27 +103,32 @@ export class PlainReader implements BatchReader {
     need("owner", entity.owner === null || Number.isSafeInteger(entity.owner));
     const kind = this.#layout.kinds.get(entity.kind);
     if (!kind) throw malformed(`an entity of the unknown kind "${entity.kind}"`);
-    const known = new Known(kind, entity.id, entity.owner, entity.owner === this.#player);
-    assign(known, entity);
-    this.#byId.set(known.id, known);
-    if (kind.placed) this.#placed.push(known);
-    this.#batch.created.push(known);
+    const replica = new ReplicatedEntity(
+      kind,
+      entity.id,
+      entity.owner,
+      entity.owner === this.#player,
+    );
+    assign(replica, entity);
+    this.#byId.set(replica.id, replica);
+    if (kind.placed) this.#placed.push(replica);
+    this.#broadcast.created.push(replica);
   }
 
-  #remove(id: number): Known {
-    const known = this.#find(id);
+  #remove(id: number): ReplicatedEntity {
+    const replica = this.#find(id);
     this.#byId.delete(id);
-    if (known.kind.placed) {
-      this.#placed[this.#placed.indexOf(known)] = this.#placed.at(-1)!;
+    if (replica.kind.placed) {
+      this.#placed[this.#placed.indexOf(replica)] = this.#placed.at(-1)!;
       this.#placed.pop();
     }
-    return known;
+    return replica;
   }
 
-  #find(id: number): Known {
-    const known = this.#byId.get(id);
-    if (!known) throw malformed(`news of entity ${show(id)}, which was never created`);
-    return known;
+  #find(id: number): ReplicatedEntity {
+    const replica = this.#byId.get(id);
+    if (!replica) throw malformed(`news of entity ${show(id)}, which was never created`);
+    return replica;
   }
 }
 
@@ -134,11 +143,11 @@ function need(what: string, ok: boolean): void {
   if (!ok) throw malformed(`a bad "${what}"`);
 }
 
-function assign(known: Known, fields: JsonObject): void {
-  known.dirty = true;
-  for (const { name, scalar, slot, codec, path } of known.columns) {
+function assign(replica: ReplicatedEntity, fields: JsonObject): void {
+  replica.dirty = true;
+  for (const { name, scalar, offset, codec, path } of replica.columns) {
     if (fields[name] === undefined) continue;
-    if (scalar) known.cells[slot] = scalar.toCell(fields[name], path);
-    else known.boxes[slot] = codec.accept(fields[name], path);
+    if (scalar) replica.cells[offset] = scalar.toCell(fields[name], path);
+    else replica.boxes[offset] = codec.accept(fields[name], path);
   }
 }

@@ -14,8 +14,8 @@ export function fill(
   cells: ArrayLike<number>,
   boxes: readonly unknown[],
 ): void {
-  for (const { name, scalar, slot } of columns) {
-    entity[name] = scalar ? scalar.toValue(cells[slot]) : boxes[slot];
+  for (const { name, scalar, offset } of columns) {
+    entity[name] = scalar ? scalar.toValue(cells[offset]) : boxes[offset];
   }
 }
 
@@ -23,11 +23,11 @@ export function fill(
  * An entity that the server has told of. Readers write `cells` and `boxes` as they parse; the
  * program sees none of it until a whole message has been read and {@link publish} is called.
  */
-export class Known {
+export class ReplicatedEntity {
   readonly entity: EntityObject;
   /** The fields that this viewer gets. */
   readonly columns: readonly Column[];
-  /** By slot. The last counts teleports, as in a server's row. */
+  /** By offset. The last counts teleports, as in a server's row. */
   readonly cells: number[];
   readonly boxes: unknown[];
   /** Whether a field besides the position has changed since it was last published. */

@@ -5,7 +5,7 @@ const SHIFT_MS = 600;
 const SHIFT_SAMPLES = 3;
 
 /** The mean and spread of a noisy delay. It shrugs off a stall, and follows a lasting change. */
-export class Estimate {
+export class DelayEstimate {
   mean = 0;
   /** The mean distance of a sample from the mean. */
   deviation = 0;

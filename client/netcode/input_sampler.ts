@@ -3,7 +3,7 @@ import type { Layout } from "../../wire/schema/layout.ts";
 import { Scalar } from "../../wire/schema/scalar.ts";
 
 /** What the player holds down. A press that is over before the next tick still gets that tick. */
-export class Controls {
+export class InputSampler {
   readonly #codec: Layout["input"];
   readonly #buttons: readonly string[];
   #current: Data;

@@ -1,8 +1,8 @@
 import { blendCell, blendValue } from "../../wire/schema/blend.ts";
 import type { KindLayout, Layout } from "../../wire/schema/layout.ts";
-import type { Batch } from "../mirror/broadcast.ts";
+import type { Broadcast } from "../mirror/broadcast.ts";
 import type { EntitySet } from "../mirror/entity_set.ts";
-import type { EntityObject, Known } from "../mirror/replicated_entity.ts";
+import type { EntityObject, ReplicatedEntity } from "../mirror/replicated_entity.ts";
 import { JITTER_BUFFER_MAX_MS } from "./time_sync.ts";
 
 /** How far past the newest broadcast an entity keeps moving before it stops and waits. */
@@ -19,16 +19,16 @@ class Track {
 
   /** With nothing that glides, the mirror's own object is drawn. */
   constructor(
-    readonly known: Known,
+    readonly replica: ReplicatedEntity,
     readonly bornAt: number,
     readonly glides: boolean,
     drawn?: EntityObject,
   ) {
     this.drawn = drawn
-      ? Object.assign(drawn, known.entity)
+      ? Object.assign(drawn, replica.entity)
       : glides
-      ? { ...known.entity }
-      : known.entity;
+      ? { ...replica.entity }
+      : replica.entity;
   }
 }
 
@@ -42,7 +42,7 @@ export class Interpolation {
   readonly #gliding = new Set<Track>();
   /** Those waiting for the drawn time to reach their coming or going. */
   readonly #pending = new Set<Track>();
-  readonly #tracks = new Map<Known, Track>();
+  readonly #tracks = new Map<ReplicatedEntity, Track>();
   #serial = -1;
 
   /** It adds its entities to `out`, and takes them away again. */
@@ -61,40 +61,40 @@ export class Interpolation {
    * draw it with if one is on screen already.
    */
   record(
-    { created, removed, timeMs }: Pick<Batch, "created" | "removed" | "timeMs">,
-    claim: (known: Known) => EntityObject | undefined | false,
+    { created, removed, timeMs }: Pick<Broadcast, "created" | "removed" | "timeMs">,
+    claim: (replica: ReplicatedEntity) => EntityObject | undefined | false,
   ): void {
     const serial = ++this.#serial;
     const at = serial % this.#depth;
     this.#timesMs[at] = timeMs;
-    for (const { known } of removed) {
-      const track = this.#tracks.get(known);
+    for (const { replica } of removed) {
+      const track = this.#tracks.get(replica);
       if (!track) continue;
       track.goneAt = serial;
-      this.#tracks.delete(known);
+      this.#tracks.delete(replica);
       this.#pending.add(track);
     }
-    for (const known of created) {
-      const drawn = claim(known);
+    for (const replica of created) {
+      const drawn = claim(replica);
       if (drawn === false) continue;
       const track = new Track(
-        known,
+        replica,
         serial,
-        drawn !== undefined || this.#glides.has(known.kind),
+        drawn !== undefined || this.#glides.has(replica.kind),
         drawn,
       );
-      this.#tracks.set(known, track);
+      this.#tracks.set(replica, track);
       this.#pending.add(track);
       if (track.glides) this.#gliding.add(track);
     }
     for (const track of this.#gliding) {
       if (track.goneAt <= serial) continue;
-      const { cells, boxes } = track.known;
+      const { cells, boxes } = track.replica;
       // A new track fills its whole ring, which keeps the array packed and gives it no past to glide from.
       const fresh = track.bornAt === serial;
       for (let place = fresh ? 0 : at; place < (fresh ? this.#depth : at + 1); place++) {
-        for (let slot = 0; slot < cells.length; slot++) {
-          track.cells[place * cells.length + slot] = cells[slot];
+        for (let offset = 0; offset < cells.length; offset++) {
+          track.cells[place * cells.length + offset] = cells[offset];
         }
         if (boxes.length > 0) track.boxes[place] = [...boxes];
       }
@@ -132,7 +132,7 @@ export class Interpolation {
   #showAndHide(reached: number): void {
     for (const track of this.#pending) {
       // The viewer's own entities are not kept waiting.
-      const due = track.known.own ? this.#serial : Math.max(0, reached);
+      const due = track.replica.own ? this.#serial : Math.max(0, reached);
       if (track.goneAt <= due) {
         this.#out.delete(track.drawn);
         this.#gliding.delete(track);
@@ -147,12 +147,12 @@ export class Interpolation {
 }
 
 function blend(
-  { known, cells, boxes, drawn }: Track,
+  { replica, cells, boxes, drawn }: Track,
   from: number,
   to: number,
   fraction: number,
 ): void {
-  const { kind: { width, placed }, columns } = known;
+  const { kind: { width, placed }, columns } = replica;
   // Across a teleport there is nothing between the two.
   if (cells[(from + 1) * width - 1] !== cells[(to + 1) * width - 1]) {
     from = to = fraction < 1 ? from : to;
@@ -164,9 +164,9 @@ function blend(
     drawn.z = cells[a + 2] + (cells[b + 2] - cells[a + 2]) * fraction;
   }
   for (let index = placed ? 3 : 0; index < columns.length; index++) {
-    const { name, scalar, slot } = columns[index];
+    const { name, scalar, offset } = columns[index];
     drawn[name] = scalar
-      ? scalar.toValue(blendCell(scalar, cells[a + slot], cells[b + slot], fraction))
-      : blendValue(columns[index], boxes[from][slot], boxes[to][slot], fraction);
+      ? scalar.toValue(blendCell(scalar, cells[a + offset], cells[b + offset], fraction))
+      : blendValue(columns[index], boxes[from][offset], boxes[to][offset], fraction);
   }
 }

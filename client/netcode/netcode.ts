@@ -1,12 +1,12 @@
 import type { Layout } from "../../wire/schema/layout.ts";
-import type { Batch } from "../mirror/broadcast.ts";
-import type { Controls } from "./input_sampler.ts";
+import type { Broadcast } from "../mirror/broadcast.ts";
+import type { InputSampler } from "./input_sampler.ts";
 import { EntitySet } from "../mirror/entity_set.ts";
 import { Interpolation } from "./interpolation.ts";
-import type { Known } from "../mirror/replicated_entity.ts";
+import type { ReplicatedEntity } from "../mirror/replicated_entity.ts";
 import type { Mirror } from "../mirror/mirror.ts";
-import type { Outbox } from "../connection/send_queue.ts";
-import { Prediction, type PredictionSetting, type Verdict } from "./prediction.ts";
+import type { SendQueue } from "../connection/send_queue.ts";
+import { Prediction, type PredictionOptions, type ReconcileResult } from "./prediction.ts";
 import type { TimeSync } from "./time_sync.ts";
 
 /** More ticks than fit in this are skipped rather than run, so that a stall sends no stale input. */
@@ -19,7 +19,7 @@ export class Netcode {
   readonly #layout: Layout;
   readonly #mirror: Mirror;
   readonly #sync: TimeSync;
-  readonly #outbox: Outbox;
+  readonly #queue: SendQueue;
   readonly #seated: boolean;
   readonly #drawn = new EntitySet();
   readonly #prediction: Prediction | undefined;
@@ -35,13 +35,13 @@ export class Netcode {
     layout: Layout,
     mirror: Mirror,
     sync: TimeSync,
-    outbox: Outbox,
-    predict: Omit<PredictionSetting, "layout" | "out"> | undefined,
+    queue: SendQueue,
+    predict: Omit<PredictionOptions, "layout" | "out"> | undefined,
   ) {
     this.#layout = layout;
     this.#mirror = mirror;
     this.#sync = sync;
-    this.#outbox = outbox;
+    this.#queue = queue;
     this.#tick = mirror.tick;
     this.#drawn.player = mirror.set.player;
     this.#seated = mirror.set.player !== null;
@@ -53,11 +53,11 @@ export class Netcode {
   }
 
   /** Takes a batch that the mirror has adopted. */
-  receive(batch: Batch): Verdict | undefined {
-    const verdict = this.#prediction?.reconcile(batch.tick, this.#mirror.own);
-    this.#interpolation?.record(batch, (known) => this.#claim(known));
-    this.#tick = Math.max(this.#tick, batch.tick);
-    return verdict;
+  receive(broadcast: Broadcast): ReconcileResult | undefined {
+    const result = this.#prediction?.reconcile(broadcast.tick, this.#mirror.own);
+    this.#interpolation?.record(broadcast, (replica) => this.#claim(replica));
+    this.#tick = Math.max(this.#tick, broadcast.tick);
+    return result;
   }
 
   /** The player has changed their input, looking at whatever was drawn last. */
@@ -66,23 +66,23 @@ export class Netcode {
   }
 
   /** Runs the client ticks that are due. Gives the time until the next. */
-  pump(controls: Controls, nowMs: number): number {
+  pump(sampler: InputSampler, nowMs: number): number {
     const layout = this.#layout;
     const { timeMs, jumped } = this.#sync.tickingAt(nowMs);
     const due = Math.floor(timeMs / layout.tickMs + 1e-6);
     this.#tickingMs = timeMs;
     if (jumped || (due - this.#tick - 1) * layout.tickMs > CATCH_UP_MAX_MS) {
       this.#tick = Math.max(due - 1, this.#mirror.tick);
-      this.#prediction?.jumpTo(this.#tick, this.#outbox.held);
+      this.#prediction?.jumpTo(this.#tick, this.#queue.held);
     }
     while (this.#tick < due) {
       const tick = ++this.#tick;
-      const input = controls.sample();
+      const input = sampler.sample();
       const lookingAtMs = this.#aimedAtMs ?? this.#sync.drawnAt(nowMs);
       this.#aimedAtMs = undefined;
-      if (this.#seated) this.#outbox.offerInput(input, layout.timeOf(tick) - lookingAtMs, nowMs);
-      this.#outbox.offerAck(this.#mirror.tick, nowMs);
-      if (this.#outbox.flush(tick)) this.#sync.noteSent(tick, nowMs);
+      if (this.#seated) this.#queue.offerInput(input, layout.timeOf(tick) - lookingAtMs, nowMs);
+      this.#queue.offerAck(this.#mirror.tick, nowMs);
+      if (this.#queue.flush(tick)) this.#sync.noteSent(tick, nowMs);
       this.#prediction?.step(input);
     }
     return (layout.timeOf(this.#tick + 1) - timeMs) / this.#sync.dilation;
@@ -91,10 +91,10 @@ export class Netcode {
   /** The entities as they should be on screen now. Call {@link pump} first, if connected. */
   draw(nowMs: number): EntitySet {
     if (!this.#interpolation) {
-      const { known, timeMs } = this.#mirror;
+      const { replica, timeMs } = this.#mirror;
       this.#interpolation = new Interpolation(this.#layout, this.#drawn);
       this.#interpolation.record(
-        { created: [...known], removed: [], timeMs },
+        { created: [...replica], removed: [], timeMs },
         (it) => this.#claim(it),
       );
     }
@@ -106,7 +106,7 @@ export class Netcode {
     return this.#drawn;
   }
 
-  #claim(known: Known): ReturnType<Prediction["claim"]> {
-    return this.#prediction?.claim(known);
+  #claim(replica: ReplicatedEntity): ReturnType<Prediction["claim"]> {
+    return this.#prediction?.claim(replica);
   }
 }

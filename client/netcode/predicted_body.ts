@@ -2,7 +2,7 @@ import { blendCell, difference, slerp } from "../../wire/schema/blend.ts";
 import type { Quat } from "../../wire/schema/fields.ts";
 import { isRecord } from "../../wire/json.ts";
 import { Row } from "../../wire/schema/row.ts";
-import { type EntityObject, fill, type Known } from "../mirror/replicated_entity.ts";
+import { type EntityObject, fill, type ReplicatedEntity } from "../mirror/replicated_entity.ts";
 
 /** A correction shrinks to about a third in this time. */
 const FADE_MS = 90;
@@ -17,12 +17,12 @@ export interface Pose {
 export class PredictedBody {
   readonly drawn: EntityObject;
   /** What the server has said of it; nothing, for a spawn that it has yet to confirm. */
-  known: Known | undefined;
+  replica: ReplicatedEntity | undefined;
   /** The tick on which `move` spawned it, if it did. */
   spawnedAt = 0;
   /** Its pose one tick earlier, to draw from. */
   #before: Pose;
-  /** By slot: what is still to fade of past corrections. */
+  /** By offset: what is still to fade of past corrections. */
   readonly #errors: number[];
   readonly #turns = new Map<number, { from: Quat; share: number }>();
 
@@ -42,28 +42,28 @@ export class PredictedBody {
   }
 
   /** Becomes the entity that the server has created. Its fields stay as predicted. */
-  confirm(known: Known): void {
+  confirm(replica: ReplicatedEntity): void {
     const pose = this.pose();
-    this.known = known;
-    this.row = new Row(known.kind, known.id, this.row.owner);
+    this.replica = replica;
+    this.row = new Row(replica.kind, replica.id, this.row.owner);
     this.#assume(pose);
-    this.drawn.id = known.id;
+    this.drawn.id = replica.id;
   }
 
   /** Goes back to the server's word. */
   rewind(): void {
-    this.#assume(this.known!);
+    this.#assume(this.replica!);
     this.beginTick();
   }
 
   /** Whether a predicted pose is the server's, field by field. */
   agrees({ cells, boxes }: Pose, tolerance: number): boolean {
-    const known = this.known!;
-    const teleports = known.kind.width - 1;
-    return cells[teleports] === known.cells[teleports] &&
-      known.columns.every(({ scalar, slot }) => {
-        if (!scalar) return near(boxes[slot], known.boxes[slot], tolerance);
-        const error = Math.abs(difference(scalar, cells[slot], known.cells[slot]));
+    const replica = this.replica!;
+    const teleports = replica.kind.width - 1;
+    return cells[teleports] === replica.cells[teleports] &&
+      replica.columns.every(({ scalar, offset }) => {
+        if (!scalar) return near(boxes[offset], replica.boxes[offset], tolerance);
+        const error = Math.abs(difference(scalar, cells[offset], replica.cells[offset]));
         return error <= (scalar.discrete ? 0 : tolerance);
       });
   }
@@ -75,10 +75,10 @@ export class PredictedBody {
       this.#errors.fill(0);
       return this.#turns.clear();
     }
-    for (const { scalar, slot, rotation, name } of kind.ownerColumns) {
-      if (rotation) this.#turns.set(slot, { from: this.drawn[name] as Quat, share: 1 });
+    for (const { scalar, offset, rotation, name } of kind.ownerColumns) {
+      if (rotation) this.#turns.set(offset, { from: this.drawn[name] as Quat, share: 1 });
       else if (scalar && !scalar.discrete) {
-        this.#errors[slot] += difference(scalar, cells[slot], old.cells[slot]);
+        this.#errors[offset] += difference(scalar, cells[offset], old.cells[offset]);
       }
     }
   }
@@ -88,13 +88,13 @@ export class PredictedBody {
     const { cells, boxes, kind } = this.row;
     const left = Math.exp(-elapsedMs / FADE_MS);
     fill(this.drawn, kind.ownerColumns, cells, boxes);
-    for (const { name, scalar, slot, rotation } of kind.ownerColumns) {
+    for (const { name, scalar, offset, rotation } of kind.ownerColumns) {
       if (scalar && !scalar.discrete) {
-        const cell = blendCell(scalar, this.#before.cells[slot], cells[slot], fraction);
-        this.drawn[name] = blendCell(scalar, cell, cell + (this.#errors[slot] *= left), 1);
+        const cell = blendCell(scalar, this.#before.cells[offset], cells[offset], fraction);
+        this.drawn[name] = blendCell(scalar, cell, cell + (this.#errors[offset] *= left), 1);
       } else if (rotation) {
-        const now = slerp(this.#before.boxes[slot] as Quat, boxes[slot] as Quat, fraction);
-        const turn = this.#turns.get(slot);
+        const now = slerp(this.#before.boxes[offset] as Quat, boxes[offset] as Quat, fraction);
+        const turn = this.#turns.get(offset);
         this.drawn[name] = turn ? slerp(now, turn.from, turn.share *= left) : now;
       }
     }
@@ -102,7 +102,7 @@ export class PredictedBody {
 
   #assume({ cells, boxes }: Pose): void {
     this.row.cells.set(cells);
-    boxes.forEach((box, slot) => this.row.boxes[slot] = box);
+    boxes.forEach((box, offset) => this.row.boxes[offset] = box);
   }
 }
 

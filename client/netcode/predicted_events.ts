@@ -1,7 +1,7 @@
 import type { GameEventMessage } from "../../wire/protocol/sim_events.ts";
 
 /** How far the server's copy of a predicted event may be from the tick that it was predicted on. */
-const ECHO_WINDOW_MS = 500;
+const CONFIRM_WINDOW_MS = 500;
 /** How far a correction may move an event, and have it still count as the same one. */
 const SLIP_MAX_MS = 200;
 
@@ -16,7 +16,7 @@ interface Fired {
  * Predicted events whose copies from the server are still to come. It is what makes each fire once,
  * through replays, jumps of the clock and fresh `hello`s.
  */
-export class Echoes {
+export class PredictedEvents {
   readonly #tickMs: number;
   #fired: Fired[] = [];
 
@@ -39,7 +39,7 @@ export class Echoes {
 
   /** Whether this is the server's copy of an event that has fired already. */
   confirm({ name, tick, predicted }: GameEventMessage): boolean {
-    const fired = predicted && this.#nearest(name, tick, ECHO_WINDOW_MS, false);
+    const fired = predicted && this.#nearest(name, tick, CONFIRM_WINDOW_MS, false);
     if (fired) this.#fired.splice(this.#fired.indexOf(fired), 1);
     return !!fired;
   }
@@ -47,7 +47,7 @@ export class Echoes {
   /** Gives up on copies that would have come by the server's `tick`. */
   expire(tick: number): void {
     // Rollback holds the server's events back for up to half a second more.
-    const oldest = tick - 2 * ECHO_WINDOW_MS / this.#tickMs;
+    const oldest = tick - 2 * CONFIRM_WINDOW_MS / this.#tickMs;
     if (this.#fired.length > 0) this.#fired = this.#fired.filter((it) => it.tick >= oldest);
   }
 

@@ -1,16 +1,16 @@
 import type { Data } from "../../wire/schema/codec.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import { Row } from "../../wire/schema/row.ts";
-import type { Echoes } from "./predicted_events.ts";
+import type { PredictedEvents } from "./predicted_events.ts";
 import type { EntitySet } from "../mirror/entity_set.ts";
-import type { EntityObject, Known } from "../mirror/replicated_entity.ts";
+import type { EntityObject, ReplicatedEntity } from "../mirror/replicated_entity.ts";
 import { type Pose, PredictedBody } from "./predicted_body.ts";
 
 /** How much input, and how many predicted poses, are kept to replay from. */
 const HISTORY_MS = 3000;
 
 /** What prediction needs of its session. */
-export interface PredictionSetting {
+export interface PredictionOptions {
   readonly layout: Layout;
   readonly player: number;
   readonly level: unknown;
@@ -18,7 +18,7 @@ export interface PredictionSetting {
   readonly tolerance: number;
   /** Where the drawn bodies are kept. */
   readonly out: EntitySet;
-  readonly echoes: Echoes;
+  readonly predictedEvents: PredictedEvents;
   /** `move` emitted an event that has not fired before. */
   emit(name: string, data: Data, tick: number): void;
   /** `move` threw. Only the first throw is reported. */
@@ -26,9 +26,9 @@ export interface PredictionSetting {
 }
 
 /** What came of comparing the server's word with what was predicted. */
-export type Verdict = "stale" | "agreed" | "too_old" | { readonly replayed: number };
+export type ReconcileResult = "stale" | "agreed" | "too_old" | { readonly replayed: number };
 
-interface Moment {
+interface PredictedTick {
   readonly tick: number;
   readonly input: Data;
   poses: Map<PredictedBody, Pose>;
@@ -38,24 +38,24 @@ interface Moment {
 export class Prediction {
   /** The last tick predicted. */
   tick: number;
-  readonly #setting: PredictionSetting;
+  readonly #options: PredictionOptions;
   readonly #context: { tick: number };
   /** The input ring: tick `t` is at `t % length`. */
-  readonly #moments: (Moment | undefined)[];
+  readonly #history: (PredictedTick | undefined)[];
   /** In the server's order of moving: by id, then unconfirmed spawns. */
   #bodies: PredictedBody[] = [];
   /** During a replay: the spawns of the run before, for the like spawn of this one to take over. */
   #spares: PredictedBody[] | undefined;
   /** Confirmed spawns of kinds that have no `move`, which interpolation draws from here on. */
-  readonly #handedOver = new Map<Known, EntityObject>();
+  readonly #handedOver = new Map<ReplicatedEntity, EntityObject>();
   #confirmedTick: number;
   #lastSpawnId = 0;
   #faulted = false;
 
-  constructor(setting: PredictionSetting, tick: number, own: readonly Known[]) {
-    const { layout, level, options } = this.#setting = setting;
+  constructor(given: PredictionOptions, tick: number, own: readonly ReplicatedEntity[]) {
+    const { layout, level, options } = this.#options = given;
     this.tick = this.#confirmedTick = tick;
-    this.#moments = Array.from({ length: Math.ceil(HISTORY_MS / layout.tickMs) });
+    this.#history = Array.from({ length: Math.ceil(HISTORY_MS / layout.tickMs) });
     const context = {
       dt: layout.tickMs / 1000,
       tick,
@@ -66,8 +66,8 @@ export class Prediction {
       emit: (name: string, data: unknown) => {
         const codec = layout.events.require(name);
         const rounded = codec.round(codec.accept(data, name));
-        if (setting.echoes.predict(name, context.tick, this.#spares !== undefined)) {
-          setting.emit(name, rounded, context.tick);
+        if (given.predictedEvents.predict(name, context.tick, this.#spares !== undefined)) {
+          given.emit(name, rounded, context.tick);
         }
       },
       spawn: (kind: string, fields?: Data) => this.#spawn(kind, fields),
@@ -77,8 +77,8 @@ export class Prediction {
   }
 
   /** `false` if prediction draws this entity; otherwise any object that it was drawing it with. */
-  claim(known: Known): EntityObject | undefined | false {
-    return known.own && known.kind.move ? false : this.#handedOver.get(known);
+  claim(replica: ReplicatedEntity): EntityObject | undefined | false {
+    return replica.own && replica.kind.move ? false : this.#handedOver.get(replica);
   }
 
   /** Predicts the next tick. */
@@ -88,8 +88,8 @@ export class Prediction {
 
   /** The client's clock has jumped. Ticks that it skipped ran with `held`, as far as it knows. */
   jumpTo(tick: number, held: Data): void {
-    const known = Math.max(this.tick, this.#confirmedTick, tick - this.#moments.length);
-    for (let skipped = known + 1; skipped <= tick; skipped++) {
+    const replica = Math.max(this.tick, this.#confirmedTick, tick - this.#history.length);
+    for (let skipped = replica + 1; skipped <= tick; skipped++) {
       this.#remember(skipped, held);
     }
     this.tick = Math.max(tick, this.#confirmedTick);
@@ -97,16 +97,16 @@ export class Prediction {
   }
 
   /** Takes the server's word on the player's entities as of `tick`. */
-  reconcile(tick: number, own: readonly Known[]): Verdict {
+  reconcile(tick: number, own: readonly ReplicatedEntity[]): ReconcileResult {
     if (tick <= this.#confirmedTick) return "stale";
-    if (tick <= this.tick - this.#moments.length) return "too_old";
+    if (tick <= this.tick - this.#history.length) return "too_old";
     this.#confirmedTick = tick;
-    const moment = this.#momentOf(tick);
+    const predicted = this.#historyAt(tick);
     const sameBodies = this.#adopt(own);
-    const { tolerance } = this.#setting;
-    const agreed = sameBodies && moment !== undefined && this.#bodies.every((body) => {
-      if (!body.known) return body.spawnedAt > tick;
-      const pose = moment.poses.get(body);
+    const { tolerance } = this.#options;
+    const agreed = sameBodies && predicted !== undefined && this.#bodies.every((body) => {
+      if (!body.replica) return body.spawnedAt > tick;
+      const pose = predicted.poses.get(body);
       return !body.row.kind.move || (pose !== undefined && body.agrees(pose, tolerance));
     });
     if (agreed) return "agreed";
@@ -119,36 +119,36 @@ export class Prediction {
 
   draw(fraction: number, elapsedMs: number): void {
     for (const body of this.#bodies) {
-      if (body.row.kind.move || !body.known) body.draw(fraction, elapsedMs);
+      if (body.row.kind.move || !body.replica) body.draw(fraction, elapsedMs);
     }
   }
 
   /** Makes the bodies match the server's list. Says whether those that move were all foreseen. */
-  #adopt(own: readonly Known[]): boolean {
-    const { out, player } = this.#setting;
+  #adopt(own: readonly ReplicatedEntity[]): boolean {
+    const { out, player } = this.#options;
     const left = new Map(
-      this.#bodies.filter((body) => body.known).map((body) => [body.known, body]),
+      this.#bodies.filter((body) => body.replica).map((body) => [body.replica, body]),
     );
-    const spawns = this.#bodies.filter((body) => !body.known);
+    const spawns = this.#bodies.filter((body) => !body.replica);
     let foreseen = true;
     this.#handedOver.clear();
-    const bodies = own.map((known) => {
-      let body = left.get(known);
-      if (!left.delete(known)) {
+    const bodies = own.map((replica) => {
+      let body = left.get(replica);
+      if (!left.delete(replica)) {
         const match = spawns.findIndex((it) =>
-          it.row.kind === known.kind && it.spawnedAt <= this.#confirmedTick
+          it.row.kind === replica.kind && it.spawnedAt <= this.#confirmedTick
         );
         body = match < 0
-          ? new PredictedBody(new Row(known.kind, known.id, player))
+          ? new PredictedBody(new Row(replica.kind, replica.id, player))
           : spawns.splice(match, 1)[0];
         out.delete(body.drawn);
-        body.confirm(known);
+        body.confirm(replica);
         if (match < 0) body.rewind();
-        if (known.kind.move) out.add(body.drawn);
-        else if (match >= 0) this.#handedOver.set(known, body.drawn);
-        foreseen &&= match >= 0 || !known.kind.move;
+        if (replica.kind.move) out.add(body.drawn);
+        else if (match >= 0) this.#handedOver.set(replica, body.drawn);
+        foreseen &&= match >= 0 || !replica.kind.move;
       }
-      if (!known.kind.move) body!.rewind();
+      if (!replica.kind.move) body!.rewind();
       return body!;
     });
     for (const body of left.values()) {
@@ -163,41 +163,41 @@ export class Prediction {
   /** Goes back to the server's word, and runs the stored inputs since. */
   #replay(): void {
     const before = new Map(this.#bodies.map((body) => [body, body.pose()]));
-    const spares = this.#spares = this.#bodies.filter((body) => !body.known);
-    this.#bodies = this.#bodies.filter((body) => body.known);
+    const spares = this.#spares = this.#bodies.filter((body) => !body.replica);
+    this.#bodies = this.#bodies.filter((body) => body.replica);
     for (const body of this.#bodies) body.rewind();
-    this.#setting.echoes.rewind();
+    this.#options.predictedEvents.rewind();
     // After a long jump the word is older than the ring. The next one is too, and resynchronises.
-    const from = Math.max(this.#confirmedTick, this.tick - this.#moments.length);
+    const from = Math.max(this.#confirmedTick, this.tick - this.#history.length);
     for (let tick = from + 1; tick <= this.tick; tick++) {
-      this.#run(this.#momentOf(tick) ?? this.#remember(tick, this.#setting.layout.input.initial));
+      this.#run(this.#historyAt(tick) ?? this.#remember(tick, this.#options.layout.input.initial));
     }
     this.#spares = undefined;
-    for (const withdrawn of spares) this.#setting.out.delete(withdrawn.drawn);
+    for (const withdrawn of spares) this.#options.out.delete(withdrawn.drawn);
     for (const body of this.#bodies) if (before.has(body)) body.fadeFrom(before.get(body)!);
   }
 
-  #run(moment: Moment): void {
-    this.#context.tick = moment.tick;
+  #run(predicted: PredictedTick): void {
+    this.#context.tick = predicted.tick;
     // What is spawned on a tick first moves on the next, as on the server.
     const movers = this.#bodies.filter((body) => body.row.kind.move);
     for (const body of movers) body.beginTick();
     for (const { row } of movers) {
       try {
-        row.kind.move!(row.handle, moment.input, this.#context);
+        row.kind.move!(row.handle, predicted.input, this.#context);
       } catch (error) {
         // A guess may lead where the server never goes, so the session carries on and is corrected.
-        if (!this.#faulted) this.#setting.fault(error, row.kind.name);
+        if (!this.#faulted) this.#options.fault(error, row.kind.name);
         this.#faulted = true;
       }
     }
-    moment.poses = new Map(
+    predicted.poses = new Map(
       this.#bodies.filter((body) => body.row.kind.move).map((body) => [body, body.pose()]),
     );
   }
 
   #spawn(name: string, fields: Data = {}): void {
-    const { layout, player, out } = this.#setting;
+    const { layout, player, out } = this.#options;
     const kind = layout.kinds.require(name);
     const like = this.#spares?.findIndex((body) => body.row.kind === kind) ?? -1;
     const spare = like < 0 ? undefined : this.#spares!.splice(like, 1)[0];
@@ -211,12 +211,12 @@ export class Prediction {
     if (!spare) out.add(body.drawn);
   }
 
-  #remember(tick: number, input: Data): Moment {
-    return this.#moments[tick % this.#moments.length] = { tick, input, poses: new Map() };
+  #remember(tick: number, input: Data): PredictedTick {
+    return this.#history[tick % this.#history.length] = { tick, input, poses: new Map() };
   }
 
-  #momentOf(tick: number): Moment | undefined {
-    const moment = this.#moments[tick % this.#moments.length];
-    return moment?.tick === tick && tick <= this.tick ? moment : undefined;
+  #historyAt(tick: number): PredictedTick | undefined {
+    const predicted = this.#history[tick % this.#history.length];
+    return predicted?.tick === tick && tick <= this.tick ? predicted : undefined;
   }
 }

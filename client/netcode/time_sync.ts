@@ -1,6 +1,6 @@
 import type { Layout } from "../../wire/schema/layout.ts";
 import type { Timing } from "../../wire/protocol/snapshot.ts";
-import { Estimate } from "./delay_estimate.ts";
+import { DelayEstimate } from "./delay_estimate.ts";
 
 /** The most that the client's ticks run fast or slow. */
 const DILATION_MAX = 0.05;
@@ -25,7 +25,7 @@ const SENT_FRAMES_MAX = 128;
 const UPLINK_MAX_MS = 2000;
 
 /** A clock that follows a target by running a little fast or slow. It is an offset from local time. */
-class Follower {
+class SlewedClock {
   offsetMs = NaN;
   rate = 1;
   #atMs = 0;
@@ -64,11 +64,11 @@ export class TimeSync {
   inputLeadMs = 0;
   readonly #layout: Layout;
   /** `heard` less local time. */
-  readonly #heard = new Estimate(0.03);
+  readonly #heard = new DelayEstimate(0.03);
   /** The room time at which a packet arrives, less `heard` when it left. */
-  readonly #uplink = new Estimate(0.07);
-  readonly #drawn = new Follower();
-  readonly #ticking = new Follower();
+  readonly #uplink = new DelayEstimate(0.07);
+  readonly #drawn = new SlewedClock();
+  readonly #ticking = new SlewedClock();
   readonly #sentAtMs = new Map<number, number>();
 
   constructor(layout: Layout) {

@@ -38,8 +38,8 @@ export function bindScene<T extends Three, S extends Schema, K extends Kind<S>>(
   const kinds = new Map<K, Instances>();
   for (const [kind, drawing] of Object.entries(drawings as Record<string, AnyDrawing>)) {
     if (!Object.hasOwn(session.schema.entities, kind)) {
-      const known = Object.keys(session.schema.entities).join(", ");
-      throw new TypeError(`Cannot draw ${show(kind)}: the game's kinds are ${known}`);
+      const replica = Object.keys(session.schema.entities).join(", ");
+      throw new TypeError(`Cannot draw ${show(kind)}: the game's kinds are ${replica}`);
     }
     if (!drawing?.geometry || !drawing.material) {
       throw new TypeError(`Cannot draw ${show(kind)}: it needs a geometry and a material`);

@@ -26,7 +26,7 @@ interface Mesh extends Freeable {
   removeFromParent(): unknown;
 }
 
-interface Pose {
+interface Transform {
   visible: boolean;
   readonly position: Triple;
   readonly rotation: Triple;
@@ -42,7 +42,7 @@ interface Colour {
 /** three.js, as far as it is used here. */
 export interface Classes {
   readonly InstancedMesh: new (geometry: unknown, material: unknown, count: number) => Mesh;
-  readonly Object3D: new () => Pose;
+  readonly Object3D: new () => Transform;
   readonly Color: new () => Colour;
 }
 
@@ -50,7 +50,7 @@ export interface Classes {
 export interface AnyDrawing {
   readonly geometry: Freeable;
   readonly material: Freeable | readonly Freeable[];
-  style?(entity: UntypedEntity, look: Pose): void;
+  style?(entity: UntypedEntity, look: Transform): void;
 }
 
 /** The mesh of one kind. It is filled afresh each frame, so nothing can be left behind in it. */
@@ -58,7 +58,7 @@ export class Instances {
   readonly mesh: Mesh;
   readonly #three: Classes;
   readonly #drawing: AnyDrawing;
-  readonly #look: Pose & { readonly color: Colour };
+  readonly #look: Transform & { readonly color: Colour };
 
   constructor(three: Classes, kind: string, drawing: AnyDrawing) {
     this.#three = three;

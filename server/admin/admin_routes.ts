@@ -5,7 +5,7 @@ import type { JsonObject } from "../../wire/json.ts";
 import { type Admin, bearerOf } from "../http/admin_token.ts";
 import { readJsonBody } from "../net/body.ts";
 import { json } from "../net/responses.ts";
-import type { Call, Route } from "../http/router.ts";
+import type { Route, RouteCall } from "../http/router.ts";
 import type { Logger } from "../base/log.ts";
 import type { Monitor } from "./monitor.ts";
 import { moved, noSuchRoom } from "../base/refusals.ts";
@@ -35,7 +35,7 @@ export function adminRoutes(
   { admin, registry, lobby, monitor, clock, log }: AdminServices,
 ): Route[] {
   let warnedAtMs = -Infinity;
-  function authorise({ request, peer }: Call): void {
+  function authorise({ request, peer }: RouteCall): void {
     const shown = bearerOf(request);
     try {
       admin.require(shown);
@@ -51,7 +51,7 @@ export function adminRoutes(
   const route = (
     method: Route["method"],
     path: string,
-    answer: (call: Call, body: JsonObject) => unknown,
+    answer: (call: RouteCall, body: JsonObject) => unknown,
   ): Route => ({
     method,
     path,
@@ -65,7 +65,7 @@ export function adminRoutes(
   });
 
   /** An id can pass to a new room, so a request may say which `instance` it means. */
-  function roomOf({ params }: Call, { instance }: JsonObject): HostedRoom {
+  function roomOf({ params }: RouteCall, { instance }: JsonObject): HostedRoom {
     for (const room of registry.roomsOf(registry.game(params.game!))) {
       if (room.creation.id !== params.room) continue;
       if (instance === undefined || instance === room.instance) return room;
@@ -73,7 +73,7 @@ export function adminRoutes(
     throw noSuchRoom(params.room!);
   }
 
-  function list({ request }: Call): unknown {
+  function list({ request }: RouteCall): unknown {
     const search = new URL(request.url).searchParams.get("search")?.toLowerCase() ?? "";
     const rooms = registry.games.flatMap((game) => [...registry.roomsOf(game)])
       .filter(({ game, creation }) =>
@@ -84,7 +84,7 @@ export function adminRoutes(
     return { total: rooms.length, rooms: rooms.slice(0, LISTED_MAX) };
   }
 
-  function kick(call: Call, body: JsonObject): unknown {
+  function kick(call: RouteCall, body: JsonObject): unknown {
     const room = roomOf(call, body);
     const { player, name, reason = "The operator removed you from the room" } = body;
     if (typeof player !== "number") {
@@ -95,7 +95,7 @@ export function adminRoutes(
       throw new Refusal("bad_message", message);
     }
     // The seat may have changed hands since the operator looked.
-    const holder = room.status.holders.find((it) => it.player === player);
+    const holder = room.status.seatStatuses.find((it) => it.player === player);
     if (!holder || (name !== undefined && name !== holder.name)) {
       const who = name === undefined ? "Nobody" : `Nobody named ${show(name)}`;
       throw new Refusal("not_found", `${who} holds seat ${player}`);
@@ -105,7 +105,7 @@ export function adminRoutes(
     return { ok: true };
   }
 
-  function close(call: Call, body: JsonObject): unknown {
+  function close(call: RouteCall, body: JsonObject): unknown {
     roomOf(call, body).close();
     log.info("The operator closed a room", actor(call));
     return { ok: true };
@@ -120,6 +120,6 @@ export function adminRoutes(
   ];
 }
 
-function actor({ params: { game, room }, peer }: Call): Record<string, unknown> {
+function actor({ params: { game, room }, peer }: RouteCall): Record<string, unknown> {
   return { game, room, from: peer.address };
 }

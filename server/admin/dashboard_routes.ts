@@ -1,6 +1,6 @@
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
-import type { Call, Route } from "../http/router.ts";
+import type { Route, RouteCall } from "../http/router.ts";
 import type { PageFolder } from "../page/page_folder.ts";
 
 const MOUNT = "/dashboard";
@@ -11,7 +11,7 @@ const MOUNT = "/dashboard";
  * With no `viewer`, the dashboard is closed.
  */
 export function dashboardRoutes(viewer: PageFolder | undefined): Route[] {
-  async function answer(call: Call): Promise<Response> {
+  async function answer(call: RouteCall): Promise<Response> {
     if (!viewer) throw new Refusal("not_found", "The dashboard is closed: set --admin-token");
     const path = call.path.slice(MOUNT.length);
     // The page's links are relative, and need the slash.

@@ -4,7 +4,7 @@
  * @module
  */
 import { Arena } from "../../arena/arena.ts";
-import type { Stage } from "../../arena/sim/world_state.ts";
+import type { WorldState } from "../../arena/sim/world_state.ts";
 import type { Table } from "../../arena/sim/table.ts";
 import type { Json } from "../../wire/json.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
@@ -67,11 +67,11 @@ export function roomRow({ game, creation, instance, status, tick, meter }: Hoste
 
 /** Reads a room without running any of its game's code. */
 export function inspect(room: HostedRoom): Inspection {
-  const { venue, holders } = room.status;
-  const stage = venue instanceof Arena ? venue.simulation.stage : undefined;
-  const host = venue instanceof Arena ? undefined : venue.state.hostPlayer;
-  const people = holders.map((it): SeatRow => ({ ...it, hosting: it.player === host }));
-  for (const { id: player, name, bot } of stage?.players ?? []) {
+  const { backend, seatStatuses } = room.status;
+  const worldState = backend instanceof Arena ? backend.simulation.worldState : undefined;
+  const host = backend instanceof Arena ? undefined : backend.state.hostPlayer;
+  const people = seatStatuses.map((it): SeatRow => ({ ...it, hosting: it.player === host }));
+  for (const { id: player, name, bot } of worldState?.players ?? []) {
     if (!bot || people.some((it) => it.player === player)) continue;
     people.push({ player, name, status: "bot", hosting: false, addresses: [], data: null });
   }
@@ -79,11 +79,11 @@ export function inspect(room: HostedRoom): Inspection {
     ...roomRow(room),
     variation: room.creation.variation,
     people: people.sort((a, b) => a.player - b.player),
-    world: stage ? worldOf(stage) : null,
+    world: worldState ? worldOf(worldState) : null,
   };
 }
 
-function worldOf({ options, state, entities }: Stage): Inspection["world"] {
+function worldOf({ options, state, entities }: WorldState): Inspection["world"] {
   return {
     options,
     state: bounded(state),

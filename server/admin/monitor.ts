@@ -1,7 +1,7 @@
 import process from "node:process";
 import type { Game } from "../../arena/game/game.ts";
 import type { Clock } from "../../wire/clock.ts";
-import type { Tally } from "../metrics/traffic.ts";
+import type { TrafficCounters } from "../metrics/traffic.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { StoreHealth } from "../persistence/store_writer.ts";
 import { BOUNDS_MS, type Distribution } from "../metrics/histogram.ts";
@@ -20,7 +20,7 @@ export interface Health {
   readonly ticks: TickHealth;
 }
 
-export interface GameReading extends Readonly<Totals> {
+export interface GameMetrics extends Readonly<Totals> {
   readonly game: string;
   /** Open rooms, by who runs them. */
   readonly rooms: { readonly server: number; readonly player: number };
@@ -31,15 +31,15 @@ export interface GameReading extends Readonly<Totals> {
 }
 
 /** Everything that is measured, at one moment. `/metrics` and the dashboard both show this. */
-export interface Reading {
+export interface Metrics {
   /** Unix time at which the server started. */
   readonly startedAtMs: number;
   /** On a steady clock, for working out rates. */
   readonly uptimeMs: number;
   readonly health: Health;
   readonly boundsMs: readonly number[];
-  readonly games: readonly GameReading[];
-  readonly traffic: Readonly<Omit<Tally, "refusals" | "refused">>;
+  readonly games: readonly GameMetrics[];
+  readonly traffic: Readonly<Omit<TrafficCounters, "refusals" | "refused">>;
   readonly refusals: Readonly<Record<string, number>>;
   readonly process: {
     readonly cpuMs: number;
@@ -55,7 +55,7 @@ export interface Monitored {
   readonly clock: Clock;
   readonly storage: { readonly health: StoreHealth };
   readonly visits: { readonly size: number };
-  readonly tally: Tally;
+  readonly traffic: TrafficCounters;
   stopping(): boolean;
 }
 
@@ -72,15 +72,15 @@ export class Monitor {
 
   health(): Health {
     const { registry, meters, clock, storage: { health: store }, visits } = this.#server;
-    const ticks = meters.punctuality.read(clock.now());
+    const ticks = meters.tickLag.read(clock.now());
     const running = !store.ok ? "degraded" : !ticks.ok ? "overloaded" : "ok";
     const status = this.#server.stopping() ? "stopping" : running;
     return { status, rooms: registry.size, connections: visits.size, store, ticks };
   }
 
-  read(): Reading {
-    const { registry, clock, tally } = this.#server;
-    const { bytesSent, bytesReceived, messagesSent, messagesReceived, refusals } = tally;
+  read(): Metrics {
+    const { registry, clock, traffic } = this.#server;
+    const { bytesSent, bytesReceived, messagesSent, messagesReceived, refusals } = traffic;
     const { user, system } = process.cpuUsage();
     const { rss, heapUsed } = Deno.memoryUsage();
     return {
@@ -95,7 +95,7 @@ export class Monitor {
     };
   }
 
-  #readGame(game: Game): GameReading {
+  #readGame(game: Game): GameMetrics {
     const { name } = game.schema;
     const held = { rooms: { server: 0, player: 0 }, seats: 0, spectators: 0 };
     for (const room of this.#server.registry.roomsOf(game)) {

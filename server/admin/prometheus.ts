@@ -6,7 +6,7 @@
  */
 import { BOUNDS_MS, type Distribution } from "../metrics/histogram.ts";
 import type { Totals } from "../metrics/meters.ts";
-import { type GameReading, type Reading, STATUSES } from "./monitor.ts";
+import { type GameMetrics, type Metrics, STATUSES } from "./monitor.ts";
 
 export const PROMETHEUS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -21,9 +21,9 @@ const COUNTERS: Readonly<Record<keyof Totals, readonly [name: string, help: stri
   rollbacks: ["rollbacks", "Times that a room was rewound for a late input."],
 };
 
-export function toPrometheus(reading: Reading): string {
-  const { games, health, health: { store }, traffic, refusals, process } = reading;
-  const byGame = (value: (game: GameReading) => number): Sample[] =>
+export function toPrometheus(metrics: Metrics): string {
+  const { games, health, health: { store }, traffic, refusals, process } = metrics;
+  const byGame = (value: (game: GameMetrics) => number): Sample[] =>
     games.map((it) => [value(it), { game: it.game }]);
   const histogram = (key: "tickTime" | "tickDelay"): Sample[] =>
     games.flatMap((it) => buckets(it[key], { game: it.game }));
@@ -64,7 +64,7 @@ export function toPrometheus(reading: Reading): string {
     counter("process_cpu_seconds_total", "User and system CPU time.", process.cpuMs / 1000),
     gauge("process_resident_memory_bytes", "Resident memory.", process.rssBytes),
     gauge("process_heap_used_bytes", "JavaScript heap in use.", process.heapBytes),
-    gauge("process_start_time_seconds", "Unix time of the start.", reading.startedAtMs / 1000),
+    gauge("process_start_time_seconds", "Unix time of the start.", metrics.startedAtMs / 1000),
   ].join("");
 }
 

@@ -2,7 +2,7 @@
 const LANES = 16;
 
 /** Does `work` for each item, a few at a time. One that fails is skipped: it can be done later. */
-export function inLanes<T>(
+export function concurrently<T>(
   items: readonly T[],
   work: (item: T) => Promise<unknown>,
 ): Promise<void> {

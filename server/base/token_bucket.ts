@@ -2,7 +2,7 @@
  * A token bucket kept as one number, the moment up to which it has been spent. It needs no timer,
  * and its rate may differ from one call to the next.
  */
-export class Allowance {
+export class TokenBucket {
   readonly #burstMs: number;
   #spentToMs: number;
 

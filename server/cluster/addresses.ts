@@ -1,12 +1,12 @@
 import type { Clock } from "../../wire/clock.ts";
 import type { Peer } from "../net/peer.ts";
-import type { Card } from "./membership.ts";
+import type { NodeInfo } from "./membership.ts";
 
 /** A page outlives the node that served it, and must still be let in by the others. */
 const REMEMBERED_MS = 24 * 3_600_000;
 const REMEMBERED_MAX = 256;
 
-type Site = Pick<Card, "url" | "publicUrl">;
+type Site = Pick<NodeInfo, "url" | "publicUrl">;
 
 /** How clients reach each node, and which pages' origins are therefore the cluster's own. */
 export class Addresses {

@@ -2,15 +2,15 @@ import type { Game } from "../../arena/game/game.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { keyOf, STORED_ROOMS_MAX } from "../rooms/listing.ts";
 import type { Registry } from "../rooms/registry.ts";
-import { type Chores, RETURN_MS } from "../rooms/maintenance.ts";
-import type { Courier } from "../persistence/event_outbox.ts";
+import { type Maintenance, RETURN_MS } from "../rooms/maintenance.ts";
+import type { EventOutbox } from "../persistence/event_outbox.ts";
 import type { Store } from "../store/store.ts";
-import type { Calls } from "./rpc_client.ts";
-import type { Claims } from "./owned_rooms.ts";
-import type { Directory, Entry } from "../store/directory.ts";
+import type { RpcClient } from "./rpc_client.ts";
+import type { OwnedRooms } from "./owned_rooms.ts";
+import type { Directory, DirectoryEntry } from "../store/directory.ts";
 import type { Membership } from "./membership.ts";
 import type { Placement } from "./placement.ts";
-import { inLanes } from "../base/concurrency.ts";
+import { concurrently } from "../base/concurrency.ts";
 
 /** Stored events that are asked about in one go. */
 const EVENTS_MAX = 2000;
@@ -20,16 +20,16 @@ export interface StewardServices {
   readonly directory: Directory;
   readonly membership: Membership;
   readonly placement: Placement;
-  readonly claims: Claims;
-  readonly calls: Calls;
+  readonly ownedRooms: OwnedRooms;
+  readonly rpc: RpcClient;
   readonly registry: Registry;
-  readonly courier: Courier;
+  readonly outbox: EventOutbox;
   readonly store: Store;
   readonly clock: Clock;
 }
 
 /** The chores that one node does for all, for each game that it is in charge of. */
-export class Steward implements Chores {
+export class ClusterMaintenance implements Maintenance {
   readonly #services: StewardServices;
   /** By instance and epoch, which any load would change: when a room was first seen with no node. */
   #idleSinceMs = new Map<string, number>();
@@ -40,39 +40,39 @@ export class Steward implements Chores {
 
   get prunes(): boolean {
     const { membership } = this.#services;
-    return membership.held && membership.sound.every(({ id }) => id >= membership.id);
+    return membership.held && membership.healthy.every(({ id }) => id >= membership.id);
   }
 
   /** Delivers the stored events that no node is delivering. */
   async redeliver(): Promise<void> {
-    const { membership, calls, courier, store } = this.#services;
+    const { membership, rpc, outbox, store } = this.#services;
     const games = this.#games();
-    if (!courier.wanted || games.size === 0) return;
-    await courier.acknowledge();
+    if (!outbox.wanted || games.size === 0) return;
+    await outbox.acknowledge();
     const ids = (await store.pendingEvents(EVENTS_MAX)).map(({ id }) => id);
     if (ids.length === 0) return;
-    const asked = membership.others.map((node) => calls.ask(node, "delivering", ids));
+    const asked = membership.others.map((node) => rpc.ask(node, "delivering", ids));
     // A silent node may be delivering any of them. It will answer or be gone by the next round.
     const delivering = await Promise.all(asked).catch(() => [ids]);
     const left = new Set(ids).difference(new Set(delivering.flat()));
-    await courier.redeliver((name) => games.has(name), left);
+    await outbox.redeliver((name) => games.has(name), left);
   }
 
   /** Closes the rooms that nobody came back to, and clears away the claims of nodes that are gone. */
   async closeAbandoned(nowMs: number): Promise<void> {
-    const { directory, claims, registry } = this.#services;
+    const { directory, ownedRooms, registry } = this.#services;
     const games = this.#games();
     if (games.size === 0) return;
     const entries = await directory.list("rooms");
     const orphans = await this.#orphans(entries);
-    await inLanes(orphans, ({ key, revision }) => directory.remove("rooms", key, revision));
+    await concurrently(orphans, ({ key, revision }) => directory.remove("rooms", key, revision));
     const owned = new Set(
       new Set(entries).difference(new Set(orphans)).values().map((it) => it.key),
     );
     const idle = await this.#longIdle(owned);
     await registry.closeAbandoned(nowMs, async (game, id) => {
       const key = keyOf(game, id);
-      return games.has(game) && idle.has(key) && await claims.take(key);
+      return games.has(game) && idle.has(key) && await ownedRooms.take(key);
     });
   }
 
@@ -81,12 +81,15 @@ export class Steward implements Chores {
     const { directory, placement } = this.#services;
     const games = this.#games();
     if (games.size === 0) return;
-    await inLanes(await this.#orphans(await directory.list("rooms")), async ({ key, revision }) => {
-      const [name, id] = key.split("/");
-      const game = games.get(name);
-      if (!game || await placement.locate(game, id, { patienceMs: RESUME_PATIENCE_MS })) return;
-      await directory.remove("rooms", key, revision);
-    });
+    await concurrently(
+      await this.#orphans(await directory.list("rooms")),
+      async ({ key, revision }) => {
+        const [name, id] = key.split("/");
+        const game = games.get(name);
+        if (!game || await placement.locate(game, id, { timeoutMs: RESUME_PATIENCE_MS })) return;
+        await directory.remove("rooms", key, revision);
+      },
+    );
     await this.redeliver();
   }
 
@@ -112,14 +115,14 @@ export class Steward implements Chores {
     const { registry, placement, membership } = this.#services;
     return new Map(
       registry.games.map((game) => [game.schema.name, game] as const)
-        .filter(([name]) => placement.inCharge(name, "chores")?.id === membership.id),
+        .filter(([name]) => placement.leaderOf(name, "chores")?.id === membership.id),
     );
   }
 
-  async #orphans(entries: readonly Entry[]): Promise<Entry[]> {
-    const orphans: Entry[][] = [];
-    for (const [node, claims] of Map.groupBy(entries, ({ value }) => value)) {
-      if (!await this.#services.membership.find(node)) orphans.push(claims);
+  async #orphans(entries: readonly DirectoryEntry[]): Promise<DirectoryEntry[]> {
+    const orphans: DirectoryEntry[][] = [];
+    for (const [node, ownedRooms] of Map.groupBy(entries, ({ value }) => value)) {
+      if (!await this.#services.membership.find(node)) orphans.push(ownedRooms);
     }
     return orphans.flat();
   }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Clock } from "../../wire/clock.ts";
 import type { Json } from "../../wire/json.ts";
-import type { Credentials } from "../matchmaking/lobby.ts";
+import type { AuthContext } from "../matchmaking/lobby.ts";
 
 /** How long a client who was sent on has to arrive. */
 const VALID_MS = 10_000;
@@ -15,14 +15,14 @@ const PER_SOCKET =
  * Stands for all that `authenticate` is shown. The hook may tell people apart by any header, so
  * only a request that is the same in all the others may have the same answer.
  */
-export function digestOf({ peer, game, room, auth, name }: Credentials): string {
+export function digestOf({ peer, game, room, auth, name }: AuthContext): string {
   const headers = [...peer.headers].filter(([header]) => !PER_SOCKET.test(header));
   const shown = JSON.stringify([game, room, auth, name, peer.address, headers]);
   return createHash("sha256").update(shown).digest("base64url");
 }
 
 /** What `authenticate` gave on other nodes for the clients they sent here. Each is good once. */
-export class Vouchers {
+export class ForwardedAuth {
   readonly #clock: Clock;
   /** By {@link digestOf}, oldest first. */
   readonly #kept = new Map<string, { readonly data: Json; readonly untilMs: number }>();
@@ -37,10 +37,10 @@ export class Vouchers {
     this.#expire();
   }
 
-  redeem(credentials: Credentials): Json | undefined {
+  redeem(context: AuthContext): Json | undefined {
     this.#expire();
     if (this.#kept.size === 0) return undefined;
-    const digest = digestOf(credentials);
+    const digest = digestOf(context);
     const voucher = this.#kept.get(digest);
     this.#kept.delete(digest);
     return voucher?.data;

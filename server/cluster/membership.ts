@@ -9,7 +9,7 @@
 import type { Clock } from "../../wire/clock.ts";
 import { randomId } from "../base/entropy.ts";
 import type { Logger } from "../base/log.ts";
-import type { Directory, Entry } from "../store/directory.ts";
+import type { Directory, DirectoryEntry } from "../store/directory.ts";
 
 /** The part of a lease that its holder relies on. The rest allows for clocks' rates to differ. */
 const HELD_SHARE = 0.8;
@@ -23,7 +23,7 @@ export function checkLease(leaseMs: number): number {
 }
 
 /** What a node says of itself in its lease. Releases run side by side, so only ever add to it. */
-export interface Card {
+export interface NodeInfo {
   /** Where it answers other nodes. */
   readonly address: string;
   /** Where it listens for clients. */
@@ -37,7 +37,7 @@ export interface Card {
 }
 
 /** A node that has a lease. One that loses it and joins again has a new `id`. */
-export interface Member extends Card {
+export interface ClusterMember extends NodeInfo {
   readonly id: string;
 }
 
@@ -57,26 +57,26 @@ export interface MembershipServices {
   readonly log: Logger;
 }
 
-interface Sighting {
-  readonly member: Member;
+interface ObservedLease {
+  readonly member: ClusterMember;
   readonly revision: number;
   sinceMs: number;
   /** It has failed to answer since this revision was seen. */
-  doubted: boolean;
+  suspected: boolean;
 }
 
 /** One node's lease, and its view of the others'. */
 export class Membership {
   readonly #services: MembershipServices;
   readonly #listener: MembershipListener;
-  #card!: () => Card;
-  #self: Member | undefined;
+  #info!: () => NodeInfo;
+  #self: ClusterMember | undefined;
   #id = randomId();
   #revision: number | undefined;
   #heldUntilMs = -Infinity;
   /** Set from a lapse until it is known whether the lease survived. */
   #verdict: PromiseWithResolvers<boolean> | undefined;
-  #others = new Map<string, Sighting>();
+  #others = new Map<string, ObservedLease>();
   #surveyedAtMs = -Infinity;
   #round: Promise<void> | undefined;
   #cancelRound = (): void => {};
@@ -99,27 +99,29 @@ export class Membership {
   }
 
   /** Every other node that has a lease. */
-  get others(): Member[] {
+  get others(): ClusterMember[] {
     return [...this.#others.values()].map(({ member }) => member);
   }
 
   /** The nodes that seem well, this one first if it is. Each object lasts until its next renewal. */
-  get sound(): Member[] {
+  get healthy(): ClusterMember[] {
     const nowMs = this.#services.clock.now();
     const others = this.#others.values()
-      .filter(({ member, sinceMs, doubted }) => !doubted && nowMs - sinceMs < member.leaseMs / 2)
+      .filter(({ member, sinceMs, suspected }) =>
+        !suspected && nowMs - sinceMs < member.leaseMs / 2
+      )
       .map(({ member }) => member);
     return [...this.held ? [this.#self!] : [], ...others];
   }
 
   /** This node as it last described itself, once it has joined. */
-  get self(): Member | undefined {
+  get self(): ClusterMember | undefined {
     return this.#self;
   }
 
   /** Takes a lease and keeps renewing it. Rejects if the first attempt fails. */
-  async join(card: () => Card): Promise<void> {
-    this.#card = card;
+  async join(info: () => NodeInfo): Promise<void> {
+    this.#info = info;
     await this.#renew();
     await this.#survey();
     this.#plan();
@@ -140,15 +142,15 @@ export class Membership {
   }
 
   /** The node with this id if it has a lease now, as opposed to at the last survey. */
-  async find(id: string): Promise<Member | undefined> {
+  async find(id: string): Promise<ClusterMember | undefined> {
     const entry = await this.#services.directory.get("nodes", id);
     return entry && memberOf(entry);
   }
 
-  /** Leaves a node out of {@link sound} until it next renews. */
-  doubt({ id }: Member): void {
-    const sighting = this.#others.get(id);
-    if (sighting) sighting.doubted = true;
+  /** Leaves a node out of {@link healthy} until it next renews. */
+  suspect({ id }: ClusterMember): void {
+    const observed = this.#others.get(id);
+    if (observed) observed.suspected = true;
   }
 
   /** Reads the list of members now, rather than at the next renewal. */
@@ -186,10 +188,10 @@ export class Membership {
     const { directory, clock, log } = this.#services;
     while (!this.#left) {
       this.check();
-      const card = this.#card();
+      const info = this.#info();
       const sentAtMs = clock.now();
-      const revision = await directory.put("nodes", this.#id, JSON.stringify(card), this.#revision);
-      if (revision !== undefined) return this.#renewed(card, revision, sentAtMs);
+      const revision = await directory.put("nodes", this.#id, JSON.stringify(info), this.#revision);
+      if (revision !== undefined) return this.#renewed(info, revision, sentAtMs);
       // Only this node writes its entry, so if it is there, a write that seemed to fail did not.
       this.#revision = (await directory.get("nodes", this.#id))?.revision;
       if (this.#revision !== undefined || this.#left) continue;
@@ -202,13 +204,13 @@ export class Membership {
     }
   }
 
-  #renewed(card: Card, revision: number, sentAtMs: number): void {
+  #renewed(info: NodeInfo, revision: number, sentAtMs: number): void {
     const { clock, log } = this.#services;
     this.#revision = revision;
     if (this.#left) return;
     this.check();
-    this.#self = { ...card, id: this.#id };
-    this.#heldUntilMs = sentAtMs + card.leaseMs * HELD_SHARE;
+    this.#self = { ...info, id: this.#id };
+    this.#heldUntilMs = sentAtMs + info.leaseMs * HELD_SHARE;
     if (!this.held) return;
     if (this.#verdict) log.info("This node has renewed its lease, so its rooms carry on");
     this.#verdict?.resolve(true);
@@ -233,13 +235,13 @@ export class Membership {
     const wasAway = nowMs - this.#surveyedAtMs > this.#self!.leaseMs / 2;
     this.#surveyedAtMs = nowMs;
     const before = this.#others;
-    const others = this.#others = new Map<string, Sighting>();
+    const others = this.#others = new Map<string, ObservedLease>();
     for (const entry of entries) {
       const { key, revision } = entry;
       if (key === this.#id) continue;
       const known = before.get(key);
       if (known?.revision === revision && !wasAway) others.set(key, known);
-      else others.set(key, { member: memberOf(entry), revision, sinceMs: nowMs, doubted: false });
+      else others.set(key, { member: memberOf(entry), revision, sinceMs: nowMs, suspected: false });
     }
     let departed = before.keys().some((id) => !others.has(id));
     try {
@@ -256,6 +258,6 @@ export class Membership {
   }
 }
 
-function memberOf({ key, value }: Entry): Member {
+function memberOf({ key, value }: DirectoryEntry): ClusterMember {
   return { ...JSON.parse(value), id: key };
 }

@@ -6,24 +6,24 @@ import { moved, restarting } from "../base/refusals.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
 import type { Lobby } from "../matchmaking/lobby.ts";
 import { keyOf } from "../rooms/listing.ts";
-import type { Custody, Registry } from "../rooms/registry.ts";
+import type { Registry, RoomOwnership } from "../rooms/registry.ts";
 import { StartError } from "../server_types.ts";
-import type { Visit } from "../join/client_socket.ts";
-import type { Courier } from "../persistence/event_outbox.ts";
+import type { ClientSocket } from "../join/client_socket.ts";
+import type { EventOutbox } from "../persistence/event_outbox.ts";
 import { within } from "../base/time.ts";
 import { Addresses } from "./addresses.ts";
-import { localAnswers } from "./rpc_handlers.ts";
-import { type Answers, Calls } from "./rpc_client.ts";
-import { Claims } from "./owned_rooms.ts";
+import { localHandlers } from "./rpc_handlers.ts";
+import { RpcClient, type RpcHandlers } from "./rpc_client.ts";
+import { OwnedRooms } from "./owned_rooms.ts";
 import { ClusterLobby } from "./cluster_lobby.ts";
-import type { Backend } from "../store/directory.ts";
-import { Escort } from "./node_list_notifier.ts";
-import { inLanes } from "../base/concurrency.ts";
+import type { ClusterStore } from "../store/directory.ts";
+import { NodeListNotifier } from "./node_list_notifier.ts";
+import { concurrently } from "../base/concurrency.ts";
 import { Matchmaker } from "../matchmaking/matchmaker.ts";
-import { type Card, Membership } from "./membership.ts";
+import { Membership, type NodeInfo } from "./membership.ts";
 import { Placement } from "./placement.ts";
-import { Steward } from "./cluster_maintenance.ts";
-import { Vouchers } from "./forwarded_auth.ts";
+import { ClusterMaintenance } from "./cluster_maintenance.ts";
+import { ForwardedAuth } from "./forwarded_auth.ts";
 
 /** How long clients are kept waiting to hear where their rooms went. The rest ask for themselves. */
 const SEND_ON_MS = 1500;
@@ -34,36 +34,36 @@ const TOLD_NODES_MAX = 6;
 /** The parts of a server that a node works with, which are made after it. */
 export interface NodeParts {
   readonly registry: Registry;
-  readonly courier: Courier;
-  readonly visits: ReadonlySet<Visit>;
+  readonly outbox: EventOutbox;
+  readonly visits: ReadonlySet<ClientSocket>;
 }
 
 /** What makes a server one of several: its lease, its claims, and what it does on losing them. */
-export class ClusterNode implements Custody {
+export class ClusterNode implements RoomOwnership {
   /** For whatever runs rooms. No timer of this clock fires without the lease being checked first. */
   readonly clock: Clock;
-  readonly #backend: Backend;
+  readonly #backend: ClusterStore;
   readonly #log: Logger;
   readonly #membership: Membership;
-  readonly #claims: Claims;
+  readonly #ownedRooms: OwnedRooms;
   readonly #addresses: Addresses;
-  readonly #escorts = new WeakMap<Visit, Escort>();
-  #parts!: NodeParts & { calls: Calls; placement: Placement; steward: Steward };
+  readonly #escorts = new WeakMap<ClientSocket, NodeListNotifier>();
+  #parts!: NodeParts & { rpc: RpcClient; placement: Placement; maintenance: ClusterMaintenance };
   /** The nodes that clients were last told of. */
-  #told: Card[] = [];
+  #told: NodeInfo[] = [];
 
-  constructor(backend: Backend, clock: Clock, log: Logger) {
+  constructor(backend: ClusterStore, clock: Clock, log: Logger) {
     const { directory } = this.#backend = backend;
     this.#log = log;
     const membership = this.#membership = new Membership({ directory, clock, log }, {
       lapsed: () => void this.#sendOn(this.#parts.registry.pause()),
       revoked: () => {
-        this.#claims.forget();
+        this.#ownedRooms.forget();
         this.#parts.registry.disown();
       },
       surveyed: (departed) => this.#surveyed(departed),
     });
-    this.#claims = new Claims(directory, membership, clock);
+    this.#ownedRooms = new OwnedRooms(directory, membership, clock);
     this.#addresses = new Addresses(clock);
     this.clock = {
       now: () => clock.now(),
@@ -76,7 +76,7 @@ export class ClusterNode implements Custody {
   }
 
   holds(key: string): boolean {
-    return this.#claims.holds(key);
+    return this.#ownedRooms.holds(key);
   }
 
   /** Whether rooms may be written. After a lapse, it waits to find out. */
@@ -90,31 +90,31 @@ export class ClusterNode implements Custody {
   }
 
   /** Gives what the server is to use in place of its own lobby and chores. */
-  attach(parts: NodeParts): { lobby: Lobby; chores: Steward } {
+  attach(parts: NodeParts): { lobby: Lobby; maintenance: ClusterMaintenance } {
     const { directory, store: { store }, leaseMs } = this.#backend;
-    const [membership, claims, log] = [this.#membership, this.#claims, this.#log];
+    const [membership, ownedRooms, log] = [this.#membership, this.#ownedRooms, this.#log];
     const { clock } = this;
-    const vouchers = new Vouchers(clock);
-    const base = { ...parts, directory, store, membership, claims, vouchers, log, clock };
-    const answers: Answers = { ...localAnswers(base), match: (it) => matchmaker.serve(it) };
-    const calls = new Calls(directory, membership, answers, log);
-    const placement = new Placement({ ...base, calls });
-    const all = { ...base, calls, placement, addresses: this.#addresses, leaseMs };
+    const forwardedAuth = new ForwardedAuth(clock);
+    const base = { ...parts, directory, store, membership, ownedRooms, forwardedAuth, log, clock };
+    const handlers: RpcHandlers = { ...localHandlers(base), match: (it) => matchmaker.serve(it) };
+    const rpc = new RpcClient(directory, membership, handlers, log);
+    const placement = new Placement({ ...base, rpc });
+    const all = { ...base, rpc, placement, addresses: this.#addresses, leaseMs };
     const matchmaker = new Matchmaker(all);
-    const steward = new Steward(all);
-    this.#parts = { ...parts, calls, placement, steward };
-    return { lobby: new ClusterLobby({ ...all, matchmaker }), chores: steward };
+    const maintenance = new ClusterMaintenance(all);
+    this.#parts = { ...parts, rpc, placement, maintenance };
+    return { lobby: new ClusterLobby({ ...all, matchmaker }), maintenance: maintenance };
   }
 
   /** Joins the cluster, once the server is listening. Throws a {@link StartError}. */
-  async join(site: Pick<Card, "url" | "publicUrl">): Promise<void> {
-    const { registry, calls } = this.#parts;
+  async join(site: Pick<NodeInfo, "url" | "publicUrl">): Promise<void> {
+    const { registry, rpc } = this.#parts;
     const games = Object.fromEntries(
       registry.games.map((it) => [it.schema.name, it["~rules"].version ?? 1]),
     );
     const { leaseMs } = this.#backend;
     try {
-      const address = await calls.listen();
+      const address = await rpc.listen();
       await this.#membership.join(() => ({
         ...site,
         address,
@@ -128,7 +128,7 @@ export class ClusterNode implements Custody {
     // Until they look, the others would refuse this node's pages, and not let theirs reach it.
     const own = this.#addresses.urlOf(site);
     await Promise.allSettled(this.#membership.others.map(async (other) => {
-      await calls.ask(other, "greet", null, 500);
+      await rpc.ask(other, "greet", null, 500);
       // It answered, so it is not the process whose place this one has taken.
       if (this.#addresses.urlOf(other) !== own) return;
       const message = "Another node has this one's address, so clients cannot be sent between them";
@@ -137,8 +137,13 @@ export class ClusterNode implements Custody {
   }
 
   /** Starts a visit on a connection that keeps its client told of the other nodes. */
-  escort(inner: Connection, peer: Peer, url: URL, start: (connection: Connection) => Visit): Visit {
-    const escort = new Escort(inner, peer, url, this.#otherUrls);
+  escort(
+    inner: Connection,
+    peer: Peer,
+    url: URL,
+    start: (connection: Connection) => ClientSocket,
+  ): ClientSocket {
+    const escort = new NodeListNotifier(inner, peer, url, this.#otherUrls);
     const visit = start(escort);
     this.#escorts.set(visit, escort);
     return visit;
@@ -150,7 +155,7 @@ export class ClusterNode implements Custody {
       this.#log.warn("Cannot give up the lease, so it must run out", { why: error.message });
     });
     await within(this.clock, LEAVE_MS, leaving);
-    const heirs = this.#membership.sound.length > 0;
+    const heirs = this.#membership.healthy.length > 0;
     await this.#sendOn(heirs ? rooms : []);
     this.#parts.placement.close();
   }
@@ -169,9 +174,9 @@ export class ClusterNode implements Custody {
       ({ escort }) => escort.url.pathname.replace(/^\/\w+\//, ""),
     );
     const deadlineMs = this.clock.now() + SEND_ON_MS;
-    const sending = inLanes(rooms, async ({ game, creation: { id } }) => {
-      const patienceMs = deadlineMs - this.clock.now();
-      const node = patienceMs > 0 && await this.#parts.placement.locate(game, id, { patienceMs });
+    const sending = concurrently(rooms, async ({ game, creation: { id } }) => {
+      const timeoutMs = deadlineMs - this.clock.now();
+      const node = timeoutMs > 0 && await this.#parts.placement.locate(game, id, { timeoutMs });
       for (
         const { visit, escort: { peer, url } } of byRoom.get(keyOf(game.schema.name, id)) ?? []
       ) {
@@ -187,10 +192,10 @@ export class ClusterNode implements Custody {
   }
 
   #surveyed(departed: boolean): void {
-    const { registry, visits, steward } = this.#parts;
+    const { registry, visits, maintenance } = this.#parts;
     const { self, others, id } = this.#membership;
     this.#addresses.note(self!, others);
-    this.#claims.sweep((key) => registry.has(key));
+    this.#ownedRooms.sweep((key) => registry.has(key));
     // Those after this node in the order of ids, so that each node's clients fall back on different ones.
     const sorted = others.sort((a, b) =>
       Number(a.id < id) - Number(b.id < id) || (a.id < b.id ? -1 : 1)
@@ -201,7 +206,7 @@ export class ClusterNode implements Custody {
     this.#told = told;
     if (changed) { for (const visit of visits) this.#escorts.get(visit)!.tellNodes(); }
     if (!departed || registry.closed) return;
-    steward.inherit().catch((error) => {
+    maintenance.inherit().catch((error) => {
       this.#log.warn("Rooms of a node that is gone wait to be asked for", { why: error.message });
     });
   }

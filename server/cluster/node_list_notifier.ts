@@ -3,7 +3,7 @@ import type { NodesEvent } from "../../wire/protocol/sim_events.ts";
 import type { Peer } from "../net/peer.ts";
 
 /** A client's connection, which follows the room's first message with the other nodes' URLs. */
-export class Escort implements Connection {
+export class NodeListNotifier implements Connection {
   /** Whether a room has let the client in. Nobody else may be told where that room goes. */
   admitted = false;
   readonly #inner: Connection;

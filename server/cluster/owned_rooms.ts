@@ -1,6 +1,6 @@
 import type { Clock } from "../../wire/clock.ts";
 import type { Directory } from "../store/directory.ts";
-import type { Member, Membership } from "./membership.ts";
+import type { ClusterMember, Membership } from "./membership.ts";
 
 /** How long a claim waits for the client who was sent here to make its room. */
 const UNUSED_MS = 10_000;
@@ -9,7 +9,7 @@ const UNUSED_MS = 10_000;
  * The rooms that are this node's. A claim is an entry that names a node, and it holds for as long
  * as that node's lease does, so a room that stays where it is costs the directory nothing.
  */
-export class Claims {
+export class OwnedRooms {
   readonly #directory: Directory;
   readonly #membership: Membership;
   readonly #clock: Clock;
@@ -28,7 +28,7 @@ export class Claims {
   }
 
   /** The node that has the room, if any has. */
-  async ownerOf(key: string): Promise<Member | undefined> {
+  async ownerOf(key: string): Promise<ClusterMember | undefined> {
     const entry = await this.#directory.get("rooms", key);
     return entry && await this.#membership.find(entry.value);
   }

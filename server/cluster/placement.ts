@@ -7,9 +7,9 @@ import { unavailable } from "../base/refusals.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import { keyOf } from "../rooms/listing.ts";
 import type { Store } from "../store/store.ts";
-import { type Calls, isPassing } from "./rpc_client.ts";
-import type { Claims } from "./owned_rooms.ts";
-import type { Member, Membership } from "./membership.ts";
+import { isTransient, type RpcClient } from "./rpc_client.ts";
+import type { OwnedRooms } from "./owned_rooms.ts";
+import type { ClusterMember, Membership } from "./membership.ts";
 
 /** Short, because an owner that is frozen is asked again and again until its lease runs out. */
 const OPEN_MS = 1000;
@@ -19,19 +19,19 @@ const PAUSE_MAX_MS = 500;
 const NEW_ROOM_LOAD = 2;
 
 /** What is wanted of a room. */
-export interface Need {
+export interface LocateOptions {
   /** If it does not exist, choose the node that is to make it. */
   readonly create?: boolean;
   /** Take a private room for an absent one. */
   readonly publicOnly?: boolean;
   /** How long to wait for a node that can run it. By default there is one attempt. */
-  readonly patienceMs?: number;
+  readonly timeoutMs?: number;
 }
 
 export interface PlacementServices {
   readonly membership: Membership;
-  readonly claims: Claims;
-  readonly calls: Calls;
+  readonly ownedRooms: OwnedRooms;
+  readonly rpc: RpcClient;
   readonly store: Store;
   readonly clock: Clock;
   readonly log: Logger;
@@ -41,7 +41,7 @@ export interface PlacementServices {
 export class Placement {
   readonly #services: PlacementServices;
   /** The load sent to each node since it last renewed. */
-  readonly #sent = new WeakMap<Member, number>();
+  readonly #sent = new WeakMap<ClusterMember, number>();
   #closed = false;
 
   constructor(services: PlacementServices) {
@@ -53,16 +53,20 @@ export class Placement {
    * this resolves, so a client who is sent there is not sent back. Gives nothing if there is no
    * such room. Throws a `Refusal`.
    */
-  async locate(game: Game, id: string, need: Need = {}): Promise<Member | undefined> {
+  async locate(
+    game: Game,
+    id: string,
+    need: LocateOptions = {},
+  ): Promise<ClusterMember | undefined> {
     const { clock, log } = this.#services;
-    const deadlineMs = clock.now() + (need.patienceMs ?? 0);
+    const deadlineMs = clock.now() + (need.timeoutMs ?? 0);
     for (let pauseMs = PAUSE_FIRST_MS;; pauseMs = Math.min(2 * pauseMs, PAUSE_MAX_MS)) {
       try {
         return await this.#attempt(game, id, need);
       } catch (error) {
         if (!(error instanceof Refusal)) {
           log.debug("A room could not be looked up", { why: (error as Error).message });
-        } else if (!isPassing(error)) throw error;
+        } else if (!isTransient(error)) throw error;
       }
       if (this.#closed || clock.now() + pauseMs > deadlineMs) throw unavailable();
       await new Promise<void>((resolve) => clock.after(pauseMs, resolve));
@@ -70,27 +74,27 @@ export class Placement {
   }
 
   /** The nodes that seem well and serve a game. */
-  serving(game: string): Member[] {
-    return this.#services.membership.sound.filter(({ games }) => Object.hasOwn(games, game));
+  serving(game: string): ClusterMember[] {
+    return this.#services.membership.healthy.filter(({ games }) => Object.hasOwn(games, game));
   }
 
   /**
    * The node for one more room: the least loaded, and this one if it is as good as any. A `stored`
    * room goes to the game's newest version, since an older one might have to set it aside.
    */
-  choose(game: string, stored = false): Member {
-    const versionOf = ({ games }: Member): number => stored ? games[game] : 0;
-    const loadOf = (node: Member): number => node.load + (this.#sent.get(node) ?? 0);
+  choose(game: string, stored = false): ClusterMember {
+    const versionOf = ({ games }: ClusterMember): number => stored ? games[game] : 0;
+    const loadOf = (node: ClusterMember): number => node.load + (this.#sent.get(node) ?? 0);
     const [node] = this.serving(game).sort((a, b) =>
       versionOf(b) - versionOf(a) || loadOf(a) - loadOf(b)
     );
     if (!node) throw unavailable();
-    this.burden(node, NEW_ROOM_LOAD);
+    this.addLoad(node, NEW_ROOM_LOAD);
     return node;
   }
 
   /** Counts load that has been sent to a node, until the node reports it. */
-  burden(node: Member, load: number): void {
+  addLoad(node: ClusterMember, load: number): void {
     this.#sent.set(node, (this.#sent.get(node) ?? 0) + load);
   }
 
@@ -98,8 +102,8 @@ export class Placement {
    * The node that does a job for a game, by rendezvous hashing. Nodes can disagree for a moment
    * when one comes or goes, so the job must be one that does no harm if two do it.
    */
-  inCharge(game: string, job: string): Member | undefined {
-    const rank = ({ id }: Member): number =>
+  leaderOf(game: string, job: string): ClusterMember | undefined {
+    const rank = ({ id }: ClusterMember): number =>
       createHash("sha256").update(`${id} ${game} ${job}`).digest().readUInt32LE();
     return this.serving(game).map((node) => ({ node, rank: rank(node) }))
       .sort((a, b) => a.rank - b.rank)[0]?.node;
@@ -110,11 +114,11 @@ export class Placement {
     this.#closed = true;
   }
 
-  async #attempt(game: Game, id: string, need: Need): Promise<Member | undefined> {
-    const { membership, claims, calls, store } = this.#services;
+  async #attempt(game: Game, id: string, need: LocateOptions): Promise<ClusterMember | undefined> {
+    const { membership, ownedRooms, rpc, store } = this.#services;
     const { name } = game.schema;
     const key = keyOf(name, id);
-    let node = claims.holds(key) ? membership.self : await claims.ownerOf(key);
+    let node = ownedRooms.holds(key) ? membership.self : await ownedRooms.ownerOf(key);
     if (need.publicOnly || !node) {
       const [stored] = await store.list({ game: name, room: id, phase: "live", limit: 1 });
       // Before its node is asked, or having to wait for that node would give the room away.
@@ -122,7 +126,7 @@ export class Placement {
       if (!node && !stored && !need.create && !standingRooms(game).includes(id)) return undefined;
       node ??= this.choose(name, stored !== undefined);
     }
-    const found = await calls.ask(node, "open", { game: name, id }, OPEN_MS);
+    const found = await rpc.ask(node, "open", { game: name, id }, OPEN_MS);
     if (found === "taken") throw unavailable();
     if (found === "absent") return need.create ? node : undefined;
     return found === "private" && need.publicOnly ? undefined : node;

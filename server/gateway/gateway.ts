@@ -1,37 +1,37 @@
 import type { Clock } from "../../wire/clock.ts";
-import { type Connection, dismiss } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Connection } from "../../wire/protocol/connection.ts";
 import { withWholeBody } from "../net/body.ts";
 import { refusalCodeOf, refusalResponse } from "../net/responses.ts";
 import type { Logger } from "../base/log.ts";
 import { type Peer, peerReader, type PeerRules, streamSource } from "../net/peer.ts";
 import { refusalFor } from "../base/refusals.ts";
-import type { Handlers, Inbox } from "../net/transport.ts";
+import type { Handlers, Receiver } from "../net/transport.ts";
 import { preflight, protect, share } from "./headers.ts";
 import { MeteredSocket } from "./metered_socket.ts";
-import { checkHost, foreignOrigin, type OriginRules, standingOf } from "./origins.ts";
+import { checkHost, foreignOrigin, originKindOf, type OriginRules } from "./origins.ts";
 import type { Quotas } from "./quotas.ts";
-import type { Tally } from "../metrics/traffic.ts";
+import type { TrafficCounters } from "../metrics/traffic.ts";
 
-export interface GateRules extends PeerRules {
+export interface GatewayOptions extends PeerRules {
   readonly origins: OriginRules;
   /** In place of the default content security policy; `false` for none. */
   readonly policy: string | false | undefined;
   readonly quotas: Quotas;
-  readonly tally: Tally;
+  readonly traffic: TrafficCounters;
   readonly clock: Clock;
   readonly log: Logger;
 }
 
 /** What serves those whom the gate lets through. */
-export interface Interior {
+export interface Upstream {
   /** The request's body has all arrived, and is within its limit. */
   request(request: Request, peer: Peer): Promise<Response>;
-  socket(connection: Connection, peer: Peer, url: URL): Inbox;
+  socket(connection: Connection, peer: Peer, url: URL): Receiver;
 }
 
 /** Puts every request and socket, whatever its route, under the origin rules and the limits. */
-export function gate(rules: GateRules, interior: Interior): Handlers {
-  const { origins, quotas, tally, clock, log } = rules;
+export function gateway(rules: GatewayOptions, upstream: Upstream): Handlers {
+  const { origins, quotas, traffic, clock, log } = rules;
   const peerOf = peerReader(rules);
 
   async function answer(request: Request, peer: Peer, foreign: boolean): Promise<Response> {
@@ -39,10 +39,10 @@ export function gate(rules: GateRules, interior: Interior): Handlers {
     // Before the request is counted, or a foreign page could spend its visitor's allowance.
     checkHost(peer, origins);
     if (foreign && !reads) throw foreignOrigin(peer);
-    quotas.request(quotas.accountOf(peer.source));
-    if (reads) return await interior.request(request, peer);
+    quotas.request(quotas.usageOf(peer.source));
+    if (reads) return await upstream.request(request, peer);
     return preflight(request) ??
-      await interior.request(await withWholeBody(request, quotas.limits, clock), peer);
+      await upstream.request(await withWholeBody(request, quotas.limits, clock), peer);
   }
 
   return {
@@ -50,28 +50,28 @@ export function gate(rules: GateRules, interior: Interior): Handlers {
 
     async request(request, head) {
       const peer = peerOf(head);
-      const standing = standingOf(peer, origins);
-      const response = await answer(request, peer, standing === "foreign")
+      const kind = originKindOf(peer, origins);
+      const response = await answer(request, peer, kind === "foreign")
         .catch((error) => refusalResponse(refusalFor(error, log)));
       const code = refusalCodeOf(response);
-      if (code !== undefined) tally.refused(code);
+      if (code !== undefined) traffic.refused(code);
       protect(response.headers, peer, origins, rules.policy);
-      if (standing === "allowed") share(response.headers, peer);
+      if (kind === "allowed") share(response.headers, peer);
       return response;
     },
 
     // A browser cannot read a failed upgrade, so even these refusals come on the open socket.
     socket(connection, head) {
       const peer = peerOf(head);
-      const account = quotas.accountOf(peer.source);
-      const socket = new MeteredSocket(connection, account, clock, tally);
+      const usage = quotas.usageOf(peer.source);
+      const socket = new MeteredSocket(connection, usage, clock, traffic);
       try {
         checkHost(peer, origins);
-        if (standingOf(peer, origins) === "foreign") throw foreignOrigin(peer);
-        quotas.request(account);
-        socket.serve(quotas.connection(account), (it) => interior.socket(it, peer, head.url));
+        if (originKindOf(peer, origins) === "foreign") throw foreignOrigin(peer);
+        quotas.request(usage);
+        socket.serve(quotas.connection(usage), (it) => upstream.socket(it, peer, head.url));
       } catch (error) {
-        dismiss(socket, refusalFor(error, log));
+        closeWithError(socket, refusalFor(error, log));
       }
       return socket;
     },

@@ -1,38 +1,38 @@
 import { Buffer } from "node:buffer";
 import type { Clock } from "../../wire/clock.ts";
-import { type Connection, dismiss, type Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Connection, type Refusal } from "../../wire/protocol/connection.ts";
 import { type Limits, tooLarge, tooMany } from "../base/limits.ts";
-import type { Inbox, SocketInbox } from "../net/transport.ts";
-import { Allowance } from "../base/token_bucket.ts";
-import type { Account, Release } from "./quotas.ts";
-import type { Tally } from "../metrics/traffic.ts";
+import type { Receiver, SocketReceiver } from "../net/transport.ts";
+import { TokenBucket } from "../base/token_bucket.ts";
+import type { AddressUsage, Release } from "./quotas.ts";
+import type { TrafficCounters } from "../metrics/traffic.ts";
 
 /** How every `error` event starts. Rooms send their own, so the socket is where all of them pass. */
 const ERROR_START = '{"type":"error","code":"';
 
 /** Stands between a transport's socket and whatever serves it, and holds the peer to its limits. */
-export class MeteredSocket implements Connection, SocketInbox {
+export class MeteredSocket implements Connection, SocketReceiver {
   readonly #connection: Connection;
-  readonly #account: Account;
+  readonly #usage: AddressUsage;
   readonly #limits: Limits;
   readonly #clock: Clock;
-  readonly #tally: Tally;
-  readonly #messages: Allowance;
-  readonly #bytes: Allowance;
-  #inbox: Inbox | undefined;
+  readonly #traffic: TrafficCounters;
+  readonly #messages: TokenBucket;
+  readonly #bytes: TokenBucket;
+  #receiver: Receiver | undefined;
   #release: Release | undefined;
   #open = true;
 
-  constructor(connection: Connection, account: Account, clock: Clock, tally: Tally) {
-    const { burstMs } = this.#limits = account.limits;
+  constructor(connection: Connection, usage: AddressUsage, clock: Clock, traffic: TrafficCounters) {
+    const { burstMs } = this.#limits = usage.limits;
     this.#connection = connection;
-    this.#account = account;
+    this.#usage = usage;
     this.#clock = clock;
-    this.#tally = tally;
+    this.#traffic = traffic;
     // A new connection has had no stall to make up for, and must not be a way to a whole burst.
     const sinceMs = clock.now() - burstMs / 2;
-    this.#messages = new Allowance(burstMs, sinceMs);
-    this.#bytes = new Allowance(burstMs, sinceMs);
+    this.#messages = new TokenBucket(burstMs, sinceMs);
+    this.#bytes = new TokenBucket(burstMs, sinceMs);
   }
 
   get backlog(): number {
@@ -40,22 +40,22 @@ export class MeteredSocket implements Connection, SocketInbox {
   }
 
   get messageBytesMax(): number {
-    return this.#inbox?.hosting ? this.#limits.hostMessageBytes : this.#limits.messageBytes;
+    return this.#receiver?.hosting ? this.#limits.hostMessageBytes : this.#limits.messageBytes;
   }
 
   /** Starts passing messages to the inbox that `open` makes. `release` is called at the end. */
-  serve(release: Release, open: (connection: Connection) => Inbox): void {
+  serve(release: Release, open: (connection: Connection) => Receiver): void {
     this.#release = release;
-    this.#inbox = open(this);
+    this.#receiver = open(this);
   }
 
   send(data: string | Uint8Array): void {
     if (!this.#open) return;
-    const tally = this.#tally;
-    tally.messagesSent++;
-    tally.bytesSent += data.length;
+    const traffic = this.#traffic;
+    traffic.messagesSent++;
+    traffic.bytesSent += data.length;
     if (typeof data === "string" && data.startsWith(ERROR_START)) {
-      tally.refused(data.slice(ERROR_START.length, data.indexOf('"', ERROR_START.length)));
+      traffic.refused(data.slice(ERROR_START.length, data.indexOf('"', ERROR_START.length)));
     }
     this.#connection.send(data);
   }
@@ -68,28 +68,28 @@ export class MeteredSocket implements Connection, SocketInbox {
   receive(data: string | Uint8Array): void {
     const bytes = typeof data === "string" ? Buffer.byteLength(data) : data.length;
     const nowMs = this.#clock.now();
-    if (this.charge(bytes, nowMs)) this.#inbox?.receive(data, nowMs);
+    if (this.charge(bytes, nowMs)) this.#receiver?.receive(data, nowMs);
   }
 
   charge(bytes: number, nowMs: number = this.#clock.now()): boolean {
     if (!this.#open) return false;
-    this.#tally.messagesReceived++;
-    this.#tally.bytesReceived += bytes;
+    this.#traffic.messagesReceived++;
+    this.#traffic.bytesReceived += bytes;
     const refusal = this.#judge(bytes, nowMs);
-    if (refusal) dismiss(this, refusal);
+    if (refusal) closeWithError(this, refusal);
     return !refusal;
   }
 
   closed(): void {
     this.#open = false;
     this.#release?.();
-    this.#inbox?.closed();
+    this.#receiver?.closed();
   }
 
   #judge(bytes: number, nowMs: number): Refusal | undefined {
     const limits = this.#limits;
     // Asked each time, because a guest becomes the host on the same socket when a room migrates.
-    const host = this.#inbox?.hosting === true;
+    const host = this.#receiver?.hosting === true;
     if (bytes > (host ? limits.hostMessageBytes : limits.messageBytes)) {
       return tooLarge("A message", host ? "hostMessageBytes" : "messageBytes", limits);
     }
@@ -102,7 +102,7 @@ export class MeteredSocket implements Connection, SocketInbox {
     if (!this.#bytes.spend(bytes, byteRate, nowMs)) {
       return tooMany("bytes a second", host ? "hostBytesPerSecond" : "bytesPerSecond", limits);
     }
-    if (this.#account.messages.spend(1, limits.messagesPerSecondPerAddress, nowMs)) return;
+    if (this.#usage.messages.spend(1, limits.messagesPerSecondPerAddress, nowMs)) return;
     return tooMany("messages a second from your address", "messagesPerSecondPerAddress", limits);
   }
 }

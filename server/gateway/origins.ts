@@ -38,13 +38,13 @@ export interface OriginRules {
   /** Its own origin however it is reached, and its siblings', as `peer` would reach them. */
   own(peer?: Peer): readonly string[];
   /** Whether it speaks plain HTTP on loopback, where only its being out of reach protects it. */
-  readonly secluded: boolean;
+  readonly loopbackOnly: boolean;
 }
 
 /** How a request's `Origin` stands to the server. */
-export type Standing = "same" | "allowed" | "foreign";
+export type OriginKind = "same" | "allowed" | "foreign";
 
-export function standingOf(peer: Peer, rules: OriginRules): Standing {
+export function originKindOf(peer: Peer, rules: OriginRules): OriginKind {
   const origin = peer.headers.get("origin");
   if (origin === null || origin === peer.origin) return "same";
   // A proxy may have ended TLS without saying so. The reverse would let a forged page in.
@@ -65,7 +65,7 @@ export function foreignOrigin({ headers }: Peer): Refusal {
  * origin as a server there, and only the name in `Host` gives it away.
  */
 export function checkHost({ origin, proxied }: Peer, rules: OriginRules): void {
-  if (!rules.secluded || proxied) return;
+  if (!rules.loopbackOnly || proxied) return;
   const { hostname } = new URL(origin);
   if (isLoopbackHost(hostname) || parseAddress(hostname)) return;
   if ([...rules.own(), ...rules.allowed].some((it) => URL.parse(it)?.hostname === hostname)) return;

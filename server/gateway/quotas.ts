@@ -1,26 +1,26 @@
 import type { Clock } from "../../wire/clock.ts";
 import { type Limits, resolveLimits, tooMany } from "../base/limits.ts";
-import type { Source } from "../net/peer.ts";
-import { Allowance } from "../base/token_bucket.ts";
+import type { ClientNetwork } from "../net/peer.ts";
+import { TokenBucket } from "../base/token_bucket.ts";
 
 /** Gives back what was claimed. Any call after the first does nothing. */
 export type Release = () => void;
 
-type Holdings = Record<"connections" | "rooms" | "streams", number>;
+type OpenCounts = Record<"connections" | "rooms" | "streams", number>;
 
 const SWEEP_GAP_MS = 1000;
 /** TCP streams that an address may hold besides its WebSockets, as browsers do for HTTP. */
 const SPARE_STREAMS = 32;
 
 /** What one address holds and has spent. */
-export class Account {
-  readonly held: Holdings = { connections: 0, rooms: 0, streams: 0 };
-  readonly requests: Allowance;
-  readonly messages: Allowance;
+export class AddressUsage {
+  readonly held: OpenCounts = { connections: 0, rooms: 0, streams: 0 };
+  readonly requests: TokenBucket;
+  readonly messages: TokenBucket;
 
   constructor(readonly limits: Limits) {
-    this.requests = new Allowance(limits.burstMs);
-    this.messages = new Allowance(limits.burstMs);
+    this.requests = new TokenBucket(limits.burstMs);
+    this.messages = new TokenBucket(limits.burstMs);
   }
 
   isIdle(nowMs: number): boolean {
@@ -34,11 +34,11 @@ export class Account {
 export class Quotas {
   readonly limits: Limits;
   readonly #clock: Clock;
-  readonly #total: Holdings = { connections: 0, rooms: 0, streams: 0 };
-  readonly #accounts = new Map<string, Account>();
-  readonly #loopback: Account;
+  readonly #total: OpenCounts = { connections: 0, rooms: 0, streams: 0 };
+  readonly #usages = new Map<string, AddressUsage>();
+  readonly #loopback: AddressUsage;
   /** Shared by the addresses for which the map has no room. */
-  readonly #overflow: Account;
+  readonly #overflow: AddressUsage;
   #sweptAtMs = -Infinity;
 
   /** Throws a `RangeError` for a limit that cannot be. */
@@ -47,78 +47,78 @@ export class Quotas {
     const exempt = (Object.keys(limits) as (keyof Limits)[])
       .filter((name) => name.endsWith("PerAddress") && chosen?.[name] === undefined)
       .map((name) => [name, Infinity]);
-    this.#loopback = new Account({ ...limits, ...Object.fromEntries(exempt) });
-    this.#overflow = new Account(limits);
+    this.#loopback = new AddressUsage({ ...limits, ...Object.fromEntries(exempt) });
+    this.#overflow = new AddressUsage(limits);
     this.#clock = clock;
   }
 
   /** What is held now. All of it returns to zero once every client and room has gone. */
-  get counts(): Readonly<Holdings & { addresses: number }> {
+  get counts(): Readonly<OpenCounts & { addresses: number }> {
     this.#sweep();
-    return { ...this.#total, addresses: this.#accounts.size };
+    return { ...this.#total, addresses: this.#usages.size };
   }
 
   /** An address's account, which lasts for as long as it holds or owes something. */
-  accountOf({ network, loopback }: Source): Account {
+  usageOf({ network, loopback }: ClientNetwork): AddressUsage {
     if (this.#clock.now() - this.#sweptAtMs >= SWEEP_GAP_MS) this.#sweep();
     if (loopback) return this.#loopback;
-    let account = this.#accounts.get(network);
-    if (account) return account;
-    if (this.#accounts.size >= this.limits.addresses) return this.#overflow;
-    this.#accounts.set(network, account = new Account(this.limits));
-    return account;
+    let usage = this.#usages.get(network);
+    if (usage) return usage;
+    if (this.#usages.size >= this.limits.addresses) return this.#overflow;
+    this.#usages.set(network, usage = new AddressUsage(this.limits));
+    return usage;
   }
 
   /** Counts one HTTP request or upgrade. Throws a `Refusal`. */
-  request({ requests, limits }: Account): void {
+  request({ requests, limits }: AddressUsage): void {
     if (requests.spend(1, limits.requestsPerSecondPerAddress, this.#clock.now())) return;
     throw tooMany("requests a second from your address", "requestsPerSecondPerAddress", limits);
   }
 
   /** Counts a WebSocket. Throws a `Refusal`. */
-  connection(account: Account): Release {
-    this.#require("connections", account);
-    return this.#hold("connections", account);
+  connection(usage: AddressUsage): Release {
+    this.#require("connections", usage);
+    return this.#hold("connections", usage);
   }
 
   /** Counts a room. One with no creator, being stored or standing, is never refused. */
-  room(creator: Source | undefined): Release {
-    const account = creator && this.accountOf(creator);
-    if (account) this.#require("rooms", account);
-    return this.#hold("rooms", account);
+  room(creator: ClientNetwork | undefined): Release {
+    const usage = creator && this.usageOf(creator);
+    if (usage) this.#require("rooms", usage);
+    return this.#hold("rooms", usage);
   }
 
   /**
    * Counts a TCP stream, or gives nothing if it must be dropped. There is room for twice the
    * WebSockets, so that one too many can still be told why. A proxy's has no `source`.
    */
-  stream(source: Source | undefined): Release | undefined {
-    const account = source && this.accountOf(source);
-    const isOver = (held: Holdings, max: number): boolean =>
+  stream(source: ClientNetwork | undefined): Release | undefined {
+    const usage = source && this.usageOf(source);
+    const isOver = (held: OpenCounts, max: number): boolean =>
       held.streams >= 2 * max + SPARE_STREAMS;
     if (isOver(this.#total, this.limits.connections)) return undefined;
-    if (account && isOver(account.held, account.limits.connectionsPerAddress)) return undefined;
-    return this.#hold("streams", account);
+    if (usage && isOver(usage.held, usage.limits.connectionsPerAddress)) return undefined;
+    return this.#hold("streams", usage);
   }
 
-  #require(what: "connections" | "rooms", { held, limits }: Account): void {
+  #require(what: "connections" | "rooms", { held, limits }: AddressUsage): void {
     const own = `${what}PerAddress` as const;
     if (held[what] >= limits[own]) throw tooMany(`${what} from your address`, own, limits);
     if (this.#total[what] >= limits[what]) throw tooMany(`${what} on this server`, what, limits);
   }
 
-  #hold(what: keyof Holdings, account: Account | undefined): Release {
-    const holders = account ? [this.#total, account.held] : [this.#total];
-    for (const held of holders) held[what]++;
+  #hold(what: keyof OpenCounts, usage: AddressUsage | undefined): Release {
+    const seatStatuses = usage ? [this.#total, usage.held] : [this.#total];
+    for (const held of seatStatuses) held[what]++;
     return () => {
-      for (const held of holders.splice(0)) held[what]--;
+      for (const held of seatStatuses.splice(0)) held[what]--;
     };
   }
 
   #sweep(): void {
     const nowMs = this.#sweptAtMs = this.#clock.now();
-    for (const [network, account] of this.#accounts) {
-      if (account.isIdle(nowMs)) this.#accounts.delete(network);
+    for (const [network, usage] of this.#usages) {
+      if (usage.isIdle(nowMs)) this.#usages.delete(network);
     }
   }
 }

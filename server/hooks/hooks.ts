@@ -1,4 +1,4 @@
-import type { Applicant } from "../../arena/room/room_types.ts";
+import type { SeatRequest } from "../../arena/room/room_types.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
@@ -95,16 +95,16 @@ export class HookRunner {
 
   /**
    * Makes an applicant of a peer. Throws a `Refusal` if the hook turns them away. The hook is not
-   * asked if another node has `vouched` for what it gave there.
+   * asked if another node has `forwarded` for what it gave there.
    */
   async authenticate(
     peer: Peer,
     { game, room, auth, name }: Omit<AuthRequest, "headers" | "address">,
-    vouched?: Json,
-  ): Promise<Applicant> {
+    forwarded?: Json,
+  ): Promise<SeatRequest> {
     const { headers, address } = peer;
     const request = { game, room, auth, name, headers, address };
-    const data = vouched === undefined ? await this.#ask(request) : vouched;
+    const data = forwarded === undefined ? await this.#ask(request) : forwarded;
     return { name, data, address: peer.network, cookie: peer.session !== undefined };
   }
 

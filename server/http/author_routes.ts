@@ -6,7 +6,7 @@ import type { Limits } from "../base/limits.ts";
 import type { Logger } from "../base/log.ts";
 import { type RouteHandler, type Routes, StartError } from "../server_types.ts";
 import { LATE, within } from "../base/time.ts";
-import type { Call, Route } from "./router.ts";
+import type { Route, RouteCall } from "./router.ts";
 
 /** A parameter takes a whole segment, so that no pattern can be slow to match. */
 const KEY = /^(GET|POST|PUT|PATCH|DELETE) ((?:\/(?:[\w.~-]+|:[a-z]\w*))*(?:\/:[a-z]\w*\*)?)$/i;
@@ -35,7 +35,7 @@ export function withAuthorRoutes(
     if (typeof handler !== "function") throw bad(`it must be a function, but is ${show(handler)}`);
     const taken = own.find((it) => it.method === method && covers(it.path, path));
     if (taken) throw bad(`Tickwire answers ${method} ${taken.path} itself`);
-    const answer = (call: Call): Promise<Response> => ask(key, handler, call, services);
+    const answer = (call: RouteCall): Promise<Response> => ask(key, handler, call, services);
     all.push({ method: method as Route["method"], path, answer });
   }
   return all;
@@ -50,7 +50,7 @@ function covers(pattern: string, path: string): boolean {
 async function ask(
   route: string,
   handler: RouteHandler,
-  { request, params, peer }: Call,
+  { request, params, peer }: RouteCall,
   { limits, clock, log }: RouteServices,
 ): Promise<Response> {
   try {

@@ -10,7 +10,7 @@ import { refusalResponse } from "../net/responses.ts";
 export type HttpHandler = (request: Request, peer: Peer) => Promise<Response>;
 
 /** One request, as a route is given it. */
-export interface Call {
+export interface RouteCall {
   readonly request: Request;
   readonly peer: Peer;
   /** The URL's path, decoded. */
@@ -24,13 +24,13 @@ export interface Route {
   readonly method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** An oak pattern. Keep to one parameter a segment: this oak backtracks badly on two. */
   readonly path: string;
-  answer(call: Call): Response | Promise<Response>;
+  answer(call: RouteCall): Response | Promise<Response>;
 }
 
 /** Joins routes into one handler. `fallback` is asked about any other `GET`. */
 export async function createRouter(
   routes: readonly Route[],
-  fallback: (call: Call) => Promise<Response | undefined>,
+  fallback: (call: RouteCall) => Promise<Response | undefined>,
   log: Logger,
 ): Promise<HttpHandler> {
   const findRoutes = await routeFinder(routes);
@@ -56,9 +56,9 @@ export async function createRouter(
     answer(request, peer).catch((error) => refusalResponse(refusalFor(error, log)));
 }
 
-interface Match {
+interface RouteMatch {
   readonly route: Route;
-  readonly params: Call["params"];
+  readonly params: RouteCall["params"];
 }
 
 /**
@@ -67,9 +67,9 @@ interface Match {
  */
 async function routeFinder(
   routes: readonly Route[],
-): Promise<(request: Request) => Promise<Match[]>> {
+): Promise<(request: Request) => Promise<RouteMatch[]>> {
   const { Application, Router } = await loadOak();
-  const found = new WeakMap<object, Match[]>();
+  const found = new WeakMap<object, RouteMatch[]>();
   const router = new Router();
   for (const route of routes) {
     router.get(route.path, (context, next) => {
@@ -85,7 +85,7 @@ async function routeFinder(
   return async ({ url }) => {
     // A bare copy, so that every method finds the path's routes and oak cannot touch the body.
     const probe = new Request(`http://localhost${new URL(url).pathname}`);
-    const matches: Match[] = [];
+    const matches: RouteMatch[] = [];
     found.set(probe, matches);
     await app.handle(probe as never);
     return matches;

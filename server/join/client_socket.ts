@@ -1,7 +1,7 @@
-import type { Admission } from "../../arena/room/room_types.ts";
-import type { JoinRequest } from "../../wire/protocol/client_messages.ts";
+import type { JoinRequest } from "../../arena/room/room_types.ts";
+import type { JoinMessage } from "../../wire/protocol/client_messages.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { type Connection, dismiss, Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { tooSlow } from "../base/limits.ts";
 import type { Logger } from "../base/log.ts";
 import type { Peer } from "../net/peer.ts";
@@ -16,22 +16,22 @@ import {
   readTarget,
   type Target,
 } from "./join_room.ts";
-import type { Inbox } from "../net/transport.ts";
+import type { Receiver } from "../net/transport.ts";
 
 export interface VisitServices extends EntryServices {
   readonly clock: Clock;
   readonly log: Logger;
   /** Every visit that has not ended. */
-  readonly visits: Set<Visit>;
+  readonly visits: Set<ClientSocket>;
 }
 
 /** One socket's life: it waits for `join`, waits to be let in, then belongs to a room. */
-export class Visit implements Inbox, Entrant {
+export class ClientSocket implements Receiver, Entrant {
   readonly peer: Peer;
   readonly #connection: Connection;
   readonly #services: VisitServices;
   /** Where messages go in the present stage; nowhere once the visit has ended. */
-  #stage: Inbox | undefined;
+  #stage: Receiver | undefined;
   #early: (string | Uint8Array)[] = [];
 
   constructor(connection: Connection, peer: Peer, services: VisitServices) {
@@ -80,11 +80,11 @@ export class Visit implements Inbox, Entrant {
 
   /** Tells the client why, and ends the visit. */
   refuse(error: unknown): void {
-    dismiss(this.#connection, refusalFor(error, this.#services.log));
+    closeWithError(this.#connection, refusalFor(error, this.#services.log));
     this.closed();
   }
 
-  enter(room: HostedRoom, admission: Admission): void {
+  enter(room: HostedRoom, admission: JoinRequest): void {
     if (!this.present) return;
     this.#stage = room.admit(this.#connection, admission);
     for (const data of this.#early.splice(0)) this.receive(data);
@@ -104,7 +104,7 @@ export class Visit implements Inbox, Entrant {
     };
   }
 
-  #awaitEntry(target: Target, join: JoinRequest): void {
+  #awaitEntry(target: Target, join: JoinMessage): void {
     const { earlyMessages, earlyBytes } = this.#services.limits;
     let bytes = 0;
     this.#stage = {

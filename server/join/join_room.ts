@@ -4,8 +4,8 @@
  * @module
  */
 import type { Game } from "../../arena/game/game.ts";
-import type { Admission, Applicant } from "../../arena/room/room_types.ts";
-import { type JoinRequest, parseMessage, readJoin } from "../../wire/protocol/client_messages.ts";
+import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
+import { type JoinMessage, parseMessage, readJoin } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
@@ -13,9 +13,9 @@ import type { HookRunner } from "../hooks/hooks.ts";
 import type { Limits } from "../base/limits.ts";
 import type { Peer } from "../net/peer.ts";
 import { noSuchRoom } from "../base/refusals.ts";
-import { type Home, homesOf } from "../relay/open_relay.ts";
+import { type HostKind, hostKindsOf } from "../relay/open_relay.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
-import type { Arrival, Lobby } from "../matchmaking/lobby.ts";
+import type { Lobby, RoomLookup } from "../matchmaking/lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
 
 /** Where a socket's URL points. */
@@ -33,7 +33,7 @@ export interface Entrant {
   /** False once it has closed. */
   readonly present: boolean;
   /** Throws the room's `Refusal`, if it has one. */
-  enter(room: HostedRoom, admission: Admission): void;
+  enter(room: HostedRoom, admission: JoinRequest): void;
 }
 
 export interface EntryServices {
@@ -57,12 +57,12 @@ export function readTarget({ pathname, search }: URL, registry: Registry): Targe
 }
 
 /** The `join` that a `/watch` URL stands for. */
-export function joinOfWatchUrl({ searchParams }: URL): JoinRequest {
+export function joinOfWatchUrl({ searchParams }: URL): JoinMessage {
   return readJoin({ role: "watch", format: searchParams.get("format") });
 }
 
 /** Reads the first message on `/play`. Throws a `Refusal` unless it is a good `join`. */
-export function joinOfMessage(data: string | Uint8Array, depthMax: number): JoinRequest {
+export function joinOfMessage(data: string | Uint8Array, depthMax: number): JoinMessage {
   const message = typeof data === "string" ? parseMessage(data, depthMax) : undefined;
   if (message?.type === "join") return readJoin(message);
   throw new Refusal("bad_message", 'The first message must be {"type": "join"}');
@@ -72,13 +72,13 @@ export function joinOfMessage(data: string | Uint8Array, depthMax: number): Join
 export async function letIn(
   entrant: Entrant,
   { route, game, room: id, path }: Target,
-  join: JoinRequest,
+  join: JoinMessage,
   { registry, lobby, hooks }: EntryServices,
 ): Promise<void> {
   const { role, format, schema, token, name, auth, canHost, brief, host } = join;
   const { peer } = entrant;
   const find = async (
-    need: Omit<Arrival, "peer" | "path"> = {},
+    need: Omit<RoomLookup, "peer" | "path"> = {},
   ): Promise<HostedRoom | undefined> =>
     await lobby.isHere(game, id, { peer, path, ...need })
       ? await registry.find(game, id)
@@ -101,9 +101,9 @@ export async function letIn(
 
   // The room is looked up only afterwards: it may end meanwhile, and whoever is refused must
   // neither make one nor learn whether it exists.
-  const credentials = { peer, game: game.schema.name, room: id, auth, name };
-  const applicant = await hooks.authenticate(peer, credentials, lobby.vouched(credentials));
-  const verdict = { credentials, data: applicant.data ?? null };
+  const context = { peer, game: game.schema.name, room: id, auth, name };
+  const applicant = await hooks.authenticate(peer, context, lobby.forwarded(context));
+  const verdict = { context, data: applicant.data ?? null };
   if (!entrant.present) return;
   const admission = { ...applicant, format, schema, canHost, brief, watch: role === "watch" };
   if (role === "join" || role === "watch") {
@@ -130,8 +130,8 @@ export async function letIn(
 }
 
 /** Throws a `Refusal` unless the applicant may make a room of this game that runs there. */
-function checkHome(game: Game, host: Home, { cookie }: Applicant): void {
-  const homes = homesOf(game);
+function checkHome(game: Game, host: HostKind, { cookie }: SeatRequest): void {
+  const homes = hostKindsOf(game);
   if (!homes.includes(host)) {
     const message = `To create a room of ${game.schema.name}, join.host must be ${show(homes[0])}`;
     throw new Refusal("bad_message", message);

@@ -1,20 +1,20 @@
 import type { Game } from "../../arena/game/game.ts";
-import type { Applicant } from "../../arena/room/room_types.ts";
+import type { SeatRequest } from "../../arena/room/room_types.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
 import type { AuthRequest } from "../hooks/hooks.ts";
 import type { Peer } from "../net/peer.ts";
 import { noSuchRoom } from "../base/refusals.ts";
-import { match, type Reservation, type Wish } from "./local_rooms.ts";
+import { match, type MatchCriteria, type Reservation } from "./local_rooms.ts";
 import type { RoomListing } from "../rooms/listing.ts";
 import type { Registry } from "../rooms/registry.ts";
 
 /** What `authenticate` is asked about. */
-export interface Credentials extends Omit<AuthRequest, "headers" | "address"> {
+export interface AuthContext extends Omit<AuthRequest, "headers" | "address"> {
   readonly peer: Peer;
 }
 
 /** A socket that asks for a room. */
-export interface Arrival {
+export interface RoomLookup {
   readonly peer: Peer;
   /** The path and query that it would open on another server. */
   readonly path: string;
@@ -23,7 +23,7 @@ export interface Arrival {
   /** Whether a private room must seem not to exist. */
   readonly publicOnly?: boolean;
   /** What `authenticate` has given for it, which goes with it if it is sent on. */
-  readonly verdict?: { readonly credentials: Credentials; readonly data: Json };
+  readonly verdict?: { readonly context: AuthContext; readonly data: Json };
 }
 
 /** All that a server does differently when some of the rooms are on others. */
@@ -32,15 +32,15 @@ export interface Lobby {
    * Whether to look for a room in this server's registry: if not, there is no such room. Throws a
    * `Refusal`, which is `moved` if the room is, or is to be, elsewhere.
    */
-  isHere(game: Game, id: string, arrival: Arrival): Promise<boolean>;
+  isHere(game: Game, id: string, arrival: RoomLookup): Promise<boolean>;
   /** What `authenticate` gave on the server that has just sent this socket here, if one has. */
-  vouched(credentials: Credentials): Json | undefined;
+  forwarded(context: AuthContext): Json | undefined;
   list(): Promise<RoomListing[]>;
   /** Reserves a seat, and gives the HTTP address of its server. Throws a `Refusal`. */
   match(
     game: Game,
-    applicant: Applicant,
-    wish: Wish,
+    applicant: SeatRequest,
+    criteria: MatchCriteria,
     peer: Peer,
   ): Promise<Reservation & { server: string }>;
   command(game: Game, id: string, name: string, data: JsonObject): Promise<void>;
@@ -52,10 +52,10 @@ export interface Lobby {
 export function ownLobby(registry: Registry): Lobby {
   return {
     isHere: () => Promise.resolve(true),
-    vouched: () => undefined,
+    forwarded: () => undefined,
     list: () => registry.list(),
-    match: async (game, applicant, wish, peer) => ({
-      ...await match(registry, game, applicant, wish),
+    match: async (game, applicant, criteria, peer) => ({
+      ...await match(registry, game, applicant, criteria),
       server: peer.publicUrl,
     }),
     async command(game, id, name, data) {

@@ -1,7 +1,7 @@
 import { readJoin } from "../../wire/protocol/client_messages.ts";
 import type { HookRunner } from "../hooks/hooks.ts";
 import type { Limits } from "../base/limits.ts";
-import { homesOf } from "../relay/open_relay.ts";
+import { hostKindsOf } from "../relay/open_relay.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import type { Lobby } from "./lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
@@ -21,7 +21,7 @@ export function lobbyRoutes(
     seats: game.seats,
     tickRate: game.schema.tickRate,
     standingRooms: standingRooms(game),
-    homes: homesOf(game),
+    homes: hostKindsOf(game),
   }));
   return [
     { method: "GET", path: "/api/games", answer: () => json({ games }) },

@@ -1,10 +1,10 @@
 import type { Game } from "../../arena/game/game.ts";
-import type { Applicant } from "../../arena/room/room_types.ts";
+import type { SeatRequest } from "../../arena/room/room_types.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
 import { randomId } from "../base/entropy.ts";
-import { homesOf } from "../relay/open_relay.ts";
-import { type Creation, type HostedRoom, standingRooms } from "../rooms/hosted_room.ts";
+import { hostKindsOf } from "../relay/open_relay.ts";
+import { type HostedRoom, type RoomSpec, standingRooms } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
 
 /** A seat that is held for a short while. */
@@ -14,10 +14,10 @@ export interface Reservation {
 }
 
 /** What someone who wants a match asks for, and who they are to the limits. */
-export type Wish = Pick<Creation, "variation" | "options" | "creator">;
+export type MatchCriteria = Pick<RoomSpec, "variation" | "options" | "creator">;
 
 /** Stored rooms that one match may have loaded. */
-const DORMANT_MAX = 4;
+const STORED_MAX = 4;
 
 /**
  * Reserves a seat in the fullest public room of a variation that will take the applicant: an open
@@ -27,26 +27,26 @@ const DORMANT_MAX = 4;
 export async function match(
   registry: Registry,
   game: Game,
-  applicant: Applicant,
-  wish: Wish,
+  applicant: SeatRequest,
+  criteria: MatchCriteria,
 ): Promise<Reservation> {
-  const { variation } = wish;
+  const { variation } = criteria;
   checkSeeker(game, applicant);
   if (variation === 0) { for (const id of standingRooms(game)) await registry.find(game, id); }
   let best = bestRoom(registry, game, applicant, variation);
   if (!best.room && !best.rationed) {
-    const dormant = await dormantRooms(registry, game, variation);
+    const stored = await storedRooms(registry, game, variation);
     // One that cannot be loaded has said why in the log.
-    await Promise.allSettled(dormant.map((id) => registry.find(game, id)));
+    await Promise.allSettled(stored.map((id) => registry.find(game, id)));
     best = bestRoom(registry, game, applicant, variation);
   }
   if (best.room) return reserve(best.room, applicant);
   checkMayOpen(game, best.rationed);
-  return reserveInNew(registry, game, randomId(), applicant, wish);
+  return reserveInNew(registry, game, randomId(), applicant, criteria);
 }
 
 /** Throws a `Refusal` if no room of the game could seat the applicant. */
-export function checkSeeker(game: Game, applicant: Applicant): void {
+export function checkSeeker(game: Game, applicant: SeatRequest): void {
   if (game.seats === 0) throw refusal("full");
   if (game["~rules"].requireCookie && !applicant.cookie) throw refusal("cookie");
 }
@@ -55,33 +55,33 @@ export function checkSeeker(game: Game, applicant: Applicant): void {
 export function bestRoom(
   registry: Registry,
   game: Game,
-  applicant: Applicant,
+  applicant: SeatRequest,
   variation: number,
 ): { room: HostedRoom | undefined; rationed: boolean } {
   // Nobody is put in a room that another player runs unless the game has no other kind.
-  const [host] = homesOf(game);
+  const [host] = hostKindsOf(game);
   let fullest: HostedRoom | undefined;
   let rationed = false;
   for (const room of registry.roomsOf(game)) {
     const { creation, status } = room;
     if (creation.private || creation.variation !== variation || status.freeSeats === 0) continue;
     if (creation.host !== host) continue;
-    if (status.obstacle(applicant)) rationed = true;
+    if (status.whyNoSeat(applicant)) rationed = true;
     else if (!fullest || status.freeSeats < fullest.status.freeSeats) fullest = room;
   }
   return { room: fullest, rationed };
 }
 
 /** The fullest few stored rooms with a free seat. A player's room is no use without its host. */
-export async function dormantRooms(
+export async function storedRooms(
   registry: Registry,
   game: Game,
   variation: number,
 ): Promise<string[]> {
-  return (await registry.dormant(game))
+  return (await registry.stored(game))
     .filter((it) => it.variation === variation && it.host === "server" && it.freeSeats > 0)
     .sort((a, b) => a.freeSeats - b.freeSeats)
-    .slice(0, DORMANT_MAX)
+    .slice(0, STORED_MAX)
     .map(({ room }) => room);
 }
 
@@ -89,7 +89,7 @@ export async function dormantRooms(
 export function checkMayOpen(game: Game, rationed: boolean): void {
   // Otherwise one address could open a room with every request.
   if (rationed) throw refusal("address");
-  if (homesOf(game)[0] === "player") {
+  if (hostKindsOf(game)[0] === "player") {
     throw new Refusal("no_such_room", "No open room is being hosted: host one");
   }
 }
@@ -99,15 +99,15 @@ export function reserveInNew(
   registry: Registry,
   game: Game,
   id: string,
-  applicant: Applicant,
-  { variation, options, creator }: Wish,
+  applicant: SeatRequest,
+  { variation, options, creator }: MatchCriteria,
 ): Reservation {
   const creation = { id, variation, options, private: false, host: "server", creator } as const;
   return reserve(registry.create(game, creation), applicant);
 }
 
 /** Reserves a seat in a room. Throws a `Refusal`. */
-export function reserve(room: HostedRoom, applicant: Applicant): Reservation {
+export function reserve(room: HostedRoom, applicant: SeatRequest): Reservation {
   const outcome = room.reserve(applicant);
   if ("why" in outcome) throw refusal(outcome.why);
   return { room: room.creation.id, token: outcome.token };

@@ -6,7 +6,7 @@
  */
 import type { Logger } from "../base/log.ts";
 import { Histogram } from "./histogram.ts";
-import { Punctuality } from "./tick_lag.ts";
+import { TickLagMonitor } from "./tick_lag.ts";
 
 /** Counts that only rise. */
 export class Totals {
@@ -26,11 +26,11 @@ export class GameMeter {
 
 /** One server's counts. */
 export class Meters {
-  readonly punctuality: Punctuality;
+  readonly tickLag: TickLagMonitor;
   readonly #games = new Map<string, GameMeter>();
 
   constructor(log: Logger) {
-    this.punctuality = new Punctuality(log);
+    this.tickLag = new TickLagMonitor(log);
   }
 
   /** `name` must be that of a game which is served, and never a client's word. */
@@ -46,14 +46,14 @@ export class RoomMeter {
   busyMs = 0;
   overruns = 0;
   readonly totals: Totals;
-  readonly #punctuality: Punctuality;
+  readonly #tickLag: TickLagMonitor;
   readonly #game: GameMeter;
   readonly #tickMs: number;
   #resyncs = 0;
   #rollbacks = 0;
 
   constructor(meters: Meters, { name, tickRate }: { name: string; tickRate: number }) {
-    this.#punctuality = meters.punctuality;
+    this.#tickLag = meters.tickLag;
     this.#game = meters.game(name);
     this.totals = this.#game.totals;
     this.#tickMs = 1000 / tickRate;
@@ -68,7 +68,7 @@ export class RoomMeter {
     // The tick that wakes a room is due "at once", which is no time.
     const delayMs = dueAtMs === -Infinity ? 0 : Math.max(0, startMs - dueAtMs);
     this.#game.tickDelay.add(delayMs);
-    this.#punctuality.note(startMs, delayMs);
+    this.#tickLag.note(startMs, delayMs);
     if (tookMs <= this.#tickMs) return;
     this.overruns++;
     this.totals.overruns++;

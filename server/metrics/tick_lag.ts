@@ -19,7 +19,7 @@ export interface TickHealth {
  * Judges whether the server keeps up, a second at a time, so that one pause for garbage does not
  * count against it. It has no timer: a second is judged when a later one is first heard of.
  */
-export class Punctuality {
+export class TickLagMonitor {
   readonly #log: Logger;
   /** Whether each past second was bad, oldest first. */
   readonly #window: boolean[] = [];

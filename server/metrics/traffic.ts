@@ -2,7 +2,7 @@
 const CODES_MAX = 64;
 
 /** What has passed a server's gate since it started. */
-export class Tally {
+export class TrafficCounters {
   /** WebSocket payloads. Text that is sent counts by its characters, which is exact for ASCII. */
   bytesReceived = 0;
   bytesSent = 0;

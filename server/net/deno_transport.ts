@@ -1,6 +1,6 @@
 import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { refusalResponse } from "./responses.ts";
-import type { Handlers, Inbox, RequestHead, Transport } from "./transport.ts";
+import type { Handlers, Receiver, RequestHead, Transport } from "./transport.ts";
 
 /** Asking for the backlog costs a call into the runtime, and the kernel hides far more than this. */
 const UNCHECKED_MAX = 4096;
@@ -45,7 +45,7 @@ function upgrade(
 
 class SocketConnection implements Connection {
   readonly #socket: WebSocket;
-  #inbox: Inbox | undefined;
+  #receiver: Receiver | undefined;
   #open = true;
   /**
    * How much has been sent since the socket last had no backlog. It starts full: V8 would throw away
@@ -65,14 +65,14 @@ class SocketConnection implements Connection {
   }
 
   start(head: RequestHead, handlers: Handlers): void {
-    this.#inbox = handlers.socket(this, head);
+    this.#receiver = handlers.socket(this, head);
     this.#socket.binaryType = "arraybuffer";
     this.#socket.addEventListener("message", this);
     this.#socket.onclose = this.#socket.onerror = () => this.close();
   }
 
   handleEvent({ data }: MessageEvent<string | ArrayBuffer>): void {
-    if (this.#open) this.#inbox!.receive(typeof data === "string" ? data : new Uint8Array(data));
+    if (this.#open) this.#receiver!.receive(typeof data === "string" ? data : new Uint8Array(data));
   }
 
   send(data: string | Uint8Array): void {
@@ -86,6 +86,6 @@ class SocketConnection implements Connection {
     this.#open = false;
     this.#socket.close(1000);
     // Deno's own close event comes twice for some peers, and never for a silent one.
-    queueMicrotask(() => this.#inbox?.closed());
+    queueMicrotask(() => this.#receiver?.closed());
   }
 }

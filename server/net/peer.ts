@@ -11,7 +11,7 @@ import type { Logger } from "../base/log.ts";
 import type { RequestHead } from "./transport.ts";
 
 /** What the per-address limits count a client as. */
-export interface Source {
+export interface ClientNetwork {
   readonly network: string;
   readonly loopback: boolean;
 }
@@ -22,7 +22,7 @@ export interface Peer {
   readonly address: string;
   /** What its seats count against, or `null` if it is exempt. */
   readonly network: string | null;
-  readonly source: Source;
+  readonly source: ClientNetwork;
   /** Whether a trusted proxy passed its request on. */
   readonly proxied: boolean;
   /** Whether it is on this machine, with no proxy between. */
@@ -80,12 +80,12 @@ export function peerReader(rules: PeerRules): (head: RequestHead) => Peer {
 export function streamSource(
   remoteAddress: string,
   trusted: readonly AddressRange[],
-): Source | undefined {
+): ClientNetwork | undefined {
   const address = parseAddress(remoteAddress);
   return address && inRanges(address, trusted) ? undefined : sourceOf(address);
 }
 
-function sourceOf(address: Address | undefined): Source {
+function sourceOf(address: Address | undefined): ClientNetwork {
   const network = address ? networkOf(address) : "unknown";
   return { network, loopback: address?.range() === "loopback" };
 }

@@ -26,7 +26,7 @@ export interface RequestHead {
 }
 
 /** The receiving half of a link to one peer. */
-export interface Inbox {
+export interface Receiver {
   /** Whether the peer now runs its room's game, and so has the larger limits. */
   readonly hosting?: boolean;
   /** One whole message, and the clock if it has just been read. The inbox may keep the bytes. */
@@ -39,7 +39,7 @@ export interface Inbox {
 }
 
 /** An inbox as a transport sees it, which may see more than whole messages. */
-export interface SocketInbox extends Inbox {
+export interface SocketReceiver extends Receiver {
   /** The largest message that it would take now. */
   readonly messageBytesMax: number;
   /**
@@ -59,7 +59,7 @@ export interface Handlers {
   /** Answers a request that is not a WebSocket upgrade. */
   request(request: Request, head: RequestHead): Promise<Response>;
   /** Takes a socket that has just opened, whatever its path. */
-  socket(connection: Connection, head: RequestHead): SocketInbox;
+  socket(connection: Connection, head: RequestHead): SocketReceiver;
 }
 
 export interface Listener {

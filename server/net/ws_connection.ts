@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 // @ts-types="@types/ws"
 import type { WebSocket } from "ws";
 import type { Connection } from "../../wire/protocol/connection.ts";
-import type { Handlers, RequestHead, SocketInbox } from "./transport.ts";
+import type { Handlers, RequestHead, SocketReceiver } from "./transport.ts";
 
 /** How many times in `silenceMs` a connection is looked at. It is pinged halfway. */
 export const PROBES = 6;
@@ -16,7 +16,7 @@ const CONTROL_HEADER_BYTES = 6;
 export class WsConnection implements Connection {
   readonly #socket: WebSocket;
   readonly #stream: Duplex;
-  readonly #inbox: SocketInbox;
+  readonly #receiver: SocketReceiver;
   #open = true;
   /** Bytes read since the last whole message, and whether the chunk being read finished one. */
   #unfinishedBytes = 0;
@@ -40,7 +40,7 @@ export class WsConnection implements Connection {
     });
     // This runs after ws has parsed the same chunk.
     stream.on("data", (chunk: Buffer) => this.#count(chunk.length));
-    this.#inbox = handlers.socket(this, head);
+    this.#receiver = handlers.socket(this, head);
   }
 
   get backlog(): number {
@@ -59,7 +59,7 @@ export class WsConnection implements Connection {
     this.#open = false;
     // ws destroys the stream if the peer has not answered within its `closeTimeout`.
     this.#socket.close(1000);
-    queueMicrotask(() => this.#inbox.closed());
+    queueMicrotask(() => this.#receiver.closed());
   }
 
   /** Counted in calls rather than by the clock, so that a stalled server drops nobody. */
@@ -72,14 +72,14 @@ export class WsConnection implements Connection {
     if (!this.#open) return;
     this.#finished = true;
     // A copy, because a view would keep the whole chunk alive, and a Buffer's `slice` shares.
-    this.#inbox.receive(binary ? new Uint8Array(data) : data.toString());
+    this.#receiver.receive(binary ? new Uint8Array(data) : data.toString());
   }
 
   /** Pings and pongs may come in the middle of a message, and so do not finish one. */
   #control({ length }: Buffer): boolean {
     if (!this.#open) return false;
     this.#unfinishedBytes -= CONTROL_HEADER_BYTES + length;
-    return this.#inbox.charge(length);
+    return this.#receiver.charge(length);
   }
 
   /** ws's own `maxPayload` is fixed at the upgrade, and closes without telling the peer why. */
@@ -89,8 +89,8 @@ export class WsConnection implements Connection {
     this.#finished = false;
     if (this.#unfinishedBytes <= SLACK_BYTES) return;
     if (this.#open) {
-      if (this.#unfinishedBytes <= this.#inbox.messageBytesMax + SLACK_BYTES) return;
-      this.#inbox.charge(this.#unfinishedBytes);
+      if (this.#unfinishedBytes <= this.#receiver.messageBytesMax + SLACK_BYTES) return;
+      this.#receiver.charge(this.#unfinishedBytes);
       this.close();
     }
     // Not destroyed yet: that resets the stream, and the peer could lose the refusal unread.

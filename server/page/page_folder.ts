@@ -1,7 +1,7 @@
 import { extname, isAbsolute, join, relative, sep } from "node:path";
 import { lookup } from "mrmime";
 import type { Game } from "../../arena/game/game.ts";
-import type { Call } from "../http/router.ts";
+import type { RouteCall } from "../http/router.ts";
 import { PACKED, ROOT } from "../base/installation.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Logger } from "../base/log.ts";
@@ -62,7 +62,7 @@ export class PageFolder {
   }
 
   /** Gives `undefined` alike for what is absent and for what must not be served. */
-  async answer({ request, path, peer }: Call): Promise<Response | undefined> {
+  async answer({ request, path, peer }: RouteCall): Promise<Response | undefined> {
     const file = await this.#find(path.endsWith("/") ? `${path}index.html` : path);
     if (file && !(this.#transpiled && path.endsWith(".js"))) {
       return SOURCE.test(file.path) ? undefined : await this.#serve(request, file);

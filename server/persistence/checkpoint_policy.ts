@@ -18,7 +18,7 @@ const UNWRITTEN_FRAMES_MAX = 4000;
 const UNWRITTEN_BYTES_MAX = 256 << 10;
 
 /** Turns a room's frames into pieces of history, and decides when a checkpoint is worth its cost. */
-export class Chronicle {
+export class CheckpointPolicy {
   /** The last tick that it has been given. */
   tick = 0;
   readonly #build: string;

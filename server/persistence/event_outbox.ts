@@ -7,7 +7,7 @@ import type { Store } from "../store/store.ts";
 export const EVENTS_IN_FLIGHT_MAX = 10_000;
 
 /** Takes stored events to the `onEvent` hook, and out of the store once it is done with them. */
-export class Courier {
+export class EventOutbox {
   readonly #store: Store;
   readonly #hooks: HookRunner;
   readonly #log: Logger;

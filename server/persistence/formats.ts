@@ -3,7 +3,7 @@
  *
  * @module
  */
-import type { SavedClaim } from "../../arena/room/roster.ts";
+import type { SavedSeatClaim } from "../../arena/room/roster.ts";
 import { FormatError, seal, type StoredFormat, unseal } from "../../wire/storage/envelope.ts";
 import { isRecord, type JsonObject } from "../../wire/json.ts";
 import type { RoomEvent } from "../hooks/hooks.ts";
@@ -15,7 +15,7 @@ const EVENT: StoredFormat = { noun: "stored event", magic: "TWEV", version: 1 };
 
 /** What a live room needs besides its world. */
 export interface RoomRecord {
-  readonly claims: readonly SavedClaim[];
+  readonly claims: readonly SavedSeatClaim[];
   /** The last tick that was stored and then given up, when other code took over after a crash. */
   readonly lostTick: number;
   /** For a player-hosted room. */

@@ -10,7 +10,7 @@ import { buildOf } from "../store/build.ts";
 import type { Piece } from "../store/store.ts";
 
 /** A world that is ready to carry on. */
-export interface Recovered {
+export interface RecoveredWorld {
   readonly simulation: Simulation;
   readonly botMemories: Checkpoint["botMemories"];
 }
@@ -19,7 +19,7 @@ export interface Recovered {
  * Rebuilds a world from its newest checkpoint and, if this code wrote it, the journal after that.
  * Throws if the data is damaged or the game cannot take it.
  */
-export function recover(game: Game, [first, ...journal]: readonly Piece[]): Recovered {
+export function recover(game: Game, [first, ...journal]: readonly Piece[]): RecoveredWorld {
   if (!first) throw new FormatError("damaged", "The room has no checkpoint");
   const saved = decodeCheckpoint(first.bytes);
   const build = buildOf(game);
@@ -44,5 +44,5 @@ function rerun(game: Game, saved: Checkpoint, frames: readonly Frame[]): Simulat
   } catch {
     // The caller's own restore reports a checkpoint that cannot be used at all.
   }
-  simulation?.stage.free();
+  simulation?.worldState.free();
 }

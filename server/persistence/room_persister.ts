@@ -9,10 +9,10 @@ import type { RoomEvent } from "../hooks/hooks.ts";
 import type { Logger } from "../base/log.ts";
 import type { Relay } from "../relay/relay.ts";
 import { buildOf } from "../store/build.ts";
-import { Chronicle } from "./checkpoint_policy.ts";
-import type { Courier } from "./event_outbox.ts";
+import { CheckpointPolicy } from "./checkpoint_policy.ts";
+import type { EventOutbox } from "./event_outbox.ts";
 import { encodeEvent, encodeRecord } from "./formats.ts";
-import type { RoomFacts, RoomPhase, RoomWrite } from "../store/store.ts";
+import type { RoomMeta, RoomPhase, RoomWrite } from "../store/store.ts";
 import type { StoreWriter, Writable, WriteOutcome } from "./store_writer.ts";
 import { HeldOutput } from "./held_output.ts";
 
@@ -30,11 +30,11 @@ const RECORD_BYTES_PER_MS = 256;
 /** What every scribe of one server shares. */
 export interface ScribeServices {
   readonly writer: StoreWriter;
-  readonly courier: Courier;
+  readonly outbox: EventOutbox;
   readonly clock: Clock;
   readonly log: Logger;
   /** Present where other servers share the store. */
-  readonly custody?: object;
+  readonly ownership?: object;
 }
 
 /** The room that a scribe follows. */
@@ -47,14 +47,14 @@ export interface Subject {
 }
 
 /** Follows one room, gathers what the store must have of it, and holds back what depends on that. */
-export class Scribe implements Writable {
+export class RoomPersister implements Writable {
   /** Resolves when nothing more will be written. */
   readonly finished: Promise<void>;
   readonly #finish: () => void;
   readonly #services: ScribeServices;
-  readonly #chronicle: Chronicle;
+  readonly #policy: CheckpointPolicy;
   readonly #output: HeldOutput | undefined;
-  #facts!: RoomFacts;
+  #meta!: RoomMeta;
   #subject: Subject | undefined;
   #events: RoomEvent[] = [];
   #recordChanged = false;
@@ -67,23 +67,23 @@ export class Scribe implements Writable {
   #stopping = false;
   #over = false;
 
-  constructor(game: Game, host: RoomFacts["host"], services: ScribeServices) {
+  constructor(game: Game, host: RoomMeta["host"], services: ScribeServices) {
     const { tickRate } = game.schema;
     ({ promise: this.finished, resolve: this.#finish } = Promise.withResolvers<void>());
     this.#services = services;
-    this.#chronicle = new Chronicle(buildOf(game), tickRate);
+    this.#policy = new CheckpointPolicy(buildOf(game), tickRate);
     this.#output = tickRate === 0 && host === "server" ? new HeldOutput() : undefined;
   }
 
   get epoch(): number {
-    return this.#facts.epoch;
+    return this.#meta.epoch;
   }
 
   /** Starts writing. A room that is only to be set aside has no subject. */
-  follow(facts: RoomFacts, subject?: Subject): void {
-    this.#facts = facts;
+  follow(meta: RoomMeta, subject?: Subject): void {
+    this.#meta = meta;
     this.#subject = subject;
-    this.#chronicle.tick = facts.tick;
+    this.#policy.tick = meta.tick;
     this.recordChanged(true);
   }
 
@@ -93,14 +93,14 @@ export class Scribe implements Writable {
   }
 
   frame(frame: Frame): void {
-    this.#chronicle.addFrame(frame);
+    this.#policy.addFrame(frame);
     this.#touch(this.#output !== undefined);
   }
 
   event(event: RoomEvent): void {
-    const { courier } = this.#services;
-    if (!courier.wanted || this.#over) return;
-    if (this.#events.length >= UNWRITTEN_EVENTS_MAX) return courier.deliverUnstored(event);
+    const { outbox } = this.#services;
+    if (!outbox.wanted || this.#over) return;
+    if (this.#events.length >= UNWRITTEN_EVENTS_MAX) return outbox.deliverUnstored(event);
     this.#events.push(event);
     this.#touch(false);
   }
@@ -108,14 +108,14 @@ export class Scribe implements Writable {
   /** The seats, or a relay's state, may have changed. */
   recordChanged(urgent: boolean): void {
     this.#recordChanged = true;
-    if (this.#facts) this.#touch(urgent);
+    if (this.#meta) this.#touch(urgent);
   }
 
   /** Saves the world, unless it is saved and this is not `forced`. Throws what the game throws. */
   checkpoint(forced = false): void {
-    const venue = this.#subject?.room.venue;
-    if (!(venue instanceof Arena) || this.#phase !== "live") return;
-    if (forced || this.#chronicle.unsaved) this.#chronicle.addCheckpoint(venue.checkpoint());
+    const backend = this.#subject?.room.backend;
+    if (!(backend instanceof Arena) || this.#phase !== "live") return;
+    if (forced || this.#policy.unsaved) this.#policy.addCheckpoint(backend.checkpoint());
   }
 
   /** Saves the world as it ends, for a replay to be checked against. */
@@ -141,9 +141,9 @@ export class Scribe implements Writable {
 
   take(): RoomWrite | undefined {
     if (this.#over) return undefined;
-    const venue = this.#subject?.room.venue;
-    if (venue instanceof Arena && this.#chronicle.wantsCheckpoint) {
-      venue.guarded(() => this.checkpoint());
+    const backend = this.#subject?.room.backend;
+    if (backend instanceof Arena && this.#policy.wantsCheckpoint) {
+      backend.guarded(() => this.checkpoint());
     }
     this.#changed = false;
     this.#output?.cover();
@@ -153,14 +153,14 @@ export class Scribe implements Writable {
       if (write) this.#inFlight = { write, events };
       return write;
     } catch (error) {
-      const { game, room } = this.#facts;
+      const { game, room } = this.#meta;
       this.#services.log.error("A room could not be encoded for the store", { game, room, error });
-      for (const event of events) this.#services.courier.deliverUnstored(event);
+      for (const event of events) this.#services.outbox.deliverUnstored(event);
     }
   }
 
   done(outcome: WriteOutcome): void {
-    const { courier, writer } = this.#services;
+    const { outbox, writer } = this.#services;
     const { write, events = [] } = this.#inFlight ?? {};
     this.#inFlight = undefined;
     if (outcome === "stale") {
@@ -171,18 +171,18 @@ export class Scribe implements Writable {
     else this.#output?.release();
     const last = this.#stopping && !this.#changed;
     if (!write) return last ? this.abort() : undefined;
-    const ended = write.facts.phase !== "live";
+    const ended = write.meta.phase !== "live";
     if (outcome === "stored") {
       this.#storedRecord = write.record ?? this.#storedRecord;
-      for (const event of events) courier.deliver(event);
+      for (const event of events) outbox.deliver(event);
       if (ended || last) this.abort();
       return;
     }
     // Another node may yet carry the room on from before these, and give their ids to other events.
-    if (this.#services.custody && !ended) this.#events = events.concat(this.#events);
-    else for (const event of events) courier.deliverUnstored(event);
+    if (this.#services.ownership && !ended) this.#events = events.concat(this.#events);
+    else for (const event of events) outbox.deliverUnstored(event);
     if (ended && writer.backlog >= BACKLOG_ROOMS_MAX) return this.abort();
-    this.#chronicle.putBack(write.pieces);
+    this.#policy.putBack(write.pieces);
     this.#storedRecord = undefined;
     this.recordChanged(false);
   }
@@ -207,12 +207,12 @@ export class Scribe implements Writable {
   #gather(events: readonly RoomEvent[]): RoomWrite | undefined {
     const phase = this.#phase;
     const record = phase === "live" ? this.#newRecord() : undefined;
-    const pieces = this.#chronicle.take();
+    const pieces = this.#policy.take();
     if (phase === "live" && !record && pieces.length + events.length === 0) return undefined;
-    const { players = 0, freeSeats = 0, venue } = this.#subject?.room ?? {};
-    const tick = !venue || venue instanceof Arena ? this.#chronicle.tick : venue.tick;
-    const facts = { ...this.#facts, phase, updatedAtMs: Date.now(), tick, players, freeSeats };
-    return { facts, record, pieces, events: events.map(encodeEvent) };
+    const { players = 0, freeSeats = 0, backend } = this.#subject?.room ?? {};
+    const tick = !backend || backend instanceof Arena ? this.#policy.tick : backend.tick;
+    const meta = { ...this.#meta, phase, updatedAtMs: Date.now(), tick, players, freeSeats };
+    return { meta, record, pieces, events: events.map(encodeEvent) };
   }
 
   #newRecord(): Uint8Array | undefined {
@@ -221,7 +221,9 @@ export class Scribe implements Writable {
     if (nowMs < this.#recordDueAtMs && !this.#stopping) return void this.#touch(false);
     this.#recordChanged = false;
     const { room, options, lostTick } = this.#subject;
-    const relay = room.venue instanceof Arena ? undefined : { state: room.venue.state, options };
+    const relay = room.backend instanceof Arena
+      ? undefined
+      : { state: room.backend.state, options };
     const record = encodeRecord({ claims: room.saveClaims(), lostTick, relay });
     if (relay && record.length > PACED_RECORD_BYTES) {
       this.#recordDueAtMs = nowMs + record.length / RECORD_BYTES_PER_MS;

@@ -4,10 +4,10 @@ import type { HookRunner } from "../hooks/hooks.ts";
 import type { Logger } from "../base/log.ts";
 import { StartError } from "../server_types.ts";
 import { within } from "../base/time.ts";
-import { Courier } from "./event_outbox.ts";
+import { EventOutbox } from "./event_outbox.ts";
 import type { OpenStore } from "../store/sqlite/open_store.ts";
 import type { Retention, Store } from "../store/store.ts";
-import { PATIENCE_MS, type StoreHealth, StoreWriter } from "./store_writer.ts";
+import { type StoreHealth, StoreWriter, WRITE_TIMEOUT_MS } from "./store_writer.ts";
 
 const KEY_BYTES = 32;
 /** How long a closing server waits for the store to hear which events were delivered. */
@@ -19,7 +19,7 @@ export class Storage {
     readonly store: Store;
     readonly retention: Retention;
     readonly writer: StoreWriter;
-    readonly courier: Courier;
+    readonly outbox: EventOutbox;
   };
   readonly #opened: OpenStore;
   readonly #clock: Clock;
@@ -36,9 +36,9 @@ export class Storage {
   ) {
     const { store, retention } = this.#opened = opened;
     const write: Store["write"] = async (writes) =>
-      await mayWrite!() ? await store.write(writes) : writes.map(({ facts }) => facts.instance);
+      await mayWrite!() ? await store.write(writes) : writes.map(({ meta }) => meta.instance);
     const writer = new StoreWriter(mayWrite ? { write } : store, clock, log);
-    this.parts = { store, retention, writer, courier: new Courier(store, hooks, log) };
+    this.parts = { store, retention, writer, outbox: new EventOutbox(store, hooks, log) };
     this.#clock = clock;
     this.#log = log;
     this.#shared = mayWrite !== undefined;
@@ -65,12 +65,12 @@ export class Storage {
 
   /** Writes all that is waiting, or gives up. */
   async flush(): Promise<void> {
-    await within(this.#clock, PATIENCE_MS, this.parts.writer.flush());
+    await within(this.#clock, WRITE_TIMEOUT_MS, this.parts.writer.flush());
   }
 
   async close(): Promise<void> {
     this.parts.writer.close();
-    await within(this.#clock, ACKNOWLEDGE_MS, this.parts.courier.acknowledge());
+    await within(this.#clock, ACKNOWLEDGE_MS, this.parts.outbox.acknowledge());
     await this.#opened.close().catch((error) => {
       this.#log.error("The store failed to close", { error });
     });

@@ -5,7 +5,7 @@ import type { RoomWrite, Store } from "../store/store.ts";
 /** How long a ticking room's frames wait to be written, which is what a crash can lose of it. */
 export const FLUSH_MS = 400;
 /** How long a write may take before play goes on without it, and the wait after one fails. */
-export const PATIENCE_MS = 2000;
+export const WRITE_TIMEOUT_MS = 2000;
 
 /** What became of a write. */
 export type WriteOutcome = "stored" | "failed" | "stale";
@@ -98,7 +98,7 @@ export class StoreWriter {
 
   #arm(): void {
     if (this.#closed) return;
-    const delayMs = this.#failing ? PATIENCE_MS : FLUSH_MS;
+    const delayMs = this.#failing ? WRITE_TIMEOUT_MS : FLUSH_MS;
     this.#cancelTimer ??= this.#clock.after(delayMs, () => this.flush());
   }
 
@@ -123,20 +123,14 @@ export class StoreWriter {
       return { room, sinceMs, write: room.take() };
     });
     // A room's end has to free its id before a successor takes it.
-    const writes = batch.flatMap(({ write }) => write ?? []).sort(({ facts: a }, { facts: b }) =>
+    const writes = batch.flatMap(({ write }) => write ?? []).sort(({ meta: a }, { meta: b }) =>
       Number(a.phase === "live") - Number(b.phase === "live") || a.startedAtMs - b.startedAtMs
     );
     const stale = writes.length === 0 ? new Set() : await this.#write(writes, batch);
     this.#inFlightSinceMs = Infinity;
     for (const { room, sinceMs, write } of batch) {
       room.done(
-        !write
-          ? "stored"
-          : !stale
-          ? "failed"
-          : stale.has(write.facts.instance)
-          ? "stale"
-          : "stored",
+        !write ? "stored" : !stale ? "failed" : stale.has(write.meta.instance) ? "stale" : "stored",
       );
       if (!stale && this.#waiting.has(room)) this.#waiting.set(room, sinceMs);
     }
@@ -144,8 +138,8 @@ export class StoreWriter {
 
   /** Gives the instances that were stale, or nothing if the write failed. */
   async #write(writes: RoomWrite[], batch: { room: Writable }[]): Promise<Set<string> | undefined> {
-    const cancel = this.#clock.after(PATIENCE_MS, () => {
-      this.#fail(`a write has taken over ${PATIENCE_MS} ms`);
+    const cancel = this.#clock.after(WRITE_TIMEOUT_MS, () => {
+      this.#fail(`a write has taken over ${WRITE_TIMEOUT_MS} ms`);
       for (const { room } of batch) room.stalled();
     });
     try {

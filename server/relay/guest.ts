@@ -1,6 +1,6 @@
-import type { Identity } from "../../arena/room/backend.ts";
+import type { ViewerIdentity } from "../../arena/room/backend.ts";
 import { parseMessage } from "../../wire/protocol/client_messages.ts";
-import { type Connection, dismiss, Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { isRecord, JSON_DEPTH_MAX } from "../../wire/json.ts";
 import {
   type HelloEvent,
@@ -17,7 +17,7 @@ const RELAY_BACKLOG_BYTES_MAX = 16 << 20;
 export interface Guest {
   readonly channel: number;
   readonly connection: Connection;
-  readonly identity: Identity;
+  readonly identity: ViewerIdentity;
 }
 
 const records = (list: unknown): boolean => Array.isArray(list) && list.every(isRecord);
@@ -38,10 +38,10 @@ const GAME_EVENTS = new Map<string, Record<string, (value: unknown) => boolean>>
 const GAME_ERRORS = new Set<string>(["bad_message", "no_seat", "rate_limited", "too_slow"]);
 
 /** Closes a connection that has too much waiting for it, and says whether it did. */
-export function isHopeless({ connection }: Guest): boolean {
+export function closeIfBacklogged({ connection }: Guest): boolean {
   if (connection.backlog <= RELAY_BACKLOG_BYTES_MAX) return false;
   const message = `Over ${RELAY_BACKLOG_BYTES_MAX} bytes were waiting to be sent`;
-  dismiss(connection, new Refusal("too_slow", message, { retry: true }));
+  closeWithError(connection, new Refusal("too_slow", message, { retry: true }));
   return true;
 }
 
@@ -77,7 +77,7 @@ export function forward(guest: Guest, data: string | Uint8Array, room: Partial<R
 
 function vouchedFor(
   hello: HelloEvent,
-  { you, why }: Identity,
+  { you, why }: ViewerIdentity,
   room: Partial<RoomInfo>,
 ): HelloEvent {
   const { schema, tick, timeMs, state, entities } = hello;

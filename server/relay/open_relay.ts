@@ -12,12 +12,12 @@ import { Relay } from "./relay.ts";
 import type { RelayGame, RelayOptions, RelayState } from "./relay_types.ts";
 
 /** Who may run a game's rooms. */
-export type Home = "server" | "player";
+export type HostKind = "server" | "player";
 
 const codeless = new WeakSet<Game>();
 
 /** A game with a name, seats and nothing else, so that the rest of the server need not tell. */
-export function standIn({ name, seats, migration = false }: RelayGame): Game {
+export function relayOnlyGame({ name, seats, migration = false }: RelayGame): Game {
   const game = defineGame(defineSchema({ name, tickRate: 0 }), {
     seats,
     playerHosting: { migration },
@@ -27,7 +27,7 @@ export function standIn({ name, seats, migration = false }: RelayGame): Game {
 }
 
 /** Where a game's rooms may run. The first is where a match puts a player. */
-export function homesOf(game: Game): Home[] {
+export function hostKindsOf(game: Game): HostKind[] {
   if (codeless.has(game)) return ["player"];
   return game["~rules"].playerHosting ? ["server", "player"] : ["server"];
 }

@@ -1,16 +1,16 @@
 import type {
   Attachment,
-  Identity,
+  BackendListener,
   Person,
-  Venue,
-  VenueListener,
+  RoomBackend,
+  ViewerIdentity,
 } from "../../arena/room/backend.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
-import { type Connection, dismiss, Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
 import { type FromHost, type TunnelPerson, weigh } from "../../wire/protocol/tunnel.ts";
-import { Allowance } from "../base/token_bucket.ts";
-import { forward, type Guest, isHopeless, tell } from "./guest.ts";
+import { TokenBucket } from "../base/token_bucket.ts";
+import { closeIfBacklogged, forward, type Guest, tell } from "./guest.ts";
 import type { RelayOptions, RelayState } from "./relay_types.ts";
 import { Tunnel } from "./tunnel.ts";
 
@@ -33,17 +33,17 @@ const BACKLOG_POLL_MS = 250;
  * that host and never runs the game. Hosting belongs to one connection, the present one of the
  * hosting player's seat, so there cannot be two hosts.
  */
-export class Relay implements Venue {
+export class Relay implements RoomBackend {
   readonly seats: number;
   readonly #options: RelayOptions;
-  readonly #listener: VenueListener;
+  readonly #listener: BackendListener;
   #state: RelayState;
   readonly #people = new Map<number, TunnelPerson>();
   /** Seats taken since a host last spoke, and seats whose holders have since failed as heirs. */
   readonly #newcomers = new Set<number>();
   readonly #passedOver = new Set<number>();
   readonly #guests = new Map<number, Guest>();
-  readonly #eventBytes = new Allowance(EVENT_BURST_MS);
+  readonly #eventBytes = new TokenBucket(EVENT_BURST_MS);
   #tunnel: Tunnel | undefined;
   #lastChannel = 0;
   #lastTicket = 0;
@@ -54,7 +54,7 @@ export class Relay implements Venue {
   #pollAtMs = Infinity;
   #ended = false;
 
-  constructor(options: RelayOptions, listener: VenueListener) {
+  constructor(options: RelayOptions, listener: BackendListener) {
     this.seats = options.seats;
     this.#options = options;
     this.#listener = listener;
@@ -108,7 +108,7 @@ export class Relay implements Venue {
     this.#tunnel.send(["command", name, copyJson(checked, name) as Json]);
   }
 
-  attach(connection: Connection, identity: Identity): Attachment {
+  attach(connection: Connection, identity: ViewerIdentity): Attachment {
     const guest: Guest = { channel: ++this.#lastChannel, connection, identity };
     if (identity.you?.player === this.#state.hostPlayer) this.#install(guest, false);
     else {
@@ -136,7 +136,7 @@ export class Relay implements Venue {
     if (nowMs < this.#deadlineMs) return;
     if (!this.#tunnel) return this.#replaceHost("The host did not return");
     const message = `The host was silent for ${HOST_SILENCE_MS} ms`;
-    dismiss(this.#tunnel.host.connection, new Refusal("too_slow", message, { retry: true }));
+    closeWithError(this.#tunnel.host.connection, new Refusal("too_slow", message, { retry: true }));
   }
 
   close(): void {
@@ -175,7 +175,7 @@ export class Relay implements Venue {
     if (guest !== tunnel?.host) return;
     this.#tunnel = this.#sinceMs = undefined;
     for (const other of this.#guests.values()) tell(other, { type: "host_changed", host: null });
-    if (!tunnel.onTrial) return;
+    if (!tunnel.unconfirmed) return;
     // An heir who never began has nothing that the next lacks, so nobody need wait for them.
     this.#passedOver.add(this.#state.hostPlayer);
     this.#promote();
@@ -188,12 +188,12 @@ export class Relay implements Venue {
 
   /** Gives the room to the able guest who has been connected longest. Says whether there was one. */
   #promote(): boolean {
-    const heir = this.#state.checkpoint && !this.#ended &&
+    const successor = this.#state.checkpoint && !this.#ended &&
       this.#guests.values().find(({ identity: { you, canHost } }) =>
         you && canHost && !this.#passedOver.has(you.player)
       );
-    if (heir) this.#install(heir, true);
-    return Boolean(heir);
+    if (successor) this.#install(successor, true);
+    return Boolean(successor);
   }
 
   #receive(from: Guest, message: ClientMessage | Uint8Array, nowMs: number): void {
@@ -202,21 +202,21 @@ export class Relay implements Venue {
     if (from === tunnel?.host) {
       const items = binary ? tunnel.read(message) : [];
       // An heir has to start the game in time, however much else it has to say.
-      if (!tunnel.onTrial) this.#sinceMs = nowMs;
-      for (const item of items) if (tunnel === this.#tunnel) this.#obey(tunnel, item, nowMs);
+      if (!tunnel.unconfirmed) this.#sinceMs = nowMs;
+      for (const item of items) if (tunnel === this.#tunnel) this.#handle(tunnel, item, nowMs);
     }
     if (!binary && message.type === "ping") {
       if (from.connection.backlog === 0) tell(from, { type: "pong" });
     } else if (tunnel) {
       if (from !== tunnel.host) tunnel.pass(from, message);
-    } else if (!binary && message.type === "action" && !isHopeless(from)) {
+    } else if (!binary && message.type === "action" && !closeIfBacklogged(from)) {
       const { id } = message;
       if (typeof id !== "number" && typeof id !== "string") return;
       tell(from, { type: "action_result", id, ok: false, code: "host_away" });
     }
   }
 
-  #obey(tunnel: Tunnel, item: FromHost, nowMs: number): void {
+  #handle(tunnel: Tunnel, item: FromHost, nowMs: number): void {
     const { creation: { id, variation }, game, migration, onEvent } = this.#options;
     const { instance, term, hostPlayer } = this.#state;
     if (item[0] !== "declined") {

@@ -1,5 +1,5 @@
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
-import { dismiss, Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, Refusal } from "../../wire/protocol/connection.ts";
 import { WireError } from "../../wire/errors.ts";
 import {
   decodeFromHost,
@@ -8,7 +8,7 @@ import {
   type ToHost,
   weigh,
 } from "../../wire/protocol/tunnel.ts";
-import { type Guest, isHopeless } from "./guest.ts";
+import { closeIfBacklogged, type Guest } from "./guest.ts";
 
 /** The most that a guest may pass to its host in one message. */
 const GUEST_MESSAGE_BYTES_MAX = 64 << 10;
@@ -38,12 +38,12 @@ export class Tunnel {
   }
 
   /** Whether this is a promoted guest that has not yet shown that it runs the game. */
-  get onTrial(): boolean {
+  get unconfirmed(): boolean {
     return this.#promoted && this.#receivedBytes === 0;
   }
 
   send(item: ToHost): void {
-    if (!isHopeless(this.host)) this.host.connection.send(encodeToHost([item]));
+    if (!closeIfBacklogged(this.host)) this.host.connection.send(encodeToHost([item]));
   }
 
   introduce({ channel, identity: { you, format } }: Guest): void {
@@ -55,7 +55,7 @@ export class Tunnel {
     const bytes = weigh(message);
     if (bytes > GUEST_MESSAGE_BYTES_MAX) {
       const limit = `A guest's message may have ${GUEST_MESSAGE_BYTES_MAX} bytes at most`;
-      return dismiss(from.connection, new Refusal("too_large", limit));
+      return closeWithError(from.connection, new Refusal("too_large", limit));
     }
     const frame = encodeToHost([["message", from.channel, message]]);
     // Otherwise one guest's flood would cost the host its connection, and so everyone their game.
@@ -65,10 +65,10 @@ export class Tunnel {
       this.#shares.set(from, share);
       if (share > GUEST_SHARE_BYTES) {
         const why = "You are sending faster than the host can read";
-        return dismiss(from.connection, new Refusal("rate_limited", why, { retry: true }));
+        return closeWithError(from.connection, new Refusal("rate_limited", why, { retry: true }));
       }
     }
-    if (!isHopeless(this.host)) this.host.connection.send(frame);
+    if (!closeIfBacklogged(this.host)) this.host.connection.send(frame);
   }
 
   /** The items of one of the host's messages. Throws a `Refusal` if it is malformed. */
@@ -78,10 +78,10 @@ export class Tunnel {
       items = decodeFromHost(message);
     } catch (error) {
       if (!(error instanceof WireError)) throw error;
-      if (!this.onTrial) throw new Refusal("bad_message", error.message);
+      if (!this.unconfirmed) throw new Refusal("bad_message", error.message);
     }
     // A guest who has just been promoted may still have action packets on their way.
-    if (this.onTrial && (items.length === 0 || items[0][0] === "declined")) return items;
+    if (this.unconfirmed && (items.length === 0 || items[0][0] === "declined")) return items;
     this.#receivedBytes += message.length;
     if (this.#receivedBytes - this.#receiptBytes >= RECEIPT_BYTES) {
       this.send(["received", this.#receiptBytes = this.#receivedBytes]);
@@ -91,7 +91,7 @@ export class Tunnel {
 
   /** Lets the host's arena skip a guest who has fallen behind. Says whether this one has. */
   reportBacklog(guest: Guest): boolean {
-    if (isHopeless(guest)) return false;
+    if (closeIfBacklogged(guest)) return false;
     const { backlog } = guest.connection;
     const bytes = backlog - backlog % BACKLOG_STEP_BYTES;
     if (bytes !== (this.#reported.get(guest) ?? 0)) {

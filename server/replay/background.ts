@@ -8,17 +8,17 @@ const SLICE_MS = 2;
 const SLICE_STEPS_MAX = 4096;
 
 /** Something that is done in short steps. */
-export interface Chore {
+export interface BackgroundTask {
   readonly wakeAtMs: number;
   /** Takes one step. It must not throw. */
   advance(nowMs: number): void;
 }
 
 /** Runs replays and exports in the gaps between live rooms' ticks, however many there are. */
-export class Background {
+export class BackgroundRunner {
   readonly #clock: Clock;
   /** Whichever has waited longest for a step is first. */
-  readonly #chores = new Set<Chore>();
+  readonly #maintenance = new Set<BackgroundTask>();
   #restUntilMs = -Infinity;
   #timerAtMs = Infinity;
   #cancelTimer: (() => void) | undefined;
@@ -29,20 +29,20 @@ export class Background {
   }
 
   /** Starts on a chore, or notes that its `wakeAtMs` has changed. */
-  add(chore: Chore): void {
-    this.#chores.add(chore);
+  add(task: BackgroundTask): void {
+    this.#maintenance.add(task);
     this.#arm();
   }
 
-  remove(chore: Chore): void {
-    this.#chores.delete(chore);
+  remove(task: BackgroundTask): void {
+    this.#maintenance.delete(task);
     this.#arm();
   }
 
   /** Does work a slice at a time. Rejects if it throws, or if the server stops first. */
   readonly run = <T>(work: Work<T>): Promise<T> =>
     new Promise((resolve, reject) => {
-      const chore = {
+      const task = {
         wakeAtMs: -Infinity,
         advance: (): void => {
           try {
@@ -53,17 +53,17 @@ export class Background {
           } catch (error) {
             reject(error);
           }
-          this.#chores.delete(chore);
+          this.#maintenance.delete(task);
         },
       };
-      if (this.#closed) chore.advance();
-      else this.add(chore);
+      if (this.#closed) task.advance();
+      else this.add(task);
     });
 
   close(): void {
     this.#closed = true;
-    for (const chore of this.#chores) chore.advance(this.#clock.now());
-    this.#chores.clear();
+    for (const task of this.#maintenance) task.advance(this.#clock.now());
+    this.#maintenance.clear();
     this.#arm();
   }
 
@@ -72,11 +72,11 @@ export class Background {
     let nowMs = startMs;
     let steps = 0;
     // A set's iterator reaches what is added to it, so this goes round until nothing is due.
-    for (const chore of this.#chores) {
-      if (chore.wakeAtMs > nowMs) continue;
-      this.#chores.delete(chore);
-      this.#chores.add(chore);
-      chore.advance(nowMs);
+    for (const task of this.#maintenance) {
+      if (task.wakeAtMs > nowMs) continue;
+      this.#maintenance.delete(task);
+      this.#maintenance.add(task);
+      task.advance(nowMs);
       nowMs = this.#clock.now();
       if (nowMs - startMs >= SLICE_MS || ++steps === SLICE_STEPS_MAX) break;
     }
@@ -87,7 +87,7 @@ export class Background {
 
   #arm(): void {
     let atMs = Infinity;
-    for (const { wakeAtMs } of this.#chores) atMs = Math.min(atMs, wakeAtMs);
+    for (const { wakeAtMs } of this.#maintenance) atMs = Math.min(atMs, wakeAtMs);
     atMs = Math.max(atMs, this.#restUntilMs);
     if (atMs === this.#timerAtMs) return;
     this.#cancelTimer?.();

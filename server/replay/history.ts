@@ -14,13 +14,13 @@ import {
   type Work,
 } from "../../arena/replay/recording.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
-import type { Piece, RoomFacts } from "../store/store.ts";
+import type { Piece, RoomMeta } from "../store/store.ts";
 
 /**
  * One recording for each stretch that follows from its own first checkpoint. A room has more than
  * one if its code changed, or if the disk failed for a while.
  */
-export function* partsOf(game: Game, room: RoomFacts, pieces: readonly Piece[]): Work<Recording[]> {
+export function* partsOf(game: Game, room: RoomMeta, pieces: readonly Piece[]): Work<Recording[]> {
   const stretches: Piece[][] = [];
   pieces.forEach((piece, at) => {
     const last = pieces[at - 1];
@@ -46,8 +46,8 @@ export function* excerpt(
   const cursor = new Cursor(game, whole);
   try {
     cursor.approach(({ tick }) => tick > fromTick);
-    while (cursor.simulation.stage.tick < fromTick) yield void cursor.step();
-    const start = keyframeOf(cursor.simulation.stage.save());
+    while (cursor.simulation.worldState.tick < fromTick) yield void cursor.step();
+    const start = keyframeOf(cursor.simulation.worldState.save());
     const later = whole.keyframes.filter(({ tick }) => tick > start.tick && tick <= toTick);
     const lastTimeMs = whole.framesAfter(toTick - 1).next().value.timeMs;
     return {
@@ -65,7 +65,7 @@ export function* excerpt(
   }
 }
 
-function* read(game: Game, room: RoomFacts, stretch: readonly Piece[]): Work<Recording> {
+function* read(game: Game, room: RoomMeta, stretch: readonly Piece[]): Work<Recording> {
   const layout = game.schema["~layout"];
   const journal = stretch.filter(({ kind }) => kind === "journal");
   const keyframes: Keyframe[] = [];

@@ -30,14 +30,14 @@ export class MatchFinder {
     const cursor = new Cursor(game, part);
     try {
       if (start.tick > this.#tick) {
-        this.#from = isOver(cursor.simulation.stage.state) ? undefined : start;
+        this.#from = isOver(cursor.simulation.worldState.state) ? undefined : start;
       }
       cursor.approach(({ tick }) => tick > this.#tick);
       while (cursor.next) {
         cursor.step();
         // A run that has gone its own way could call a match over that is still being played.
         if (cursor.diverged) return;
-        const { tick, timeMs, state } = cursor.simulation.stage;
+        const { tick, timeMs, state } = cursor.simulation.worldState;
         if (tick > this.#tick) this.#note(tick, timeMs, isOver(state));
         yield;
       }

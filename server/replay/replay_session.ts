@@ -1,7 +1,7 @@
 import { Playback } from "../../arena/replay/playback.ts";
-import type { JoinRequest } from "../../wire/protocol/client_messages.ts";
+import type { JoinMessage } from "../../wire/protocol/client_messages.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { type Connection, dismiss, Refusal } from "../../wire/protocol/connection.ts";
+import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
 import { isRecord } from "../../wire/json.ts";
 import type { Admin } from "../http/admin_token.ts";
@@ -10,27 +10,27 @@ import type { Logger } from "../base/log.ts";
 import type { Peer } from "../net/peer.ts";
 import { refusalFor } from "../base/refusals.ts";
 import { joinOfMessage } from "../join/join_room.ts";
-import type { Inbox } from "../net/transport.ts";
+import type { Receiver } from "../net/transport.ts";
 import { buildOf } from "../store/build.ts";
-import type { Background, Chore } from "./background.ts";
-import type { Library } from "./repository.ts";
+import type { BackgroundRunner, BackgroundTask } from "./background.ts";
+import type { RecordingRepository } from "./repository.ts";
 import { REPLAY_LIMITS } from "./limits.ts";
 
 export interface ScreeningServices {
-  readonly library: Library;
+  readonly repository: RecordingRepository;
   readonly admin: Admin;
-  readonly background: Background;
+  readonly background: BackgroundRunner;
   readonly clock: Clock;
   readonly limits: Limits;
   readonly log: Logger;
   /** Every screening that has not ended. */
-  readonly screenings: Set<Screening>;
+  readonly screenings: Set<ReplaySession>;
   /** Those whose recording is being read, which goes on even if they end. */
-  readonly opening: Set<Screening>;
+  readonly opening: Set<ReplaySession>;
 }
 
 /** One socket that watches a recording: it waits for `join`, then belongs to a playback. */
-export class Screening implements Inbox, Chore {
+export class ReplaySession implements Receiver, BackgroundTask {
   readonly #connection: Connection;
   readonly #peer: Peer;
   readonly #services: ScreeningServices;
@@ -98,16 +98,16 @@ export class Screening implements Inbox, Chore {
 
   /** Tells the client why, and ends the screening. */
   refuse(error: unknown): void {
-    dismiss(this.#connection, refusalFor(error, this.#services.log));
+    closeWithError(this.#connection, refusalFor(error, this.#services.log));
     this.closed();
   }
 
-  async #open({ auth, format, schema }: JoinRequest): Promise<void> {
-    const { library, admin, background, screenings, opening, clock } = this.#services;
+  async #open({ auth, format, schema }: JoinMessage): Promise<void> {
+    const { repository, admin, background, screenings, opening, clock } = this.#services;
     const isAdmin = admin.recognises(isRecord(auth) ? auth.adminToken : undefined);
     this.#claim(isAdmin ? "operator" : "visitor");
     opening.add(this);
-    const { game, recording } = await library.open(this.#id, isAdmin)
+    const { game, recording } = await repository.open(this.#id, isAdmin)
       .finally(() => opening.delete(this));
     if (!screenings.has(this)) return;
     if (schema && schema !== game.schema["~layout"].fingerprint) {

@@ -2,11 +2,11 @@ import type { Connection } from "../../wire/protocol/connection.ts";
 import type { Route } from "../http/router.ts";
 import type { Peer } from "../net/peer.ts";
 import { restarting } from "../base/refusals.ts";
-import type { Inbox } from "../net/transport.ts";
-import { Background } from "./background.ts";
-import { Library, type LibraryServices } from "./repository.ts";
+import type { Receiver } from "../net/transport.ts";
+import { BackgroundRunner } from "./background.ts";
+import { type LibraryServices, RecordingRepository } from "./repository.ts";
 import { recordingRoutes } from "./routes.ts";
-import { Screening, type ScreeningServices } from "./replay_session.ts";
+import { ReplaySession, type ScreeningServices } from "./replay_session.ts";
 
 /** What a `GameSession` dials when its URL ends in `/replay` and its room is a recording's id. */
 const SOCKET_PATH = /^\/replay\/play\/[^/]+\/([^/]+)$/;
@@ -22,24 +22,24 @@ export class Replays {
       & Omit<LibraryServices, "run">
       & Pick<ScreeningServices, "admin" | "limits">,
   ) {
-    const background = new Background(services.clock);
-    const library = new Library({ ...services, run: background.run });
+    const background = new BackgroundRunner(services.clock);
+    const repository = new RecordingRepository({ ...services, run: background.run });
     this.#services = {
       ...services,
-      library,
+      repository,
       admin,
       background,
       screenings: new Set(),
       opening: new Set(),
     };
-    this.routes = recordingRoutes(library, admin);
+    this.routes = recordingRoutes(repository, admin);
   }
 
   /** Takes a socket, if it is for a replay. */
-  socket(connection: Connection, peer: Peer, url: URL): Inbox | undefined {
+  socket(connection: Connection, peer: Peer, url: URL): Receiver | undefined {
     const id = SOCKET_PATH.exec(url.pathname)?.[1];
     if (id === undefined) return undefined;
-    const screening = new Screening(connection, peer, id, this.#services);
+    const screening = new ReplaySession(connection, peer, id, this.#services);
     if (this.#closed) screening.refuse(restarting());
     return screening;
   }

@@ -29,7 +29,7 @@ export interface RecordingListing {
   readonly published: boolean;
 }
 
-export interface Opened {
+export interface OpenRecording {
   readonly game: Game;
   readonly room: RoomSummary;
   readonly recording: Recording;
@@ -62,7 +62,7 @@ interface Search {
 }
 
 /** The recordings in a store, and who may have which. */
-export class Library {
+export class RecordingRepository {
   readonly #services: LibraryServices;
   /** By game and standing room, for its latest instance. */
   readonly #searches = new Map<string, Search>();
@@ -96,7 +96,7 @@ export class Library {
   }
 
   /** Rejects with a `Refusal`, which is the same for a secret recording as for an absent one. */
-  async open(id: string, admin: boolean): Promise<Opened> {
+  async open(id: string, admin: boolean): Promise<OpenRecording> {
     const { store, run } = this.#services;
     const absent = new Refusal(
       "not_found",
@@ -132,7 +132,7 @@ export class Library {
    * again goes astray, which is then the `finding`. Rejects with a `Refusal`.
    */
   async file(
-    { game, room, recording }: Opened,
+    { game, room, recording }: OpenRecording,
     admin: boolean,
   ): Promise<{ bytes: Uint8Array<ArrayBuffer>; finding?: Finding }> {
     const { run } = this.#services;

@@ -3,11 +3,11 @@ import { Refusal } from "../../wire/protocol/connection.ts";
 import { type Admin, bearerOf } from "../http/admin_token.ts";
 import { json } from "../net/responses.ts";
 import type { Route } from "../http/router.ts";
-import type { Library } from "./repository.ts";
+import type { RecordingRepository } from "./repository.ts";
 import { REPLAY_LIMITS } from "./limits.ts";
 
 /** Listing and downloading recordings. */
-export function recordingRoutes(library: Library, admin: Admin): Route[] {
+export function recordingRoutes(repository: RecordingRepository, admin: Admin): Route[] {
   // Counted apart, so that visitors cannot keep the operator from a file.
   const downloads = { visitors: 0, operator: 0 };
   return [
@@ -17,7 +17,7 @@ export function recordingRoutes(library: Library, admin: Admin): Route[] {
       async answer({ request }) {
         const game = new URL(request.url).searchParams.get("game") ?? undefined;
         const isAdmin = admin.recognises(bearerOf(request));
-        return json({ recordings: await library.list(isAdmin, REPLAY_LIMITS.listed, game) });
+        return json({ recordings: await repository.list(isAdmin, REPLAY_LIMITS.listed, game) });
       },
     },
     {
@@ -32,8 +32,8 @@ export function recordingRoutes(library: Library, admin: Admin): Route[] {
         }
         downloads[who]++;
         try {
-          const opened = await library.open(params.id!, isAdmin);
-          const { bytes } = await library.file(opened, isAdmin);
+          const opened = await repository.open(params.id!, isAdmin);
+          const { bytes } = await repository.file(opened, isAdmin);
           const name = `${opened.room.game}-${params.id}${RECORDING_EXTENSION}`;
           return new Response(bytes, {
             headers: {

@@ -1,8 +1,8 @@
 import type { Game } from "../../arena/game/game.ts";
 import { Arena, type FinalEvent } from "../../arena/arena.ts";
-import { houseSimulation, type OpenOptions, openRoom } from "../../arena/room/open_room.ts";
+import { type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
 import type { Room } from "../../arena/room/room.ts";
-import type { Admission, Applicant, Link } from "../../arena/room/room_types.ts";
+import type { JoinRequest, Link, SeatRequest } from "../../arena/room/room_types.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { JsonObject } from "../../wire/json.ts";
@@ -10,29 +10,29 @@ import type { WatchReason } from "../../wire/protocol/sim_events.ts";
 import { entropy } from "../base/entropy.ts";
 import { type Meters, RoomMeter } from "../metrics/meters.ts";
 import type { Quotas } from "../gateway/quotas.ts";
-import type { Source } from "../net/peer.ts";
+import type { ClientNetwork } from "../net/peer.ts";
 import { restarting } from "../base/refusals.ts";
-import { type Home, openRelay } from "../relay/open_relay.ts";
+import { type HostKind, openRelay } from "../relay/open_relay.ts";
 import { Relay } from "../relay/relay.ts";
-import type { Inbox } from "../net/transport.ts";
+import type { Receiver } from "../net/transport.ts";
 import type { RoomRecord } from "../persistence/formats.ts";
-import type { Recovered } from "../persistence/recover.ts";
-import type { RoomFacts } from "../store/store.ts";
+import type { RecoveredWorld } from "../persistence/recover.ts";
+import type { RoomMeta } from "../store/store.ts";
 import { type Overruns, TickBudget } from "./overruns.ts";
-import { Alarm, BEAT_MS, type Scheduler } from "./scheduler.ts";
-import { Scribe, type ScribeServices } from "../persistence/room_persister.ts";
+import { BEAT_MS, ScheduledTask, type Scheduler } from "./scheduler.ts";
+import { RoomPersister, type ScribeServices } from "../persistence/room_persister.ts";
 
 /** What a room's creator chose. */
-export interface Creation {
+export interface RoomSpec {
   readonly id: string;
   readonly variation: number;
   readonly options?: JsonObject;
   readonly private: boolean;
-  readonly host: Home;
+  readonly host: HostKind;
   /** The fingerprint of the creator's schema, if they gave one. */
   readonly schema?: string;
   /** Whom the room counts against, if a client asked for it. */
-  readonly creator?: Source;
+  readonly creator?: ClientNetwork;
 }
 
 /** What every room of one server shares. */
@@ -48,17 +48,17 @@ export interface RoomServices extends ScribeServices {
 }
 
 /** A room that the store had, read and ready to carry on. */
-export interface Restoration {
-  readonly facts: RoomFacts;
+export interface RestoredRoom {
+  readonly meta: RoomMeta;
   readonly record: RoomRecord;
   /** Absent for a player-hosted room. */
-  readonly world?: Recovered;
+  readonly world?: RecoveredWorld;
 }
 
 /** The part of a `Room` that can be read without changing when it is next due. */
 export type RoomStatus = Pick<
   Room<Arena | Relay>,
-  "players" | "spectators" | "freeSeats" | "obstacle" | "holders" | "venue"
+  "players" | "spectators" | "freeSeats" | "whyNoSeat" | "seatStatuses" | "backend"
 >;
 
 /**
@@ -67,7 +67,7 @@ export type RoomStatus = Pick<
  */
 export class HostedRoom {
   /** A class rather than closures, which would be three more objects to fetch for each message. */
-  static readonly #Inbox = class implements Inbox {
+  static readonly #Receiver = class implements Receiver {
     constructor(readonly room: HostedRoom, readonly link: Link) {}
 
     get hosting(): boolean {
@@ -91,12 +91,12 @@ export class HostedRoom {
   };
 
   readonly game: Game;
-  readonly creation: Creation;
+  readonly creation: RoomSpec;
   readonly meter: RoomMeter;
   readonly #services: RoomServices;
   readonly #room: Room<Arena | Relay>;
-  readonly #alarm = new Alarm((nowMs) => this.#advance(nowMs));
-  readonly #scribe: Scribe;
+  readonly #task = new ScheduledTask((nowMs) => this.#advance(nowMs));
+  readonly #persister: RoomPersister;
   readonly #budget: TickBudget;
   readonly #lostTick: number;
   readonly #onGone: (written: Promise<void>) => void;
@@ -109,10 +109,10 @@ export class HostedRoom {
    */
   constructor(
     game: Game,
-    creation: Creation,
+    creation: RoomSpec,
     services: RoomServices,
     onGone: (written: Promise<void>) => void,
-    restoration?: Restoration,
+    restored?: RestoredRoom,
   ) {
     this.game = game;
     this.creation = creation;
@@ -120,21 +120,26 @@ export class HostedRoom {
     this.#onGone = onGone;
     this.#budget = new TickBudget(services.overruns, this.#where, game.schema.tickRate);
     this.meter = new RoomMeter(services.meters, game.schema);
-    const scribe = this.#scribe = new Scribe(game, creation.host, services);
-    const lostTick = this.#lostTick = restoration?.record.lostTick ?? 0;
-    const room = this.#room = this.#open(restoration);
-    const facts = restoration?.facts ?? this.#firstFacts();
-    scribe.follow(facts, { room, options: creation.options, lostTick, stale: () => this.#yield() });
+    const persister = this.#persister = new RoomPersister(game, creation.host, services);
+    const lostTick = this.#lostTick = restored?.record.lostTick ?? 0;
+    const room = this.#room = this.#open(restored);
+    const meta = restored?.meta ?? this.#firstMeta();
+    persister.follow(meta, {
+      room,
+      options: creation.options,
+      lostTick,
+      stale: () => this.#yield(),
+    });
     try {
-      scribe.checkpoint(true);
+      persister.checkpoint(true);
     } catch (error) {
-      scribe.abort();
+      persister.abort();
       services.log.error("A game's world cannot be saved", { ...this.#where, error });
       throw new Refusal("room_failed", "The game hit an error, and the room could not start");
     }
     this.meter.totals.roomsOpened++;
     const { host } = creation;
-    services.log.debug(restoration ? "A room resumed" : "A room opened", { ...this.#where, host });
+    services.log.debug(restored ? "A room resumed" : "A room opened", { ...this.#where, host });
     this.#reschedule();
   }
 
@@ -143,19 +148,19 @@ export class HostedRoom {
   }
 
   get tick(): number {
-    return this.#room.venue.tick;
+    return this.#room.backend.tick;
   }
 
   /** Seats a connection or lets it watch, and gives its inbox. Throws a `Refusal`. */
-  admit(connection: Connection, admission: Admission): Inbox {
+  admit(connection: Connection, admission: JoinRequest): Receiver {
     this.#requireRunning();
-    const link = this.#room.admit(this.#scribe.guard(connection), admission, this.#nowMs());
+    const link = this.#room.admit(this.#persister.guard(connection), admission, this.#nowMs());
     this.#reschedule();
     this.#services.log.debug("A client entered a room", { ...this.#where, player: link.player });
-    return new HostedRoom.#Inbox(this, link);
+    return new HostedRoom.#Receiver(this, link);
   }
 
-  reserve(applicant: Applicant): { token: string } | { why: WatchReason } {
+  reserve(applicant: SeatRequest): { token: string } | { why: WatchReason } {
     this.#requireRunning();
     const outcome = this.#room.reserve(applicant, this.#nowMs());
     this.#reschedule();
@@ -165,7 +170,7 @@ export class HostedRoom {
   /** Throws a `ValueError` for a command that the schema lacks, or data that does not fit it. */
   command(name: string, data: JsonObject): void {
     this.#requireRunning();
-    this.#room.venue.command(name, data);
+    this.#room.backend.command(name, data);
     this.#reschedule();
   }
 
@@ -177,8 +182,8 @@ export class HostedRoom {
 
   /** Brings its game's totals up to date with what its arena has counted. */
   collect(): void {
-    const { venue } = this.#room;
-    if (venue instanceof Arena) this.meter.collect(venue.counts);
+    const { backend } = this.#room;
+    if (backend instanceof Arena) this.meter.collect(backend.counts);
   }
 
   close(): void {
@@ -192,37 +197,39 @@ export class HostedRoom {
 
   /** Stops the room where it is and has it stored, with no word to its game or its clients. */
   suspend(): void {
-    const { venue } = this.#room;
-    if (venue instanceof Arena) {
-      venue.settle(this.#nowMs());
-      venue.guarded(() => this.#scribe.checkpoint());
+    const { backend } = this.#room;
+    if (backend instanceof Arena) {
+      backend.settle(this.#nowMs());
+      backend.guarded(() => this.#persister.checkpoint());
     }
-    this.#scribe.stopping();
+    this.#persister.stopping();
     this.#halt();
   }
 
   /** A room that was suspended may have another owner, and must write nothing more. */
   disown(): void {
-    this.#scribe.disown();
+    this.#persister.disown();
   }
 
   /** Tells this room from earlier and later ones with its id. */
   get instance(): string {
-    const { venue } = this.#room;
-    return venue instanceof Relay ? venue.state.instance : venue.simulation.stage.settings.instance;
+    const { backend } = this.#room;
+    return backend instanceof Relay
+      ? backend.state.instance
+      : backend.simulation.worldState.settings.instance;
   }
 
   get #where(): { game: string; room: string } {
     return { game: this.game.schema.name, room: this.creation.id };
   }
 
-  #open(restoration: Restoration | undefined): Room<Arena | Relay> {
+  #open(restored: RestoredRoom | undefined): Room<Arena | Relay> {
     const { game, creation } = this;
     const { log, seatsPerAddress, hostWaitMs } = this.#services;
-    const { record, world } = restoration ?? {};
+    const { record, world } = restored ?? {};
     const { backlogBytes, backlogMs, messageDepth, spectatorsPerRoom } =
       this.#services.quotas.limits;
-    const scribe = this.#scribe;
+    const persister = this.#persister;
     const options: OpenOptions = {
       entropy,
       ...seatsPerAddress !== undefined && { seatsPerAddress },
@@ -234,24 +241,24 @@ export class HostedRoom {
       spectatorsMax: spectatorsPerRoom,
       claims: record?.claims,
       botMemories: world?.botMemories,
-      onClaimsChanged: () => scribe.recordChanged(true),
-      onFrame: (frame) => scribe.frame(frame),
+      onClaimsChanged: () => persister.recordChanged(true),
+      onFrame: (frame) => persister.frame(frame),
       onEvent: (event) => this.#announce(event),
-      onClosing: () => scribe.closing(),
+      onClosing: () => persister.closing(),
       onFault: (error) => log.error("A game threw, which ends its room", { ...this.#where, error }),
       onEnded: (why) => this.#end(why),
     };
-    if (world) return houseSimulation(world.simulation, options, this.#nowMs());
+    if (world) return roomFor(world.simulation, options, this.#nowMs());
     if (creation.host === "server") return openRoom(game, creation, options, this.#nowMs());
     return openRelay(game, creation, {
       ...options,
       hostWaitMs,
       state: record?.relay?.state,
-      onStateChanged: () => scribe.recordChanged(false),
+      onStateChanged: () => persister.recordChanged(false),
     }, this.#nowMs());
   }
 
-  #firstFacts(): RoomFacts {
+  #firstMeta(): RoomMeta {
     const { variation, host, private: hidden } = this.creation;
     const nowMs = Date.now();
     return {
@@ -273,8 +280,8 @@ export class HostedRoom {
   #announce(event: FinalEvent): void {
     // A tick that is being played a second time must not reuse the ids that the first delivered.
     const again = this.#lostTick > 0 && event.tick <= this.#lostTick;
-    const id = again ? `${event.id}:${this.#scribe.epoch}` : event.id;
-    this.#scribe.event({
+    const id = again ? `${event.id}:${this.#persister.epoch}` : event.id;
+    this.#persister.event({
       type: "game_event",
       ...this.#where,
       host: this.creation.host,
@@ -302,9 +309,9 @@ export class HostedRoom {
     this.#budget.close();
     this.collect();
     this.#reschedule();
-    this.#onGone(this.#scribe.finished);
-    const { venue } = this.#room;
-    if (venue instanceof Arena) venue.guarded(() => venue.simulation.stage.free());
+    this.#onGone(this.#persister.finished);
+    const { backend } = this.#room;
+    if (backend instanceof Arena) backend.guarded(() => backend.simulation.worldState.free());
   }
 
   /** A tick may run a little ahead of the clock, and the room's time must not go back after it. */
@@ -314,7 +321,7 @@ export class HostedRoom {
 
   #advance(nowMs: number): void {
     const { clock } = this.#services;
-    const { venue, venue: { tick }, wakeAtMs } = this.#room;
+    const { backend, backend: { tick }, wakeAtMs } = this.#room;
     const startMs = clock.now();
     try {
       this.#room.advance(this.#advancedToMs = Math.max(nowMs, this.#advancedToMs));
@@ -325,13 +332,13 @@ export class HostedRoom {
     }
     const endMs = clock.now();
     if (!this.#gone) this.#budget.spend(nowMs, endMs);
-    if (venue.tick !== tick) this.meter.ticked(wakeAtMs, startMs, endMs);
+    if (backend.tick !== tick) this.meter.ticked(wakeAtMs, startMs, endMs);
     this.#reschedule();
   }
 
   #reschedule(): void {
     const atMs = this.#gone ? Infinity : Math.max(this.#room.wakeAtMs, this.#budget.restsUntilMs);
-    this.#services.scheduler.set(this.#alarm, atMs);
+    this.#services.scheduler.set(this.#task, atMs);
   }
 
   #end(why: Refusal | undefined): void {
@@ -340,8 +347,8 @@ export class HostedRoom {
     const failed = why?.code !== "room_closed";
     if (failed) this.meter.totals.roomsFailed++;
     this.#services.log.debug("A room ended", { ...this.#where, tick: this.tick, failed });
-    this.#scribe.end("finished");
-    this.#scribe.event({
+    this.#persister.end("finished");
+    this.#persister.event({
       type: failed ? "room_failed" : "room_closed",
       id: `${this.instance}:end`,
       host: this.creation.host,

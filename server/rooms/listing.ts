@@ -1,6 +1,6 @@
 import type { Game } from "../../arena/game/game.ts";
 import type { Clock } from "../../wire/clock.ts";
-import type { Home } from "../relay/open_relay.ts";
+import type { HostKind } from "../relay/open_relay.ts";
 import type { RoomSummary, Store } from "../store/store.ts";
 import { type HostedRoom, standingRooms } from "./hosted_room.ts";
 
@@ -14,7 +14,7 @@ export interface RoomListing {
   readonly game: string;
   readonly room: string;
   readonly variation: number;
-  readonly host: Home;
+  readonly host: HostKind;
   readonly players: number;
   readonly spectators: number;
   readonly freeSeats: number;

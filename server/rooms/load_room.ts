@@ -1,17 +1,17 @@
 import type { Game } from "../../arena/game/game.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
-import { homesOf } from "../relay/open_relay.ts";
+import { hostKindsOf } from "../relay/open_relay.ts";
 import { unavailable } from "../base/refusals.ts";
 import { decodeRecord } from "../persistence/formats.ts";
 import { recover } from "../persistence/recover.ts";
 import type { Store, StoredRoom } from "../store/store.ts";
-import type { Creation, Restoration } from "./hosted_room.ts";
-import { Scribe, type ScribeServices } from "../persistence/room_persister.ts";
+import type { RestoredRoom, RoomSpec } from "./hosted_room.ts";
+import { RoomPersister, type ScribeServices } from "../persistence/room_persister.ts";
 
 /** What becomes of a stored room. */
 export interface Destination {
-  open(creation: Creation, restoration: Restoration): void;
+  open(creation: RoomSpec, restored: RestoredRoom): void;
   /** It could not be opened. `written` resolves when the store has freed its id. */
   setAside(written: Promise<void>): void;
 }
@@ -27,18 +27,18 @@ export async function loadRoom(
   const { name } = game.schema;
   const stored = await store.takeOver(name, id).catch((error) => {
     // A server that is alone plays on where nothing can be written, at the epoch as it is.
-    if (!services.custody) return store.find(name, id);
+    if (!services.ownership) return store.find(name, id);
     log.warn("A room cannot be taken over", { game: name, room: id, why: error.message });
     throw unavailable();
   });
   if (!stored) return;
-  const { instance, variation, private: hidden, host, tick } = stored.facts;
+  const { instance, variation, private: hidden, host, tick } = stored.meta;
   const where = { game: name, room: id, instance };
   try {
-    const restoration = restore(game, stored);
-    const options = restoration.record.relay?.options;
-    destination.open({ id, variation, options, private: hidden, host }, restoration);
-    const lostTicks = tick - restoration.facts.tick;
+    const restored = restore(game, stored);
+    const options = restored.record.relay?.options;
+    destination.open({ id, variation, options, private: hidden, host }, restored);
+    const lostTicks = tick - restored.meta.tick;
     if (lostTicks === 0) return;
     log.warn("A room resumes from its checkpoint, as other code wrote its journal", {
       ...where,
@@ -54,23 +54,23 @@ export async function loadRoom(
     }
     const cause = error instanceof FormatError ? { why: error.message } : { error };
     log.error("A stored room cannot be restored, and is set aside", { ...where, ...cause });
-    const scribe = new Scribe(game, host, services);
-    scribe.follow(stored.facts);
-    scribe.end("set_aside");
+    const persister = new RoomPersister(game, host, services);
+    persister.follow(stored.meta);
+    persister.end("set_aside");
     const ending = { id: `${instance}:aside`, game: name, room: id, host, tick, result: null };
-    scribe.event({ type: "room_failed", ...ending });
-    destination.setAside(scribe.finished);
+    persister.event({ type: "room_failed", ...ending });
+    destination.setAside(persister.finished);
   }
 }
 
-function restore(game: Game, { facts, record: bytes, pieces }: StoredRoom): Restoration {
+function restore(game: Game, { meta, record: bytes, pieces }: StoredRoom): RestoredRoom {
   const record = decodeRecord(bytes);
-  if (!homesOf(game).includes(facts.host)) {
-    throw new Error(`The game no longer has rooms that a ${facts.host} hosts`);
+  if (!hostKindsOf(game).includes(meta.host)) {
+    throw new Error(`The game no longer has rooms that a ${meta.host} hosts`);
   }
-  if (facts.host === "player") return { facts, record };
+  if (meta.host === "player") return { meta, record };
   const world = recover(game, pieces);
-  const { tick } = world.simulation.stage;
-  const lostTick = Math.max(record.lostTick, tick < facts.tick ? facts.tick : 0);
-  return { facts: { ...facts, tick }, record: { ...record, lostTick }, world };
+  const { tick } = world.simulation.worldState;
+  const lostTick = Math.max(record.lostTick, tick < meta.tick ? meta.tick : 0);
+  return { meta: { ...meta, tick }, record: { ...record, lostTick }, world };
 }

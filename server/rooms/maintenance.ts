@@ -1,16 +1,16 @@
 import type { Clock } from "../../wire/clock.ts";
 import type { Logger } from "../base/log.ts";
-import type { Courier } from "../persistence/event_outbox.ts";
+import type { EventOutbox } from "../persistence/event_outbox.ts";
 import type { Retention, Store } from "../store/store.ts";
 import type { Registry } from "./registry.ts";
 
 /** The time between two rounds. */
-export const UPKEEP_MS = 60_000;
+export const MAINTENANCE_MS = 60_000;
 /** How long after a start the players of a stored room have to return, if their grace is shorter. */
 export const RETURN_MS = 5 * 60_000;
 
 /** The chores that servers which share a store must not all do. */
-export interface Chores {
+export interface Maintenance {
   /** Whether this server applies retention. */
   readonly prunes: boolean;
   redeliver(): Promise<void>;
@@ -18,11 +18,11 @@ export interface Chores {
 }
 
 /** The chores of a server that has the store to itself. */
-export function ownChores(registry: Registry, courier: Courier): Chores {
+export function ownChores(registry: Registry, outbox: EventOutbox): Maintenance {
   return {
     prunes: true,
     redeliver: () =>
-      courier.redeliver((name) => registry.games.some((it) => it.schema.name === name)),
+      outbox.redeliver((name) => registry.games.some((it) => it.schema.name === name)),
     closeAbandoned: (nowMs) => registry.closeAbandoned(nowMs),
   };
 }
@@ -30,7 +30,7 @@ export function ownChores(registry: Registry, courier: Courier): Chores {
 export interface UpkeepServices {
   readonly store: Store;
   readonly retention: Retention;
-  readonly chores: Chores;
+  readonly maintenance: Maintenance;
   readonly clock: Clock;
   readonly log: Logger;
 }
@@ -39,21 +39,21 @@ export interface UpkeepServices {
  * Does the store's chores, now and every minute: delivers events that were left, closes rooms that
  * nobody came back to, and applies retention. Gives a function that stops it.
  */
-export function startUpkeep(services: UpkeepServices): () => void {
-  const { store, retention, chores, clock, log } = services;
+export function startMaintenance(services: UpkeepServices): () => void {
+  const { store, retention, maintenance, clock, log } = services;
   const startedAtMs = clock.now();
   let cancel = (): void => {};
   let stopped = false;
 
   async function round(first: boolean): Promise<void> {
     try {
-      await chores.redeliver();
-      if (clock.now() - startedAtMs >= RETURN_MS) await chores.closeAbandoned(Date.now());
-      if (!first && !stopped && chores.prunes) await store.prune(retention, Date.now());
+      await maintenance.redeliver();
+      if (clock.now() - startedAtMs >= RETURN_MS) await maintenance.closeAbandoned(Date.now());
+      if (!first && !stopped && maintenance.prunes) await store.prune(retention, Date.now());
     } catch (error) {
       if (!stopped) log.warn("The store's upkeep failed", { why: (error as Error).message });
     }
-    if (!stopped) cancel = clock.after(UPKEEP_MS, () => round(false));
+    if (!stopped) cancel = clock.after(MAINTENANCE_MS, () => round(false));
   }
 
   round(true);

@@ -5,10 +5,10 @@ import { restarting } from "../base/refusals.ts";
 import { StartError } from "../server_types.ts";
 import type { Store } from "../store/store.ts";
 import {
-  type Creation,
   HostedRoom,
-  type Restoration,
+  type RestoredRoom,
   type RoomServices,
+  type RoomSpec,
   standingRooms,
 } from "./hosted_room.ts";
 import {
@@ -25,7 +25,7 @@ import { loadRoom } from "./load_room.ts";
 const CLOSINGS_MAX = 200;
 
 /** Says which rooms a server may run, where others share its store. */
-export interface Custody {
+export interface RoomOwnership {
   /** Whether it may run the room with this {@link keyOf} at this instant. */
   holds(key: string): boolean;
 }
@@ -34,7 +34,7 @@ export interface Custody {
 export interface RegistryServices extends RoomServices {
   readonly store: Store;
   /** Absent for a server that has the store to itself. */
-  readonly custody?: Custody;
+  readonly ownership?: RoomOwnership;
 }
 
 /**
@@ -117,7 +117,7 @@ export class Registry {
    */
   async findOrCreate<T>(
     game: Game,
-    creation: Creation,
+    creation: RoomSpec,
     enter: (room: HostedRoom, created: boolean) => T,
   ): Promise<T> {
     await this.#load(game, creation.id);
@@ -126,7 +126,7 @@ export class Registry {
   }
 
   /** Makes a room at once. Its id must be one that no other room can have. */
-  create(game: Game, creation: Creation): HostedRoom {
+  create(game: Game, creation: RoomSpec): HostedRoom {
     if (!this.#mayRun(game, creation.id)) throw restarting();
     return this.#open(game, creation);
   }
@@ -153,7 +153,7 @@ export class Registry {
   }
 
   /** A game's public rooms that are stored, and not open here. */
-  async dormant({ schema: { name } }: Game): Promise<RoomListing[]> {
+  async stored({ schema: { name } }: Game): Promise<RoomListing[]> {
     return (await this.#stored.all())
       .filter(({ game, room }) => game === name && !this.has(keyOf(game, room)));
   }
@@ -226,7 +226,8 @@ export class Registry {
 
   #mayRun(game: Game, id: string): boolean {
     const key = keyOf(game.schema.name, id);
-    return !this.#closed && !this.#paused.has(key) && this.#services.custody?.holds(key) !== false;
+    return !this.#closed && !this.#paused.has(key) &&
+      this.#services.ownership?.holds(key) !== false;
   }
 
   /** Opens the stored room with this id, if there is one and it is not open. */
@@ -236,8 +237,8 @@ export class Registry {
     if (this.#rooms.get(game)!.has(id) || this.#ending.has(key)) return undefined;
     if (!this.#loading.has(key)) {
       const loading = loadRoom(game, id, this.#services, {
-        open: (creation, restoration) =>
-          this.#mayRun(game, id) && this.#open(game, creation, restoration),
+        open: (creation, restored) =>
+          this.#mayRun(game, id) && this.#open(game, creation, restored),
         setAside: (written) => this.#awaitEnd(key, written),
       });
       this.#loading.set(key, loading.finally(() => this.#loading.delete(key)));
@@ -252,7 +253,7 @@ export class Registry {
     return this.#open(game, { id, variation: 0, private: false, host: "server" });
   }
 
-  #open(game: Game, creation: Creation, restoration?: Restoration): HostedRoom {
+  #open(game: Game, creation: RoomSpec, restored?: RestoredRoom): HostedRoom {
     const rooms = this.#rooms.get(game)!;
     const release = this.#services.quotas.room(creation.creator);
     const onGone = (written: Promise<void>): void => {
@@ -265,7 +266,7 @@ export class Registry {
         .catch(() => {});
     };
     try {
-      const room = new HostedRoom(game, creation, this.#services, onGone, restoration);
+      const room = new HostedRoom(game, creation, this.#services, onGone, restored);
       rooms.set(creation.id, room);
       return room;
     } catch (error) {

@@ -10,42 +10,42 @@ export const BEAT_MS = 1000 / 60;
 const EARLY_MS = 1;
 
 /** One sleeper's place in a {@link Scheduler}. Only the scheduler changes it. */
-export class Alarm {
+export class ScheduledTask {
   atMs = Infinity;
   /** Its index in the heap, or -1. */
   index = -1;
 
-  /** `ring` is told a time that is never before the one that it was set for. It must not throw. */
-  constructor(readonly ring: (nowMs: number) => void) {}
+  /** `run` is told a time that is never before the one that it was set for. It must not throw. */
+  constructor(readonly run: (nowMs: number) => void) {}
 }
 
 /** Wakes every room from one timer, and holds no timer while nothing is due. */
 export class Scheduler {
   readonly #clock: Clock;
   /** A binary min-heap on `atMs`. */
-  readonly #heap: Alarm[] = [];
-  readonly #due: Alarm[] = [];
+  readonly #heap: ScheduledTask[] = [];
+  readonly #due: ScheduledTask[] = [];
   #timerAtMs = Infinity;
   #cancelTimer: (() => void) | undefined;
-  #ringing = false;
+  #running = false;
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
   /** Sets an alarm to ring once: `-Infinity` for at once, `Infinity` for never. */
-  set(alarm: Alarm, atMs: number): void {
-    if (atMs === alarm.atMs) return;
-    this.#remove(alarm);
-    alarm.atMs = atMs;
-    if (atMs < Infinity) this.#place(alarm, this.#heap.push(alarm) - 1);
-    if (!this.#ringing) this.#arm();
+  set(task: ScheduledTask, atMs: number): void {
+    if (atMs === task.atMs) return;
+    this.#remove(task);
+    task.atMs = atMs;
+    if (atMs < Infinity) this.#place(task, this.#heap.push(task) - 1);
+    if (!this.#running) this.#arm();
   }
 
   readonly #wake = (): void => {
     this.#timerAtMs = Infinity;
     this.#cancelTimer = undefined;
-    this.#ringing = true;
+    this.#running = true;
     // Each alarm rings once a pass, so a room that is always behind cannot shut out the others,
     // nor the sockets, which are read between passes.
     const horizonMs = this.#clock.now() + EARLY_MS;
@@ -53,15 +53,15 @@ export class Scheduler {
       this.#due.push(this.#heap[0]);
       this.#remove(this.#heap[0]);
     }
-    for (const alarm of this.#due) {
-      const { atMs, index } = alarm;
+    for (const task of this.#due) {
+      const { atMs, index } = task;
       const wasSetAgain = index >= 0 || atMs === Infinity;
       if (wasSetAgain) continue;
-      alarm.atMs = Infinity;
-      alarm.ring(Math.max(this.#clock.now(), atMs));
+      task.atMs = Infinity;
+      task.run(Math.max(this.#clock.now(), atMs));
     }
     this.#due.length = 0;
-    this.#ringing = false;
+    this.#running = false;
     this.#arm();
   };
 
@@ -75,30 +75,30 @@ export class Scheduler {
       : this.#clock.after(Math.max(0, atMs - this.#clock.now()), this.#wake);
   }
 
-  #remove(alarm: Alarm): void {
-    if (alarm.index < 0) return;
+  #remove(task: ScheduledTask): void {
+    if (task.index < 0) return;
     const last = this.#heap.pop()!;
-    if (last !== alarm) this.#place(last, alarm.index);
-    alarm.index = -1;
+    if (last !== task) this.#place(last, task.index);
+    task.index = -1;
   }
 
   /** Puts an alarm in the hole at `index`, moving the hole up or down to where it belongs. */
-  #place(alarm: Alarm, index: number): void {
+  #place(task: ScheduledTask, index: number): void {
     const heap = this.#heap;
-    while (index > 0 && alarm.atMs < heap[(index - 1) >> 1].atMs) {
+    while (index > 0 && task.atMs < heap[(index - 1) >> 1].atMs) {
       index = this.#move((index - 1) >> 1, index);
     }
     for (let child = 2 * index + 1; child < heap.length; child = 2 * index + 1) {
       if (child + 1 < heap.length && heap[child + 1].atMs < heap[child].atMs) child++;
-      if (heap[child].atMs >= alarm.atMs) break;
+      if (heap[child].atMs >= task.atMs) break;
       index = this.#move(child, index);
     }
-    heap[alarm.index = index] = alarm;
+    heap[task.index = index] = task;
   }
 
   #move(from: number, to: number): number {
-    const alarm = this.#heap[from];
-    this.#heap[alarm.index = to] = alarm;
+    const task = this.#heap[from];
+    this.#heap[task.index = to] = task;
     return from;
   }
 }

@@ -13,10 +13,10 @@ import type { OpenStore } from "./sqlite/open_store.ts";
  * `"nodes"` has one lease for each running node, rewritten on every renewal. `"rooms"` has an entry
  * for each open room, which names its node and is written only when that changes.
  */
-export type Shelf = "nodes" | "rooms";
+export type Bucket = "nodes" | "rooms";
 
 /** A value, and the revision that a change to it must quote. */
-export interface Entry {
+export interface DirectoryEntry {
   /** Letters, digits, `_`, `-` and `/`. */
   readonly key: string;
   /** At most 16 KiB. */
@@ -26,7 +26,7 @@ export interface Entry {
 }
 
 /** The longest question or answer, in bytes of UTF-8. */
-export const QUESTION_BYTES_MAX = 512 << 10;
+export const RPC_BYTES_MAX = 512 << 10;
 
 /**
  * Any method may reject when the disk or the network fails, and should within a few seconds. A
@@ -34,31 +34,31 @@ export const QUESTION_BYTES_MAX = 512 << 10;
  */
 export interface Directory {
   /** The entry as it is now: never from a cache, or from a replica that lags. */
-  get(shelf: Shelf, key: string): Promise<Entry | undefined>;
+  get(bucket: Bucket, key: string): Promise<DirectoryEntry | undefined>;
   /**
    * Every entry, in any order. It may lag a little. Each node lists `"nodes"` on every renewal, so
    * that must be cheap; `"rooms"` is listed by one node, once a minute and when a node has died.
    */
-  list(shelf: Shelf): Promise<Entry[]>;
+  list(bucket: Bucket): Promise<DirectoryEntry[]>;
   /**
    * Writes an entry if its revision is `expected`, or if it is absent and nothing is expected.
    * Gives the new revision, or nothing if the entry was not as expected.
    */
-  put(shelf: Shelf, key: string, value: string, expected?: number): Promise<number | undefined>;
+  put(bucket: Bucket, key: string, value: string, expected?: number): Promise<number | undefined>;
   /** Removes an entry if its revision is `expected`, and says whether it did. */
-  remove(shelf: Shelf, key: string, expected: number): Promise<boolean>;
+  remove(bucket: Bucket, key: string, expected: number): Promise<boolean>;
   /**
    * Answers other nodes' questions, several at once, until `close`. Gives the address at which
    * they can `ask`. It is called once. `answer` never rejects.
    */
-  listen(answer: (question: string) => Promise<string>): Promise<string>;
+  listen(answer: (request: string) => Promise<string>): Promise<string>;
   /** Asks once, with no retry. Rejects if nobody is there, or after `timeoutMs`. */
-  ask(address: string, question: string, timeoutMs: number): Promise<string>;
+  ask(address: string, request: string, timeoutMs: number): Promise<string>;
   close(): Promise<void>;
 }
 
 /** What the nodes of one cluster share. A server that is given one closes both parts. */
-export interface Backend {
+export interface ClusterStore {
   readonly store: OpenStore;
   readonly directory: Directory;
   /** How long a node may go unheard before it loses its rooms, unless `leaseMs` says otherwise. */

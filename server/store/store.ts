@@ -10,7 +10,7 @@
 export type RoomPhase = "live" | "finished" | "set_aside";
 
 /** What a room's owner says of it on each write. */
-export interface RoomFacts {
+export interface RoomMeta {
   /** Tells this room from earlier and later ones with the same id. */
   readonly instance: string;
   /** 1 for a new room, and one more on each {@link Store.takeOver}. */
@@ -33,7 +33,7 @@ export interface RoomFacts {
 }
 
 /** One room instance, as it is listed. */
-export interface RoomSummary extends RoomFacts {
+export interface RoomSummary extends RoomMeta {
   /** The size of its retained history. */
   readonly bytes: number;
 }
@@ -60,7 +60,7 @@ export interface StoredEvent {
 
 /** All that has happened to one room since its last write. The first, at epoch 1, makes the room. */
 export interface RoomWrite {
-  readonly facts: RoomFacts;
+  readonly meta: RoomMeta;
   /** Its seats and tokens, if they have changed. A finished room's are erased. */
   readonly record?: Uint8Array;
   /** Appended in order. A checkpoint discards any pieces of later ticks: play went back to it. */
@@ -71,7 +71,7 @@ export interface RoomWrite {
 
 /** What it takes to carry a live room on. */
 export interface StoredRoom {
-  readonly facts: RoomSummary;
+  readonly meta: RoomSummary;
   readonly record: Uint8Array;
   /** The newest checkpoint, and the journal after it. */
   readonly pieces: readonly Piece[];

@@ -20,7 +20,7 @@ const STATUS_WORDS: Readonly<Record<Reading["health"]["status"], string>> = {
 };
 
 /** All that the operator sees once the token is accepted. It asks the server once a second. */
-export class Board {
+export class Dashboard {
   readonly element: HTMLElement;
   readonly #api: Api;
   readonly #signOut: (why: string) => void;

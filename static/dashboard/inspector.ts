@@ -1,7 +1,7 @@
 import { el, fill, setText } from "../dom.ts";
 import { type Api, type Inspection, Refused, replayUrl, type Room, type Seat } from "./api.ts";
 import { confirmed } from "./confirm.ts";
-import { type Entry, KeyedList } from "./keyed_list.ts";
+import { KeyedList, type ListRow } from "./keyed_list.ts";
 import { tagsOf } from "./room_table.ts";
 import { showCount } from "./units.ts";
 
@@ -73,7 +73,7 @@ export class Inspector {
     setText(this.#problem, "This room has ended.");
   }
 
-  #seat(seat: Seat): Entry<Seat> {
+  #seat(seat: Seat): ListRow<Seat> {
     const { player, name, status, hosting, addresses, data } = seat;
     const details = [status, ...hosting ? ["host"] : [], ...addresses].join(" · ");
     const kick = {
@@ -135,7 +135,7 @@ function foldsOf({ world }: Inspection): Fold[] {
   ];
 }
 
-function fold({ key }: Fold): Entry<Fold> {
+function fold({ key }: Fold): ListRow<Fold> {
   const [summary, text] = [el("summary"), el("pre", { tabIndex: 0 })];
   return {
     element: el("details", { open: key === "state" }, summary, text),

@@ -1,5 +1,5 @@
 /** An item's element, and how to bring it up to date. */
-export interface Entry<Item> {
+export interface ListRow<Item> {
   readonly element: Element;
   update?(item: Item): void;
 }
@@ -8,10 +8,10 @@ export interface Entry<Item> {
 export class KeyedList<Item> {
   readonly #parent: Element;
   readonly #keyOf: (item: Item) => string;
-  readonly #make: (item: Item) => Entry<Item>;
-  #entries = new Map<string, Entry<Item>>();
+  readonly #make: (item: Item) => ListRow<Item>;
+  #entries = new Map<string, ListRow<Item>>();
 
-  constructor(parent: Element, keyOf: (item: Item) => string, make: (item: Item) => Entry<Item>) {
+  constructor(parent: Element, keyOf: (item: Item) => string, make: (item: Item) => ListRow<Item>) {
     this.#parent = parent;
     this.#keyOf = keyOf;
     this.#make = make;

@@ -6,7 +6,7 @@
 import { el, fill, setText } from "../dom.ts";
 import { adminToken, keepAdminToken } from "../replay/api.ts";
 import { Api } from "./api.ts";
-import { Board } from "./dashboard.ts";
+import { Dashboard } from "./dashboard.ts";
 
 function remember(token: string): void {
   try {
@@ -17,7 +17,7 @@ function remember(token: string): void {
 }
 
 function showBoard(token: string): void {
-  const board = new Board(new Api(token), showSignIn);
+  const board = new Dashboard(new Api(token), showSignIn);
   remember(token);
   fill(document.body, board.element);
   board.run();

@@ -1,6 +1,6 @@
 import { el, setText } from "../dom.ts";
 import type { Room } from "./api.ts";
-import { type Entry, KeyedList } from "./keyed_list.ts";
+import { KeyedList, type ListRow } from "./keyed_list.ts";
 import { showCount, showShare } from "./units.ts";
 
 const COLUMNS = ["Room", "People", "Watching", "Tick", "Load", "Overruns"];
@@ -45,7 +45,7 @@ export class RoomTable {
     setText(this.#note, total === 0 ? none : total > rooms.length ? more : "");
   }
 
-  #row(room: Room): Entry<Room> {
+  #row(room: Room): ListRow<Room> {
     const cells = COLUMNS.slice(1).map(() => el("td"));
     const name = el("button", {}, el("span", { className: "muted" }, `${room.game} / `), room.room);
     const onclick = (): void => {

@@ -5,7 +5,7 @@ import { Region } from "./region.ts";
 import { isBetweenMatches, type Moves, type Scene } from "./scene.ts";
 
 /** One seat at the table: who is in it, their dice, and what they last said. */
-export class Place {
+export class SeatCard {
   readonly element: HTMLElement;
   readonly #player: number;
   readonly #moves: Moves;

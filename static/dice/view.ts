@@ -5,7 +5,7 @@ import { el } from "../dom.ts";
 import type { GameView, Shell } from "../game_view.ts";
 import { Centre } from "./centre.ts";
 import { Dock } from "./dock.ts";
-import { Place } from "./place.ts";
+import { SeatCard } from "./place.ts";
 import { isBetweenMatches, type Moves, nameIn, type Scene } from "./scene.ts";
 
 const CLOCK_EVERY_MS = 100;
@@ -31,7 +31,7 @@ export const diceView: GameView<Dice> = {
 
   mount(container, session, shell) {
     const moves = movesOf(session, shell);
-    const places = EVERY_SEAT.map((player) => new Place(player, moves));
+    const places = EVERY_SEAT.map((player) => new SeatCard(player, moves));
     const [centre, dock] = [new Centre(), new Dock(moves)];
     const felt = el(
       "div",

@@ -1,6 +1,6 @@
 import { Vector3 } from "three";
 import { el } from "../dom.ts";
-import type { Stage } from "../viewport.ts";
+import type { Viewport } from "../viewport.ts";
 import { tinted } from "./palette.ts";
 import type { Engram } from "./starfield.ts";
 
@@ -9,7 +9,7 @@ const CHARACTER_WIDTH = 7;
 const HEIGHT = 26;
 
 /** Players' labels, as text that follows each engram. Where two would overlap, the newer shows. */
-export class Labels {
+export class EngramLabels {
   readonly element: HTMLElement = el("div", { className: "labels" });
   readonly #tags = new Map<number, HTMLElement>();
   readonly #point = new Vector3();
@@ -17,14 +17,14 @@ export class Labels {
   #newestFirst: Engram[] = [];
 
   /** Call once a display frame, after the camera has moved. */
-  update(engrams: readonly Engram[], stage: Stage): void {
+  update(engrams: readonly Engram[], viewport: Viewport): void {
     if (engrams !== this.#engrams) this.#adopt(engrams);
-    stage.camera.updateMatrixWorld();
+    viewport.camera.updateMatrixWorld();
     const taken: { x: number; y: number; width: number }[] = [];
     for (const engram of this.#newestFirst) {
-      const point = this.#point.copy(engram).project(stage.camera);
-      const x = (1 + point.x) / 2 * stage.width;
-      const y = (1 - point.y) / 2 * stage.height;
+      const point = this.#point.copy(engram).project(viewport.camera);
+      const x = (1 + point.x) / 2 * viewport.width;
+      const y = (1 - point.y) / 2 * viewport.height;
       const width = HEIGHT + CHARACTER_WIDTH * engram.label.length;
       const shown = Math.abs(point.z) < 1 &&
         !taken.some((it) =>

@@ -14,7 +14,7 @@ import {
 } from "three";
 import type { SeenEntity } from "tickwire";
 import { ENGRAMS_MAX, type galaxy } from "../../games/galaxy/shared.ts";
-import type { Stage } from "../viewport.ts";
+import type { Viewport } from "../viewport.ts";
 import {
   backdropMaterial,
   cloudMaterial,
@@ -106,12 +106,12 @@ export class Starfield extends Group {
   update(
     engrams: readonly Engram[],
     synapses: readonly Synapse[],
-    stage: Stage,
+    viewport: Viewport,
     elapsedMs: number,
   ): void {
     this.#uniforms.seconds.value += elapsedMs / 1000;
-    this.#uniforms.pixel.value = 2 * Math.tan(MathUtils.degToRad(stage.camera.fov / 2)) /
-      stage.height;
+    this.#uniforms.pixel.value = 2 * Math.tan(MathUtils.degToRad(viewport.camera.fov / 2)) /
+      viewport.height;
     if (engrams !== this.#engrams || synapses !== this.#synapses) {
       this.#engrams = engrams;
       this.#synapses = synapses;

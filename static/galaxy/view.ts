@@ -4,9 +4,9 @@ import { galaxy, TOPICS } from "../../games/galaxy/shared.ts";
 import { el, setText, useStyles } from "../dom.ts";
 import type { GameView } from "../game_view.ts";
 import { Orbit } from "../orbit.ts";
-import { Stage } from "../viewport.ts";
+import { Viewport } from "../viewport.ts";
 import { composer } from "./composer.ts";
-import { Labels } from "./labels.ts";
+import { EngramLabels } from "./labels.ts";
 import { tinted } from "./palette.ts";
 import { Starfield } from "./starfield.ts";
 
@@ -53,32 +53,32 @@ function caption(count: HTMLElement): HTMLElement {
 }
 
 function draw(container: HTMLElement, session: Session): (() => void) | undefined {
-  const stage = Stage.open(container);
-  if (!stage) return undefined;
+  const viewport = Viewport.open(container);
+  if (!viewport) return undefined;
   const starfield = new Starfield();
-  const labels = new Labels();
-  stage.canvas.after(labels.element);
-  stage.scene.background = new Color("#04050c");
-  stage.scene.add(starfield);
-  stage.camera.fov = 40;
+  const labels = new EngramLabels();
+  viewport.canvas.after(labels.element);
+  viewport.scene.background = new Color("#04050c");
+  viewport.scene.add(starfield);
+  viewport.camera.fov = 40;
   // A tall window is filled better by a disc seen from above, a wide one by a disc seen aslant.
-  const tall = stage.height > stage.width;
-  const orbit = new Orbit(stage, session.room, {
+  const tall = viewport.height > viewport.width;
+  const orbit = new Orbit(viewport, session.room, {
     from: new Vector3(0, tall ? 1.7 : 0.62, 1),
     margin: tall ? 0.85 : 0.76,
     radiusMin: 20,
   });
 
-  stage.run((elapsedMs) => {
+  viewport.run((elapsedMs) => {
     const seen = session.sample();
-    const { width, height } = stage;
-    stage.camera.setViewOffset(width, height, 0, LIFT * height, width, height);
+    const { width, height } = viewport;
+    viewport.camera.setViewOffset(width, height, 0, LIFT * height, width, height);
     orbit.update(session.bounds, elapsedMs);
-    starfield.update(seen.all("engram"), seen.all("synapse"), stage, elapsedMs);
-    labels.update(seen.all("engram"), stage);
+    starfield.update(seen.all("engram"), seen.all("synapse"), viewport, elapsedMs);
+    labels.update(seen.all("engram"), viewport);
   });
   return () => {
     orbit.dispose();
-    stage.dispose();
+    viewport.dispose();
   };
 }

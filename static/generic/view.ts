@@ -11,7 +11,7 @@ import type { GameSession } from "tickwire/client";
 import { el, setText, useStyles } from "../dom.ts";
 import type { GameView, Shell } from "../game_view.ts";
 import { Orbit } from "../orbit.ts";
-import { Stage } from "../viewport.ts";
+import { Viewport } from "../viewport.ts";
 import { addLayers } from "./layers.ts";
 import { isSteerable, steer } from "./steering.ts";
 
@@ -95,22 +95,22 @@ function draw(
   session: GameSession,
   signal: AbortSignal,
 ): Orbit | undefined {
-  const stage = Stage.open(container);
-  if (!stage) return undefined;
+  const viewport = Viewport.open(container);
+  if (!viewport) return undefined;
   const grid = new Points(
     new PlaneGeometry(GRID_CELLS, GRID_CELLS, GRID_CELLS, GRID_CELLS).rotateX(Math.PI / 2),
     new PointsMaterial({ color: "#38447d", size: 2, sizeAttenuation: false }),
   );
   const sun = new DirectionalLight("white", 1.6);
   sun.position.set(1, 3, 2);
-  const fog = stage.scene.fog = new Fog("#04050c");
-  stage.scene.background = fog.color;
-  stage.scene.add(grid, sun, new HemisphereLight("white", "#303860", 1.6));
-  const drawEntities = addLayers(session, stage.scene, colourOf);
+  const fog = viewport.scene.fog = new Fog("#04050c");
+  viewport.scene.background = fog.color;
+  viewport.scene.add(grid, sun, new HemisphereLight("white", "#303860", 1.6));
+  const drawEntities = addLayers(session, viewport.scene, colourOf);
   const framing = { from: new Vector3(0, 1, 1.1), margin: 1.5, radiusMin: 8 };
-  const orbit = new Orbit(stage, session.room, framing);
+  const orbit = new Orbit(viewport, session.room, framing);
 
-  stage.run((elapsedMs) => {
+  viewport.run((elapsedMs) => {
     orbit.update(session.bounds, elapsedMs);
     // A schema says nothing of scale, so balls shrink as they crowd and cells go by powers of two.
     const radius = orbit.radius / Math.max(20, 2 * Math.sqrt(session.entities.size));
@@ -124,7 +124,7 @@ function draw(
   });
   signal.addEventListener("abort", () => {
     orbit.dispose();
-    stage.dispose();
+    viewport.dispose();
   });
   return orbit;
 }

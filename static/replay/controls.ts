@@ -1,5 +1,5 @@
 import { el, fill, isTyping, setText } from "../dom.ts";
-import type { Remote, Status } from "./replay_client.ts";
+import type { ReplayClient, Status } from "./replay_client.ts";
 import { showTime } from "./recording_list.ts";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
@@ -11,9 +11,9 @@ const MARKS_MAX = 10;
 const ALL_SEEING = "all";
 
 /** A replay's timeline and controls, along the bottom of the window. */
-export class Deck {
+export class ReplayControls {
   readonly element: HTMLElement;
-  readonly #remote: Remote;
+  readonly #replay: ReplayClient;
   readonly #play = el("button", { className: "button primary play", title: "Space" });
   readonly #timeline = el("input", { type: "range", step: "any", ariaLabel: "Timeline" });
   readonly #marks = el("div", { className: "marks", ariaHidden: "true" });
@@ -26,17 +26,17 @@ export class Deck {
   #heldUntilMs = 0;
   #roster = "";
 
-  constructor(remote: Remote) {
-    this.#remote = remote;
+  constructor(replay: ReplayClient) {
+    this.#replay = replay;
     this.#speeds = SPEEDS.map((speed) =>
-      el("button", { onclick: () => remote.send({ speed }) }, `${speed}×`)
+      el("button", { onclick: () => replay.send({ speed }) }, `${speed}×`)
     );
     this.#play.onclick = () => this.#toggle();
     this.#timeline.oninput = () => this.#seek(this.#timeline.valueAsNumber);
     this.#timeline.onpointermove = ({ offsetX }) => this.#point(offsetX);
     this.#eyes.onchange = () => {
       const { value } = this.#eyes;
-      remote.send({ eyes: value === ALL_SEEING ? null : Number(value) });
+      replay.send({ eyes: value === ALL_SEEING ? null : Number(value) });
     };
     const step = (ariaLabel: string, title: string, by: number): HTMLElement => {
       const className = `button step ${by < 0 ? "back" : "on"}`;
@@ -93,7 +93,7 @@ export class Deck {
       this.#marks.append(mark);
     }
     const draw = (): void => {
-      if (performance.now() > this.#heldUntilMs) this.#timeline.valueAsNumber = this.#remote.timeMs;
+      if (performance.now() > this.#heldUntilMs) this.#timeline.valueAsNumber = this.#replay.timeMs;
       const intoMs = this.#timeline.valueAsNumber - startMs;
       this.#timeline.style.setProperty("--played", `${100 * intoMs / (lengthMs || 1)}%`);
       setText(this.#time, this.#timeline.ariaValueText = showTime(intoMs));
@@ -103,26 +103,26 @@ export class Deck {
   }
 
   #point(offsetX: number): void {
-    const { startMs, endMs } = this.#remote.status!;
+    const { startMs, endMs } = this.#replay.status!;
     const share = Math.max(0, Math.min(1, offsetX / this.#timeline.clientWidth));
     this.#hover.style.left = `${100 * share}%`;
     setText(this.#hover, showTime(share * (endMs - startMs)));
   }
 
   #toggle(): void {
-    const { paused, ended } = this.#remote.status!;
-    this.#remote.send(ended ? { timeMs: 0, paused: false } : { paused: !paused });
+    const { paused, ended } = this.#replay.status!;
+    this.#replay.send(ended ? { timeMs: 0, paused: false } : { paused: !paused });
   }
 
   #seek(timeMs: number): void {
     this.#timeline.valueAsNumber = timeMs;
     this.#heldUntilMs = performance.now() + HOLD_MS;
     // The slider rounds its last digit, and would stop one tick short of the end.
-    this.#remote.send({ timeMs: Math.max(0, timeMs + 0.001) });
+    this.#replay.send({ timeMs: Math.max(0, timeMs + 0.001) });
   }
 
   #step(by: number): void {
-    this.#remote.send({ paused: true, tick: Math.max(0, this.#remote.status!.tick + by) });
+    this.#replay.send({ paused: true, tick: Math.max(0, this.#replay.status!.tick + by) });
   }
 
   #press(event: KeyboardEvent): void {

@@ -8,9 +8,9 @@ import { el, fill, setText } from "../dom.ts";
 import type { Shell } from "../game_view.ts";
 import { viewOf } from "../views.ts";
 import { adminToken, download, keepAdminToken } from "./api.ts";
-import { Deck } from "./controls.ts";
-import { Remote, type Status } from "./replay_client.ts";
-import { Shelf } from "./recording_list.ts";
+import { ReplayControls } from "./controls.ts";
+import { ReplayClient, type Status } from "./replay_client.ts";
+import { RecordingList } from "./recording_list.ts";
 
 const TOAST_MS = 6000;
 const STATE_LENGTH_MAX = 20_000;
@@ -52,20 +52,20 @@ function showState(state: unknown): string {
 async function watch(game: string, id: string): Promise<void> {
   const view = viewOf(game);
   const state = el("pre", { className: "panel state", ariaLabel: "Whole state", hidden: true });
-  const remote = new Remote((status) => {
-    deck.show(status);
+  const replay = new ReplayClient((status) => {
+    controls.show(status);
     setText(caution, cautionOf(status));
     caution.hidden = caution.textContent === "";
     setText(state, showState(status.state));
   });
-  const deck = new Deck(remote);
-  const session: GameSession = await remote.connect(view, game, id, adminToken());
+  const controls = new ReplayControls(replay);
+  const session: GameSession = await replay.connect(view, game, id, adminToken());
 
   const inspect = el("button", { className: "button", ariaPressed: "false" }, "State");
   inspect.onclick = () => {
     state.hidden = !state.hidden;
     inspect.ariaPressed = String(!state.hidden);
-    remote.send({ inspect: !state.hidden });
+    replay.send({ inspect: !state.hidden });
   };
   const save = (): unknown => download(game, id).catch((error) => toast(error.message));
   bar.append(
@@ -73,12 +73,12 @@ async function watch(game: string, id: string): Promise<void> {
     el("button", { className: "button", onclick: save }, "Download"),
     el("a", { className: "button", href: "replay.html" }, "Replays"),
   );
-  document.body.append(deck.element, state);
+  document.body.append(controls.element, state);
   document.title = `${view.title} replay · Tickwire`;
   setText(place, `${game} / ${session.room.id} · replay`);
 
   const readOnly = (): void => toast("This is a replay: it cannot be played.");
-  const shell: Shell = { toast, play: readOnly, watch: () => remote.send({ eyes: null }) };
+  const shell: Shell = { toast, play: readOnly, watch: () => replay.send({ eyes: null }) };
   let unmount: (() => void) | undefined;
   let eyes: number | null | undefined;
   const mount = (): void => {
@@ -93,11 +93,11 @@ async function watch(game: string, id: string): Promise<void> {
   mount();
   session.on("update", mount);
   session.on("disconnected", ({ reason }) => {
-    deck.element.inert = true;
+    controls.element.inert = true;
     fail(reason);
   });
   // For the browser's console, and for tests.
-  Object.assign(globalThis, { tickwire: { session, remote } });
+  Object.assign(globalThis, { tickwire: { session, replay } });
 }
 
 function fail(error: unknown): void {
@@ -116,7 +116,7 @@ function fail(error: unknown): void {
 }
 
 function browse(): void {
-  const shelf = new Shelf(Infinity);
+  const recordings = new RecordingList(Infinity);
   const problem = el("p", { className: "problem", role: "alert" });
   const field = el("input", {
     className: "field",
@@ -130,7 +130,7 @@ function browse(): void {
     event?.preventDefault();
     const token = field.value.trim();
     try {
-      await shelf.refresh(token);
+      await recordings.refresh(token);
       if (event) keepAdminToken(token);
       setText(problem, "");
     } catch (error) {
@@ -140,7 +140,7 @@ function browse(): void {
   const unlock = el("button", { className: "button" }, "Show all");
   const header = el("form", { onsubmit: refresh }, el("h1", {}, "Replays"), field, unlock);
   bar.append(el("a", { className: "button", href: "/" }, "Play"));
-  fill(container, el("section", { className: "library" }, header, problem, shelf.element));
+  fill(container, el("section", { className: "library" }, header, problem, recordings.element));
   refresh();
 }
 

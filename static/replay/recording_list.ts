@@ -11,7 +11,7 @@ export function showTime(timeMs: number): string {
 }
 
 /** A list of recordings, each a link to its replay. The lobby and the replay page both have one. */
-export class Shelf {
+export class RecordingList {
   readonly element: HTMLElement = el("ul", { className: "shelf", ariaLabel: "Recordings" });
   readonly #shownMax: number;
   /** What is on show, so that an unchanged list keeps its focus and scroll. */

@@ -28,7 +28,7 @@ const STATUS_START = '{"type":"playback"';
  * Works a replay on the server. The session that shows it is an ordinary one: it is handed a socket
  * that also carries the controls, and a clock that runs at the replay's speed.
  */
-export class Remote {
+export class ReplayClient {
   status: Status | undefined;
   readonly #onStatus: (status: Status) => void;
   #socket: Socket | undefined;

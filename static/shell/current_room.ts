@@ -4,8 +4,8 @@ import type { GameView } from "../game_view.ts";
 import type { Destination } from "./route.ts";
 import type { Format } from "./traffic.ts";
 
-/** What a {@link Visit} needs from the page, and what it tells it. */
-export interface VisitHost {
+/** What a {@link CurrentRoom} needs from the page, and what it tells it. */
+export interface CurrentRoomListener {
   readonly dial: Dial;
   viewOf(game: string): GameView;
   /** The name to ask for. */
@@ -19,7 +19,7 @@ export interface VisitHost {
 }
 
 /** Whether the visitor wants a seat. `"either"` leaves it to the game's view. */
-type Seat = "play" | "watch" | "either";
+type SeatChoice = "play" | "watch" | "either";
 
 const RETRY_MIN_MS = 500;
 const RETRY_MAX_MS = 5_000;
@@ -29,16 +29,16 @@ const PASSING_CODES = ["socket_failed", "restarting", "bad_token", "too_slow"];
 const ROOM_GONE_CODES = ["no_such_room", "room_closed", "room_failed"];
 
 /** Keeps the page in a room: one session at a time, replaced when the seat or format changes. */
-export class Visit {
+export class CurrentRoom {
   session: GameSession | undefined;
   destination: Destination | undefined;
   format: Format = "compact";
-  readonly #host: VisitHost;
-  #seat: Seat = "either";
+  readonly #host: CurrentRoomListener;
+  #seat: SeatChoice = "either";
   #attempt = new AbortController();
   #retryMs = RETRY_MIN_MS;
 
-  constructor(host: VisitHost) {
+  constructor(host: CurrentRoomListener) {
     this.#host = host;
   }
 

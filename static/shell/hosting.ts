@@ -13,7 +13,7 @@ const ADVICE = {
 };
 
 /** Says who runs the room, unless the server does, and when the room is waiting for them. */
-export class Hosting {
+export class HostNotice {
   /** For the bar. It opens the details. */
   readonly chip: HTMLButtonElement = el("button", {
     id: "host",

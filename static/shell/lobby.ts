@@ -1,5 +1,5 @@
 import { el, fill, setText } from "../dom.ts";
-import { Shelf } from "../replay/recording_list.ts";
+import { RecordingList } from "../replay/recording_list.ts";
 import { VIEWS } from "../views.ts";
 import { fetchGames, fetchRooms, type GameListing, type RoomListing } from "./api.ts";
 import { GameCard } from "./game_card.ts";
@@ -29,10 +29,10 @@ export function playerName(): string | undefined {
 }
 
 /** A dialog over the live game that lists the server's games and rooms, and starts new ones. */
-export class Lobby {
+export class LobbyDialog {
   readonly element: HTMLDialogElement;
   readonly #games = el("div", { className: "games" });
-  readonly #shelf = new Shelf(REPLAYS_SHOWN_MAX);
+  readonly #recordings = new RecordingList(REPLAYS_SHOWN_MAX);
   readonly #problem = el("p", { className: "problem", role: "alert" });
   readonly #travel: (destination: Destination) => void;
   #cards: GameCard[] = [];
@@ -57,7 +57,7 @@ export class Lobby {
       "section",
       { className: "replays" },
       el("p", { className: "eyebrow" }, el("a", { href: "/replay.html" }, "Replays")),
-      this.#shelf.element,
+      this.#recordings.element,
     );
     this.element = el("dialog", {
       id: "lobby",
@@ -81,7 +81,7 @@ export class Lobby {
       const [games, rooms] = await Promise.all([fetchGames(), fetchRooms()]);
       setText(this.#problem, "");
       this.#list(games, rooms);
-      await this.#shelf.refresh();
+      await this.#recordings.refresh();
     } catch (error) {
       setText(this.#problem, `Cannot list the games: ${(error as Error).message}. Still trying.`);
       // A list that is already up may be right again in a moment, and offers offline play too.

@@ -1,14 +1,14 @@
 import type { GameSession } from "tickwire/client";
 import { el, setText } from "../dom.ts";
 import type { SlowLink } from "./slow_link.ts";
-import { type Format, HISTORY_LENGTH, type Reading, showRate, type Traffic } from "./traffic.ts";
+import { type Format, HISTORY_LENGTH, type LinkStats, showRate, type Traffic } from "./traffic.ts";
 
 const LATENCY_MAX_MS = 400;
 const JITTER_MAX_MS = 100;
 const FORMATS: readonly Format[] = ["compact", "plain"];
 
 /** Each figure's caption, and how to read it. */
-const FIGURES: Record<string, (stats: GameSession["stats"], now?: Reading) => string> = {
+const FIGURES: Record<string, (stats: GameSession["stats"], now?: LinkStats) => string> = {
   "Received": (_, now) => showRate(now?.bytesInPerSecond),
   "Round trip": ({ roundTripMs }) => roundTripMs > 0 ? `${Math.round(roundTripMs)} ms` : "–",
   "Corrections": ({ reconciles }) => String(reconciles),

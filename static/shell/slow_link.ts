@@ -1,7 +1,7 @@
 import { type Dial, webSocketDial } from "tickwire/client";
 
 /** One direction of a socket. Like TCP, it holds a message back until those before it are out. */
-class Lane {
+class DelayQueue {
   readonly #waiting: { dueMs: number; deliver: () => void }[] = [];
   readonly #delayMs: () => number;
 
@@ -34,7 +34,7 @@ export class SlowLink {
   /** For `ConnectOptions.dial`. */
   readonly dial: Dial = (url, listener) => {
     const delayMs = (): number => (this.latencyMs + Math.random() * this.jitterMs) / 2;
-    const [up, down] = [new Lane(delayMs), new Lane(delayMs)];
+    const [up, down] = [new DelayQueue(delayMs), new DelayQueue(delayMs)];
     const socket = webSocketDial(url, {
       open: () => down.add(() => listener.open()),
       message: (data) => down.add(() => listener.message(data)),

@@ -4,7 +4,7 @@ import type { ConnectOptions, GameSession } from "tickwire/client";
 export type Format = NonNullable<ConnectOptions["format"]>;
 
 /** The link at one moment. */
-export interface Reading {
+export interface LinkStats {
   readonly bytesInPerSecond: number;
   readonly bytesOutPerSecond: number;
   readonly roundTripMs: number;
@@ -18,7 +18,7 @@ const WINDOW_MIN_MS = 200;
 /** Turns a session's running totals into rates. */
 export class Traffic {
   /** Oldest first. It runs on across sessions, so that a change of format shows as a step. */
-  readonly history: Reading[] = [];
+  readonly history: LinkStats[] = [];
   /** The latest bytes a second received in each format that has been tried in this room. */
   readonly byFormat: Map<Format, number> = new Map();
   #session: GameSession | undefined;

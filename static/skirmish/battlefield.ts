@@ -3,7 +3,7 @@ import type { GameSession } from "tickwire/client";
 import { trace } from "../../games/skirmish/geometry.ts";
 import { type Skirmish, teamOf } from "../../games/skirmish/shared.ts";
 import { el } from "../dom.ts";
-import type { Stage } from "../viewport.ts";
+import type { Viewport } from "../viewport.ts";
 import { Camera, GUN_M } from "./camera.ts";
 import { Effects } from "./effects.ts";
 import { type Fighter, Figure } from "./figures.ts";
@@ -17,7 +17,7 @@ export class Battlefield {
   readonly overlay: HTMLElement = el("div");
   /** The viewer's fighter, as last drawn. */
   me: Fighter | undefined;
-  readonly #stage: Stage;
+  readonly #viewport: Viewport;
   readonly #session: GameSession<Skirmish>;
   readonly #effects = new Effects();
   /** By seat, so there are never more than eight. */
@@ -26,14 +26,14 @@ export class Battlefield {
   #fighters: readonly Fighter[] = [];
   #scenery: Scenery;
 
-  constructor(stage: Stage, session: GameSession<Skirmish>, signal: AbortSignal) {
-    this.#stage = stage;
+  constructor(viewport: Viewport, session: GameSession<Skirmish>, signal: AbortSignal) {
+    this.#viewport = viewport;
     this.#session = session;
-    this.camera = new Camera(stage);
+    this.camera = new Camera(viewport);
     this.#scenery = new Scenery(session.level);
     this.overlay.append(this.#marker);
-    stage.scene.background = new Color(0x04050c);
-    stage.scene.add(this.#scenery.group, this.#effects.mesh);
+    viewport.scene.background = new Color(0x04050c);
+    viewport.scene.add(this.#scenery.group, this.#effects.mesh);
 
     const stops = [
       session.onEvent("shot", ({ by, aim }) => this.#shot(by, aim)),
@@ -47,7 +47,7 @@ export class Battlefield {
         if (!full || this.#scenery.level === session.level) return;
         this.#scenery.dispose();
         this.#scenery = new Scenery(session.level);
-        stage.scene.add(this.#scenery.group);
+        viewport.scene.add(this.#scenery.group);
       }),
     ];
     for (const stop of stops) signal.addEventListener("abort", stop);
@@ -74,7 +74,7 @@ export class Battlefield {
     if (!figure) {
       figure = new Figure(owner, owner === this.#session.player);
       this.#figures.set(owner, figure);
-      this.#stage.scene.add(figure.group);
+      this.#viewport.scene.add(figure.group);
       this.overlay.prepend(figure.tag);
     }
     return figure;

@@ -1,7 +1,7 @@
 import { Plane, Raycaster, Vector2, Vector3 } from "three";
 import { SIGHT_M } from "../../games/skirmish/geometry.ts";
 import { CELL_M, COLUMNS, type Point, ROWS } from "../../games/skirmish/level.ts";
-import type { Stage } from "../viewport.ts";
+import type { Viewport } from "../viewport.ts";
 
 /** The height at which guns are held, and so at which the pointer aims. */
 export const GUN_M = 0.8;
@@ -12,22 +12,22 @@ const GUN_PLANE = new Plane(new Vector3(0, 1, 0), -GUN_M);
 
 /** Looks down on the viewer's fighter, or on the whole arena. Screen right is +x and down is +z. */
 export class Camera {
-  readonly #stage: Stage;
+  readonly #viewport: Viewport;
   readonly #raycaster = new Raycaster();
   readonly #scratch = new Vector3();
   readonly #focus = new Vector3();
   #placed = false;
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
-    stage.camera.fov = FIELD_DEGREES;
-    stage.camera.near = 5;
-    stage.camera.updateProjectionMatrix();
+  constructor(viewport: Viewport) {
+    this.#viewport = viewport;
+    viewport.camera.fov = FIELD_DEGREES;
+    viewport.camera.near = 5;
+    viewport.camera.updateProjectionMatrix();
   }
 
   /** Glides after `subject`. */
   follow(subject: Point | undefined, elapsedMs: number): void {
-    const { camera, width, height } = this.#stage;
+    const { camera, width, height } = this.#viewport;
     const pull = this.#placed ? 1 - Math.exp(-elapsedMs / 90) : 1;
     this.#placed = true;
 
@@ -47,7 +47,7 @@ export class Camera {
 
   /** The place under a pixel of the canvas. */
   placeAt(pixel: { x: number; y: number }): Point | null {
-    const { camera, width, height } = this.#stage;
+    const { camera, width, height } = this.#viewport;
     const at = new Vector2(2 * pixel.x / width - 1, 1 - 2 * pixel.y / height);
     this.#raycaster.setFromCamera(at, camera);
     return this.#raycaster.ray.intersectPlane(GUN_PLANE, new Vector3());
@@ -55,7 +55,7 @@ export class Camera {
 
   /** Moves an element to the pixel that shows a point `upM` above `place`. */
   pin(element: HTMLElement, place: Point, upM: number): void {
-    const { camera, width, height } = this.#stage;
+    const { camera, width, height } = this.#viewport;
     const { x, y } = this.#scratch.set(place.x, upM, place.z).project(camera);
     element.style.translate = `${(1 + x) * width / 2}px ${(1 - y) * height / 2}px`;
   }

@@ -50,7 +50,7 @@ class Stick {
 }
 
 /** Turns keys, the mouse and two thumbs into an input. */
-export class Controls {
+export class FighterControls {
   readonly #walk = new Stick();
   readonly #gun = new Stick();
   /** The sticks, to lay over the canvas. */

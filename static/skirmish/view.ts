@@ -5,10 +5,10 @@ import { startOf } from "../../games/skirmish/level.ts";
 import { type Skirmish, skirmish } from "../../games/skirmish/shared.ts";
 import { el } from "../dom.ts";
 import type { GameView } from "../game_view.ts";
-import { Stage } from "../viewport.ts";
+import { Viewport } from "../viewport.ts";
 import { Battlefield } from "./battlefield.ts";
 import { chatBox } from "./chat.ts";
-import { Controls } from "./controls.ts";
+import { FighterControls } from "./controls.ts";
 import { Hud } from "./hud.ts";
 
 /** Skirmish's part of the page. */
@@ -27,12 +27,12 @@ export const skirmishView: GameView<Skirmish> = {
     container.append(root);
 
     const hud = new Hud(session, signal);
-    const stage = Stage.open(root);
-    if (stage) {
-      const field = new Battlefield(stage, session, signal);
+    const viewport = Viewport.open(root);
+    if (viewport) {
+      const field = new Battlefield(viewport, session, signal);
       root.append(field.overlay);
-      const steer = session.player === null ? null : takeControls(stage, field, session, signal);
-      stage.run((elapsedMs) => {
+      const steer = session.player === null ? null : takeControls(viewport, field, session, signal);
+      viewport.run((elapsedMs) => {
         field.update(elapsedMs, (player) => hud.nameOf(player));
         steer?.();
       });
@@ -41,7 +41,7 @@ export const skirmishView: GameView<Skirmish> = {
 
     return () => {
       mounted.abort();
-      stage?.dispose();
+      viewport?.dispose();
       root.remove();
     };
   },
@@ -49,7 +49,7 @@ export const skirmishView: GameView<Skirmish> = {
 
 /** Sends input as it changes. Call the result on each frame too: walking turns the mouse's aim. */
 function takeControls(
-  { canvas }: Stage,
+  { canvas }: Viewport,
   field: Battlefield,
   session: GameSession<Skirmish>,
   signal: AbortSignal,
@@ -59,7 +59,7 @@ function takeControls(
     session.setInput(controls.read(field.me && target ? bearing(field.me, target) : undefined));
   };
   const aim = session.owned("fighter")[0]?.aim ?? startOf(session.player ?? 0).aim;
-  const controls = new Controls(canvas, aim, steer, signal);
+  const controls = new FighterControls(canvas, aim, steer, signal);
   field.overlay.append(...controls.elements);
   canvas.classList.add("aiming");
   return steer;

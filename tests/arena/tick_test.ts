@@ -54,7 +54,7 @@ Deno.test("late wake-ups add up to no drift, and sendEvery thins the broadcasts"
   const { counts } = watch();
   const random = seededRandom(1);
   runTo(60_000, () => 10 + 20 * random());
-  assertAlmostEquals(room.venue.tick, 1800, 1);
+  assertAlmostEquals(room.backend.tick, 1800, 1);
   assertAlmostEquals(counts.length, 600, 1);
 });
 
@@ -62,9 +62,9 @@ Deno.test("after a stall, a quarter of a second is made up and the rest dropped"
   const { room, watch, runTo, stall } = open(dots());
   watch();
   runTo(1000);
-  const before = room.venue.tick;
+  const before = room.backend.tick;
   runTo(stall(10_000));
-  assertEquals(room.venue.tick - before, 8);
+  assertEquals(room.backend.tick - before, 8);
 });
 
 Deno.test("an idle room asks for no wake-up, and carries on from where it stood", () => {
@@ -74,10 +74,10 @@ Deno.test("an idle room asks for no wake-up, and carries on from where it stood"
   runTo(1000);
   first.leave();
   runTo(500_000);
-  assertEquals([room.venue.tick, room.wakeAtMs], [31, Infinity]);
+  assertEquals([room.backend.tick, room.wakeAtMs], [31, Infinity]);
   watch();
   runTo(501_000);
-  assertAlmostEquals(room.venue.tick, 62, 1);
+  assertAlmostEquals(room.backend.tick, 62, 1);
 });
 
 Deno.test("one frame is encoded for all watchers", () => {
@@ -94,7 +94,7 @@ Deno.test("one frame is encoded for all watchers", () => {
   } finally {
     PositionFrameWriter.prototype.begin = begin;
   }
-  assertEquals(encoded, room.venue.tick);
+  assertEquals(encoded, room.backend.tick);
   for (const { counts } of watchers) assertEquals(counts.length, encoded);
 });
 
@@ -110,7 +110,7 @@ Deno.test("a lagging watcher is skipped, then resynchronised, or dismissed if it
   assertEquals(slow.of("hello").map(({ entities }) => entities?.length), [1, 92]);
   assertEquals(slow.of("entity_created").length, 30 + 199 - 92);
   assertEquals(stuck.of("error").map(({ code }) => code), ["too_slow"]);
-  assertEquals([quick.counts.length, quick.of("hello").length], [room.venue.tick, 1]);
+  assertEquals([quick.counts.length, quick.of("hello").length], [room.backend.tick, 1]);
 });
 
 Deno.test("a throw ends the room, and its text stays on the server", () => {

@@ -1,5 +1,5 @@
 /** What every Directory must do. */
-import { type Directory, QUESTION_BYTES_MAX } from "../../server/store/directory.ts";
+import { type Directory, RPC_BYTES_MAX } from "../../server/store/directory.ts";
 import { assert, assertEquals, assertRejects } from "../support/assert.ts";
 
 /** Separate connections to one new, empty directory. The suite closes each, then calls `dispose`. */
@@ -65,12 +65,12 @@ async function entries(t: Deno.TestContext, a: Directory, b: Directory, c: Direc
   });
 
   await t.step("a list soon shows what others wrote and removed", async () => {
-    for (const shelf of ["nodes", "rooms"] as const) {
-      await listed(c, shelf, []);
-      const gone = (await a.put(shelf, "gone", "1"))!;
-      const revision = (await a.put(shelf, "kept", "2", await b.put(shelf, "kept", "1")))!;
-      await b.remove(shelf, "gone", gone);
-      await listed(c, shelf, [{ key: "kept", value: "2", revision }]);
+    for (const bucket of ["nodes", "rooms"] as const) {
+      await listed(c, bucket, []);
+      const gone = (await a.put(bucket, "gone", "1"))!;
+      const revision = (await a.put(bucket, "kept", "2", await b.put(bucket, "kept", "1")))!;
+      await b.remove(bucket, "gone", gone);
+      await listed(c, bucket, [{ key: "kept", value: "2", revision }]);
     }
   });
 }
@@ -83,7 +83,7 @@ async function questions(t: Deno.TestContext, a: Directory, b: Directory, leaver
   await t.step("a question reaches the node at its address, whole", async () => {
     assertEquals(await b.ask(atA, "é", 5000), "aé");
     assertEquals(await a.ask(atLeaver, "é", 5000), "lé");
-    const long = "x".repeat(QUESTION_BYTES_MAX - 1);
+    const long = "x".repeat(RPC_BYTES_MAX - 1);
     assert(await b.ask(atA, long, 5000) === `a${long}`);
   });
 
@@ -100,10 +100,10 @@ async function questions(t: Deno.TestContext, a: Directory, b: Directory, leaver
   });
 }
 
-async function listed(directory: Directory, shelf: "nodes" | "rooms", expected: unknown[]) {
+async function listed(directory: Directory, bucket: "nodes" | "rooms", expected: unknown[]) {
   for (const deadline = Date.now() + 5000;;) {
     try {
-      return assertEquals(await directory.list(shelf), expected);
+      return assertEquals(await directory.list(bucket), expected);
     } catch (error) {
       if (Date.now() > deadline) throw error;
       await new Promise((resolve) => setTimeout(resolve, 20));

@@ -1,6 +1,6 @@
 import type { Dial } from "../../client/session_types.ts";
-import { Link } from "../../client/connection/reconnecting_socket.ts";
-import { Route } from "../../client/connection/room_locator.ts";
+import { ReconnectingSocket } from "../../client/connection/reconnecting_socket.ts";
+import { RoomLocator } from "../../client/connection/room_locator.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { assertEquals } from "../support/assert.ts";
 
@@ -28,8 +28,8 @@ function join(...answers: (object | null)[]) {
       close() {},
     };
   };
-  const route = new Route("g", undefined, { url: "ws://a", room: "r", storage: null });
-  new Link(route, dial, clock, 60_000, {
+  const locator = new RoomLocator("g", undefined, { url: "ws://a", room: "r", storage: null });
+  new ReconnectingSocket(locator, dial, clock, 60_000, {
     hello: () => outcome = "hello",
     ended: ({ code }) => outcome = code,
     message() {},

@@ -50,7 +50,7 @@ function stalled(clock = { now: () => 0 }) {
   const matchmaker = new Matchmaker({
     clock,
     registry: { game: () => table("open") },
-    placement: { serving: () => [{ id: "node" }], burden() {} },
+    placement: { serving: () => [{ id: "node" }], addLoad() {} },
     calls: {
       async ask(_node: unknown, name: string, { applicant, behind }: Loose) {
         if (name === "offer") return { freeSeats: 4, rationed: false };

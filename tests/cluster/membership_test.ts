@@ -69,7 +69,7 @@ Deno.test("whatever fails, a node gives up its lease before it is removed, and a
       }
       for (const node of cluster.all) node.fault = "none";
       await cluster.pass(4 * leaseMs);
-      for (const { membership } of cluster.all) assertEquals(membership.sound.length, 3);
+      for (const { membership } of cluster.all) assertEquals(membership.healthy.length, 3);
     }),
     { seed: 9, numRuns: 40 },
   );

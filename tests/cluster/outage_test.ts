@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers";
 import type { Dial } from "tickwire/client";
 import { connect } from "tickwire/host";
-import { RETURN_MS, UPKEEP_MS } from "../../server/rooms/maintenance.ts";
+import { MAINTENANCE_MS, RETURN_MS } from "../../server/rooms/maintenance.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
@@ -41,18 +41,18 @@ testWith(
     const owner = await cluster.add();
     using player = await play(owner.url, "ticks");
     await player.act("add", {});
-    const heir = await cluster.add();
+    const successor = await cluster.add();
     const { tick } = player;
     await until(() => player.tick > tick + TICK_RATE * 0.6, "the count to be stored");
     owner.cutOff = true;
     await player.act("add", {});
-    await until(async () => await roomsOn(heir) === 1, "the room to resume unasked");
+    await until(async () => await roomsOn(successor) === 1, "the room to resume unasked");
     assertEquals(await roomsOn(owner), 0);
 
     // What it had not stored is now never written, and it serves again as a new node.
     owner.cutOff = false;
     const { first, url } = await follow(`${owner.url}/play/ticks/r`, { role: "watch" });
-    assertEquals([cluster.at(url), first.state.count], [heir, 1]);
+    assertEquals([cluster.at(url), first.state.count], [successor, 1]);
     await until(async () =>
       cluster.at((await follow(`${owner.url}/play/ticks/${crypto.randomUUID()}`)).url) === owner
     );
@@ -112,7 +112,9 @@ testWith("permissions", "a room between two nodes is not closed as abandoned", a
   await using cluster = await localCluster({ games: [counter(0)], leaseMs: 300_000 });
   const clock = new VirtualClock();
   const heard: string[] = [];
-  const steward = await cluster.add({ onEvent: ({ type }) => void heard.push(type) }, { clock });
+  const maintenance = await cluster.add({ onEvent: ({ type }) => void heard.push(type) }, {
+    clock,
+  });
   async function pass(durationMs: number) {
     for (let passedMs = 0; passedMs < durationMs; passedMs += 1000) {
       clock.run(1000);
@@ -122,14 +124,14 @@ testWith("permissions", "a room between two nodes is not closed as abandoned", a
   await pass(RETURN_MS);
 
   // It sees nothing of the other node, so nobody has taken the room on by its next round.
-  steward.cutOff = true;
+  maintenance.cutOff = true;
   const owner = await cluster.add({}, { handsOver: () => false });
   const { client, first } = await follow(`${owner.url}/play/turns/r`);
   using _ = client;
   assertEquals(first.type, "hello");
   await owner.close();
-  steward.cutOff = false;
-  await pass(2 * UPKEEP_MS);
+  maintenance.cutOff = false;
+  await pass(2 * MAINTENANCE_MS);
   assertEquals(heard, []);
   await pass(RETURN_MS);
   await until(() => heard.includes("room_closed"), "a room that nobody came back to to close");
@@ -158,14 +160,14 @@ testWith(
       return socket as Loose;
     };
     using player = await play(owner.url, "turns", { dial });
-    const heir = await cluster.add();
+    const successor = await cluster.add();
     await until(() => told, "the player to hear of the other node");
     owner.cutOff = true;
     await player.act("add", {});
-    await until(async () => await roomsOn(heir) === 1, "the room to resume without that move");
+    await until(async () => await roomsOn(successor) === 1, "the room to resume without that move");
     assertEquals(heard, []);
     await until(async () => (await player.act("add", {})).ok, "the player's return");
-    assertEquals(dialled.slice(0, 2), [owner, heir]);
+    assertEquals(dialled.slice(0, 2), [owner, successor]);
     await until(() => heard.length > 0);
     assertEquals(heard.map(({ data }) => data), [{ count: 1 }]);
   },

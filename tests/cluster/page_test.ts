@@ -11,7 +11,7 @@ testWith("chromium", "the page follows its room from node to node", async () => 
   await using cluster = await localCluster({ games: [game] });
   const owner = await cluster.add();
   await follow(`${owner.url}/play/dice/r`);
-  const [front, heir] = [await cluster.add(), await cluster.add()];
+  const [front, successor] = [await cluster.add(), await cluster.add()];
   await using browser = await launchBrowser({ webgl: false });
   const address = `${front.url.replace("127.0.0.1", "localhost")}/?game=dice&room=r`;
   const { page, errors } = await openPage(browser, address);
@@ -22,6 +22,6 @@ testWith("chromium", "the page follows its room from node to node", async () => 
   // The node that served the page goes too, and its origin must still be welcome.
   await front.close();
   await owner.close();
-  await until(async () => (await getJson(`${heir.url}/healthz`)).connections === 1);
+  await until(async () => (await getJson(`${successor.url}/healthz`)).connections === 1);
   assertEquals(await untilSession(page, 'session.status === "connected" && session.token'), token);
 });

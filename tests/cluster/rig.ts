@@ -1,5 +1,5 @@
 /** Nodes in this process, on one folder, each of which notes its calls and can be cut off. */
-import { openSqliteBackend } from "../../server/store/sqlite/open_cluster_store.ts";
+import { openClusterStore } from "../../server/store/sqlite/open_cluster_store.ts";
 import { createLogger } from "../../server/base/log.ts";
 import type { ServeOptions, Server } from "../../server/mod.ts";
 import type { Platform } from "../../server/serve.ts";
@@ -13,7 +13,7 @@ export async function localCluster(shared: Partial<ServeOptions>) {
 
   async function add(own: Partial<ServeOptions> = {}, platform: Platform = {}) {
     const options = { games: [], port: 0, logLevel: "error", ...shared, ...own } as ServeOptions;
-    const { store, directory, leaseMs } = await openSqliteBackend(data, createLogger(options));
+    const { store, directory, leaseMs } = await openClusterStore(data, createLogger(options));
     const state = { cutOff: false, calls: [] as TestNode["calls"] };
     const severable = <T extends object>(target: T): T =>
       new Proxy(target, {

@@ -164,11 +164,11 @@ export async function ownerIsFrozen(nodes: Nodes) {
     assert(new URL(sentOn.url).port !== new URL(url).port);
 
     // Moving the room once more shows what the store has.
-    const heir = await nodes.ownerOf("turns", room);
-    assertEquals(new URL(sentOn.url).port, new URL(heir.url).port);
+    const successor = await nodes.ownerOf("turns", room);
+    assertEquals(new URL(sentOn.url).port, new URL(successor.url).port);
     const gaps = watchGaps(player);
-    heir.kill("SIGTERM");
-    await heir.exited;
+    successor.kill("SIGTERM");
+    await successor.exited;
     await until(() => gaps[0]?.resumedTick !== undefined, "the player's return");
     assertEquals(player.state.count, 4);
   } finally {

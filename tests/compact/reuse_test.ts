@@ -41,8 +41,8 @@ Deno.test("an entity that a rollback puts in another row is still followed", () 
 function replicated() {
   const game = defineGame(schema, { seats: 0 });
   const settings = createSettings(game, { id: "a", variation: 0 }, (n) => new Uint8Array(n));
-  const { stage, world } = new Simulation(game, settings);
-  return { entities: stage.entities, world, replicas: new Replicas(stage) };
+  const { worldState, world } = new Simulation(game, settings);
+  return { entities: worldState.entities, world, replicas: new Replicas(worldState) };
 }
 
 Deno.test("what an entity leaves is used again, and holds nothing of it meanwhile", () => {

@@ -15,7 +15,7 @@ export interface Job {
   folder: string;
 }
 
-export interface Tally {
+export interface TrafficCounters {
   name: string;
   cases: number;
   accepted: number;
@@ -28,23 +28,29 @@ export interface Tally {
 const POLL_MS = 100;
 
 /** Gives a tally of each run. A case that takes `hangMs` is a hang, and ends its run. */
-export async function* fuzz(job: Omit<Job, "folder">, hangMs = 20_000): AsyncGenerator<Tally> {
+export async function* fuzz(
+  job: Omit<Job, "folder">,
+  hangMs = 20_000,
+): AsyncGenerator<TrafficCounters> {
   for (let runs = job.runs; runs.length > 0;) {
-    for await (const tally of supervise({ ...job, runs }, hangMs)) {
+    for await (const traffic of supervise({ ...job, runs }, hangMs)) {
       runs = runs.slice(1);
-      yield tally;
+      yield traffic;
     }
   }
 }
 
 /** Each finding, with the command that repeats it. */
-export function describe({ name, findings }: Tally, seed: number): string[] {
+export function describe({ name, findings }: TrafficCounters, seed: number): string[] {
   return findings.map(({ index, what }) =>
     `deno task fuzz --seed ${seed} --target ${name} --case ${index}\n${what}`
   );
 }
 
-async function* supervise(job: Omit<Job, "folder">, hangMs: number): AsyncGenerator<Tally> {
+async function* supervise(
+  job: Omit<Job, "folder">,
+  hangMs: number,
+): AsyncGenerator<TrafficCounters> {
   const folder = await Deno.makeTempDir({ prefix: "tickwire-fuzz-" });
   await Deno.writeFile(`${folder}/progress`, new Uint8Array());
   const where = () => [...new Uint32Array(Deno.readFileSync(`${folder}/progress`).buffer)];

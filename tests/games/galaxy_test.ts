@@ -21,7 +21,7 @@ class Galaxy {
 
   /** Runs one tick, `ahead` of the last. The rules keep no count, so ticks can be skipped. */
   step(entries: Entry[] = [], ahead = 1) {
-    const tick = this.simulation.stage.tick + ahead;
+    const tick = this.simulation.worldState.tick + ahead;
     return this.simulation.step({ tick, timeMs: 50 * tick, entries });
   }
 
@@ -90,10 +90,10 @@ Deno.test("topics stay in clusters, however long the galaxy has turned", () => {
 Deno.test("a seed decides the galaxy, even if it is restored on every tick", () => {
   const [steady, restored, other] = [new Galaxy(1), new Galaxy(1), new Galaxy(2)];
   for (let tick = 0; tick < 12; tick++) {
-    restored.simulation = Simulation.restore(game, restored.simulation.stage.save());
+    restored.simulation = Simulation.restore(game, restored.simulation.worldState.save());
     for (const galaxy of [steady, restored, other]) galaxy.remember(`note ${tick}`, 1);
   }
-  assertEquals(restored.simulation.stage.save(), steady.simulation.stage.save());
+  assertEquals(restored.simulation.worldState.save(), steady.simulation.worldState.save());
   assertNotEquals(other.all("engram")[0].x, steady.all("engram")[0].x);
 });
 

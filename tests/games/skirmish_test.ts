@@ -1,5 +1,5 @@
 import { Bots } from "../../arena/tick/bots.ts";
-import type { Emitted, Entry } from "../../arena/save/journal.ts";
+import type { EmittedEvent, Entry } from "../../arena/save/journal.ts";
 import { keyFromSeed, seededRandom } from "../../arena/sim/random.ts";
 import { Simulation } from "../../arena/sim/simulation.ts";
 import { DAMAGE, HEAL_MS, SHIELD_TICKS } from "../../games/skirmish/combat.ts";
@@ -35,7 +35,7 @@ function room({ seed = 1, bots = false, options = {} as Partial<Options<Skirmish
   let entries: Entry[] = [];
   const it = {
     world,
-    events: [] as Emitted[],
+    events: [] as EmittedEvent[],
     codes: [] as (string | undefined)[],
     result: undefined as Json | undefined,
     inputs: 0,

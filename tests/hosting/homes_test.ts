@@ -21,7 +21,9 @@ async function play(home: string, game: Loose, people: number, seed: number, scr
     new SimulatedServer(game, { id: "r", variation: 0 }, rig.clock, random);
   const sessions = [];
   while (sessions.length < people) {
-    const device = server ? new Device(rig.clock, () => 0.5, server.door(null), 1) : rig.device();
+    const device = server
+      ? new Device(rig.clock, () => 0.5, server.acceptor(null), 1)
+      : rig.device();
     device.set({});
     const where = home !== "offline" && { url: "http://relay.test", host: home };
     const options: Loose = { ...where, room: "r", dial: device.dial, clock: device.clock };

@@ -1,6 +1,6 @@
 /** What a relay does with a host that is made by hand, and with legs that fall behind. */
 import * as fc from "fast-check";
-import { Uplink } from "../../client/host/host_tunnel.ts";
+import { HostTunnel } from "../../client/host/host_tunnel.ts";
 import type { Connection } from "../../wire/protocol/connection.ts";
 import { WireError } from "../../wire/errors.ts";
 import { pack } from "../../wire/storage/pack.ts";
@@ -164,9 +164,9 @@ Deno.test("a tunnel's connection copies, keeps order, and is silent once closed"
   let detached = 0;
   const attach = (given: Connection) => (connection = given, { detach: () => detached++ });
   const socket = { send: (data: Loose) => void sent.push(data), close() {} };
-  const uplink = new Uplink(socket, { arena: { attach, tick: 0, locked: false } } as Loose);
-  uplink.obey(["attach", 7, null, "plain"]);
-  uplink.obey(["backlog", 7, 65_536]);
+  const uplink = new HostTunnel(socket, { arena: { attach, tick: 0, locked: false } } as Loose);
+  uplink.handle(["attach", 7, null, "plain"]);
+  uplink.handle(["backlog", 7, 65_536]);
   assertEquals(connection.backlog, 65_536);
   const bytes = Uint8Array.of(1);
   connection.send(bytes);

@@ -113,7 +113,7 @@ export class Rig {
     const remoteAddress = `192.0.2.${++this.#devices}`;
     const url = new URL(`http://localhost/play/${this.game.schema.name}/r`);
     const device = new Device(this.clock, () => 0.5, (connection) => {
-      const inbox = this.#handlers.socket(connection, {
+      const receiver = this.#handlers.socket(connection, {
         url,
         headers: new Headers(),
         remoteAddress,
@@ -122,9 +122,9 @@ export class Rig {
       return {
         message: (data) => {
           if (!joined) joined = this.#joining = true;
-          inbox.receive(data);
+          receiver.receive(data);
         },
-        close: () => inbox.closed(),
+        close: () => receiver.closed(),
       };
     }, 1);
     device.set({ roundTripMs: 10 });

@@ -1,8 +1,8 @@
 import { simulate } from "tickwire/testing";
-import { Inbox, LATE_INPUTS_MAX } from "../../arena/tick/input_buffer.ts";
+import { InputBuffer, LATE_INPUTS_MAX } from "../../arena/tick/input_buffer.ts";
 import type { InputEntry } from "../../arena/save/journal.ts";
-import type { Timeline } from "../../arena/tick/rollback_buffer.ts";
-import { Outbox } from "../../client/connection/send_queue.ts";
+import type { RollbackBuffer } from "../../arena/tick/rollback_buffer.ts";
+import { SendQueue } from "../../client/connection/send_queue.ts";
 import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
 import {
   count,
@@ -21,13 +21,13 @@ const say = (match: RangeMatch, session: Session, input: object) =>
 
 /** Gives an inbox stamped inputs after `tick`, and lists what the next ticks apply. */
 function applied(tick: number, inputs: { stamp: number; delayMs?: number; fire?: boolean }[]) {
-  const timeline = { finalTick: tick } as Timeline;
-  const inbox = new Inbox(0, layout, 0);
+  const rollback = { finalTick: tick } as RollbackBuffer;
+  const buffer = new InputBuffer(0, layout, 0);
   for (const { stamp, delayMs = 0, ...input } of inputs) {
-    inbox.pushInput(layout.input.accept(input, "input"), delayMs, stamp, tick, timeline);
+    buffer.pushInput(layout.input.accept(input, "input"), delayMs, stamp, tick, rollback);
   }
   const entries: InputEntry[] = [];
-  for (let next = tick + 1; next <= tick + 20; next++) inbox.drain(next, entries);
+  for (let next = tick + 1; next <= tick + 20; next++) buffer.drain(next, entries);
   return entries;
 }
 
@@ -88,7 +88,7 @@ Deno.test("a late input looks further back for its first tick only", () => {
 });
 
 Deno.test("a player's acknowledgements ride with its input, and cost no message", () => {
-  const outbox = new Outbox(layout, "compact", () => {});
+  const outbox = new SendQueue(layout, "compact", () => {});
   const sentAtMs = [];
   for (let tick = 0; tick < 12; tick++) {
     outbox.offerInput(layout.input.accept({ fire: tick > 0 }, "input"), 0, tick * 100);

@@ -1,5 +1,5 @@
 import { simulate } from "tickwire/testing";
-import { type Request, requestReplicator } from "../../wire/protocol/action_codecs.ts";
+import { type ClientRequest, requestReplicator } from "../../wire/protocol/action_codecs.ts";
 import { ActionLog } from "../../wire/protocol/action_log.ts";
 import { BitWriter } from "../../wire/bits.ts";
 import { assert, assertAlmostEquals, assertEquals, assertThrows } from "../support/assert.ts";
@@ -45,7 +45,7 @@ Deno.test("the rewind is what the client claims, up to the cap, however old its 
     match.link(session).suspend(60_000);
     match.wait(2000);
     furthestMs = 0;
-    const [log, out] = [new ActionLog<Request>(), new BitWriter()];
+    const [log, out] = [new ActionLog<ClientRequest>(), new BitWriter()];
     const input = { ...layout.input.initial, fire: true };
     log.add(match.world.tick + 1 - age, { type: "input", input, delayMs: claimMs });
     requestReplicator(layout).pack(out, log, 0, Infinity);

@@ -1,5 +1,5 @@
 import { createLogger } from "../../server/base/log.ts";
-import { Punctuality } from "../../server/metrics/tick_lag.ts";
+import { TickLagMonitor } from "../../server/metrics/tick_lag.ts";
 import { act, ManualClock, pawns, rig } from "../server/fixtures.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
@@ -92,13 +92,13 @@ testWith(
 );
 
 Deno.test("a short stall is not overload, a long one is, and idleness heals it", () => {
-  const punctuality = new Punctuality(createLogger({ log() {} }));
-  punctuality.note(0, 0);
-  punctuality.note(2500, 2480);
-  assertEquals(punctuality.read(3000), { ok: true, lateSeconds: 2 });
-  punctuality.note(9000, 6000);
-  assertEquals(punctuality.read(9000).ok, false);
-  assertEquals(punctuality.read(1e9), { ok: true, lateSeconds: 0 });
+  const tickLag = new TickLagMonitor(createLogger({ log() {} }));
+  tickLag.note(0, 0);
+  tickLag.note(2500, 2480);
+  assertEquals(tickLag.read(3000), { ok: true, lateSeconds: 2 });
+  tickLag.note(9000, 6000);
+  assertEquals(tickLag.read(9000).ok, false);
+  assertEquals(tickLag.read(1e9), { ok: true, lateSeconds: 0 });
 });
 
 testWith("permissions", "/healthz is a 503 while the server stops", async () => {

@@ -6,7 +6,7 @@ import { decodeRecording } from "../../arena/replay/file.ts";
 import { Playback } from "../../arena/replay/playback.ts";
 import { startSession } from "../../client/session.ts";
 import dice from "../../games/dice/game.ts";
-import { Background } from "../../server/replay/background.ts";
+import { BackgroundRunner } from "../../server/replay/background.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import coins, { coinsGame } from "../fixtures/recording-v1/game.ts";
@@ -17,7 +17,7 @@ import { playCoins } from "./fixtures.ts";
 async function watch(game: Game, file: Uint8Array): Promise<Loose> {
   const recording = await decodeRecording(file);
   const clock = new VirtualClock();
-  const background = new Background(clock);
+  const background = new BackgroundRunner(clock);
   const it: Loose = { wait: (ms: number) => clock.run(ms, () => false), recording };
   const dial: Dial = (_url, listener) => {
     const send = (data: string | Uint8Array) => {
@@ -155,7 +155,7 @@ Deno.test("long work shares short slices, and other timers run between them", as
     now: () => virtual.now() + spentMs,
     after: (ms, then) => virtual.after(ms, then),
   };
-  const background = new Background(clock);
+  const background = new BackgroundRunner(clock);
   const steps: string[] = [];
   function* work(name: string) {
     for (let step = 0; step < 100; step++) {

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { parseCommandLine, UsageError } from "../../cli/flags.ts";
-import { exposureOf } from "../../server/options.ts";
+import { networkConfig } from "../../server/options.ts";
 import {
   assert,
   assertEquals,
@@ -18,7 +18,8 @@ const FRIEND = "https://friend.example";
 const flags = (...args: string[]) => parseCommandLine(args, () => undefined).settings;
 
 Deno.test("ws is the default wherever strangers can reach the server", () => {
-  const transport = (...args: string[]) => exposureOf({ games: [], ...flags(...args) }).transport;
+  const transport = (...args: string[]) =>
+    networkConfig({ games: [], ...flags(...args) }).transport;
   for (const host of ["127.0.0.1", "localhost", "[::1]"]) {
     assertEquals(transport("--host", host), "deno");
   }
@@ -132,7 +133,7 @@ testOnBoth("the public URL decides a match's URL, the cookie and the policy", as
 
 Deno.test("siblings count as the server's own, as they come and go", () => {
   const siblings: string[] = [];
-  const { origins } = exposureOf({ games: [], publicUrl: `${FRIEND}/a` }, () => siblings);
+  const { origins } = networkConfig({ games: [], publicUrl: `${FRIEND}/a` }, () => siblings);
   siblings.push("https://two.example");
   assertEquals(origins.own(), [FRIEND, "https://two.example"]);
 });
@@ -202,7 +203,7 @@ testWith(
       stdout: "piped",
     }).spawn();
     let output = "";
-    const reading = task.stdout.pipeThrough(new TextDecoderStream())
+    const metrics = task.stdout.pipeThrough(new TextDecoderStream())
       .pipeTo(new WritableStream({ write: (text) => void (output += text) }));
     try {
       const url = await until(() => /Listening on (\S+)\n/.exec(output)?.[1]);
@@ -213,7 +214,7 @@ testWith(
       assertEquals((await fetch(`${url}/metrics`, { method: "HEAD" })).status, 200);
     } finally {
       task.kill("SIGTERM");
-      await Promise.all([task.status, reading]);
+      await Promise.all([task.status, metrics]);
     }
   },
 );

@@ -81,18 +81,18 @@ testOnBoth("a guest gets a host's limits on the same socket, once it hosts", asy
   };
   const host = await join({ host: "player" });
   await host.next("hosting");
-  const [heir, guest] = [await join({ canHost: true }), await join({})];
+  const [successor, guest] = [await join({ canHost: true }), await join({})];
   await until(async () => (await it.rooms())[0].players === 3);
   const checkpoint = encodeFromHost([["checkpoint", new Uint8Array(4 << 20)]]).slice();
   guest.socket.send(checkpoint.slice(0, 70_000));
   await assertRefused(guest, "too_large", "messageBytes");
   host.socket.send(checkpoint);
   host.send({ type: "leave" });
-  await heir.next("hosting");
-  heir.socket.send(checkpoint);
-  heir.socket.send(encodeFromHost([["status", 7, false]]).slice());
+  await successor.next("hosting");
+  successor.socket.send(checkpoint);
+  successor.socket.send(encodeFromHost([["status", 7, false]]).slice());
   await until(async () => (await it.rooms())[0].tick === 7);
-  assertEquals(heir.events("error"), []);
+  assertEquals(successor.events("error"), []);
 });
 
 testOnBoth("connections are limited by address and in total, replays too", async (rig) => {

@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { Alarm, Scheduler } from "../../server/rooms/scheduler.ts";
+import { ScheduledTask, Scheduler } from "../../server/rooms/scheduler.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { ManualClock } from "./fixtures.ts";
 
@@ -11,7 +11,7 @@ Deno.test("each alarm rings once, at its last setting, from at most one timer", 
     const scheduler = new Scheduler(clock);
     const due: number[] = Array(21).fill(Infinity);
     const alarms = due.map((_, i) =>
-      new Alarm((nowMs) => {
+      new ScheduledTask((nowMs) => {
         assertEquals([nowMs, clock.now()], [due[i], due[i]]);
         due[i] = Infinity;
       })
@@ -30,12 +30,12 @@ Deno.test("timers that wake early cost no second sleep and no drift", () => {
   const clock = new ManualClock(0.9);
   const scheduler = new Scheduler(clock);
   let ticks = 0;
-  const alarm: Alarm = new Alarm((nowMs) => {
+  const task: ScheduledTask = new ScheduledTask((nowMs) => {
     assertEquals(nowMs, ++ticks * 1000 / 30);
     clock.nowMs += 10;
-    scheduler.set(alarm, (ticks + 1) * 1000 / 30);
+    scheduler.set(task, (ticks + 1) * 1000 / 30);
   });
-  scheduler.set(alarm, 1000 / 30);
+  scheduler.set(task, 1000 / 30);
   let wakes = 0;
   while (clock.fire(60_000)) wakes++;
   assertEquals([ticks, wakes], [1800, 1800]);
@@ -45,15 +45,15 @@ Deno.test("an alarm that is always due takes one turn a pass", () => {
   const clock = new ManualClock();
   const scheduler = new Scheduler(clock);
   const rung: string[] = [];
-  const cancelled = new Alarm(() => rung.push("cancelled"));
-  const greedy: Alarm = new Alarm(() => {
+  const cancelled = new ScheduledTask(() => rung.push("cancelled"));
+  const greedy: ScheduledTask = new ScheduledTask(() => {
     rung.push("greedy");
     scheduler.set(greedy, -Infinity);
     scheduler.set(cancelled, Infinity);
   });
   scheduler.set(greedy, -Infinity);
   scheduler.set(cancelled, 0);
-  scheduler.set(new Alarm(() => rung.push("patient")), 0);
+  scheduler.set(new ScheduledTask(() => rung.push("patient")), 0);
   clock.fire();
   clock.fire();
   assertEquals(rung, ["greedy", "patient", "greedy"]);

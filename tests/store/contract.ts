@@ -1,5 +1,5 @@
 /** What every Store must do. */
-import type { Piece, RoomFacts, RoomWrite, Store } from "../../server/store/store.ts";
+import type { Piece, RoomMeta, RoomWrite, Store } from "../../server/store/store.ts";
 import { assertEquals } from "../support/assert.ts";
 
 const KEEP_ALL = { ageMs: 1e12, totalBytes: 1e12, rooms: 1e9, roomBytes: 1e12 };
@@ -9,15 +9,15 @@ export function piece(kind: Piece["kind"], tick: number, length = 10): Piece {
   return { kind, tick, build: "b1", bytes: bytes(length, tick) };
 }
 
-export function write(changes: Partial<RoomFacts> = {}, rest: Partial<RoomWrite> = {}): RoomWrite {
-  const facts: RoomFacts = {
+export function write(changes: Partial<RoomMeta> = {}, rest: Partial<RoomWrite> = {}): RoomWrite {
+  const meta: RoomMeta = {
     ...{ instance: "a", epoch: 1, game: "g", room: "r", variation: 2, private: false },
     ...{ startedAtMs: 1.8e12, updatedAtMs: 1.8e12, tick: 0, players: 1, freeSeats: 3 },
     host: "server",
     phase: "live",
     ...changes,
   };
-  return { facts, pieces: [], events: [], ...rest };
+  return { meta, pieces: [], events: [], ...rest };
 }
 
 const outline = (pieces: readonly Piece[]) => pieces.map(({ kind, tick }) => `${kind} ${tick}`);
@@ -31,7 +31,7 @@ const CASES: Record<string, (store: Store) => Promise<void>> = {
     await store.write([write({}, { record: bytes(4), pieces: early })]);
     await store.write([write({ tick: 12 }, { pieces: late })]);
     assertEquals(await store.find("g", "r"), {
-      facts: { ...write({ tick: 12 }).facts, bytes: 40 + (3 << 20) },
+      meta: { ...write({ tick: 12 }).meta, bytes: 40 + (3 << 20) },
       record: bytes(4),
       pieces: late.slice(1),
     });
@@ -45,7 +45,7 @@ const CASES: Record<string, (store: Store) => Promise<void>> = {
   async "a takeover fences out the last owner, and only that room's write"(store) {
     await store.write([write()]);
     const taken = await Promise.all([store.takeOver("g", "r"), store.takeOver("g", "r")]);
-    assertEquals(taken.map((it) => it?.facts.epoch).sort(), [2, 3]);
+    assertEquals(taken.map((it) => it?.meta.epoch).sort(), [2, 3]);
     const rest = { pieces: [piece("checkpoint", 1)], events: [{ id: "e", bytes: bytes(1) }] };
     for (const epoch of [1, 2, 4]) {
       const other = write({ instance: "b", room: "s" });
@@ -59,7 +59,7 @@ const CASES: Record<string, (store: Store) => Promise<void>> = {
     assertEquals(await store.write([write(), write({ instance: "b" })]), ["b"]);
     assertEquals(await store.write([write({ phase: "finished" }), write({ instance: "b" })]), []);
     assertEquals(await store.write([write()]), ["a"]);
-    assertEquals((await store.find("g", "r"))?.facts.instance, "b");
+    assertEquals((await store.find("g", "r"))?.meta.instance, "b");
   },
 
   async "a checkpoint discards the journal of later ticks"(store) {

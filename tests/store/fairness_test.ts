@@ -2,7 +2,7 @@
 import { HookRunner, type RoomEvent } from "../../server/hooks/hooks.ts";
 import { createLogger } from "../../server/base/log.ts";
 import { REPLAY_LIMITS } from "../../server/replay/limits.ts";
-import { Courier, EVENTS_IN_FLIGHT_MAX } from "../../server/persistence/event_outbox.ts";
+import { EventOutbox, EVENTS_IN_FLIGHT_MAX } from "../../server/persistence/event_outbox.ts";
 import { decodeRecord } from "../../server/persistence/formats.ts";
 import { encodeFromHost, type FromHost } from "../../wire/protocol/tunnel.ts";
 import { ManualClock } from "../server/fixtures.ts";
@@ -17,12 +17,12 @@ testWith("permissions", "player hosts' events leave room for the server's own", 
   const onEvent = ({ id }: RoomEvent) => new Promise(() => heard.add(id));
   const log = createLogger();
   const store = newStore();
-  const courier = new Courier(store, new HookRunner({ onEvent }, new ManualClock(), log), log);
+  const outbox = new EventOutbox(store, new HookRunner({ onEvent }, new ManualClock(), log), log);
   const event = { type: "room_closed", game: "g", room: "r", tick: 1, result: null } as const;
   for (let i = 0; i < EVENTS_IN_FLIGHT_MAX; i++) {
-    courier.deliver({ ...event, id: `${i}`, host: "player" });
+    outbox.deliver({ ...event, id: `${i}`, host: "player" });
   }
-  courier.deliver({ ...event, id: "result", host: "server" });
+  outbox.deliver({ ...event, id: "result", host: "server" });
   await store.close();
   assertEquals([heard.has("result"), heard.size], [true, EVENTS_IN_FLIGHT_MAX / 2 + 1]);
 });

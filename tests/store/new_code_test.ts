@@ -69,9 +69,9 @@ testWith("permissions", "a new tick rate leaves timers the time that they had", 
 
 /** Stores room `r`'s checkpoint again, with one byte changed. */
 async function spoil(store: Store, at: number) {
-  const { facts, pieces: [piece] } = (await store.find("turns", "r"))!;
+  const { meta, pieces: [piece] } = (await store.find("turns", "r"))!;
   piece.bytes[at] ^= 2;
-  await store.write([{ facts, pieces: [piece], events: [] }]);
+  await store.write([{ meta, pieces: [piece], events: [] }]);
 }
 
 const onlyR = (change: (saved: SavedWorld) => unknown) =>

@@ -1,6 +1,6 @@
 import type { RoomEvent } from "tickwire/server";
-import { RETURN_MS, UPKEEP_MS } from "../../server/rooms/maintenance.ts";
-import { PATIENCE_MS } from "../../server/persistence/store_writer.ts";
+import { MAINTENANCE_MS, RETURN_MS } from "../../server/rooms/maintenance.ts";
+import { WRITE_TIMEOUT_MS } from "../../server/persistence/store_writer.ts";
 import { assert, assertEquals, assertNotEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { counter, TICK_RATE } from "./games/counter.ts";
@@ -67,7 +67,7 @@ testWith("permissions", "a store that hangs holds play up only briefly", async (
   await act("add", {}, 250);
   const stalledAtMs = it.clock.nowMs;
   await act("add");
-  assert(stalledAtMs >= PATIENCE_MS && it.clock.nowMs - stalledAtMs < PATIENCE_MS);
+  assert(stalledAtMs >= WRITE_TIMEOUT_MS && it.clock.nowMs - stalledAtMs < WRITE_TIMEOUT_MS);
   assertEquals((await it.get("/healthz")).status, "degraded");
 });
 
@@ -145,7 +145,7 @@ testWith("permissions", "a room that nobody returns to is closed, and reported",
   await first.enter({}, "main");
   await first.stop();
   await using second = await boot(store, game);
-  await second.tickUntil(() => second.events.length === 2, UPKEEP_MS / 2);
+  await second.tickUntil(() => second.events.length === 2, MAINTENANCE_MS / 2);
   assert(second.clock.nowMs >= RETURN_MS);
   assertEquals(names(second.events), ["left", "room_closed"]);
   assertEquals((await store.list({ phase: "live" })).map((it) => it.room), ["main"]);

@@ -19,7 +19,7 @@ testWith("permissions", "two connections share a file, and one fences the other"
   await using folder = await folderOf({});
   const [a, b] = [0, 1].map(() => new SqliteStore(`${folder.path}/store.db`));
   await a.write([write()]);
-  assertEquals((await b.takeOver("g", "r"))?.facts.epoch, 2);
+  assertEquals((await b.takeOver("g", "r"))?.meta.epoch, 2);
   assertEquals([await a.write([write()]), await b.write([write({ epoch: 2 })])], [["a"], []]);
   await Promise.all([a.close(), b.close()]);
 });

@@ -1,4 +1,4 @@
-/** What `Connection`, `Inbox` and `Handlers` promise, held against each transport. */
+/** What `Connection`, `Receiver` and `Handlers` promise, held against each transport. */
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { frame, listen, OPCODE, RawPeer } from "./rig.ts";

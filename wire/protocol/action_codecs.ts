@@ -23,7 +23,7 @@ const RESYNC = 2;
 export const CLIENT_ACTIONS_MAX = 128;
 
 /** What a client asks of an arena, whichever format it came in. */
-export type Request =
+export type ClientRequest =
   | { readonly type: "input"; readonly input: Data; readonly delayMs: number }
   | { readonly type: "ack"; readonly tick: number }
   | { readonly type: "resync" }
@@ -42,8 +42,8 @@ export interface Replicated {
 }
 
 /** Carries a compact client's requests to the arena. */
-export function requestReplicator(layout: Layout): Replicator<Request> {
-  return new Replicator<Request>({
+export function requestReplicator(layout: Layout): Replicator<ClientRequest> {
+  return new Replicator<ClientRequest>({
     write(out, request) {
       if (request.type === "resync") return RESYNC;
       if (request.type === "ack") {

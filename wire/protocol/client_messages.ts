@@ -22,7 +22,7 @@ export interface ClientMessage extends JsonObject {
 }
 
 /** A `join` message, checked and with its defaults filled in. */
-export interface JoinRequest {
+export interface JoinMessage {
   readonly role: "create" | "join" | "watch" | "auto";
   readonly format: Format;
   readonly host: "server" | "player";
@@ -71,7 +71,7 @@ export function parseMessage(text: string, depthMax?: number): ClientMessage {
 }
 
 /** Checks the fields of a `join` message. Throws a {@link Refusal} that names a wrong one. */
-export function readJoin(message: JsonObject): JoinRequest {
+export function readJoin(message: JsonObject): JoinMessage {
   const read = <T>(key: string, wanted: string, ok: (value: unknown) => boolean): T | undefined => {
     const value = message[key] ?? undefined;
     if (value === undefined || ok(value)) return value as T | undefined;

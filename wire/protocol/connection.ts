@@ -39,7 +39,7 @@ export class Refusal extends Error {
 }
 
 /** Tells a peer why, then closes its connection. */
-export function dismiss(connection: Connection, refusal: Refusal): void {
+export function closeWithError(connection: Connection, refusal: Refusal): void {
   connection.send(JSON.stringify(refusal.toEvent(true)));
   connection.close();
 }

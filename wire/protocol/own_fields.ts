@@ -23,7 +23,7 @@ import type { Scalar } from "../schema/scalar.ts";
 const floats = new Float64Array(2);
 const words = new Int32Array(floats.buffer);
 
-/** What both sides remember of one owned entity, indexed by slot. */
+/** What both sides remember of one owned entity, indexed by offset. */
 export class OwnFields {
   /** The last cells, and after them the cells before those. */
   readonly cells: number[];
@@ -45,24 +45,24 @@ export class OwnFields {
   /** Says whether anything was other than guessed. */
   write(out: BitWriter, row: Row): boolean {
     let surprising = false;
-    for (const { scalar, slot } of this.#columns) {
+    for (const { scalar, offset } of this.#columns) {
       surprising ||= scalar
-        ? !Object.is(row.cells[row.base + slot], this.#guess(slot))
-        : !sameJson(this.boxes[slot], row.boxes[slot]);
+        ? !Object.is(row.cells[row.base + offset], this.#guess(offset))
+        : !sameJson(this.boxes[offset], row.boxes[offset]);
     }
     out.flag(surprising);
     for (const column of this.#columns) {
-      const { scalar, slot } = column;
+      const { scalar, offset } = column;
       if (scalar) {
-        if (surprising) this.#writeCell(out, scalar, slot, row);
-        this.cells[this.#width + slot] = this.cells[slot];
-        this.cells[slot] = row.cells[row.base + slot];
+        if (surprising) this.#writeCell(out, scalar, offset, row);
+        this.cells[this.#width + offset] = this.cells[offset];
+        this.cells[offset] = row.cells[row.base + offset];
         continue;
       }
-      if (surprising && out.flag(!sameJson(this.boxes[slot], row.boxes[slot]))) {
-        writeBox(out, column, row.boxes[slot]);
+      if (surprising && out.flag(!sameJson(this.boxes[offset], row.boxes[offset]))) {
+        writeBox(out, column, row.boxes[offset]);
       }
-      this.boxes[slot] = row.boxes[slot];
+      this.boxes[offset] = row.boxes[offset];
     }
     return surprising;
   }
@@ -70,28 +70,28 @@ export class OwnFields {
   read(from: BitReader): void {
     const surprising = from.flag();
     for (const column of this.#columns) {
-      const { scalar, slot } = column;
+      const { scalar, offset } = column;
       if (scalar) {
-        const cell = surprising ? this.#readCell(from, scalar, slot) : this.#guess(slot);
+        const cell = surprising ? this.#readCell(from, scalar, offset) : this.#guess(offset);
         if (!Number.isFinite(cell)) throw malformed("a number that is not finite");
-        this.cells[this.#width + slot] = this.cells[slot];
-        this.cells[slot] = cell;
-      } else if (surprising && from.flag()) this.boxes[slot] = readBox(from, column);
+        this.cells[this.#width + offset] = this.cells[offset];
+        this.cells[offset] = cell;
+      } else if (surprising && from.flag()) this.boxes[offset] = readBox(from, column);
     }
   }
 
-  #guess(slot: number): number {
-    const last = this.cells[slot];
-    return this.#reckon ? last + (last - this.cells[this.#width + slot]) : last;
+  #guess(offset: number): number {
+    const last = this.cells[offset];
+    return this.#reckon ? last + (last - this.cells[this.#width + offset]) : last;
   }
 
-  #writeCell(out: BitWriter, scalar: Scalar, slot: number, row: Row): void {
-    const cell = floats[0] = row.cells[row.base + slot];
-    floats[1] = this.#guess(slot);
+  #writeCell(out: BitWriter, scalar: Scalar, offset: number, row: Row): void {
+    const cell = floats[0] = row.cells[row.base + offset];
+    floats[1] = this.#guess(offset);
     const low = words[0] ^ words[2];
     const high = words[1] ^ words[3];
     if (!out.flag((low | high) !== 0)) return;
-    if (!out.flag(!Object.is(cell, this.cells[slot]))) return;
+    if (!out.flag(!Object.is(cell, this.cells[offset]))) return;
     const code = scalar.toCode(cell);
     if (!out.flag(!Object.is(scalar.fromCode(code), cell))) return scalar.writeCode(out, code);
     const top = out.flag(high !== 0) ? high : low;
@@ -100,11 +100,11 @@ export class OwnFields {
     if (high !== 0) out.bits(low, 32);
   }
 
-  #readCell(from: BitReader, scalar: Scalar, slot: number): number {
-    if (!from.flag()) return this.#guess(slot);
-    if (!from.flag()) return this.cells[slot];
+  #readCell(from: BitReader, scalar: Scalar, offset: number): number {
+    if (!from.flag()) return this.#guess(offset);
+    if (!from.flag()) return this.cells[offset];
     if (!from.flag()) return scalar.fromCode(scalar.readCode(from));
-    floats[0] = this.#guess(slot);
+    floats[0] = this.#guess(offset);
     const hasHigh = from.flag();
     words[hasHigh ? 1 : 0] ^= from.bits(from.bits(5) + 1);
     if (hasHigh) words[0] ^= from.bits(32);

@@ -19,7 +19,7 @@
  */
 
 /** The optional parts at the end of a snapshot. A reader skips those that it does not know. */
-export enum Section {
+export enum SnapshotSection {
   /** Gamma count, then each: gamma event number, unsigned age in ticks, flag predicted, data. */
   Events = 1,
   /** A `state_changed` event as JSON. */

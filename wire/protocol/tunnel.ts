@@ -28,7 +28,7 @@ export interface TunnelPerson {
 }
 
 /** All that a host is told on taking up a room. */
-export interface Charter {
+export interface HostStart {
   readonly id: string;
   readonly instance: string;
   readonly variation: number;
@@ -48,7 +48,7 @@ export interface Charter {
 
 /** From the relay. A host is never told a guest's token or address. */
 export type ToHost =
-  | readonly [type: "start", charter: Charter]
+  | readonly [type: "start", start: HostStart]
   | readonly [type: "seat", person: TunnelPerson]
   | readonly [type: "unseat", player: number]
   | readonly [type: "attach", channel: number, player: number | null, format: Format]

@@ -56,7 +56,7 @@ export interface Column {
   /** Whether it is a quaternion: the one boxed value that changes smoothly. */
   readonly rotation: boolean;
   /** Its index among the cells or among the boxes. */
-  readonly slot: number;
+  readonly offset: number;
 }
 
 /** How the entities of one kind are stored and sent. A position is always cells 0, 1 and 2. */
@@ -101,7 +101,7 @@ export class KindLayout {
         : boxes.push(codec.initial);
       const visibility = specs[field].visibility ?? "public";
       const rotation = specs[field].type === "quat";
-      return { name: field, path, visibility, codec, scalar, rotation, slot: size - 1 };
+      return { name: field, path, visibility, codec, scalar, rotation, offset: size - 1 };
     });
     this.ownerColumns = this.columns.filter((column) => column.visibility !== "secret");
     this.sharedColumns = this.columns.filter((column) => column.visibility === "public");

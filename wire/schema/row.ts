@@ -50,13 +50,13 @@ export class Row {
     this.cells[this.base + this.kind.width - 1] = count;
   }
 
-  read({ scalar, slot }: Column): unknown {
-    return scalar ? scalar.toValue(this.cells[this.base + slot]) : this.boxes[slot];
+  read({ scalar, offset }: Column): unknown {
+    return scalar ? scalar.toValue(this.cells[this.base + offset]) : this.boxes[offset];
   }
 
-  write({ scalar, slot, codec, path }: Column, value: unknown): void {
-    if (scalar) this.cells[this.base + slot] = scalar.toCell(value, path);
-    else this.boxes[slot] = codec.accept(value, path);
+  write({ scalar, offset, codec, path }: Column, value: unknown): void {
+    if (scalar) this.cells[this.base + offset] = scalar.toCell(value, path);
+    else this.boxes[offset] = codec.accept(value, path);
   }
 
   /** Sets the given fields, and refuses any that the kind lacks. A spread entity's identity is let by. */
@@ -149,7 +149,7 @@ export class Handle {
    * inlined into a game's loop, which is what keeps each value from being boxed on the heap.
    */
   static #accessors(column: Column): PropertyDescriptor & ThisType<Handle> {
-    const { slot, scalar } = column;
+    const { offset, scalar } = column;
     function get(this: Handle): unknown {
       return this.#row.read(column);
     }
@@ -158,17 +158,17 @@ export class Handle {
     }
     function getNumber(this: Handle): number {
       const row = this.#row;
-      return row.cells[row.base + slot];
+      return row.cells[row.base + offset];
     }
     function setPosition(this: Handle, value: number): void {
       const row = this.#row;
-      if (Number.isFinite(value)) row.cells[row.base + slot] = value;
+      if (Number.isFinite(value)) row.cells[row.base + offset] = value;
       else row.write(column, value);
       if (row.watcher !== undefined) row.watcher.moved(row);
     }
     function setUnbounded(this: Handle, value: number): void {
       const row = this.#row;
-      if (Number.isFinite(value)) row.cells[row.base + slot] = value;
+      if (Number.isFinite(value)) row.cells[row.base + offset] = value;
       else row.write(column, value);
     }
     if (!scalar || scalar.choices) return { get, set };

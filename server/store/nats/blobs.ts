@@ -4,22 +4,22 @@ import type { Stream } from "./jetstream/stream.ts";
 export const CHUNK_BYTES = 256 << 10;
 
 /** Bytes that are kept in messages of their own: their length, then each message's number. */
-export type Blob = readonly [size: number, ...seqs: number[]];
+export type BlobRef = readonly [size: number, ...seqs: number[]];
 
 /** Bytes, in place or as a blob. */
-export type Parcel = Uint8Array | Blob;
+export type Payload = Uint8Array | BlobRef;
 
 /** A message was deleted after its number was read, as when a newer checkpoint replaced it. */
 export class MissingMessage extends Error {
   override readonly name = "MissingMessage";
 }
 
-export function sizeOf(parcel: Parcel): number {
-  return parcel instanceof Uint8Array ? parcel.length : parcel[0];
+export function sizeOf(payload: Payload): number {
+  return payload instanceof Uint8Array ? payload.length : payload[0];
 }
 
-export function seqsOf(parcel: Parcel | null | undefined): number[] {
-  return !parcel || parcel instanceof Uint8Array ? [] : parcel.slice(1);
+export function seqsOf(payload: Payload | null | undefined): number[] {
+  return !payload || payload instanceof Uint8Array ? [] : payload.slice(1);
 }
 
 /** Stores bytes of any length. They mean nothing until a commit refers to them. */
@@ -32,7 +32,7 @@ export class Blobs {
   }
 
   /** One chunk at a time, so that a large world does not hold up a lease on the same connection. */
-  async put(subject: string, bytes: Uint8Array): Promise<Blob> {
+  async put(subject: string, bytes: Uint8Array): Promise<BlobRef> {
     const seqs = [];
     for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
       seqs.push(await this.#stream.add(subject, bytes.subarray(at, at + CHUNK_BYTES)));
@@ -41,10 +41,10 @@ export class Blobs {
   }
 
   /** Throws a {@link MissingMessage}. */
-  async get(parcel: Parcel): Promise<Uint8Array> {
-    if (parcel instanceof Uint8Array) return parcel;
-    const bytes = new Uint8Array(sizeOf(parcel));
-    for (const [index, seq] of seqsOf(parcel).entries()) {
+  async get(payload: Payload): Promise<Uint8Array> {
+    if (payload instanceof Uint8Array) return payload;
+    const bytes = new Uint8Array(sizeOf(payload));
+    for (const [index, seq] of seqsOf(payload).entries()) {
       const chunk = await this.#stream.at(seq);
       if (!chunk) throw new MissingMessage(`Message ${seq} of the history stream is missing`);
       bytes.set(chunk.bytes, index * CHUNK_BYTES);
@@ -53,8 +53,8 @@ export class Blobs {
   }
 
   /** Deletes blobs in the background. Any that this misses go when their room does. */
-  discard(...parcels: (Parcel | null | undefined)[]): void {
-    for (const seq of parcels.flatMap(seqsOf)) {
+  discard(...payloads: (Payload | null | undefined)[]): void {
+    for (const seq of payloads.flatMap(seqsOf)) {
       const deleting: Promise<unknown> = this.#stream.delete(seq).catch(() => {})
         .then(() => this.#deleting.delete(deleting));
       this.#deleting.add(deleting);

@@ -6,22 +6,22 @@
  * @module
  */
 import { seal, type StoredFormat, unseal } from "../../../wire/storage/envelope.ts";
-import type { Piece, RoomFacts, RoomSummary } from "../store.ts";
-import { type Blob, type Parcel, sizeOf } from "./blobs.ts";
-import type { Message } from "./jetstream/stream.ts";
+import type { Piece, RoomMeta, RoomSummary } from "../store.ts";
+import { type BlobRef, type Payload, sizeOf } from "./blobs.ts";
+import type { StreamMessage } from "./jetstream/stream.ts";
 
 const COMMIT: StoredFormat = { noun: "commit", magic: "TWNC", version: 1 };
 
 /** A piece, as a commit holds it. */
-export type Part = readonly [kind: Piece["kind"], tick: number, build: string, data: Parcel];
+export type Part = readonly [kind: Piece["kind"], tick: number, build: string, data: Payload];
 
 /** The facts that change as a room is played. */
-export type Standing = Pick<
-  RoomFacts,
+export type RoomProgress = Pick<
+  RoomMeta,
   "epoch" | "phase" | "updatedAtMs" | "tick" | "players" | "freeSeats"
 >;
 
-export interface Commit extends Standing {
+export interface Commit extends RoomProgress {
   /** Its message's number: 0 until it is stored. */
   readonly seq: number;
   /** The size of the retained history. */
@@ -33,12 +33,12 @@ export interface Commit extends Standing {
   readonly startPart: number;
   /** The commit that holds the newest checkpoint. A 0 is this commit. */
   readonly baseSeq: number;
-  readonly record: Blob | null;
+  readonly record: BlobRef | null;
   /** The data of the one `"latest"` checkpoint that has not been replaced. */
-  readonly latest: Blob | null;
+  readonly latest: BlobRef | null;
   readonly parts: readonly Part[];
   /** Events that have yet to be copied to the index, packed. */
-  readonly events: Parcel | null;
+  readonly events: Payload | null;
 }
 
 /** In this order, after a random number. Names would outweigh the frames of a small room. */
@@ -54,7 +54,7 @@ export function encodeCommit(commit: Commit): Uint8Array {
 }
 
 /** Throws a `FormatError`. */
-export function decodeCommit({ seq, bytes }: Message): Commit {
+export function decodeCommit({ seq, bytes }: StreamMessage): Commit {
   const values = unseal(COMMIT, bytes).value as unknown[];
   const fields = Object.fromEntries(FIELDS.map((field, at) => [field, values[at + 1]]));
   return numbered(fields as unknown as Commit, seq);
@@ -65,15 +65,15 @@ export function numbered(commit: Commit, seq: number): Commit {
   return { ...commit, seq, startSeq: commit.startSeq || seq, baseSeq: commit.baseSeq || seq };
 }
 
-export function standingOf(from: Standing): Standing {
+export function originKindOf(from: RoomProgress): RoomProgress {
   const { epoch, phase, updatedAtMs, tick, players, freeSeats } = from;
   return { epoch, phase, updatedAtMs, tick, players, freeSeats };
 }
 
 /** What a room's first commit follows. */
-export function origin(standing: Standing): Commit {
+export function origin(progress: RoomProgress): Commit {
   return {
-    ...standingOf(standing),
+    ...originKindOf(progress),
     ...{ seq: 0, bytes: 0, lastTick: -1, startSeq: 0, startPart: 0, baseSeq: 0 },
     ...{ record: null, latest: null, parts: [], events: null },
   };
@@ -84,8 +84,8 @@ export function following(head: Commit, changes: Partial<Commit> = {}): Commit {
   return { ...head, seq: 0, parts: [], events: null, ...changes };
 }
 
-export function summaryOf(facts: RoomFacts, head: Commit): RoomSummary {
-  return { ...facts, ...standingOf(head), bytes: head.bytes };
+export function summaryOf(meta: RoomMeta, head: Commit): RoomSummary {
+  return { ...meta, ...originKindOf(head), bytes: head.bytes };
 }
 
 export function bytesOf(parts: readonly Part[]): number {
@@ -119,7 +119,7 @@ export function adding(head: Commit, added: readonly Part[], overtaken: readonly
     if (kind === "journal" && tick <= lastTick) continue;
     if (kind !== "journal") {
       replacedBytes = head.latest ? sizeOf(head.latest) : 0;
-      latest = kind === "latest" ? data as Blob : null;
+      latest = kind === "latest" ? data as BlobRef : null;
       baseSeq = 0;
     }
     extend(history, part);

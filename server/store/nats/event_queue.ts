@@ -1,8 +1,8 @@
 import { seal, type StoredFormat, unseal } from "../../../wire/storage/envelope.ts";
 import type { StoredEvent } from "../store.ts";
-import { type Blobs, CHUNK_BYTES, MissingMessage, type Parcel } from "./blobs.ts";
+import { type Blobs, CHUNK_BYTES, MissingMessage, type Payload } from "./blobs.ts";
 import { pooled } from "../../base/concurrency.ts";
-import { type Message, type Stream, token } from "./jetstream/stream.ts";
+import { type Stream, type StreamMessage, token } from "./jetstream/stream.ts";
 
 const QUEUED: StoredFormat = { noun: "queued event", magic: "TWNE", version: 1 };
 const IN_FLIGHT_MAX = 32;
@@ -21,13 +21,17 @@ export class EventQueue {
 
   /** One whose id is already waiting is ignored. */
   async add(events: readonly StoredEvent[]): Promise<void> {
-    const parcels: [string, Parcel][] = [];
+    const payloads: [string, Payload][] = [];
     for (const { id, bytes } of events) {
       const large = bytes.length > CHUNK_BYTES;
-      parcels.push([id, large ? await this.#blobs.put(LARGE_SUBJECT, bytes) : bytes]);
+      payloads.push([id, large ? await this.#blobs.put(LARGE_SUBJECT, bytes) : bytes]);
     }
-    await pooled(parcels, IN_FLIGHT_MAX, async ([id, data]) => {
-      const seq = await this.#index.swap(`event.${token(id)}`, seal(QUEUED, [id, data]), 0);
+    await pooled(payloads, IN_FLIGHT_MAX, async ([id, data]) => {
+      const seq = await this.#index.compareAndSet(
+        `event.${token(id)}`,
+        seal(QUEUED, [id, data]),
+        0,
+      );
       if (seq === undefined) this.#blobs.discard(data);
     });
   }
@@ -55,6 +59,6 @@ export class EventQueue {
   }
 }
 
-function decode({ bytes }: Message): [id: string, data: Parcel] {
-  return unseal(QUEUED, bytes).value as [string, Parcel];
+function decode({ bytes }: StreamMessage): [id: string, data: Payload] {
+  return unseal(QUEUED, bytes).value as [string, Payload];
 }

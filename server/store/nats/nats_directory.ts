@@ -1,7 +1,7 @@
-import type { Directory, Entry, Shelf } from "../directory.ts";
-import type { Link } from "./jetstream/client.ts";
-import { Mirror } from "./jetstream/subject_cache.ts";
-import { type Message, Stream, token } from "./jetstream/stream.ts";
+import type { Bucket, Directory, DirectoryEntry } from "../directory.ts";
+import type { NatsClient } from "./jetstream/client.ts";
+import { SubjectCache } from "./jetstream/subject_cache.ts";
+import { Stream, type StreamMessage, token } from "./jetstream/stream.ts";
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
@@ -14,54 +14,54 @@ const TOMBSTONE = 0xff;
  * is then deleted so that the stream holds only what is open.
  */
 export class NatsDirectory implements Directory {
-  readonly #link: Link;
+  readonly #client: NatsClient;
   readonly #stream: Stream;
-  readonly #shelves: Record<Shelf, Mirror<Entry | undefined>>;
+  readonly #buckets: Record<Bucket, SubjectCache<DirectoryEntry | undefined>>;
   readonly #release: () => Promise<void>;
   #stopListening: (() => void) | undefined;
 
   /** `release` gives up its share of the link. */
-  constructor(link: Link, release: () => Promise<void>) {
-    const stream = this.#stream = new Stream(link, "directory");
-    this.#link = link;
+  constructor(client: NatsClient, release: () => Promise<void>) {
+    const stream = this.#stream = new Stream(client, "directory");
+    this.#client = client;
     this.#release = release;
-    this.#shelves = {
-      nodes: new Mirror(stream, "nodes.*", entryOf),
-      rooms: new Mirror(stream, "rooms.*", entryOf),
+    this.#buckets = {
+      nodes: new SubjectCache(stream, "nodes.*", entryOf),
+      rooms: new SubjectCache(stream, "rooms.*", entryOf),
     };
   }
 
-  async get(shelf: Shelf, key: string): Promise<Entry | undefined> {
-    const message = await this.#stream.last(`${shelf}.${token(key)}`);
+  async get(bucket: Bucket, key: string): Promise<DirectoryEntry | undefined> {
+    const message = await this.#stream.last(`${bucket}.${token(key)}`);
     return message && entryOf(message);
   }
 
-  async list(shelf: Shelf): Promise<Entry[]> {
-    return (await this.#shelves[shelf].read()).filter((it) => it !== undefined);
+  async list(bucket: Bucket): Promise<DirectoryEntry[]> {
+    return (await this.#buckets[bucket].read()).filter((it) => it !== undefined);
   }
 
-  async put(shelf: Shelf, key: string, value: string, expected = 0): Promise<number | undefined> {
-    const [subject, bytes] = [`${shelf}.${token(key)}`, encoder.encode(value)];
-    const revision = await this.#stream.swap(subject, bytes, expected);
+  async put(bucket: Bucket, key: string, value: string, expected = 0): Promise<number | undefined> {
+    const [subject, bytes] = [`${bucket}.${token(key)}`, encoder.encode(value)];
+    const revision = await this.#stream.compareAndSet(subject, bytes, expected);
     if (revision !== undefined || expected !== 0) return revision;
     const last = await this.#stream.last(subject);
     if (last && entryOf(last)) return undefined;
     if (last) await this.#stream.delete(last.seq);
-    return await this.#stream.swap(subject, bytes, 0);
+    return await this.#stream.compareAndSet(subject, bytes, 0);
   }
 
-  async remove(shelf: Shelf, key: string, expected: number): Promise<boolean> {
+  async remove(bucket: Bucket, key: string, expected: number): Promise<boolean> {
     // Random, so that a remover whose answer was lost can tell its own from a rival's.
     const tombstone = Uint8Array.of(TOMBSTONE, ...crypto.getRandomValues(new Uint8Array(4)));
-    const seq = await this.#stream.swap(`${shelf}.${token(key)}`, tombstone, expected);
+    const seq = await this.#stream.compareAndSet(`${bucket}.${token(key)}`, tombstone, expected);
     if (seq === undefined) return false;
     // If it stays, the next to make this entry deletes it.
     await this.#stream.delete(seq).catch(() => {});
     return true;
   }
 
-  async listen(answer: (question: string) => Promise<string>): Promise<string> {
-    const { connection, name } = this.#link;
+  async listen(answer: (request: string) => Promise<string>): Promise<string> {
+    const { connection, name } = this.#client;
     const address = `${name}.ask.${crypto.randomUUID()}`;
     const subscription = connection.subscribe(address, {
       callback(error, message) {
@@ -75,8 +75,8 @@ export class NatsDirectory implements Directory {
     return address;
   }
 
-  async ask(address: string, question: string, timeoutMs: number): Promise<string> {
-    const reply = await this.#link.connection.request(address, question, { timeout: timeoutMs });
+  async ask(address: string, request: string, timeoutMs: number): Promise<string> {
+    const reply = await this.#client.connection.request(address, request, { timeout: timeoutMs });
     return reply.string();
   }
 
@@ -86,7 +86,7 @@ export class NatsDirectory implements Directory {
   }
 }
 
-function entryOf({ subject, seq, bytes }: Message): Entry | undefined {
+function entryOf({ subject, seq, bytes }: StreamMessage): DirectoryEntry | undefined {
   if (bytes[0] === TOMBSTONE) return undefined;
   const key = subject.slice(subject.indexOf(".") + 1);
   return { key, value: decoder.decode(bytes), revision: seq };

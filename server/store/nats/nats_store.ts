@@ -1,8 +1,8 @@
 import type {
   Piece,
   Retention,
-  RoomFacts,
   RoomFilter,
+  RoomMeta,
   RoomSummary,
   RoomWrite,
   Store,
@@ -11,10 +11,10 @@ import type {
 } from "../store.ts";
 import { systemClock, within } from "../../base/time.ts";
 import { Blobs, MissingMessage } from "./blobs.ts";
-import { type Card, Catalogue } from "./room_index.ts";
-import { adding, type Commit, following, origin, standingOf, summaryOf } from "./commits.ts";
+import { type IndexEntry, RoomIndex } from "./room_index.ts";
+import { adding, type Commit, following, origin, originKindOf, summaryOf } from "./commits.ts";
 import { EventQueue } from "./event_queue.ts";
-import type { Link } from "./jetstream/client.ts";
+import type { NatsClient } from "./jetstream/client.ts";
 import { pooled } from "../../base/concurrency.ts";
 import { prune } from "./prune.ts";
 import { type LogServices, RoomLog } from "./room_log.ts";
@@ -23,7 +23,7 @@ import { Stream, token } from "./jetstream/stream.ts";
 /** Rooms whose writes are in flight at once. */
 const WRITES_MAX = 256;
 /** How far a card's tick, size and time may fall behind. Its seats are rewritten as they change. */
-const CARD_MS = 10_000;
+const INDEX_LAG_MS = 10_000;
 /** A room that has not been written for this long is forgotten, which costs its next write a read. */
 const FORGET_MS = 10 * 60_000;
 /** Times that a read starts again because the room changed under it. */
@@ -32,9 +32,9 @@ const REREADS_MAX = 5;
 const CLOSE_MS = 300;
 
 /** A room that this process has written or taken over. */
-interface Held {
+interface CachedRoom {
   readonly log: RoomLog;
-  card?: Card;
+  entry?: IndexEntry;
   usedAtMs: number;
 }
 
@@ -47,50 +47,50 @@ interface Held {
 export class NatsStore implements Store {
   readonly #index: Stream;
   readonly #services: LogServices;
-  readonly #catalogue: Catalogue;
+  readonly #roomIndex: RoomIndex;
   readonly #release: () => Promise<void>;
   /** By instance, the least recently used first. */
-  readonly #held = new Map<string, Held>();
+  readonly #held = new Map<string, CachedRoom>();
 
   /** `release` gives up its share of the link. */
-  constructor(link: Link, release: () => Promise<void>) {
-    const index = this.#index = new Stream(link, "index");
-    const history = new Stream(link, "history");
+  constructor(client: NatsClient, release: () => Promise<void>) {
+    const index = this.#index = new Stream(client, "index");
+    const history = new Stream(client, "history");
     const blobs = new Blobs(history);
     this.#services = { history, blobs, events: new EventQueue(index, blobs) };
-    this.#catalogue = new Catalogue(index);
+    this.#roomIndex = new RoomIndex(index);
     this.#release = release;
   }
 
   async write(writes: readonly RoomWrite[]): Promise<string[]> {
     const stale = new Set<RoomWrite>();
     // Order matters only among the writes to one id.
-    const queues = Map.groupBy(writes, ({ facts }) => `${facts.game}/${facts.room}`).values();
+    const queues = Map.groupBy(writes, ({ meta }) => `${meta.game}/${meta.room}`).values();
     await pooled(queues, WRITES_MAX, async (queue) => {
       for (const write of queue) if (!await this.#apply(write)) stale.add(write);
     });
-    return writes.filter((it) => stale.has(it)).map(({ facts }) => facts.instance);
+    return writes.filter((it) => stale.has(it)).map(({ meta }) => meta.instance);
   }
 
   async find(game: string, room: string): Promise<StoredRoom | undefined> {
-    const card = await this.#catalogue.holder(game, room);
-    if (!card) return undefined;
-    const log = this.#logOf(card.summary.instance);
+    const entry = await this.#roomIndex.holder(game, room);
+    if (!entry) return undefined;
+    const log = this.#logOf(entry.summary.instance);
     return await reread(
       log,
-      async (head) => head?.phase === "live" ? await this.#load(card, log, head) : undefined,
+      async (head) => head?.phase === "live" ? await this.#load(entry, log, head) : undefined,
     );
   }
 
   async takeOver(game: string, room: string): Promise<StoredRoom | undefined> {
-    const card = await this.#catalogue.holder(game, room);
-    const log = card && await this.#liveLog(card);
+    const entry = await this.#roomIndex.holder(game, room);
+    const log = entry && await this.#liveLog(entry);
     const head = await log?.change((head) =>
       head?.phase === "live" ? following(head, { epoch: head.epoch + 1 }) : undefined
     );
-    if (!card || !log || !head) return undefined;
-    const stored = await this.#load(card, log, head);
-    this.#hold(card.summary.instance, { log, card, usedAtMs: 0 });
+    if (!entry || !log || !head) return undefined;
+    const stored = await this.#load(entry, log, head);
+    this.#hold(entry.summary.instance, { log, entry, usedAtMs: 0 });
     return stored;
   }
 
@@ -122,7 +122,7 @@ export class NatsStore implements Store {
       try {
         const stored = await this.#index.last(subject);
         if (stored) return stored.bytes;
-        if (await this.#index.swap(subject, fresh, 0) !== undefined) return fresh;
+        if (await this.#index.compareAndSet(subject, fresh, 0) !== undefined) return fresh;
       } catch (error) {
         why = (error as Error).message;
       }
@@ -133,7 +133,7 @@ export class NatsStore implements Store {
   async prune(retention: Retention, nowMs: number): Promise<void> {
     const live = await this.#candidates({ phase: "live" });
     const logOf = (instance: string): RoomLog => this.#logOf(instance);
-    await prune({ catalogue: this.#catalogue, live, logOf }, retention, nowMs);
+    await prune({ roomIndex: this.#roomIndex, live, logOf }, retention, nowMs);
     for (const { instance, bytes } of live) {
       if (bytes > retention.roomBytes) await this.#held.get(instance)?.log.refresh();
     }
@@ -146,66 +146,66 @@ export class NatsStore implements Store {
 
   /** False, with the room unchanged, if the write is stale. */
   async #apply(write: RoomWrite): Promise<boolean> {
-    const { facts } = write;
-    const held = this.#hold(facts.instance);
+    const { meta } = write;
+    const held = this.#hold(meta.instance);
     const { log } = held;
-    const owns = (head: Commit): boolean => head.epoch === facts.epoch && head.phase === "live";
+    const owns = (head: Commit): boolean => head.epoch === meta.epoch && head.phase === "live";
     if (!log.head || !owns(log.head)) await log.refresh();
-    const isNew = !log.head && facts.epoch === 1;
-    if (isNew) held.card = await this.#claim(facts);
-    if (isNew ? held.card : log.head && owns(log.head)) {
-      const { parts, events, record } = await log.stow(write);
+    const isNew = !log.head && meta.epoch === 1;
+    if (isNew) held.entry = await this.#claim(meta);
+    if (isNew ? held.entry : log.head && owns(log.head)) {
+      const { parts, events, record } = await log.upload(write);
       const committed = await log.change(async (last) => {
         if (last ? !owns(last) : !isNew) return undefined;
-        const head = last ?? origin(facts);
+        const head = last ?? origin(meta);
         return {
           ...adding(head, parts, await log.overtaken(head, parts)),
-          ...standingOf(facts),
-          record: facts.phase === "finished" ? null : record ?? head.record,
+          ...originKindOf(meta),
+          record: meta.phase === "finished" ? null : record ?? head.record,
           events,
         };
       });
       if (committed) return await this.#afterCommit(write, held, isNew).then(() => true);
       this.#services.blobs.discard(record, events, ...parts.map((part) => part[3]));
     }
-    this.#held.delete(facts.instance);
+    this.#held.delete(meta.instance);
     // A room's end is written again if its answer was lost, or if what follows it failed.
-    const repeated = log.head?.epoch === facts.epoch && log.head.phase === facts.phase &&
-      facts.phase !== "live";
-    if (repeated) await this.#retire(facts, log);
+    const repeated = log.head?.epoch === meta.epoch && log.head.phase === meta.phase &&
+      meta.phase !== "live";
+    if (repeated) await this.#retire(meta, log);
     return repeated;
   }
 
-  async #afterCommit({ facts, record }: RoomWrite, held: Held, isNew: boolean): Promise<void> {
-    const { log, card } = held;
-    if (facts.phase !== "live") {
-      this.#held.delete(facts.instance);
-      return await this.#retire(facts, log);
+  async #afterCommit({ meta, record }: RoomWrite, held: CachedRoom, isNew: boolean): Promise<void> {
+    const { log, entry } = held;
+    if (meta.phase !== "live") {
+      this.#held.delete(meta.instance);
+      return await this.#retire(meta, log);
     }
-    await log.fileEvents();
-    const listed = card?.summary;
-    const current = listed && (isNew || !record) && listed.epoch === facts.epoch &&
-      listed.players === facts.players && listed.freeSeats === facts.freeSeats &&
-      facts.updatedAtMs - listed.updatedAtMs < CARD_MS;
-    if (current || log.head?.epoch !== facts.epoch) return;
+    await log.queueEvents();
+    const listed = entry?.summary;
+    const current = listed && (isNew || !record) && listed.epoch === meta.epoch &&
+      listed.players === meta.players && listed.freeSeats === meta.freeSeats &&
+      meta.updatedAtMs - listed.updatedAtMs < INDEX_LAG_MS;
+    if (current || log.head?.epoch !== meta.epoch) return;
     // The write is stored whatever becomes of this, and the next one tries again.
-    held.card = await this.#catalogue.update(summaryOf(facts, log.head), card)
+    held.entry = await this.#roomIndex.update(summaryOf(meta, log.head), entry)
       .catch(() => undefined);
   }
 
   /** Takes an id for a new room, unless a live one has it. The room exists from its first commit. */
-  async #claim(facts: RoomFacts): Promise<Card | undefined> {
+  async #claim(meta: RoomMeta): Promise<IndexEntry | undefined> {
     for (let race = 0; race < REREADS_MAX; race++) {
-      const holder = await this.#catalogue.holder(facts.game, facts.room);
-      if (holder?.summary.instance === facts.instance) return holder;
+      const holder = await this.#roomIndex.holder(meta.game, meta.room);
+      if (holder?.summary.instance === meta.instance) return holder;
       if (holder && await this.#liveLog(holder)) return undefined;
-      const card = await this.#catalogue.hold({ ...facts, phase: "live", bytes: 0 }, 0);
-      if (card) return card;
+      const entry = await this.#roomIndex.hold({ ...meta, phase: "live", bytes: 0 }, 0);
+      if (entry) return entry;
     }
   }
 
   /** The log of an id's holder, if that is live. If not, it does what is left to free the id. */
-  async #liveLog({ summary }: Card): Promise<RoomLog | undefined> {
+  async #liveLog({ summary }: IndexEntry): Promise<RoomLog | undefined> {
     const log = this.#logOf(summary.instance);
     await log.refresh();
     // Its maker has died or is slow. An empty first commit makes sure that it comes no further.
@@ -214,26 +214,26 @@ export class NatsStore implements Store {
     await this.#retire(summary, log);
   }
 
-  async #retire(facts: RoomFacts, log: RoomLog): Promise<void> {
-    await log.fileEvents();
-    if (log.head) await this.#catalogue.retire(summaryOf(facts, log.head));
+  async #retire(meta: RoomMeta, log: RoomLog): Promise<void> {
+    await log.queueEvents();
+    if (log.head) await this.#roomIndex.retire(summaryOf(meta, log.head));
   }
 
-  async #load({ summary }: Card, log: RoomLog, head: Commit): Promise<StoredRoom> {
+  async #load({ summary }: IndexEntry, log: RoomLog, head: Commit): Promise<StoredRoom> {
     const [record, pieces] = await Promise.all([
       this.#services.blobs.get(head.record ?? [0]),
       log.tail(head).then((parts) => log.open(parts)),
     ]);
-    return { facts: summaryOf(summary, head), record, pieces };
+    return { meta: summaryOf(summary, head), record, pieces };
   }
 
   /** At least the rooms that match, each once. */
   async #candidates({ instance, phase }: RoomFilter): Promise<RoomSummary[]> {
-    const ended = instance === undefined ? undefined : await this.#catalogue.past(instance);
+    const ended = instance === undefined ? undefined : await this.#roomIndex.past(instance);
     if (ended) return [ended.summary];
     const rooms = new Map<string, RoomSummary>();
     // The live come first: a room that ends in between is then seen twice, rather than never.
-    for (const { summary } of !phase || phase === "live" ? await this.#catalogue.all("live") : []) {
+    for (const { summary } of !phase || phase === "live" ? await this.#roomIndex.all("live") : []) {
       const head = summary.instance === instance
         ? await this.#logOf(instance).refresh()
         : this.#held.get(summary.instance)?.log.head;
@@ -243,14 +243,14 @@ export class NatsStore implements Store {
     if (phase === "live" || instance !== undefined && rooms.has(instance)) {
       return [...rooms.values()];
     }
-    for (const { summary } of await this.#catalogue.all("past")) {
+    for (const { summary } of await this.#roomIndex.all("past")) {
       rooms.set(summary.instance, summary);
     }
     return [...rooms.values()];
   }
 
   /** Notes that a room is in use, and forgets those that have not been for long. */
-  #hold(instance: string, known = this.#held.get(instance)): Held {
+  #hold(instance: string, known = this.#held.get(instance)): CachedRoom {
     const held = known ?? { log: this.#logOf(instance), usedAtMs: 0 };
     held.usedAtMs = performance.now();
     this.#held.delete(instance);

@@ -8,8 +8,8 @@ import type { Logger } from "../../base/log.ts";
 import { StartError } from "../../server_types.ts";
 import { ON_DISK } from "../sqlite/open_store.ts";
 import type { Store } from "../store.ts";
-import type { Backend } from "../directory.ts";
-import { Link } from "./jetstream/client.ts";
+import type { ClusterStore } from "../directory.ts";
+import { NatsClient } from "./jetstream/client.ts";
 import { NatsDirectory } from "./nats_directory.ts";
 import { NatsStore } from "./nats_store.ts";
 import { type NatsOptions, type NatsSettings, natsSettings } from "./jetstream/options.ts";
@@ -19,40 +19,44 @@ import { provision } from "./jetstream/provision.ts";
 const LEASE_MS = 11_000;
 
 /** Connects, making the streams if need be. Throws a {@link StartError} that says why it cannot. */
-export async function openNats(options: string | NatsOptions, log: Logger): Promise<Backend> {
-  const link = await open(options, log, true);
+export async function openNats(options: string | NatsOptions, log: Logger): Promise<ClusterStore> {
+  const client = await open(options, log, true);
   // One connection serves both, so that a node which cannot store its rooms cannot keep them either.
   const users = new Set(["store", "directory"]);
   const release = (user: string) => async (): Promise<void> => {
-    if (users.delete(user) && users.size === 0) await link.close();
+    if (users.delete(user) && users.size === 0) await client.close();
   };
-  const store = new NatsStore(link, release("store"));
+  const store = new NatsStore(client, release("store"));
   return {
     store: { store, retention: ON_DISK, durable: true, close: () => store.close() },
-    directory: new NatsDirectory(link, release("directory")),
+    directory: new NatsDirectory(client, release("directory")),
     leaseMs: LEASE_MS,
   };
 }
 
 /** The store of a cluster that has run before. Opening it changes nothing. */
 export async function openNatsStore(options: string | NatsOptions, log: Logger): Promise<Store> {
-  const link = await open(options, log, false);
-  return new NatsStore(link, () => link.close());
+  const client = await open(options, log, false);
+  return new NatsStore(client, () => client.close());
 }
 
-async function open(options: string | NatsOptions, log: Logger, mayCreate: boolean): Promise<Link> {
+async function open(
+  options: string | NatsOptions,
+  log: Logger,
+  mayCreate: boolean,
+): Promise<NatsClient> {
   let settings: NatsSettings;
   try {
     settings = natsSettings(options);
   } catch (error) {
     throw new StartError(`Bad NATS settings: ${(error as Error).message}`);
   }
-  const link = await Link.open(settings, log);
+  const client = await NatsClient.open(settings, log);
   try {
-    await provision(link, settings, log, mayCreate);
-    return link;
+    await provision(client, settings, log, mayCreate);
+    return client;
   } catch (error) {
-    await link.close();
+    await client.close();
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import type { Retention, RoomSummary } from "../store.ts";
-import type { Card, Catalogue } from "./room_index.ts";
+import type { IndexEntry, RoomIndex } from "./room_index.ts";
 import { summaryOf } from "./commits.ts";
 import { pooled } from "../../base/concurrency.ts";
 import type { RoomLog } from "./room_log.ts";
@@ -11,26 +11,26 @@ const PURGES_MAX = 4;
 
 /** What pruning works on. */
 export interface Prunable {
-  readonly catalogue: Catalogue;
+  readonly roomIndex: RoomIndex;
   readonly live: readonly RoomSummary[];
   logOf(instance: string): RoomLog;
 }
 
 /** Applies retention. Several nodes may do so at once, and any may stop at any point. */
 export async function prune(
-  { catalogue, live, logOf }: Prunable,
+  { roomIndex, live, logOf }: Prunable,
   retention: Retention,
   nowMs: number,
 ): Promise<void> {
   const deadlineMs = performance.now() + PRUNE_MS;
-  const finished = (await catalogue.all("past")).filter((it) => it.summary.phase === "finished")
+  const finished = (await roomIndex.all("past")).filter((it) => it.summary.phase === "finished")
     .sort((a, b) => b.summary.updatedAtMs - a.summary.updatedAtMs || b.seq - a.seq);
   const expired = new Set(pastRetention(finished, retention, nowMs).reverse());
-  await pooled(expired, PURGES_MAX, async (card) => {
+  await pooled(expired, PURGES_MAX, async (entry) => {
     if (performance.now() > deadlineMs) return;
     // The card goes last, as it is what leads the next pass to anything that is left.
-    await logOf(card.summary.instance).erase();
-    await catalogue.remove(card);
+    await logOf(entry.summary.instance).erase();
+    await roomIndex.remove(entry);
   });
   const kept = finished.filter((it) => !expired.has(it)).map((it) => it.summary);
   for (const room of [...live, ...kept].filter(({ bytes }) => bytes > retention.roomBytes)) {
@@ -40,12 +40,16 @@ export async function prune(
     await log.shorten(retention.roomBytes * 3 / 4);
     if (!log.head) continue;
     const summary = summaryOf(room, log.head);
-    if (room.phase === "finished") await catalogue.retire(summary);
-    else if (summary.phase === "live") await catalogue.update(summary, undefined);
+    if (room.phase === "finished") await roomIndex.retire(summary);
+    else if (summary.phase === "live") await roomIndex.update(summary, undefined);
   }
 }
 
-function pastRetention(newestFirst: Card[], retention: Retention, nowMs: number): Card[] {
+function pastRetention(
+  newestFirst: IndexEntry[],
+  retention: Retention,
+  nowMs: number,
+): IndexEntry[] {
   let newerBytes = 0;
   return newestFirst.filter(({ summary: { bytes, updatedAtMs } }, place) =>
     (newerBytes += bytes) > retention.totalBytes || place >= retention.rooms ||

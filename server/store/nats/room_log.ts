@@ -1,11 +1,11 @@
 import { pack, unpack } from "../../../wire/storage/pack.ts";
 import type { Piece, RoomWrite, StoredEvent } from "../store.ts";
 import {
-  type Blob,
+  type BlobRef,
   type Blobs,
   CHUNK_BYTES,
   MissingMessage,
-  type Parcel,
+  type Payload,
   seqsOf,
 } from "./blobs.ts";
 import {
@@ -32,10 +32,10 @@ export interface LogServices {
 }
 
 /** The bytes of a write, with whatever will not travel in its commit already stored. */
-export interface Cargo {
-  readonly record: Blob | undefined;
+export interface Upload {
+  readonly record: BlobRef | undefined;
   readonly parts: readonly Part[];
-  readonly events: Parcel | null;
+  readonly events: Payload | null;
 }
 
 /** The commits of one room instance. */
@@ -72,7 +72,11 @@ export class RoomLog {
       if (!commit) return undefined;
       // Only the last commit is looked at for events, so none may be buried with some to copy.
       if (head?.events) await events.add(unpack(await blobs.get(head.events)) as StoredEvent[]);
-      const seq = await history.swap(`${this.#prefix}.log`, encodeCommit(commit), head?.seq ?? 0);
+      const seq = await history.compareAndSet(
+        `${this.#prefix}.log`,
+        encodeCommit(commit),
+        head?.seq ?? 0,
+      );
       if (seq !== undefined) {
         for (const field of ["record", "latest"] as const) {
           if (head?.[field]?.[1] !== commit[field]?.[1]) blobs.discard(head?.[field]);
@@ -85,28 +89,28 @@ export class RoomLog {
   }
 
   /** Copies the last commit's events to the queue, and notes that it has. */
-  async fileEvents(): Promise<void> {
+  async queueEvents(): Promise<void> {
     await this.change((head) => head?.events ? following(head) : undefined);
   }
 
   /** Stores what is too large for a commit, and what must be deleted when it is replaced. */
-  async stow({ facts, record, pieces, events }: RoomWrite): Promise<Cargo> {
-    const put = (bytes: Uint8Array): Promise<Blob> =>
+  async upload({ meta, record, pieces, events }: RoomWrite): Promise<Upload> {
+    const put = (bytes: Uint8Array): Promise<BlobRef> =>
       this.#services.blobs.put(`${this.#prefix}.blob`, bytes);
     let spareBytes = CHUNK_BYTES;
-    const parcel = async (bytes: Uint8Array): Promise<Parcel> => {
+    const payload = async (bytes: Uint8Array): Promise<Payload> => {
       if (bytes.length > spareBytes) return await put(bytes);
       spareBytes -= bytes.length;
       return bytes;
     };
     const parts: Part[] = [];
     for (const { kind, tick, build, bytes } of pieces) {
-      parts.push([kind, tick, build, await (kind === "latest" ? put(bytes) : parcel(bytes))]);
+      parts.push([kind, tick, build, await (kind === "latest" ? put(bytes) : payload(bytes))]);
     }
     return {
       parts,
-      events: events.length > 0 ? await parcel(pack(events)) : null,
-      record: record && facts.phase !== "finished"
+      events: events.length > 0 ? await payload(pack(events)) : null,
+      record: record && meta.phase !== "finished"
         ? await this.#services.blobs.put(`${this.#prefix}.record`, record)
         : undefined,
     };

@@ -2,14 +2,14 @@ import { join, resolve } from "node:path";
 import type { Logger } from "../../base/log.ts";
 import { StartError } from "../../server_types.ts";
 import { openStore } from "./open_store.ts";
-import type { Backend } from "../directory.ts";
+import type { ClusterStore } from "../directory.ts";
 import { SqliteDirectory } from "./sqlite_directory.ts";
 
 /** Long enough for a process to be busy, and short enough for players to wait out its death. */
 const LEASE_MS = 5000;
 
 /** Opens a data folder for one of the nodes that share it. Throws a {@link StartError}. */
-export async function openSqliteBackend(folder: string, log: Logger): Promise<Backend> {
+export async function openClusterStore(folder: string, log: Logger): Promise<ClusterStore> {
   const store = openStore(folder, log, { shared: true });
   const path = join(resolve(folder), "directory.db");
   try {

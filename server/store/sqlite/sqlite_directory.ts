@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { text } from "node:stream/consumers";
 import { randomId } from "../../base/entropy.ts";
-import type { Directory, Entry, Shelf } from "../directory.ts";
+import type { Bucket, Directory, DirectoryEntry } from "../directory.ts";
 
 /** How long to wait for another process's write. Every room waits too. */
 const BUSY_MS = 1000;
@@ -37,32 +37,32 @@ export class SqliteDirectory implements Directory {
     }
   }
 
-  async get(shelf: Shelf, key: string): Promise<Entry | undefined> {
+  async get(bucket: Bucket, key: string): Promise<DirectoryEntry | undefined> {
     const sql = "SELECT key, value, revision FROM entries WHERE shelf = ? AND key = ?";
-    return (await this.#all(sql, shelf, key))[0];
+    return (await this.#all(sql, bucket, key))[0];
   }
 
-  list(shelf: Shelf): Promise<Entry[]> {
-    return this.#all("SELECT key, value, revision FROM entries WHERE shelf = ?", shelf);
+  list(bucket: Bucket): Promise<DirectoryEntry[]> {
+    return this.#all("SELECT key, value, revision FROM entries WHERE shelf = ?", bucket);
   }
 
   async put(
-    shelf: Shelf,
+    bucket: Bucket,
     key: string,
     value: string,
     expected?: number,
   ): Promise<number | undefined> {
     const sql = `INSERT OR REPLACE INTO entries (shelf, key, value) SELECT ?1, ?2, ?3
       WHERE (SELECT revision FROM entries WHERE shelf = ?1 AND key = ?2) IS ?4 RETURNING revision`;
-    return (await this.#all(sql, shelf, key, value, expected ?? null))[0]?.revision;
+    return (await this.#all(sql, bucket, key, value, expected ?? null))[0]?.revision;
   }
 
-  async remove(shelf: Shelf, key: string, expected: number): Promise<boolean> {
+  async remove(bucket: Bucket, key: string, expected: number): Promise<boolean> {
     const sql = "DELETE FROM entries WHERE shelf = ? AND key = ? AND revision = ? RETURNING key";
-    return (await this.#all(sql, shelf, key, expected)).length > 0;
+    return (await this.#all(sql, bucket, key, expected)).length > 0;
   }
 
-  async listen(answer: (question: string) => Promise<string>): Promise<string> {
+  async listen(answer: (body: string) => Promise<string>): Promise<string> {
     const path = `/${randomId()}${randomId()}`;
     const server = createServer(async (request, response) => {
       if (!timingSafeEqual(digest(request.url ?? ""), digest(path))) return void request.destroy();
@@ -74,7 +74,7 @@ export class SqliteDirectory implements Directory {
     return `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
   }
 
-  ask(address: string, question: string, timeoutMs: number): Promise<string> {
+  ask(address: string, body: string, timeoutMs: number): Promise<string> {
     return new Promise((resolve, reject) => {
       const asking = request(address, { method: "POST", agent: this.#agent }, (response) => {
         text(response).then(resolve, reject);
@@ -83,7 +83,7 @@ export class SqliteDirectory implements Directory {
         reject(new Error(`There was no answer within ${timeoutMs} ms`));
         asking.destroy();
       }, timeoutMs);
-      asking.on("error", reject).on("close", () => clearTimeout(timer)).end(question);
+      asking.on("error", reject).on("close", () => clearTimeout(timer)).end(body);
     });
   }
 
@@ -93,11 +93,11 @@ export class SqliteDirectory implements Directory {
     return Promise.try(() => this.#db.close());
   }
 
-  #all(sql: string, ...values: SQLInputValue[]): Promise<Entry[]> {
+  #all(sql: string, ...values: SQLInputValue[]): Promise<DirectoryEntry[]> {
     return Promise.try(() => {
       let statement = this.#statements.get(sql);
       if (!statement) this.#statements.set(sql, statement = this.#db.prepare(sql));
-      return statement.all(...values).map((row) => ({ ...row }) as unknown as Entry);
+      return statement.all(...values).map((row) => ({ ...row }) as unknown as DirectoryEntry);
     });
   }
 }

@@ -66,7 +66,7 @@ export class SqliteStore implements Store {
 
   write(writes: readonly RoomWrite[]): Promise<string[]> {
     return this.#change(() =>
-      writes.filter((write) => !this.#apply(write)).map(({ facts }) => facts.instance)
+      writes.filter((write) => !this.#apply(write)).map(({ meta }) => meta.instance)
     );
   }
 
@@ -171,8 +171,8 @@ export class SqliteStore implements Store {
   }
 
   /** False, with nothing changed, if the write is stale. */
-  #apply({ facts, record, pieces, events }: RoomWrite): boolean {
-    const { instance, epoch, phase, updatedAtMs, tick, players, freeSeats } = facts;
+  #apply({ meta, record, pieces, events }: RoomWrite): boolean {
+    const { instance, epoch, phase, updatedAtMs, tick, players, freeSeats } = meta;
     const addedBytes = pieces.reduce((sum, { bytes }) => sum + bytes.length, 0);
     const changing = [updatedAtMs, tick, players, freeSeats, addedBytes];
     const accepted = this.#run(
@@ -183,8 +183,8 @@ export class SqliteStore implements Store {
       epoch,
     ) || epoch === 1 && this.#run(
           "INSERT OR IGNORE INTO rooms VALUES (?, 1, ?, ?, ?, ?, ?, 'live', ?, ?, ?, ?, ?, ?)",
-          ...[instance, facts.game, facts.room, facts.variation, Number(facts.private), facts.host],
-          ...[facts.startedAtMs, ...changing],
+          ...[instance, meta.game, meta.room, meta.variation, Number(meta.private), meta.host],
+          ...[meta.startedAtMs, ...changing],
         );
     if (!accepted) return false;
     if (phase !== "live") {
@@ -212,9 +212,9 @@ export class SqliteStore implements Store {
   }
 
   #read(game: string, room: string): StoredRoom | undefined {
-    const facts = this.#live(game, room);
-    if (!facts) return undefined;
-    const { instance } = facts;
+    const meta = this.#live(game, room);
+    if (!meta) return undefined;
+    const { instance } = meta;
     const [record] = this.#all<Piece>("SELECT bytes FROM records WHERE instance = ?", instance);
     const [newest] = this.#all<{ seq: number; tick: number }>(
       `SELECT seq, tick FROM pieces INDEXED BY checkpoints
@@ -222,7 +222,7 @@ export class SqliteStore implements Store {
       instance,
     );
     const pieces = newest ? this.#piecesFrom(instance, newest.tick, newest.seq) : [];
-    return { facts, record: record?.bytes ?? new Uint8Array(), pieces };
+    return { meta, record: record?.bytes ?? new Uint8Array(), pieces };
   }
 
   #piecesFrom(instance: string, tick: number, seq: number): Piece[] {

@@ -1,6 +1,6 @@
 /** What the contract cannot see: races between connections, lost answers, and what is left behind. */
 import * as fc from "fast-check";
-import { Link } from "../../../server/store/nats/jetstream/client.ts";
+import { NatsClient } from "../../../server/store/nats/jetstream/client.ts";
 import { NatsStore } from "../../../server/store/nats/nats_store.ts";
 import { natsSettings } from "../../../server/store/nats/jetstream/options.ts";
 import { provision } from "../../../server/store/nats/jetstream/provision.ts";
@@ -20,28 +20,28 @@ const ticks = (pieces: readonly Piece[]) => pieces.map(({ tick }) => tick);
 
 async function open(servers: string, name: string) {
   const settings = natsSettings({ servers, name });
-  const link = await Link.open(settings, log);
-  await provision(link, settings, log, true);
-  const store = new NatsStore(link, () => link.close());
-  const { persist, client } = link;
-  const { publish } = client;
+  const client = await NatsClient.open(settings, log);
+  await provision(client, settings, log, true);
+  const store = new NatsStore(client, () => client.close());
+  const { retry, jetstream } = client;
+  const { publish } = jetstream;
   return Object.assign(store, {
-    link,
+    client,
     subjects: async (stream: "index" | "history") =>
-      [...(await new Stream(link, stream).survey(">")).subjects].sort(),
+      [...(await new Stream(client, stream).survey(">")).subjects].sort(),
     messages: async () =>
-      (await link.manager.streams.info(`${name.toUpperCase()}_HISTORY`)).state.messages,
+      (await client.manager.streams.info(`${name.toUpperCase()}_HISTORY`)).state.messages,
     /** As if the process died after this many more requests. */
     dieAfter(requests: number) {
-      link.persist = (request) =>
-        requests-- > 0 ? persist.call(link, request) as never : Promise.reject(new Error("dead"));
+      client.retry = (request) =>
+        requests-- > 0 ? retry.call(client, request) as never : Promise.reject(new Error("dead"));
     },
     /** The next commit is stored, but its answer never comes. */
     loseAnswer() {
-      client.publish = async (subject, ...rest) => {
-        const answer = await publish.call(client, subject, ...rest);
+      jetstream.publish = async (subject, ...rest) => {
+        const answer = await publish.call(jetstream, subject, ...rest);
         if (!subject.endsWith(".log")) return answer;
-        client.publish = publish;
+        jetstream.publish = publish;
         throw new Error("timeout");
       };
     },
@@ -56,19 +56,22 @@ testWith("nats-server", "the store on JetStream", async (t) => {
     "refuses an old owner that has read nothing since, and keeps none of it",
     async () => {
       await using old = await open(nats.url, "fence");
-      await using heir = await open(nats.url, "fence");
+      await using successor = await open(nats.url, "fence");
       await old.write([write({}, { pieces: [piece("checkpoint", 0)] })]);
-      await heir.takeOver("g", "r");
-      const before = await heir.messages();
+      await successor.takeOver("g", "r");
+      const before = await successor.messages();
       const late = { pieces: [piece("latest", 3, 1 << 20)], events: [event("e")] };
       assertEquals(await old.write([write({}, late)]), ["a"]);
-      await until(async () => await heir.messages() === before, "its chunks to be deleted");
-      assertEquals([ticks(await heir.history("a")), await heir.pendingEvents(9)], [[0], []]);
+      await until(async () => await successor.messages() === before, "its chunks to be deleted");
+      assertEquals([ticks(await successor.history("a")), await successor.pendingEvents(9)], [
+        [0],
+        [],
+      ]);
     },
   );
 
   await t.step("has a write whole or not at all, wherever its writer dies", async () => {
-    await using heir = await open(nats.url, "death");
+    await using successor = await open(nats.url, "death");
     const outcomes = new Set();
     for (const phase of ["live", "finished"] as const) {
       for (let requests = 0, done = false; !done; requests++) {
@@ -78,15 +81,15 @@ testWith("nats-server", "the store on JetStream", async (t) => {
         const pieces = [piece("checkpoint", 0, 300_000), piece("journal", 1)];
         const all = { record: new Uint8Array(3), pieces, events: [event("e")] };
         done = await dying.write([write({ ...ids, phase }, all)]).then(() => true, () => false);
-        const taken = await heir.takeOver("g", ids.room);
-        const found = [await heir.history(ids.instance), await heir.pendingEvents(9)];
+        const taken = await successor.takeOver("g", ids.room);
+        const found = [await successor.history(ids.instance), await successor.pendingEvents(9)];
         const stored = found[0].length > 0;
         outcomes.add(`${phase} ${stored} ${done}`);
         assertEquals(found, stored ? [pieces, all.events] : [[], []]);
         assertEquals(taken?.record, stored && phase === "live" ? all.record : undefined);
-        const successor = write({ ...ids, instance: `next-${ids.instance}` });
-        assertEquals((await heir.write([successor])).length, taken ? 1 : 0);
-        await heir.acknowledge(["e"]);
+        const next = write({ ...ids, instance: `next-${ids.instance}` });
+        assertEquals((await successor.write([next])).length, taken ? 1 : 0);
+        await successor.acknowledge(["e"]);
       }
     }
     assertEquals(outcomes.size, 6, "some died before the commit, some after it, and some did not");
@@ -96,7 +99,7 @@ testWith("nats-server", "the store on JetStream", async (t) => {
     await using store = await open(nats.url, "twice");
     await store.write([write({}, { pieces: [piece("checkpoint", 0)] })]);
     store.loseAnswer();
-    assertEquals((await store.takeOver("g", "r"))?.facts.epoch, 2);
+    assertEquals((await store.takeOver("g", "r"))?.meta.epoch, 2);
     const pieces = [piece("journal", 4), piece("latest", 4), piece("journal", 8)];
     store.loseAnswer();
     await store.write([write({ epoch: 2 }, { pieces })]);
@@ -115,9 +118,9 @@ testWith("nats-server", "the store on JetStream", async (t) => {
         write({}, { pieces: [piece(tick % 99 ? "journal" : "checkpoint", tick)] }),
       ]);
     }
-    const before = store.link.connection.stats().outMsgs;
+    const before = store.client.connection.stats().outMsgs;
     assertEquals(ticks((await store.takeOver("g", "r"))!.pieces), [297, 298, 299]);
-    assert(store.link.connection.stats().outMsgs - before < 10);
+    assert(store.client.connection.stats().outMsgs - before < 10);
     assertEquals((await store.history("a")).length, 300);
     await store.prune({ ...KEEP_ALL, roomBytes: 1500 }, 0);
     assertEquals(ticks(await store.history("a"))[0], 198);
@@ -141,7 +144,7 @@ testWith("nats-server", "the store on JetStream", async (t) => {
   await t.step("leaves a room alone whose last commit is a newer release's", async () => {
     await using store = await open(nats.url, "newer");
     await store.write([write()]);
-    const history = new Stream(store.link, "history");
+    const history = new Stream(store.client, "history");
     const { bytes } = (await history.last("a.log"))!;
     await history.add("a.log", bytes.with(4, 2));
     await assertRejects(() => store.takeOver("g", "r"), Error, "has format 2");

@@ -2,7 +2,7 @@
 import { networkOf, parseAddress, parseRange } from "../../../server/net/address.ts";
 import { parseCommandLine, UsageError } from "../../../cli/flags.ts";
 import { SessionCookies } from "../../../server/net/cookie.ts";
-import { checkHost, standingOf } from "../../../server/gateway/origins.ts";
+import { checkHost, originKindOf } from "../../../server/gateway/origins.ts";
 import { readJsonBody } from "../../../server/net/body.ts";
 import { json } from "../../../server/net/responses.ts";
 import { createRouter } from "../../../server/http/router.ts";
@@ -40,7 +40,7 @@ export const headers: Target = {
   prepare() {
     const trusted = [parseRange("10.0.0.0/8")];
     const read = peerReader({ trusted, exemptLoopback: true, cookies, log });
-    const rules = { allowed: ["https://friend.test"], own: () => [], secluded: true };
+    const rules = { allowed: ["https://friend.test"], own: () => [], loopbackOnly: true };
     const url = new URL("http://localhost/");
     return (dice) => {
       const headers = new Headers();
@@ -58,7 +58,7 @@ export const headers: Target = {
       if (!proxied) assertEquals([peer.address, peer.origin], ["198.51.100.1", url.origin]);
       assertEquals(new URL(peer.origin).origin, peer.origin);
       attempt(Refusal, () => checkHost(peer, rules));
-      return standingOf(peer, rules) === "same";
+      return originKindOf(peer, rules) === "same";
     };
   },
 };

@@ -19,7 +19,7 @@ import { connect } from "./transport.ts";
 /** How long one request waits. A stream with no leader answers nothing at all. */
 const REQUEST_MS = 1500;
 /** How long a request is tried for, unless its caller says otherwise. */
-const PATIENCE_MS = 4000;
+const RETRY_FOR_MS = 4000;
 const RETRY_MS = 100;
 const DIAL_MS = 3000;
 const REDIAL_MS = 250;
@@ -29,10 +29,10 @@ const PING_MS = 1500;
 const NO_PEERS_CODE = 10005;
 
 /** One connection to NATS, which comes back by itself for as long as it takes. */
-export class Link {
+export class NatsClient {
   readonly connection: NatsConnection;
   readonly manager: JetStreamManager;
-  readonly client: JetStreamClient;
+  readonly jetstream: JetStreamClient;
   /** Begins every subject. */
   readonly name: string;
   #connected = true;
@@ -40,25 +40,25 @@ export class Link {
   private constructor(connection: NatsConnection, manager: JetStreamManager, name: string) {
     this.connection = connection;
     this.manager = manager;
-    this.client = manager.jetstream();
+    this.jetstream = manager.jetstream();
     this.name = name;
   }
 
   /** Throws a {@link StartError} if no server can be reached, or none lets it in. */
-  static async open(settings: NatsSettings, log: Logger): Promise<Link> {
+  static async open(settings: NatsSettings, log: Logger): Promise<NatsClient> {
     const connection = await dial(settings);
     const manager = await jetstreamManager(connection, { checkAPI: false, timeout: REQUEST_MS });
-    const link = new Link(connection, manager, settings.name);
-    link.#watch(log);
-    return link;
+    const client = new NatsClient(connection, manager, settings.name);
+    client.#watch(log);
+    return client;
   }
 
   /**
    * Makes a request until it is answered, through a reconnection or an election. `request` is told
    * whether an earlier try may have taken effect.
    */
-  async persist<T>(request: (again: boolean) => Promise<T>, patienceMs = PATIENCE_MS): Promise<T> {
-    const deadlineMs = performance.now() + patienceMs;
+  async retry<T>(request: (again: boolean) => Promise<T>, timeoutMs = RETRY_FOR_MS): Promise<T> {
+    const deadlineMs = performance.now() + timeoutMs;
     let again = false;
     while (true) {
       let cause: unknown;

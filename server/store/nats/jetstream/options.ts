@@ -37,7 +37,7 @@ export interface NatsSettings extends NatsOptions {
 /** JetStream's own limit. */
 export const REPLICAS_MAX = 5;
 
-type Credentials = Pick<NatsOptions, "user" | "password" | "token">;
+type NatsCredentials = Pick<NatsOptions, "user" | "password" | "token">;
 
 /** Throws a `RangeError` that says what is wrong. */
 export function natsSettings(given: string | NatsOptions): NatsSettings {
@@ -83,11 +83,13 @@ function parseUrl(text: string, index: number): URL {
   );
 }
 
-function credentials({ creds, user, password, token }: NatsOptions, urls: URL[]): Credentials {
+function credentials({ creds, user, password, token }: NatsOptions, urls: URL[]): NatsCredentials {
   if ((user === undefined) !== (password === undefined)) {
     throw new RangeError("a user and a password go together");
   }
-  const found: Credentials[] = urls.filter((it) => it.username || it.password).map(credentialsIn);
+  const found: NatsCredentials[] = urls.filter((it) => it.username || it.password).map(
+    credentialsIn,
+  );
   if (user) found.push({ user, password });
   if (token) found.push({ token });
   if (new Set(found.map((it) => JSON.stringify(it))).size + (creds ? 1 : 0) > 1) {
@@ -96,7 +98,7 @@ function credentials({ creds, user, password, token }: NatsOptions, urls: URL[])
   return found[0] ?? {};
 }
 
-function credentialsIn({ username, password }: URL): Credentials {
+function credentialsIn({ username, password }: URL): NatsCredentials {
   try {
     const [first, second] = [username, password].map(decodeURIComponent);
     return second ? { user: first, password: second } : { token: first };

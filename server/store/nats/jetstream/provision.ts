@@ -6,8 +6,8 @@ import {
 } from "@nats-io/jetstream";
 import type { Logger } from "../../../base/log.ts";
 import { StartError } from "../../../server_types.ts";
-import { QUESTION_BYTES_MAX } from "../../directory.ts";
-import { codeOf, isForbidden, type Link } from "./client.ts";
+import { RPC_BYTES_MAX } from "../../directory.ts";
+import { codeOf, isForbidden, type NatsClient } from "./client.ts";
 import type { NatsSettings } from "./options.ts";
 import { type StreamName, titleOf } from "./stream.ts";
 
@@ -27,24 +27,24 @@ const DUPLICATE_MS = 30_000;
  * Throws a {@link StartError}, having changed nothing, for streams that are not this release's.
  */
 export async function provision(
-  link: Link,
+  client: NatsClient,
   settings: NatsSettings,
   log: Logger,
   mayCreate: boolean,
 ): Promise<void> {
   try {
-    checkServer(link);
-    const clustered = Boolean(link.connection.info?.cluster);
+    checkServer(client);
+    const clustered = Boolean(client.connection.info?.cluster);
     const ask = <T>(request: () => Promise<T>): Promise<T> =>
-      link.persist(request, clustered ? ELECTION_MS : ALONE_MS);
+      client.retry(request, clustered ? ELECTION_MS : ALONE_MS);
     const missing: StreamName[] = [];
     for (const name of Object.keys(KEPT) as StreamName[]) {
-      const config = await ask(() => configOf(link, name));
+      const config = await ask(() => configOf(client, name));
       if (config) checkStream(config, settings, log);
       else missing.push(name);
     }
     if (missing.length > 0 && !mayCreate) {
-      throw new Error(`it has no stream ${titleOf(link.name, missing[0])}. See --nats-name`);
+      throw new Error(`it has no stream ${titleOf(client.name, missing[0])}. See --nats-name`);
     }
     const replicas = settings.replicas ?? (clustered ? 3 : 1);
     if (missing.length > 0 && replicas > 1 && !clustered) {
@@ -52,8 +52,8 @@ export async function provision(
         `it is one server, and cannot keep ${replicas} replicas. See --nats-replicas`,
       );
     }
-    await Promise.all(missing.map((name) => ask(() => create(link, name, replicas))));
-    const { version } = link.connection.info!;
+    await Promise.all(missing.map((name) => ask(() => create(client, name, replicas))));
+    const { version } = client.connection.info!;
     if (mayCreate && replicas > 1 && version.startsWith("2.9.")) {
       log.warn("A replica of this NATS version can disagree once restarted: use 2.10", { version });
     }
@@ -61,24 +61,24 @@ export async function provision(
     const why = isForbidden(error)
       ? `this user lacks a permission that docs/nats.md lists (${(error as Error).message})`
       : (error as Error).message;
-    throw new StartError(`Cannot use NATS at ${link.connection.getServer()}: ${why}`);
+    throw new StartError(`Cannot use NATS at ${client.connection.getServer()}: ${why}`);
   }
 }
 
-function checkServer({ connection }: Link): void {
+function checkServer({ connection }: NatsClient): void {
   const { version, jetstream, cluster, max_payload: payloadBytes } = connection.info!;
   const [major, minor] = version.split(".").map(Number);
   if (major === 2 && minor < 9) throw new Error(`it is version ${version}, and 2.9 is the least`);
   // In a cluster, other servers may run JetStream for this one.
   if (!jetstream && !cluster) throw new Error("JetStream is off. Start nats-server with -js");
-  if (payloadBytes < QUESTION_BYTES_MAX) {
-    throw new Error(`its max_payload is ${payloadBytes}, and ${QUESTION_BYTES_MAX} is the least`);
+  if (payloadBytes < RPC_BYTES_MAX) {
+    throw new Error(`its max_payload is ${payloadBytes}, and ${RPC_BYTES_MAX} is the least`);
   }
 }
 
-async function configOf(link: Link, name: StreamName): Promise<StreamConfig | undefined> {
+async function configOf(client: NatsClient, name: StreamName): Promise<StreamConfig | undefined> {
   try {
-    return (await link.manager.streams.info(titleOf(link.name, name))).config;
+    return (await client.manager.streams.info(titleOf(client.name, name))).config;
   } catch (error) {
     if (codeOf(error) === JetStreamApiCodes.StreamNotFound) return undefined;
     const off = codeOf((error as Error).cause) === JetStreamApiCodes.JetStreamNotEnabledForAccount;
@@ -101,11 +101,11 @@ function checkStream(config: StreamConfig, { replicas }: NatsSettings, log: Logg
 }
 
 /** Nodes that start together all ask, and JetStream takes the same request twice as once. */
-function create(link: Link, name: StreamName, replicas: number): Promise<unknown> {
-  return link.manager.streams.add({
-    name: titleOf(link.name, name),
+function create(client: NatsClient, name: StreamName, replicas: number): Promise<unknown> {
+  return client.manager.streams.add({
+    name: titleOf(client.name, name),
     description: `Tickwire format ${FORMAT}`,
-    subjects: [`${link.name}.${name}.>`],
+    subjects: [`${client.name}.${name}.>`],
     storage: StorageType.File,
     num_replicas: replicas,
     max_msgs_per_subject: KEPT[name],

@@ -1,11 +1,11 @@
 import type { MsgRequest } from "@nats-io/jetstream";
-import { codeOf, type Link } from "./client.ts";
+import { codeOf, type NatsClient } from "./client.ts";
 
 /** The streams of one cluster. docs/nats.md describes them. */
 export type StreamName = "directory" | "index" | "history";
 
 /** A stored message. Its subject is given without the stream's prefix. */
-export interface Message {
+export interface StreamMessage {
   readonly subject: string;
   readonly seq: number;
   readonly bytes: Uint8Array;
@@ -39,38 +39,45 @@ export function titleOf(cluster: string, name: StreamName): string {
  * which is when they would be needed.
  */
 export class Stream {
-  readonly #link: Link;
+  readonly #client: NatsClient;
   readonly #title: string;
   readonly #prefix: string;
 
-  constructor(link: Link, name: StreamName) {
-    this.#link = link;
-    this.#title = titleOf(link.name, name);
-    this.#prefix = `${link.name}.${name}.`;
+  constructor(client: NatsClient, name: StreamName) {
+    this.#client = client;
+    this.#title = titleOf(client.name, name);
+    this.#prefix = `${client.name}.${name}.`;
   }
 
   /** Stores a message, perhaps more than once, and gives its sequence number. */
   async add(subject: string, bytes: Uint8Array): Promise<number> {
-    const { client } = this.#link;
-    return (await this.#link.persist(() => client.publish(this.#prefix + subject, bytes))).seq;
+    const { jetstream } = this.#client;
+    return (await this.#client.retry(() => jetstream.publish(this.#prefix + subject, bytes))).seq;
   }
 
   /**
    * Stores a message only if the subject's last is number `expected`, or if it has none and 0 is
    * expected. JetStream makes the test and the write in one step. Gives the new number, or nothing.
    */
-  async swap(subject: string, bytes: Uint8Array, expected: number): Promise<number | undefined> {
+  async compareAndSet(
+    subject: string,
+    bytes: Uint8Array,
+    expected: number,
+  ): Promise<number | undefined> {
     // With replicas, nats-server 2.9.10 tests a number other than 0 before the write is agreed, so
     // rivals in flight together all pass. It does test ids in order, and rivals share this one.
-    const lax = expected > 0 && this.#link.connection.info?.version.startsWith("2.9.") !== false;
+    const lax = expected > 0 && this.#client.connection.info?.version.startsWith("2.9.") !== false;
     const msgID = lax ? `${subject}@${expected}` : undefined;
     const options = { expect: { lastSubjectSequence: expected }, msgID };
     let doubtful = false;
     try {
-      const { seq, duplicate } = await this.#link.persist((again) => {
+      const { seq, duplicate } = await this.#client.retry((again) => {
         doubtful = again;
         const timeout = again && bytes.length < SMALL_BYTES ? AGAIN_MS : undefined;
-        return this.#link.client.publish(this.#prefix + subject, bytes, { ...options, timeout });
+        return this.#client.jetstream.publish(this.#prefix + subject, bytes, {
+          ...options,
+          timeout,
+        });
       });
       if (!duplicate) return seq;
     } catch (error) {
@@ -83,22 +90,22 @@ export class Stream {
     return same ? next.seq : undefined;
   }
 
-  at(seq: number): Promise<Message | undefined> {
+  at(seq: number): Promise<StreamMessage | undefined> {
     return this.#get({ seq });
   }
 
-  last(subject: string): Promise<Message | undefined> {
+  last(subject: string): Promise<StreamMessage | undefined> {
     return this.#get({ last_by_subj: this.#prefix + subject });
   }
 
   /** The first message that matches `filter`, from number `seq` on. */
-  next(filter: string, seq: number): Promise<Message | undefined> {
+  next(filter: string, seq: number): Promise<StreamMessage | undefined> {
     // The client's types allow this only of direct gets, but servers have taken it since 2.9.
     return this.#get({ seq, next_by_subj: this.#prefix + filter } as MsgRequest);
   }
 
   /** The messages that match, from one number to another, fetched as they are wanted. */
-  async *walk(filter: string, fromSeq: number, toSeq = Infinity): AsyncGenerator<Message> {
+  async *walk(filter: string, fromSeq: number, toSeq = Infinity): AsyncGenerator<StreamMessage> {
     for (let seq = fromSeq; seq <= toSeq;) {
       const message = await this.next(filter, seq);
       if (!message || message.seq > toSeq) return;
@@ -108,7 +115,7 @@ export class Stream {
   }
 
   /** As {@link walk}, several stretches at once. */
-  async scan(filter: string, fromSeq: number, toSeq: number): Promise<Message[]> {
+  async scan(filter: string, fromSeq: number, toSeq: number): Promise<StreamMessage[]> {
     const span = toSeq - fromSeq + 1;
     const width = Math.max(LANE_SEQS_MIN, Math.ceil(span / LANES_MAX));
     const lanes = Array.from({ length: Math.ceil(span / width) }, (_, lane) => {
@@ -122,8 +129,8 @@ export class Stream {
   async survey(
     filter: string,
   ): Promise<{ subjects: Set<string>; firstSeq: number; lastSeq: number; created: string }> {
-    const { state, created } = await this.#link.persist(() =>
-      this.#link.manager.streams.info(this.#title, { subjects_filter: this.#prefix + filter })
+    const { state, created } = await this.#client.retry(() =>
+      this.#client.manager.streams.info(this.#title, { subjects_filter: this.#prefix + filter })
     );
     const subjects = Object.keys(state.subjects ?? {}).map((it) => it.slice(this.#prefix.length));
     const { first_seq: firstSeq, last_seq: lastSeq } = state;
@@ -132,9 +139,9 @@ export class Stream {
 
   /** Says whether the message was there to delete. */
   async delete(seq: number): Promise<boolean> {
-    const { streams } = this.#link.manager;
+    const { streams } = this.#client.manager;
     try {
-      return await this.#link.persist(() => streams.deleteMessage(this.#title, seq, false));
+      return await this.#client.retry(() => streams.deleteMessage(this.#title, seq, false));
     } catch (error) {
       if (ABSENT_CODES.includes(codeOf(error)!)) return false;
       throw error;
@@ -146,12 +153,12 @@ export class Stream {
     // To JetStream 0 is no bound at all, and nothing comes before 1.
     if (seq !== undefined && seq <= 1) return;
     const options = { filter: this.#prefix + filter, ...seq && { seq } };
-    await this.#link.persist(() => this.#link.manager.streams.purge(this.#title, options));
+    await this.#client.retry(() => this.#client.manager.streams.purge(this.#title, options));
   }
 
-  async #get(query: MsgRequest): Promise<Message | undefined> {
-    const { streams } = this.#link.manager;
-    const found = await this.#link.persist(() => streams.getMessage(this.#title, query));
+  async #get(query: MsgRequest): Promise<StreamMessage | undefined> {
+    const { streams } = this.#client.manager;
+    const found = await this.#client.retry(() => streams.getMessage(this.#title, query));
     if (!found) return undefined;
     return { subject: found.subject.slice(this.#prefix.length), seq: found.seq, bytes: found.data };
   }

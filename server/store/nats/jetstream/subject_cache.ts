@@ -1,19 +1,19 @@
-import type { Message, Stream } from "./stream.ts";
+import type { Stream, StreamMessage } from "./stream.ts";
 
 /**
  * A copy of some subjects of a stream that keeps one message for each. Reading it fetches only what
  * has been written since it was last read.
  */
-export class Mirror<Value> {
+export class SubjectCache<Value> {
   readonly #stream: Stream;
   readonly #filter: string;
-  readonly #decode: (message: Message) => Value;
+  readonly #decode: (message: StreamMessage) => Value;
   readonly #values = new Map<string, Value>();
   #seen = { created: "", lastSeq: 0 };
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<Value[]> | undefined;
 
-  constructor(stream: Stream, filter: string, decode: (message: Message) => Value) {
+  constructor(stream: Stream, filter: string, decode: (message: StreamMessage) => Value) {
     this.#stream = stream;
     this.#filter = filter;
     this.#decode = decode;
@@ -48,7 +48,7 @@ export class Mirror<Value> {
     return [...this.#values.values()];
   }
 
-  #keep(message: Message | undefined): void {
+  #keep(message: StreamMessage | undefined): void {
     if (!message) return;
     this.#values.delete(message.subject);
     this.#values.set(message.subject, this.#decode(message));
