@@ -4,7 +4,7 @@
  * @module
  */
 import type {} from "./packed.ts";
-import { run } from "./cli/run.ts";
+import { runStart } from "./cli/start.ts";
 import { namingAdvice, ownModule } from "./server/base/installation.ts";
 
 const SAMPLES = ["galaxy", "skirmish", "dice"].map((name) => ownModule(`games/${name}/game`));
@@ -12,10 +12,13 @@ const SAMPLES = ["galaxy", "skirmish", "dice"].map((name) => ownModule(`games/${
 async function main(args: readonly string[]): Promise<number> {
   const advice = namingAdvice();
   if (advice) console.error(advice);
-  // A server has no use for these two, or for the client library that the second brings.
+  // A server has no use for these, or for the client library that the last brings.
+  if (args[0] === "recordings") {
+    return (await import("./cli/recordings.ts")).runRecordings(args.slice(1), SAMPLES);
+  }
   if (args[0] === "init") return (await import("./cli/init/command.ts")).runInit(args.slice(1));
   if (args[0] === "load") return (await import("./cli/load/command.ts")).runLoad(args.slice(1));
-  return await run(args, SAMPLES);
+  return await runStart(args, SAMPLES);
 }
 
 // Exiting outright, because a socket whose peer is silent would keep the process alive.

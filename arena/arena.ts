@@ -1,24 +1,24 @@
+import type { Json, JsonObject } from "../wire/json.ts";
 import type { ClientMessage } from "../wire/protocol/client_messages.ts";
 import { type Connection, Refusal } from "../wire/protocol/connection.ts";
-import type { Json, JsonObject } from "../wire/json.ts";
-import { Bots } from "./tick/bots.ts";
 import { Broadcaster, type HostInfo } from "./replication/broadcaster.ts";
 import { BACKLOG_LIMITS, type BacklogLimits, Viewer } from "./replication/viewer.ts";
-import type { Checkpoint } from "./save/checkpoint.ts";
-import { InputRouter } from "./tick/input_router.ts";
-import type { Entry, Frame, Outcome } from "./save/journal.ts";
-import { CATCH_UP_MAX_MS, RoomClock } from "./tick/room_clock.ts";
-import type { Simulation } from "./sim/simulation.ts";
-import type { WorldState } from "./sim/world_state.ts";
-import { RollbackBuffer } from "./tick/rollback_buffer.ts";
-import { SLACK_MS } from "./sim/timers.ts";
-import type {
-  Attachment,
-  BackendListener,
-  Person,
-  RoomBackend,
-  ViewerIdentity,
+import {
+  type BackendListener,
+  type Person,
+  type RoomBackend,
+  roomFailed,
+  type ViewerIdentity,
 } from "./room/backend.ts";
+import type { Checkpoint } from "./save/checkpoint.ts";
+import type { Entry, Frame, Outcome } from "./save/journal.ts";
+import type { Simulation } from "./sim/simulation.ts";
+import { SLACK_MS } from "./sim/timers.ts";
+import type { WorldState } from "./sim/world_state.ts";
+import { Bots } from "./tick/bots.ts";
+import { InputRouter } from "./tick/input_router.ts";
+import { FixedRatePacing, type Pacing, TurnBasedPacing } from "./tick/pacing.ts";
+import { RollbackBuffer } from "./tick/rollback_buffer.ts";
 
 /** An event that can no longer be rolled back. */
 export interface FinalEvent {
@@ -29,7 +29,7 @@ export interface FinalEvent {
   readonly tick: number;
 }
 
-/** An arena's settings, and its lines to the outside. None of the callbacks may throw. */
+/** An arena's settings, and its callbacks. None of them may throw. */
 export interface ArenaOptions extends Partial<BacklogLimits> {
   /** The server, by default. */
   readonly host?: HostInfo;
@@ -46,36 +46,16 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   onFault?(error: unknown): void;
 }
 
-/** How often a turn-based room looks at a viewer who has fallen behind. */
-const BACKLOG_POLL_MS = 250;
-
 /**
  * One room's game, live. It is told the time and given messages; it sends bytes to its viewers'
  * connections and says when it next needs waking. It does no I/O of its own.
  */
-export class Arena implements RoomBackend {
-  /** A class rather than closures, which would be three more objects to fetch for each message. */
-  static readonly #Attachment = class implements Attachment {
-    constructor(readonly arena: Arena, readonly viewer: Viewer) {}
-
-    receive(message: ClientMessage | Uint8Array, nowMs: number): void {
-      const { arena, viewer } = this;
-      arena.#inputs.receive(viewer, message, nowMs, arena.#clock.roomTime(nowMs));
-      if (viewer.waiting || viewer.hasReplies) arena.#broadcastSoon();
-    }
-
-    detach(): void {
-      const { arena, viewer } = this;
-      arena.#broadcaster.remove(viewer);
-      if (viewer.player !== null) arena.#inputs.presence(viewer.player, false);
-    }
-  };
-
+export class Arena implements RoomBackend<Viewer> {
   readonly simulation: Simulation;
-  readonly #worldState: WorldState;
+  readonly worldState: WorldState;
   readonly #listener: BackendListener;
   readonly #options: ArenaOptions;
-  readonly #clock: RoomClock;
+  readonly #pacing: Pacing;
   readonly #rollback: RollbackBuffer;
   readonly #inputs: InputRouter;
   readonly #bots: Bots;
@@ -84,8 +64,6 @@ export class Arena implements RoomBackend {
   #kicks: Outcome["kicks"] = [];
   #closed: Outcome["closed"];
   #ended = false;
-  /** In a turn-based room: the wall time of the next broadcast. */
-  #broadcastAtMs = Infinity;
 
   constructor(simulation: Simulation, listener: BackendListener, options: ArenaOptions = {}) {
     const { worldState } = this.simulation = simulation;
@@ -94,48 +72,56 @@ export class Arena implements RoomBackend {
       backlogBytes = BACKLOG_LIMITS.backlogBytes,
       backlogMs = BACKLOG_LIMITS.backlogMs,
     } = options;
-    this.#worldState = worldState;
+    this.worldState = worldState;
     this.#listener = listener;
     this.#options = options;
-    this.#clock = new RoomClock(
-      worldState.timeMs,
-      worldState.layout.tickRate > 0 ? options.beatMs : 0,
-    );
+    this.#pacing = worldState.layout.tickRate > 0
+      ? new FixedRatePacing(worldState, options.beatMs)
+      : new TurnBasedPacing(worldState);
     this.#rollback = new RollbackBuffer(
       simulation,
       (frame, outcome) => this.#onFinal(frame, outcome),
     );
     this.#inputs = new InputRouter(worldState, this.#rollback);
     this.#bots = new Bots(simulation, options.botMemories);
-    this.#broadcaster = new Broadcaster(simulation, host, { backlogBytes, backlogMs });
+    this.#broadcaster = new Broadcaster(
+      simulation,
+      host,
+      { backlogBytes, backlogMs },
+      this.#rollback.windowTicks,
+    );
+  }
+
+  get instance(): string {
+    return this.worldState.settings.instance;
   }
 
   get seats(): number {
-    return this.#worldState.rules.seats;
+    return this.worldState.rules.seats;
   }
 
   get locked(): boolean {
-    return this.#worldState.locked;
+    return this.worldState.locked;
   }
 
   get tick(): number {
-    return this.#worldState.tick;
+    return this.worldState.tick;
   }
 
   get fingerprint(): string {
-    return this.#worldState.layout.fingerprint;
+    return this.worldState.layout.fingerprint;
   }
 
-  /** Totals since the arena was made. */
   get counts(): { rollbacks: number; resyncs: number } {
     return { rollbacks: this.#rollback.rollbacks, resyncs: this.#broadcaster.resyncs };
   }
 
   get wakeAtMs(): number {
     if (this.#ended) return Infinity;
-    if (this.#wanted !== this.#clock.running) return -Infinity;
-    if (!this.#clock.running) return Infinity;
-    return Math.min(this.#clock.wallTime(this.#nextStepMs()), this.#broadcastAtMs);
+    const pacing = this.#pacing, { clock } = pacing;
+    if (this.#active !== clock.running) return -Infinity;
+    if (!clock.running) return Infinity;
+    return Math.min(clock.wallTime(pacing.dueMs(this.#inputs)), pacing.broadcastAtMs);
   }
 
   seat(player: number, name: string, data: Json): void {
@@ -151,7 +137,7 @@ export class Arena implements RoomBackend {
     for (const player of [...buffers.keys()]) {
       // A seat may have changed hands since the checkpoint, and its new holder is not the old one.
       const name = people.find((person) => person.player === player)?.name;
-      if (name === undefined || name !== this.#worldState.seat(player)?.player.name) {
+      if (name === undefined || name !== this.worldState.seat(player)?.player.name) {
         this.unseat(player);
       }
     }
@@ -167,43 +153,51 @@ export class Arena implements RoomBackend {
     this.#inputs.command(name, data);
   }
 
-  attach(connection: Connection, identity: ViewerIdentity): Attachment {
+  attach(connection: Connection, identity: ViewerIdentity): Viewer {
     const viewer = new Viewer(connection, identity);
     this.#broadcaster.add(viewer);
-    this.#broadcastSoon();
+    this.#pacing.requestBroadcast();
     if (viewer.player !== null) this.#inputs.presence(viewer.player, true);
-    return new Arena.#Attachment(this, viewer);
+    return viewer;
+  }
+
+  receive(viewer: Viewer, message: ClientMessage | Uint8Array, nowMs: number): void {
+    this.#inputs.receive(viewer, message, nowMs, this.#pacing.clock.roomTime(nowMs));
+    if (viewer.waiting || viewer.hasReplies) this.#pacing.requestBroadcast();
+  }
+
+  detach(viewer: Viewer): void {
+    this.#broadcaster.remove(viewer);
+    if (viewer.player !== null) this.#inputs.presence(viewer.player, false);
   }
 
   advance(nowMs: number): void {
     if (this.#ended) return;
     this.#nowMs = nowMs;
     this.guarded(() => {
-      if (this.#wanted) this.#run(nowMs);
-      if (!this.#wanted && this.#clock.running && !this.#closed) {
-        this.#clock.pause(nowMs);
+      const { clock } = this.#pacing;
+      if (this.#active) this.#run(nowMs);
+      if (!this.#active && clock.running && !this.#closed) {
+        clock.pause(nowMs);
         this.#rollback.settle();
       }
       this.#conclude();
     });
   }
 
-  /** Makes every tick so far final, and in a turn-based room records the time. For before a stop. */
   settle(nowMs: number): void {
     if (this.#ended) return;
     this.guarded(() => {
-      const ticking = this.#worldState.layout.tickRate > 0;
-      if (this.#inputs.hasEntries || (!ticking && this.tick > 0)) {
-        this.#step(Math.min(this.#clock.roomTime(nowMs), this.#worldState.timers.nextAtMs), []);
+      if (this.#inputs.hasEntries || this.#pacing.hasUnsavedTime) {
+        this.#step(this.#pacing.clock.roomTime(nowMs));
       }
       if (!this.#closed) this.#rollback.settle();
       this.#conclude();
     });
   }
 
-  /** The world at its last final tick. Throws if the game's state or resource cannot be saved. */
   checkpoint(): Checkpoint {
-    const { version } = this.#worldState.rules;
+    const { version } = this.worldState.rules;
     const botMemories = this.#bots.save();
     return { ...this.#rollback.checkpoint(), ...version && { version }, botMemories };
   }
@@ -212,11 +206,25 @@ export class Arena implements RoomBackend {
     if (this.#ended) return;
     this.guarded(() => {
       if (this.tick > 0 || this.#inputs.hasEntries) {
-        this.#step(this.#worldState.timeMs, [{ type: "close" }]);
+        this.#step(this.worldState.timeMs, { type: "close" });
       }
       this.#closed ??= { result: undefined };
       this.#conclude();
     });
+  }
+
+  fail(error: unknown): void {
+    this.#options.onFault?.(error);
+    try {
+      this.worldState.free();
+    } catch {
+      // The first fault is the one worth reporting.
+    }
+    this.#end(roomFailed());
+  }
+
+  free(): void {
+    this.guarded(() => this.worldState.free());
   }
 
   /** Runs something that calls game code. If that throws, the room ends and this gives nothing. */
@@ -224,56 +232,34 @@ export class Arena implements RoomBackend {
     try {
       return run();
     } catch (error) {
-      this.#fail(error);
+      this.fail(error);
     }
   }
 
-  /** The idle gate: with nobody connected and nothing to hear of, the world stands still. */
-  get #wanted(): boolean {
+  /** With nobody connected and no entry waiting, the world stands still. */
+  get #active(): boolean {
     return this.#broadcaster.hasViewers || this.#inputs.hasEntries;
   }
 
-  /** The room time at which the world next has to run. */
-  #nextStepMs(): number {
-    const { layout, tick, timers } = this.#worldState;
-    if (layout.tickRate > 0) return layout.timeOf(tick + 1);
-    if (tick === 0 || this.#inputs.hasEntries) return -Infinity;
-    return Math.min(timers.nextAtMs, this.#bots.turnAtMs);
-  }
-
   #run(nowMs: number): void {
-    const { layout, timers } = this.#worldState;
-    const clock = this.#clock;
-    const ticking = layout.tickRate > 0;
-    const dueMs = this.#nextStepMs();
-    if (!clock.running) clock.resume(nowMs, ticking ? dueMs : undefined);
-    if (ticking) clock.holdBack(nowMs, dueMs + CATCH_UP_MAX_MS);
-    const timeMs = clock.roomTime(nowMs);
+    const pacing = this.#pacing;
+    const dueMs = pacing.dueMs(this.#inputs);
+    pacing.syncClock(nowMs, dueMs);
+    const timeMs = pacing.clock.roomTime(nowMs);
     const due = timeMs + SLACK_MS >= dueMs;
-    // A turn-based timer runs at its own time, however late the wake-up.
-    if (due) {
-      this.#step(Math.min(Math.max(timeMs, dueMs), timers.nextAtMs, this.#bots.turnAtMs), []);
-    }
-    if (this.#closed) return;
-    if (ticking ? due && this.tick % layout.sendEvery === 0 : due || nowMs >= this.#broadcastAtMs) {
-      this.#broadcaster.broadcast(nowMs, this.#rollback.windowTicks, ticking ? undefined : timeMs);
-      const waiting = !ticking && this.#broadcaster.hasWaiting;
-      this.#broadcastAtMs = waiting ? nowMs + BACKLOG_POLL_MS : Infinity;
-    }
+    if (due) this.#step(Math.max(timeMs, dueMs));
+    if (!this.#closed) pacing.broadcast(this.#broadcaster, nowMs, due);
   }
 
-  /** Runs one tick. A ticking room's time follows from its tick, whatever `timeMs` says. */
-  #step(timeMs: number, extra: Entry[]): void {
-    const { layout, timers } = this.#worldState;
+  /** Runs one tick, at about `roomTimeMs`. */
+  #step(roomTimeMs: number, last?: Entry): void {
     const tick = this.tick + 1;
-    const ticking = layout.tickRate > 0;
-    timeMs = ticking ? layout.timeOf(tick) : Math.max(timeMs, this.#worldState.timeMs);
+    const { timeMs, botsPlay } = this.#pacing.beginTick(roomTimeMs);
     const entries = this.#inputs.drain(tick);
-    entries.push(...extra);
-    const timerDue = timeMs + SLACK_MS >= timers.nextAtMs;
-    if (ticking || this.#bots.takeTurn(timeMs)) this.#bots.decide(this.#inputs.buffers, entries);
+    if (last) entries.push(last);
+    if (botsPlay) this.#bots.decide(this.#inputs.buffers, entries);
     this.#rollback.run({ tick, timeMs, entries });
-    if (!ticking) this.#bots.planTurn(entries, timerDue);
+    this.#pacing.endTick(entries);
   }
 
   #onFinal(frame: Frame, outcome: Outcome): void {
@@ -292,7 +278,7 @@ export class Arena implements RoomBackend {
   #announce({ events }: Outcome, part = ""): void {
     const { onEvent } = this.#options;
     if (!onEvent || events.length === 0) return;
-    const { instance } = this.#worldState.settings;
+    const { instance } = this.worldState.settings;
     for (const [index, { name, data, tick }] of events.entries()) {
       onEvent({ id: `${instance}:${tick}:${part}${index}`, name, data: data as JsonObject, tick });
     }
@@ -300,7 +286,7 @@ export class Arena implements RoomBackend {
 
   /** Acts on kicks and on a close, which are left until viewers have heard what led to them. */
   #conclude(): void {
-    if (this.#closed) this.#broadcaster.broadcast(this.#nowMs, this.#rollback.windowTicks);
+    if (this.#closed) this.#broadcaster.broadcast(this.#nowMs);
     if (this.#kicks.length > 0) {
       for (const { player, reason } of this.#kicks.splice(0)) this.#listener.kicked(player, reason);
     }
@@ -308,21 +294,6 @@ export class Arena implements RoomBackend {
     this.#options.onClosing?.();
     this.#announce(this.simulation.finish(), "end");
     this.#end(new Refusal("room_closed", "The room has closed", this.#closed));
-  }
-
-  #broadcastSoon(): void {
-    if (this.#worldState.layout.tickRate === 0) this.#broadcastAtMs = -Infinity;
-  }
-
-  #fail(error: unknown): void {
-    this.#options.onFault?.(error);
-    try {
-      this.#worldState.free();
-    } catch {
-      // The first fault is the one worth reporting.
-    }
-    // The error's own text stays on the server: it may hold the game's secrets.
-    this.#end(new Refusal("room_failed", "The game hit an error, and this room has ended"));
   }
 
   #end(why: Refusal): void {

@@ -6,10 +6,10 @@
  */
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import process from "node:process";
+
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { ChildServer } from "./children.ts";
 import { readSources } from "./sources.ts";
-import { end } from "./children.ts";
 
 /** Tells a server that it is the child. It then stops when its standard input closes. */
 export const DEV_VARIABLE = "TICKWIRE_DEV_CHILD";
@@ -32,35 +32,21 @@ export async function runDev(plan: DevPlan): Promise<void> {
   let { args } = plan;
   for (let stopping = false; !stopping;) {
     using watch = watchSources(plan);
-    const child = new Deno.Command(Deno.execPath(), {
-      args: ["run", "-A", Deno.mainModule, ...args],
-      env: { [DEV_VARIABLE]: "1" },
-      stdin: "piped",
-      stdout: "piped",
-    }).spawn();
-    // Open pages look for the server where it was, even if the port was picked for it.
-    const output = echo(child.stdout, (port) => args = [...plan.args, "--port", port]);
+    const child = new ChildServer(["-A"], args, { [DEV_VARIABLE]: "1" }, ({ port }) => {
+      // Open pages look for the server where it was, even if the port was picked for it.
+      args = [...plan.args, "--port", String(port)];
+    });
     let expected = false;
-    child.status.then(({ success }) => {
-      if (!expected && !success) console.error("The server has stopped. Save a file to try again.");
+    child.exited.then((code) => {
+      if (!expected && code !== 0) {
+        console.error("The server has stopped. Save a file to try again.");
+      }
     });
     const changed = await Promise.race([watch.changed, plan.stop]);
     expected = true;
     if (changed) console.log(`Restarting for ${relative(Deno.cwd(), changed)}`);
-    await end(child, (it) => it.stdin.close().catch(() => {}));
-    await output;
+    await child.stop();
     stopping = !changed;
-  }
-}
-
-async function echo(
-  output: ReadableStream<BufferSource>,
-  onPort: (port: string) => void,
-): Promise<void> {
-  for await (const text of output.pipeThrough(new TextDecoderStream())) {
-    const port = /^Listening on \S+:(\d+)$/m.exec(text)?.[1];
-    if (port) onPort(port);
-    process.stdout.write(text);
   }
 }
 

@@ -1,45 +1,87 @@
 /**
- * The command line: one table, from which parsing, the environment and `--help` all follow.
+ * Every command's flags: one table, from which parsing, the environment and `--help` all follow.
  *
  * @module
  */
-import { parseArgs } from "node:util";
+
 import { SEATS_MAX } from "../arena/game/game.ts";
-import { show } from "../wire/errors.ts";
-import { parseRange } from "../server/net/address.ts";
-import { checkAdminToken } from "../server/http/admin_token.ts";
-import { checkLease } from "../server/cluster/membership.ts";
-import { NATS_FLAGS } from "./nats_flags.ts";
+import { parseLimits } from "../server/base/limits.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "../server/base/log.ts";
-import { parseTransport } from "../server/options.ts";
+import { checkLease } from "../server/cluster/membership.ts";
 import { checkPolicy } from "../server/gateway/headers.ts";
 import { parseOrigin, parsePublicUrl } from "../server/gateway/origins.ts";
-import { parseLimits } from "../server/base/limits.ts";
-import { DEFAULT_PORT, type ServeOptions } from "../server/server_types.ts";
+import { checkAdminToken } from "../server/http/admin_token.ts";
+import { parseRange } from "../server/net/address.ts";
+import { parseTransport } from "../server/options.ts";
+import type { ServeOptions } from "../server/server_types.ts";
+import {
+  checkName,
+  type NatsOptions,
+  natsSettings,
+  REPLICAS_MAX,
+} from "../server/store/nats/jetstream/options.ts";
+import { show } from "../wire/errors.ts";
+import { ID_PATTERN } from "../wire/schema/schema.ts";
 import { typedPath } from "./game_modules.ts";
-import { publicUrlOf } from "./workers.ts";
+import type { LoadPlan } from "./load/plan.ts";
 
 /** The options that flags can set. */
-export type Settings = Partial<ServeOptions> & { workers?: number };
+export type Settings = Partial<ServeOptions & LoadPlan> & { workers?: number; out?: string };
 
 const WORKERS_MAX = 256;
 
+/** A worker's own public URL. Workers are numbered from 1. */
+export function publicUrlOf(pattern: string, number: number, port: number): string {
+  return pattern.replaceAll("{n}", String(number)).replaceAll("{port}", String(port));
+}
+
 /** One row of the table. */
 export interface Flag {
-  /** What `--help` calls its value. */
-  readonly value: string;
+  /** What `--help` calls its value. A switch has none. */
+  readonly value?: string;
   readonly help: string;
-  /** A variable that is read after the flag's own `TICKWIRE_*`. */
-  readonly fallbackVariable?: string;
+  /** Where the environment may set it. For a server's flags, `TICKWIRE_` and its name come first. */
+  readonly variables?: readonly string[];
   /** Throws an error that says what is wrong with `text`. */
   read(text: string, earlier: Settings): Settings;
 }
 
-const FLAGS: Readonly<Record<string, Flag>> = {
+/** Read in this order. */
+const NATS_FLAGS: Readonly<Record<string, Flag>> = {
+  "nats": {
+    value: "URL,...",
+    help: "NATS servers, through which this joins a cluster and stores its rooms (none)",
+    read(servers) {
+      natsSettings(servers);
+      return { nats: { servers } };
+    },
+  },
+  "nats-creds": natsFlag("FILE", "A .creds file for NATS (none)", (it) => ({ creds: textOf(it) })),
+  "nats-user": natsFlag("NAME", "Or a user (none)", (user) => ({ user })),
+  "nats-password": natsFlag("PASSWORD", "Its password (none)", (password) => ({ password })),
+  "nats-token": natsFlag("TOKEN", "Or a token (none)", (token) => ({ token })),
+  "nats-ca": natsFlag(
+    "FILE",
+    "Certificates in PEM form to trust for NATS (the system's)",
+    (path) => ({ ca: textOf(path) }),
+  ),
+  "nats-replicas": natsFlag(
+    "N",
+    "Copies of each new stream (3 on a NATS cluster, and otherwise 1)",
+    (text) => ({ replicas: whole(text, 1, REPLICAS_MAX) }),
+  ),
+  "nats-name": natsFlag(
+    "NAME",
+    "What this cluster's streams and subjects begin with (tickwire)",
+    (text) => ({ name: checkName(text) }),
+  ),
+};
+
+const SERVER_FLAGS: Readonly<Record<string, Flag>> = {
   "port": {
     value: "N",
     help: "The port to listen on; 0 picks a free one (8000)",
-    fallbackVariable: "PORT",
+    variables: ["PORT"],
     read: (text) => ({ port: whole(text, 0, 65535) }),
   },
   "host": {
@@ -151,104 +193,103 @@ const FLAGS: Readonly<Record<string, Flag>> = {
   },
 };
 
-/** A mistake on the command line or in the environment, in one line. */
-export class UsageError extends Error {
-  override readonly name = "UsageError";
+const SERVER = Object.fromEntries(
+  Object.entries(SERVER_FLAGS).map(([name, flag]) => {
+    const own = `TICKWIRE_${name.toUpperCase().replaceAll("-", "_")}`;
+    return [name, { ...flag, variables: [own, ...flag.variables ?? []] }];
+  }),
+);
+
+export const FLAGS: Record<"start" | "recordings" | "load", Readonly<Record<string, Flag>>> = {
+  start: SERVER,
+  recordings: {
+    ...Object.fromEntries(["data", ...Object.keys(NATS_FLAGS)].map((name) => [name, SERVER[name]])),
+    out: {
+      value: "FILE",
+      help: "For export: the file to write (GAME-ID.twrec, which must not exist)",
+      read: (out) => ({ out }),
+    },
+    json: { help: "For list: print JSON", read: () => ({ json: true }) },
+  },
+  load: {
+    "url": flag("URL", "The server (http://127.0.0.1:8000)", (text) => {
+      const url = URL.parse(text.replace(/^ws/, "http"));
+      if (!url || !/^https?:$/.test(url.protocol)) {
+        throw new RangeError("it must start with http:// or https://");
+      }
+      return { url: (url.origin + url.pathname).replace(/\/+$/, "") };
+    }),
+    "clients": flag(
+      "N",
+      "Sessions, up to 20,000 (50)",
+      (it) => ({ clients: whole(it, 1, 20_000) }),
+    ),
+    "ramp": flag(
+      "SECONDS",
+      "How long they take to arrive, up to 3,600 (5)",
+      (it) => ({ rampMs: 1000 * decimal(it, 0, 3600) }),
+    ),
+    "hold": flag(
+      "SECONDS",
+      "How long they then stay, up to 86,400 (20)",
+      (it) => ({ holdMs: 1000 * decimal(it, 0.1, 86_400) }),
+    ),
+    "room": flag(
+      "ID",
+      "Put them all in this room, where those with no seat watch (matches)",
+      (room) => {
+        if (ID_PATTERN.test(room)) return { room };
+        throw new RangeError(`${show(room)} is not 1 to 64 letters, digits, _ or -`);
+      },
+    ),
+    "input-rate": flag(
+      "N",
+      "Changes of input a second, for each client (5)",
+      (it) => ({ inputsPerSecond: decimal(it, 0, 50) }),
+    ),
+    "action-rate": flag(
+      "N",
+      "Actions a second, for each client (0.2)",
+      (it) => ({ actionsPerSecond: decimal(it, 0, 50) }),
+    ),
+    "actions": flag("A,B", "Take only these actions (all)", (it) => ({ actions: it.split(",") })),
+    "format": flag(
+      "FORMAT",
+      "compact or plain (compact)",
+      (it) => ({ format: choice(it, ["compact", "plain"]) }),
+    ),
+    "auth": {
+      value: "JSON",
+      help: "What each client sends as auth; also TICKWIRE_LOAD_AUTH (none)",
+      variables: ["TICKWIRE_LOAD_AUTH"],
+      read(text) {
+        try {
+          return { auth: JSON.parse(text) };
+        } catch {
+          // The parser's own message would quote the credential.
+          throw new RangeError("it is not JSON");
+        }
+      },
+    },
+    "seed": flag(
+      "N",
+      "For the random input and actions (1)",
+      (it) => ({ seed: whole(it, 0, 2 ** 32 - 1) }),
+    ),
+    "json": { help: "Print the report as JSON", read: () => ({ json: true }) },
+  },
+};
+
+function flag(value: string, help: string, read: Flag["read"]): Flag {
+  return { value, help, read };
 }
 
-export interface CommandLine {
-  readonly help: boolean;
-  readonly settings: Settings;
-  /** The paths of game modules. */
-  readonly modules: string[];
+function decimal(text: string, min: number, max: number): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+  throw new RangeError(`${show(text)} is not a number from ${min} to ${max}`);
 }
 
-/** Reads flags, then the environment for those not given. Throws a {@link UsageError}. */
-export function parseCommandLine(
-  args: readonly string[],
-  env: (name: string) => string | undefined,
-): CommandLine {
-  if (args.includes("--help") || args.includes("-h")) {
-    return { help: true, settings: {}, modules: [] };
-  }
-  const { tokens, positionals: modules } = parseArgs({
-    args: [...args],
-    options: Object.fromEntries(Object.keys(FLAGS).map((name) => [name, { type: "string" }])),
-    strict: false,
-    tokens: true,
-  });
-  const given = new Map<string, string>();
-  for (const token of tokens) {
-    if (token.kind !== "option") continue;
-    const { name, rawName, value } = token;
-    if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`Unknown flag ${rawName}: see --help`);
-    if (!value || value.startsWith("--")) {
-      throw new UsageError(`${rawName} needs a value: ${rawName} ${FLAGS[name].value}`);
-    }
-    const adds = given.has(name) && FLAGS[name].value.endsWith(",...");
-    given.set(name, adds ? `${given.get(name)},${value}` : value);
-  }
-
-  const settings: Settings = {};
-  for (const [name, flag] of Object.entries(FLAGS)) {
-    const variables = [
-      `TICKWIRE_${name.toUpperCase().replaceAll("-", "_")}`,
-      flag.fallbackVariable,
-    ];
-    const source = given.has(name) ? `--${name}` : variables.find((it) => it && env(it));
-    try {
-      if (source) Object.assign(settings, flag.read(given.get(name) ?? env(source)!, settings));
-    } catch (error) {
-      throw new UsageError(`Bad ${source}: ${(error as Error).message}`);
-    }
-  }
-  if (settings.tls && !(settings.tls.cert && settings.tls.key)) {
-    throw new UsageError("--tls-cert and --tls-key go together, and neither file may be empty");
-  }
-  return { help: false, settings, modules };
-}
-
-/** Throws a {@link UsageError} unless each worker would have a port and an address of its own. */
-export function checkWorkers({ workers, port = DEFAULT_PORT, publicUrl = "" }: Settings): void {
-  const fail = (message: string): never => {
-    throw new UsageError(message);
-  };
-  const patterned = /\{(n|port)\}/.test(publicUrl);
-  if (workers === undefined) {
-    if (patterned) fail("Bad --public-url: {n} and {port} need --workers");
-    return;
-  }
-  if (port + workers > 65536) fail(`Bad --workers: there are not ${workers} ports from ${port}`);
-  if (port === 0 && publicUrl.includes("{port}")) {
-    fail("Bad --public-url: {port} needs a fixed --port");
-  }
-  if (publicUrl && !patterned && workers > 1) {
-    fail(
-      "Bad --public-url: each worker needs its own, so put {n} or {port} in it, as in https://play.example.com/w{n}",
-    );
-  }
-}
-
-/** What `--help` prints. */
-export function helpText(): string {
-  const rows = Object.entries(FLAGS).map(([name, it]) => [`--${name} ${it.value}`, it.help]);
-  rows.push(["--help", "Print this"]);
-  const width = Math.max(...rows.map(([usage]) => usage.length));
-  return [
-    "Usage: deno task start [flags] [game.ts ...]",
-    "       deno task dev [flags] [game.ts ...]     the same, restarting when a file is saved",
-    "       deno task init DIR                      write a new game",
-    "",
-    "Serves each game module's default export, or the samples if none is given.",
-    "",
-    ...rows.map(([usage, help]) => `  ${usage.padEnd(width)}  ${help}`),
-    "",
-    "Each flag can be set in the environment too, as TICKWIRE_TRUST_PROXY is for --trust-proxy.",
-    "PORT is also read. See also deno task recordings --help and deno task load --help.",
-  ].join("\n");
-}
-
-function choice<Choice extends string>(text: string, choices: readonly Choice[]): Choice {
+function choice<const Choice extends string>(text: string, choices: readonly Choice[]): Choice {
   if (choices.includes(text as Choice)) return text as Choice;
   throw new RangeError(`${show(text)} is not one of ${choices.join(", ")}`);
 }
@@ -257,4 +298,26 @@ function choice<Choice extends string>(text: string, choices: readonly Choice[])
 export function whole(text: string, min: number, max: number): number {
   if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
   throw new RangeError(`${show(text)} is not a whole number from ${min} to ${max}`);
+}
+
+/** A flag that adds to what `--nats` said. */
+function natsFlag(value: string, help: string, read: (text: string) => Partial<NatsOptions>): Flag {
+  return {
+    value,
+    help,
+    read(text, { nats }): Settings {
+      if (typeof nats !== "object") throw new RangeError("it goes with --nats");
+      return { nats: { ...nats, ...read(text) } };
+    },
+  };
+}
+
+/** The error leaves the path out, in case a secret was given in its place. */
+function textOf(path: string): string {
+  try {
+    return Deno.readTextFileSync(typedPath(path));
+  } catch (error) {
+    const absent = error instanceof Deno.errors.NotFound;
+    throw new RangeError(absent ? "there is no such file" : "the file cannot be read");
+  }
 }

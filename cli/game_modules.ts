@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Game, isGame } from "../arena/game/game.ts";
-import { show } from "../wire/errors.ts";
+import { StartError } from "../server/base/start_error.ts";
 import type { Hooks } from "../server/hooks/hooks.ts";
-import { StartError } from "../server/server_types.ts";
 import { setSources } from "../server/store/build.ts";
 import { DEFAULT_DATA } from "../server/store/sqlite/open_store.ts";
 import { IN_MEMORY } from "../server/store/sqlite/sqlite_store.ts";
+import { show } from "../wire/errors.ts";
 import { readSources } from "./sources.ts";
 
 interface GameModule extends Hooks {

@@ -4,25 +4,23 @@
  * @module
  */
 import { existsSync } from "node:fs";
-import { parseArgs } from "node:util";
+
 import type { Game } from "../arena/game/game.ts";
 import { decodeRecording, RECORDING_EXTENSION } from "../arena/replay/file.ts";
 import { complete, type Recording } from "../arena/replay/recording.ts";
 import { describeFinding, verify } from "../arena/replay/verify.ts";
-import { Refusal } from "../wire/protocol/connection.ts";
-import { FormatError } from "../wire/storage/envelope.ts";
-import { show } from "../wire/errors.ts";
-import { parseCommandLine, UsageError } from "./flags.ts";
-import { dataFolder, fromShell, loadGames, typedPath } from "./game_modules.ts";
-import { NATS_FLAGS } from "./nats_flags.ts";
 import { createLogger } from "../server/base/log.ts";
-import { StartError } from "../server/server_types.ts";
-import { buildOf } from "../server/store/build.ts";
-import { DEFAULT_DATA, storePath } from "../server/store/sqlite/open_store.ts";
-import { SqliteStore } from "../server/store/sqlite/sqlite_store.ts";
-import type { Store } from "../server/store/store.ts";
+import { StartError } from "../server/base/start_error.ts";
 import { systemClock } from "../server/base/time.ts";
 import { type OpenRecording, RecordingRepository } from "../server/replay/repository.ts";
+import { buildOf } from "../server/store/build.ts";
+import { storePath } from "../server/store/sqlite/open_store.ts";
+import { SqliteStore } from "../server/store/sqlite/sqlite_store.ts";
+import { show } from "../wire/errors.ts";
+import { Refusal } from "../wire/protocol/connection.ts";
+import { FormatError } from "../wire/storage/envelope.ts";
+import { describeFlags, parseCommandLine, UsageError } from "./command_line.ts";
+import { dataFolder, fromShell, loadGames, typedPath } from "./game_modules.ts";
 
 const HELP = `Usage: deno task recordings COMMAND [flags] [game.ts ...]
 
@@ -30,21 +28,11 @@ const HELP = `Usage: deno task recordings COMMAND [flags] [game.ts ...]
   export ID       Write one to a file
   verify FILE|ID  Play one again under the present rules, and report the first divergence
 
-  --data DIR      The server's data folder; also TICKWIRE_DATA (${DEFAULT_DATA})
-  --nats URL      Or its NATS servers, with the --nats-* flags and variables of start
-  --out FILE      For export: the file to write (GAME-ID${RECORDING_EXTENSION}, which must not exist)
-  --json          For list: print JSON
+${describeFlags("recordings")}
 
 Game modules are given as they are to start. Exits with 1 on a failure, 2 on a bad flag, and 3 if
 a recording diverges.`;
 
-const OPTIONS = {
-  ...Object.fromEntries(Object.keys(NATS_FLAGS).map((name) => [name, { type: "string" } as const])),
-  data: { type: "string" },
-  out: { type: "string" },
-  json: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
-} as const;
 const LISTED_MAX = 10_000;
 const DIVERGED = 3;
 
@@ -57,8 +45,16 @@ export async function runRecordings(
   defaults: readonly URL[],
 ): Promise<number> {
   try {
-    const { values: flags, positionals: [verb, ...rest] } = parse(args);
-    if (flags.help) {
+    // A folder that is named outright comes before a NATS that only the environment names.
+    const has = (flag: string): boolean => args.some((it) => it.split("=")[0].startsWith(flag));
+    const env = (name: string): string | undefined =>
+      has("--data") && !has("--nats") ? undefined : Deno.env.get(name);
+    const { help, settings: flags, words: [verb, ...rest] } = parseCommandLine(
+      args,
+      env,
+      "recordings",
+    );
+    if (help) {
       console.log(HELP);
       return 0;
     }
@@ -72,14 +68,12 @@ export async function runRecordings(
     if (verb === "verify" && (/[./\\]/.test(target) || existsSync(typedPath(target)))) {
       return check(games, await readFile(target));
     }
-    const store = await storeInNats(flags) ??
-      openToRead(dataFolder(flags.data || Deno.env.get("TICKWIRE_DATA") || undefined));
+    const log = createLogger();
+    const store = flags.nats
+      ? await (await import("../server/store/nats/open_nats.ts")).openNatsStore(flags.nats, log)
+      : openToRead(dataFolder(flags.data));
     try {
-      const log = createLogger();
-      const repository = new RecordingRepository({
-        store,
-        games,
-        run: complete,
+      const repository = new RecordingRepository(store, games, complete, {
         clock: systemClock,
         log,
       });
@@ -97,29 +91,6 @@ export async function runRecordings(
     console.error((error as Error).message);
     return error instanceof UsageError ? 2 : 1;
   }
-}
-
-function parse(
-  args: readonly string[],
-): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
-  try {
-    return parseArgs({ args: [...args], options: OPTIONS, allowPositionals: true });
-  } catch (error) {
-    throw new UsageError(`${(error as Error).message.split(/\.\s/)[0]}: see recordings --help`);
-  }
-}
-
-/** The store in NATS, if the flags name one, or the environment does and `--data` is not given. */
-async function storeInNats(flags: Record<string, unknown>): Promise<Store | undefined> {
-  const args = Object.keys(NATS_FLAGS).filter((name) => name in flags)
-    .map((name) => `--${name}=${flags[name]}`);
-  if (flags.data && args.length === 0) return undefined;
-  const env = (name: string): string | undefined =>
-    name.startsWith("TICKWIRE_NATS") ? Deno.env.get(name) : undefined;
-  const { nats } = parseCommandLine(args, env).settings;
-  if (!nats) return undefined;
-  const { openNatsStore } = await import("../server/store/nats/open_nats.ts");
-  return await openNatsStore(nats, createLogger());
 }
 
 /** It takes no lock and writes nothing, so the server may be running. */

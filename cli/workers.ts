@@ -5,11 +5,13 @@
  * @module
  */
 import { tmpdir } from "node:os";
-import process from "node:process";
-import { childEnv } from "../server/base/child_env.ts";
-import { HEAP_FLAG } from "./heap.ts";
+
 import type { Logger } from "../server/base/log.ts";
-import { end, signal } from "./children.ts";
+import { DEFAULT_PORT } from "../server/server_types.ts";
+import { ChildServer, type Listening } from "./children.ts";
+import { UsageError } from "./command_line.ts";
+import { publicUrlOf, type Settings } from "./flags.ts";
+import { HEAP_FLAG } from "./heap.ts";
 
 /** Tells a server that it is a worker. It then stops when its standard input closes. */
 export const WORKER_VARIABLE = "TICKWIRE_WORKER";
@@ -18,7 +20,6 @@ const BACKOFF_FIRST_MS = 100;
 const BACKOFF_MAX_MS = 10_000;
 /** A worker that lasted this long was not failing at its start. */
 const STEADY_MS = 30_000;
-const BANNER = /^Listening on (\S+:(\d+))\n(Transport: .*)\n/m;
 
 export interface WorkersPlan {
   /** The workers' command line. */
@@ -33,9 +34,25 @@ export interface WorkersPlan {
   readonly stop: Promise<void>;
 }
 
-/** A worker's own public URL. Workers are numbered from 1. */
-export function publicUrlOf(pattern: string, number: number, port: number): string {
-  return pattern.replaceAll("{n}", String(number)).replaceAll("{port}", String(port));
+/** Throws a {@link UsageError} unless each worker would have a port and an address of its own. */
+export function checkWorkers({ workers, port = DEFAULT_PORT, publicUrl = "" }: Settings): void {
+  const fail = (message: string): never => {
+    throw new UsageError(message);
+  };
+  const patterned = /\{(n|port)\}/.test(publicUrl);
+  if (workers === undefined) {
+    if (patterned) fail("Bad --public-url: {n} and {port} need --workers");
+    return;
+  }
+  if (port + workers > 65536) fail(`Bad --workers: there are not ${workers} ports from ${port}`);
+  if (port === 0 && publicUrl.includes("{port}")) {
+    fail("Bad --public-url: {port} needs a fixed --port");
+  }
+  if (publicUrl && !patterned && workers > 1) {
+    fail(
+      "Bad --public-url: each worker needs its own, so put {n} or {port} in it, as in https://play.example.com/w{n}",
+    );
+  }
 }
 
 /** Runs until `stop`, and gives the exit code: a worker's own, if it could not start. */
@@ -59,7 +76,9 @@ export async function runWorkers(plan: WorkersPlan): Promise<number> {
       });
     }
     const lines = workers.map((it) => `Worker ${it.number}: ${it.url} (pid ${it.pid})`);
-    console.log([`Listening on ${first.url}`, first.transport, ...lines].join("\n"));
+    console.log(
+      [`Listening on ${first.url}`, `Transport: ${first.transport}`, ...lines].join("\n"),
+    );
     await plan.stop;
     return 0;
   } finally {
@@ -71,17 +90,15 @@ export async function runWorkers(plan: WorkersPlan): Promise<number> {
 class WorkerSlot {
   url = "";
   transport = "";
-  readonly #plan: WorkersPlan;
   #port: number;
-  #child: Deno.ChildProcess | undefined;
+  #child: ChildServer | undefined;
   /** Resolves when the next process to start is listening. */
   #listening = Promise.withResolvers<void>();
   #failures = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #stopped = false;
 
-  constructor(readonly number: number, plan: WorkersPlan) {
-    this.#plan = plan;
+  constructor(readonly number: number, private readonly plan: WorkersPlan) {
     this.#port = plan.port === 0 ? 0 : plan.port + number - 1;
   }
 
@@ -92,49 +109,47 @@ class WorkerSlot {
   /** Resolves once it is listening, or with its exit code if it never does. */
   async start(): Promise<number | undefined> {
     if (this.#stopped) return 0;
-    const status = await Promise.race([this.#listening.promise, this.#spawn()]);
-    return status ? status.code || 1 : undefined;
+    const exit = await Promise.race([this.#listening.promise, this.#spawn()]);
+    return exit === undefined ? undefined : Number(exit) || 1;
   }
 
   /** Has it hand its rooms over and exit. Resolves when its successor is listening. */
   replace(): Promise<void> {
-    if (this.#child && !this.#stopped) end(this.#child, (it) => signal(it, "SIGTERM"));
+    if (!this.#stopped) this.#child?.stop("SIGTERM");
     return this.#listening.promise;
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
     clearTimeout(this.#timer);
-    if (this.#child) await end(this.#child, (it) => it.stdin.close().catch(() => {}));
+    await this.#child?.stop();
   }
 
   /** Resolves when the process has ended. */
-  async #spawn(): Promise<Deno.CommandStatus> {
-    const { args, publicUrl, data } = this.#plan;
+  async #spawn(): Promise<number | string> {
+    const { args, publicUrl, data } = this.plan;
     const own = ["--port", String(this.#port)];
     if (publicUrl) own.push("--public-url", publicUrlOf(publicUrl, this.number, this.#port));
     const heap = Deno.env.has("DENO_V8_FLAGS") ? [] : [HEAP_FLAG];
     const startedAtMs = performance.now();
-    const child = this.#child = new Deno.Command(Deno.execPath(), {
-      args: ["run", ...heap, ...permissionFlags(data), Deno.mainModule, ...args, ...own],
-      env: { ...childEnv(), [WORKER_VARIABLE]: String(this.number) },
-      stdin: "piped",
-      stdout: "piped",
-    }).spawn();
-    this.#echo(child.stdout);
-    const status = await child.status;
+    const child = this.#child = new ChildServer(
+      [...heap, ...permissionFlags(data)],
+      [...args, ...own],
+      { [WORKER_VARIABLE]: String(this.number) },
+      (at) => this.#started(at),
+    );
+    const exit = await child.exited;
     this.#child = undefined;
-    await child.stdin.close().catch(() => {});
-    if (status.success || performance.now() - startedAtMs >= STEADY_MS) this.#failures = 0;
-    if (this.url) this.#restart(status.signal ?? status.code);
-    return status;
+    if (exit === 0 || performance.now() - startedAtMs >= STEADY_MS) this.#failures = 0;
+    if (this.url) this.#restart(exit);
+    return exit;
   }
 
   #restart(why: string | number): void {
     if (this.#stopped) return;
     const inMs = Math.min(BACKOFF_MAX_MS, BACKOFF_FIRST_MS * 2 ** this.#failures++);
     const level = why === 0 ? "info" : "error";
-    this.#plan.log[level]("A worker has ended, and will restart", {
+    this.plan.log[level]("A worker has ended, and will restart", {
       worker: this.number,
       why,
       inMs,
@@ -145,29 +160,12 @@ class WorkerSlot {
     );
   }
 
-  /** Passes on all that the worker prints, but for its banner. */
-  async #echo(output: ReadableStream<BufferSource>): Promise<void> {
-    let early: string | undefined = "";
-    for await (const text of output.pipeThrough(new TextDecoderStream())) {
-      if (early === undefined) {
-        process.stdout.write(text);
-        continue;
-      }
-      const banner = BANNER.exec(early += text);
-      if (!banner) continue;
-      process.stdout.write(early.replace(BANNER, ""));
-      early = undefined;
-      this.#heard(banner);
-    }
-    if (early) process.stdout.write(early);
-  }
-
-  #heard([, url, port, transport]: RegExpExecArray): void {
+  #started({ url, port, transport }: Listening): void {
     if (this.url) {
-      this.#plan.log.info("A worker has restarted", { worker: this.number, pid: this.pid });
+      this.plan.log.info("A worker has restarted", { worker: this.number, pid: this.pid });
     }
     // Clients and proxies look for a worker where it was, even if the port was picked for it.
-    [this.url, this.#port, this.transport] = [url, Number(port), transport];
+    [this.url, this.#port, this.transport] = [url, port, transport];
     this.#listening.resolve();
     this.#listening = Promise.withResolvers();
   }

@@ -21,7 +21,7 @@ const TOLERANCE = 0.001;
 /** Actions awaiting their results. The server keeps the answers to this many through a backlog. */
 const AWAITED_MAX = 128;
 
-/** What a presence needs of its session. */
+/** What a joined room needs of its session. */
 export interface JoinedRoomListener {
   send(data: string | Uint8Array): void;
   tell(notice: Notice): void;

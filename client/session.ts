@@ -55,7 +55,7 @@ export let startSession: <S extends Schema>(
  * ```
  */
 export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
-  readonly #link: ReconnectingSocket;
+  readonly #socket: ReconnectingSocket;
   readonly #locator: RoomLocator;
   readonly #notices = new Notices(() => this.#joined.mirror.snapshot());
   readonly #makeJoined: (layout: Layout) => JoinedRoom;
@@ -108,7 +108,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     );
     this.#makeJoined = (layout) =>
       new JoinedRoom(layout, options, clock, {
-        send: (data) => this.#link.send(data),
+        send: (data) => this.#socket.send(data),
         tell: (notice) => {
           if (notice.type === "update") this.#noteTime(notice.full);
           this.#notices.tell(notice);
@@ -119,7 +119,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
           this.#settle();
         },
       });
-    this.#link = new ReconnectingSocket(this.#locator, dial, clock, reconnectMs, {
+    this.#socket = new ReconnectingSocket(this.#locator, dial, clock, reconnectMs, {
       hello: (hello, handshakeMs) => this.#start(hello, handshakeMs),
       message: (message) => this.#receive(message),
       dropped: (reason) => {
@@ -128,7 +128,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
       },
       ended: (reason, result) => this.#end(reason, result),
     });
-    this.#link.open();
+    this.#socket.open();
   }
 
   /** The player's id, or `null` for a spectator. */
@@ -208,7 +208,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
 
   /** How the link and prediction are doing. */
   get stats(): SessionStats {
-    const { bytesReceived, bytesSent } = this.#link;
+    const { bytesReceived, bytesSent } = this.#socket;
     const { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation } = this.#joined.sync;
     const timing = { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation };
     return { bytesReceived, bytesSent, ...timing, ...this.#joined.counts };
@@ -279,7 +279,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     if (this.#status === "closed") return;
     this.#joined?.flush();
     if (!keepSeat) {
-      this.#link.send(LEAVE);
+      this.#socket.send(LEAVE);
       this.#locator.forgetSeat();
     }
     this.#end();
@@ -347,7 +347,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   }
 
   #end(reason?: SessionError, result?: Json): void {
-    this.#link.close();
+    this.#socket.close();
     this.#joined?.suspend();
     this.#setStatus("closed", reason);
     this.#settle(

@@ -4,10 +4,11 @@
  * @module
  */
 export { serve } from "./serve.ts";
-export type { RouteHandler, RouteInfo, Routes, ServeOptions, Server } from "./server_types.ts";
+export type { RouteHandler, RouteInfo, Routes } from "./http/author_routes.ts";
+export type { ServeOptions, Server } from "./server_types.ts";
 export type { AuthRequest, Hooks, RoomEvent } from "./hooks/hooks.ts";
 export type { NatsOptions } from "./store/nats/jetstream/options.ts";
 export type { Limits } from "./base/limits.ts";
 export type { Certificate, TransportName } from "./net/transport.ts";
 export type { LogEntry, LogOptions } from "./base/log.ts";
-export type { RelayGame } from "./relay/relay_types.ts";
+export type { RelayGame } from "./relay/open_relay.ts";

@@ -5,9 +5,9 @@
  */
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { show } from "../wire/errors.ts";
-import { type AddressRange, parseRange } from "./net/address.ts";
-import { type ServeOptions, StartError } from "./server_types.ts";
-import type { Certificate, TransportName } from "./net/transport.ts";
+import { LOG_FORMATS, LOG_LEVELS } from "./base/log.ts";
+import { readOption, StartError } from "./base/start_error.ts";
+import { checkLease } from "./cluster/membership.ts";
 import { checkPolicy } from "./gateway/headers.ts";
 import {
   isLoopbackHost,
@@ -15,6 +15,9 @@ import {
   parseOrigin,
   parsePublicUrl,
 } from "./gateway/origins.ts";
+import { type AddressRange, parseRange } from "./net/address.ts";
+import type { Certificate, TransportName } from "./net/transport.ts";
+import type { ServeOptions } from "./server_types.ts";
 
 export interface NetworkConfig {
   readonly transport: TransportName;
@@ -29,15 +32,6 @@ export interface NetworkConfig {
 export function parseTransport(text: string): TransportName {
   if (text === "deno" || text === "ws") return text;
   throw new RangeError(`${show(text)} is neither deno nor ws`);
-}
-
-/** Runs `read`, and turns what it throws into a {@link StartError} that names the option. */
-export function readOption<T>(name: keyof ServeOptions, read: () => T): T {
-  try {
-    return read();
-  } catch (cause) {
-    throw new StartError(`Bad ${name}: ${(cause as Error).message}`, { cause });
-  }
 }
 
 /**
@@ -82,4 +76,25 @@ function checkCertificate({ cert, key }: Certificate): Certificate {
   const certificate = parsed("certificate", () => new X509Certificate(cert));
   if (certificate.checkPrivateKey(parsed("key", () => createPrivateKey(key)))) return { cert, key };
   throw new RangeError("the key does not belong to the certificate");
+}
+
+/** Throws a {@link StartError} for a wrong option among those that nothing else checks. */
+export function checkOptions(options: ServeOptions): ServeOptions {
+  const { games, data, seatsPerAddress: ration } = options;
+  if (!Array.isArray(games)) throw new StartError(`games must be a list, but is ${show(games)}`);
+  for (const [name, choices] of [["logLevel", LOG_LEVELS], ["logFormat", LOG_FORMATS]] as const) {
+    const value = options[name];
+    if (value === undefined || choices.some((it) => it === value)) continue;
+    throw new StartError(`${name} must be one of ${choices.join(", ")}, but is ${show(value)}`);
+  }
+  if (data !== undefined && (typeof data !== "string" || data === "")) {
+    throw new StartError(`data must be a folder's path or ":memory:", but is ${show(data)}`);
+  }
+  if (options.leaseMs !== undefined) readOption("leaseMs", () => checkLease(options.leaseMs!));
+  const { hostWaitMs = 0 } = options;
+  if (!Number.isInteger(hostWaitMs) || hostWaitMs < 0) {
+    throw new StartError(`hostWaitMs must be a whole number from 0, but is ${show(hostWaitMs)}`);
+  }
+  if (ration === undefined || (Number.isInteger(ration) && ration >= 1)) return options;
+  throw new StartError(`seatsPerAddress must be a whole number from 1, but is ${show(ration)}`);
 }

@@ -1,44 +1,44 @@
 import type { Game } from "../arena/game/game.ts";
 import type { Clock } from "../wire/clock.ts";
-import type { Connection } from "../wire/protocol/connection.ts";
-import { show } from "../wire/errors.ts";
-import { Admin } from "./http/admin_token.ts";
-import type { ClusterStore } from "./store/directory.ts";
-import { checkLease } from "./cluster/membership.ts";
-import type { ClusterNode } from "./cluster/node.ts";
-import { SessionCookies } from "./net/cookie.ts";
-import { adminRoutes } from "./admin/admin_routes.ts";
+import { adminRoutes, healthRoutes } from "./admin/admin_routes.ts";
 import { dashboardRoutes } from "./admin/dashboard_routes.ts";
-import { networkConfig, readOption } from "./options.ts";
+import { Monitor } from "./admin/monitor.ts";
+import { createLogger, type Logger } from "./base/log.ts";
+import { restarting } from "./base/refusals.ts";
+import { readOption, StartError } from "./base/start_error.ts";
+import { systemClock, within } from "./base/time.ts";
+import type { ClusterNode } from "./cluster/node.ts";
 import { gateway } from "./gateway/gateway.ts";
 import { Quotas } from "./gateway/quotas.ts";
-import { TrafficCounters } from "./metrics/traffic.ts";
-import { HookRunner } from "./hooks/hooks.ts";
+import { HookRunner } from "./hooks/hook_runner.ts";
+import { Admin } from "./http/admin_token.ts";
 import { withAuthorRoutes } from "./http/author_routes.ts";
-import { healthRoutes } from "./admin/health_routes.ts";
-import { lobbyRoutes } from "./matchmaking/lobby_routes.ts";
 import { createRouter, type HttpHandler } from "./http/router.ts";
-import { sessionRoutes } from "./page/session_routes.ts";
-import { createLogger, LOG_FORMATS, LOG_LEVELS, type Logger } from "./base/log.ts";
+import { ClientSocket } from "./join/client_socket.ts";
+import { joinOfWatchUrl, joinRoom, readTarget } from "./join/join_room.ts";
+import { localLobby } from "./matchmaking/lobby.ts";
+import { lobbyRoutes } from "./matchmaking/lobby_routes.ts";
 import { Meters } from "./metrics/meters.ts";
-import { Monitor } from "./admin/monitor.ts";
+import { TrafficCounters } from "./metrics/traffic.ts";
+import { SessionCookies } from "./net/cookie.ts";
+import { denoTransport } from "./net/deno_transport.ts";
+import type { Handlers, Listener, ListenOptions, Transport } from "./net/transport.ts";
+import { wsTransport } from "./net/ws_transport.ts";
+import { checkOptions, networkConfig } from "./options.ts";
 import { PageFolder } from "./page/page_folder.ts";
-import { restarting } from "./base/refusals.ts";
+import { sessionRoutes } from "./page/session_routes.ts";
+import { Storage } from "./persistence/storage.ts";
 import { relayOnlyGame } from "./relay/open_relay.ts";
 import { Replays } from "./replay/replays.ts";
-import { ownLobby } from "./matchmaking/lobby.ts";
+import { recordingRoutes } from "./replay/routes.ts";
+import { localMaintenance, startMaintenance } from "./rooms/maintenance.ts";
 import { Overruns } from "./rooms/overruns.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
-import { ownChores, startMaintenance } from "./rooms/maintenance.ts";
-import { DEFAULT_PORT, type ServeOptions, type Server, StartError } from "./server_types.ts";
-import { denoTransport } from "./net/deno_transport.ts";
-import type { Endpoint, Handlers, Listener, Transport } from "./net/transport.ts";
-import { ClientSocket } from "./join/client_socket.ts";
-import { wsTransport } from "./net/ws_transport.ts";
-import { DEFAULT_DATA, type OpenStore, openStore } from "./store/sqlite/open_store.ts";
-import { Storage } from "./persistence/storage.ts";
-import { systemClock, within } from "./base/time.ts";
+import { DEFAULT_PORT, type ServeOptions, type Server } from "./server_types.ts";
+import type { ClusterStore } from "./store/directory.ts";
+import { DEFAULT_DATA, openStore } from "./store/sqlite/open_store.ts";
+import type { OpenStore } from "./store/store.ts";
 
 /** The folder of the page that is served by default. */
 export const VIEWER: URL = new URL("../static/", import.meta.url);
@@ -76,7 +76,7 @@ export function serve(options: ServeOptions): Promise<Server> {
 
 /** {@link serve}, on another clock or transport. */
 export async function serveOn(platform: Platform, options: ServeOptions): Promise<Server> {
-  const log = createLogger(checked(options));
+  const log = createLogger(checkOptions(options));
   const backend = platform.backend ?? await natsBackend(options, log);
   const opened = backend?.store ?? platform.store ?? openStore(options.data ?? DEFAULT_DATA, log);
   try {
@@ -102,8 +102,8 @@ async function clusterNode(
   clock: Clock,
   log: Logger,
 ): Promise<ClusterNode> {
-  const { ClusterNode } = await import("./cluster/node.ts");
-  return new ClusterNode({ ...backend, leaseMs }, clock, log);
+  const cluster = await import("./cluster/node.ts");
+  return new cluster.ClusterNode({ ...backend, leaseMs }, clock, log);
 }
 
 async function start(
@@ -114,28 +114,22 @@ async function start(
 ): Promise<Server> {
   const { backend, clock = systemClock } = platform;
   const node = backend && await clusterNode(backend, options, clock, log);
-  const network = networkConfig(options, node && ((peer) => node.siblings(peer)));
+  const network = networkConfig(options, node && ((peer) => node.addresses.origins(peer)));
   const { transport = TRANSPORTS[network.transport] } = platform;
   const quotas = readOption("limits", () => new Quotas(options.limits, clock));
   const { limits } = quotas;
+  const runtime = { clock, log, limits };
   const traffic = new TrafficCounters();
   const { host = "127.0.0.1", port = DEFAULT_PORT, seatsPerAddress, hostWaitMs } = options;
   const admin = new Admin(options.adminToken);
   const hooks = new HookRunner(options, clock, log, limits);
-  const storage = new Storage(opened, hooks, clock, log, node && (() => node.mayWrite()));
-  const scheduler = new Scheduler(node?.clock ?? clock);
-  const meters = new Meters(log);
+  const storage = new Storage(opened, hooks, runtime, node && (() => node.membership.confirm()));
   const registry = new Registry([...options.games, ...relayOnlyGames(options)], {
-    clock,
-    scheduler,
-    quotas,
+    ...{ ...runtime, storage, quotas, seatsPerAddress, hostWaitMs },
+    scheduler: new Scheduler(node?.clock ?? clock),
     overruns: new Overruns(limits.overrunMs, log),
-    meters,
-    ...storage.parts,
-    log,
-    seatsPerAddress,
-    hostWaitMs,
-    ownership: node,
+    meters: new Meters(log),
+    owns: node && ((key) => node.ownedRooms.holds(key)),
   });
   const cookies = new SessionCookies(await storage.key("cookie"));
   const page = new PageFolder(
@@ -144,32 +138,21 @@ async function start(
     limits,
     options.page ? options.games : [],
   );
-  const visits = new Set<ClientSocket>();
-  const { outbox } = storage.parts;
-  const { lobby, maintenance } = node?.attach({ registry, outbox, visits }) ??
-    { lobby: ownLobby(registry), maintenance: ownChores(registry, outbox) };
-  const visitServices = { registry, lobby, hooks, limits, clock, log, visits };
-  const replays = new Replays({
-    store: opened.store,
-    games: options.games,
-    admin,
-    limits,
-    clock,
-    log,
-  });
-  const stopping = (): boolean => closing !== undefined;
-  const monitor = new Monitor({ registry, meters, clock, storage, visits, traffic, stopping });
+  const sockets = new Set<ClientSocket>();
+  const lobby = node?.attach(registry, sockets) ?? localLobby(registry);
+  const replays = new Replays(opened.store, options.games, admin, runtime);
+  const monitor = new Monitor(registry, sockets, traffic);
   const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log, limits);
 
   const routes = [
-    ...lobbyRoutes(registry, lobby, hooks, limits),
-    ...replays.routes,
+    ...lobbyRoutes(registry, lobby, hooks),
+    ...recordingRoutes(replays.repository, admin),
     ...sessionRoutes(cookies, page),
     ...healthRoutes(monitor),
-    ...adminRoutes({ admin, registry, lobby, monitor, clock, log }),
+    ...adminRoutes(admin, registry, lobby, monitor),
     ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
   ];
-  const allRoutes = withAuthorRoutes(routes, options.routes, { limits, clock, log });
+  const allRoutes = withAuthorRoutes(routes, options.routes, runtime);
   const router = await createRouter(allRoutes, (call) => page.answer(call), log);
   const http = platform.wrapHttp?.(router) ?? router;
   let closing: Promise<void> | undefined;
@@ -177,13 +160,30 @@ async function start(
   const handlers = gateway({ ...network, exemptLoopback, cookies, quotas, traffic, clock, log }, {
     request: http,
     socket(connection, peer, url) {
-      const screening = replays.socket(connection, peer, url);
-      if (screening) return screening;
-      const open = (it: Connection): ClientSocket => new ClientSocket(it, peer, visitServices);
-      const visit = node?.escort(connection, peer, url, open) ?? open(connection);
-      if (closing) visit.refuse(restarting());
-      else visit.start(url);
-      return visit;
+      const recording = Replays.idIn(url);
+      const socket = new ClientSocket(
+        connection,
+        peer,
+        url,
+        recording ? replays.sockets : sockets,
+        runtime,
+      );
+      if (!recording) node?.track(socket);
+      try {
+        if (closing) throw restarting();
+        if (recording) socket.handshake((join) => replays.join(socket, recording, join));
+        else {
+          const target = readTarget(url, registry);
+          const implied = target.route === "watch" ? joinOfWatchUrl(url) : undefined;
+          socket.handshake(
+            (join) => joinRoom(socket, target, join, registry, lobby, hooks),
+            implied,
+          );
+        }
+      } catch (error) {
+        socket.refuse(error);
+      }
+      return socket;
     },
   });
   const listener = await listen(transport, { host, port, tls: network.tls, limits }, handlers);
@@ -193,10 +193,14 @@ async function start(
     throw error;
   });
 
-  const stopMaintenance = startMaintenance({ ...storage.parts, maintenance, clock, log });
+  const stopMaintenance = startMaintenance(
+    node?.maintenance ?? localMaintenance(registry),
+    storage,
+  );
 
   async function close(): Promise<void> {
-    log.debug("The server is stopping", { rooms: registry.size, connections: visits.size });
+    log.debug("The server is stopping", { rooms: registry.size, connections: sockets.size });
+    monitor.stopping = true;
     stopMaintenance();
     replays.close();
     if (opened.durable) {
@@ -204,7 +208,7 @@ async function start(
       await storage.flush();
       await node?.leave(platform.handsOver?.() === false ? [] : rooms);
     }
-    for (const visit of visits) visit.refuse(restarting());
+    for (const socket of sockets) socket.refuse(restarting());
     // With nowhere to keep them, rooms end, and their games and hooks hear of it.
     registry.close();
     page.close();
@@ -226,26 +230,6 @@ async function start(
   };
 }
 
-function checked(options: ServeOptions): ServeOptions {
-  const { games, data, seatsPerAddress: ration } = options;
-  if (!Array.isArray(games)) throw new StartError(`games must be a list, but is ${show(games)}`);
-  for (const [name, choices] of [["logLevel", LOG_LEVELS], ["logFormat", LOG_FORMATS]] as const) {
-    const value = options[name];
-    if (value === undefined || choices.some((it) => it === value)) continue;
-    throw new StartError(`${name} must be one of ${choices.join(", ")}, but is ${show(value)}`);
-  }
-  if (data !== undefined && (typeof data !== "string" || data === "")) {
-    throw new StartError(`data must be a folder's path or ":memory:", but is ${show(data)}`);
-  }
-  if (options.leaseMs !== undefined) readOption("leaseMs", () => checkLease(options.leaseMs!));
-  const { hostWaitMs = 0 } = options;
-  if (!Number.isInteger(hostWaitMs) || hostWaitMs < 0) {
-    throw new StartError(`hostWaitMs must be a whole number from 0, but is ${show(hostWaitMs)}`);
-  }
-  if (ration === undefined || (Number.isInteger(ration) && ration >= 1)) return options;
-  throw new StartError(`seatsPerAddress must be a whole number from 1, but is ${show(ration)}`);
-}
-
 function relayOnlyGames({ relay = [] }: ServeOptions): Game[] {
   try {
     return relay.map(relayOnlyGame);
@@ -256,7 +240,7 @@ function relayOnlyGames({ relay = [] }: ServeOptions): Game[] {
 
 async function listen(
   transport: Transport,
-  at: Endpoint,
+  at: ListenOptions,
   handlers: Handlers,
 ): Promise<Listener> {
   try {

@@ -1,11 +1,12 @@
 import type { Game } from "../arena/game/game.ts";
 import type { JsonObject } from "../wire/json.ts";
-import type { NatsOptions } from "./store/nats/jetstream/options.ts";
-import type { Hooks } from "./hooks/hooks.ts";
 import type { Limits } from "./base/limits.ts";
 import type { LogOptions } from "./base/log.ts";
-import type { RelayGame } from "./relay/relay_types.ts";
+import type { Hooks } from "./hooks/hooks.ts";
+import type { Routes } from "./http/author_routes.ts";
 import type { Certificate, TransportName } from "./net/transport.ts";
+import type { RelayGame } from "./relay/open_relay.ts";
+import type { NatsOptions } from "./store/nats/jetstream/options.ts";
 
 export const DEFAULT_PORT = 8000;
 
@@ -54,22 +55,6 @@ export interface ServeOptions extends Hooks, LogOptions {
   leaseMs?: number;
 }
 
-/** Handlers by method and path. `:name` matches one segment, and a final `:name*` all the rest. */
-export type Routes = {
-  readonly [route: `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`]: RouteHandler;
-};
-
-/** Answers one request, whose body has all arrived. A throw is logged, and answered with a 500. */
-export type RouteHandler = (request: Request, info: RouteInfo) => Response | Promise<Response>;
-
-/** What a route is told besides the request. */
-export interface RouteInfo {
-  /** The path's parameters, decoded. */
-  readonly params: Readonly<Record<string, string | undefined>>;
-  /** The client's address, read through any trusted proxies. */
-  readonly address: string;
-}
-
 /** A running server. */
 export interface Server extends AsyncDisposable {
   /** Where it listens, such as `http://127.0.0.1:8000`. */
@@ -86,9 +71,4 @@ export interface Server extends AsyncDisposable {
    * the rooms end instead.
    */
   close(): Promise<void>;
-}
-
-/** Why a server could not start, in words that need no stack. */
-export class StartError extends Error {
-  override readonly name = "StartError";
 }

@@ -4,9 +4,11 @@
  * @module
  */
 import type { GameSession } from "tickwire/client";
+import type { GameListing } from "../wire/protocol/api_types.ts";
 import type { Shell } from "./game_view.ts";
-import { fetchGames, type GameListing } from "./shell/api.ts";
+import { fetchGames } from "./shell/api.ts";
 import { Bar } from "./shell/bar.ts";
+import { CurrentRoom } from "./shell/current_room.ts";
 import { HostNotice } from "./shell/hosting.ts";
 import { LobbyDialog, playerName } from "./shell/lobby.ts";
 import { Messages } from "./shell/messages.ts";
@@ -14,7 +16,6 @@ import { NetworkPanel } from "./shell/network_panel.ts";
 import { type Destination, parseRoute, routeUrl } from "./shell/route.ts";
 import { SlowLink } from "./shell/slow_link.ts";
 import { Traffic } from "./shell/traffic.ts";
-import { CurrentRoom } from "./shell/current_room.ts";
 import { viewOf } from "./views.ts";
 
 const SAMPLE_EVERY_MS = 250;

@@ -1,17 +1,17 @@
 import type { Arena, FinalEvent } from "../arena/arena.ts";
-import type { Checkpoint } from "../arena/save/checkpoint.ts";
 import type { Game } from "../arena/game/game.ts";
-import type { Frame } from "../arena/save/journal.ts";
 import { type Creation, openRoom } from "../arena/room/open_room.ts";
 import type { Room } from "../arena/room/room.ts";
-import type { Link } from "../arena/room/room_types.ts";
-import { parseMessage, readJoin } from "../wire/protocol/client_messages.ts";
-import type { Clock } from "../wire/clock.ts";
-import { closeWithError, Refusal } from "../wire/protocol/connection.ts";
+import type { RoomClient } from "../arena/room/room_client.ts";
+import type { Checkpoint } from "../arena/save/checkpoint.ts";
+import type { Frame } from "../arena/save/journal.ts";
+import { type Clock, WakeTimer } from "../wire/clock.ts";
 import type { Json } from "../wire/json.ts";
+import { parseMessage, readJoin } from "../wire/protocol/client_messages.ts";
+import { closeWithError, Refusal } from "../wire/protocol/connection.ts";
 import type { Accept } from "./simulated_link.ts";
 
-/** One real room, with the little that a server adds: a door for sockets and a timer. */
+/** One real room, with the little that a server adds: sockets and a timer. */
 export class SimulatedServer {
   readonly room: Room<Arena>;
   /** The world before its first tick, and every final tick since: a recording. */
@@ -21,11 +21,14 @@ export class SimulatedServer {
   ended: Refusal | undefined;
   fault: { readonly error: unknown } | undefined;
   readonly #clock: Clock;
-  #wakeAtMs = Infinity;
-  #cancelWake = (): void => {};
+  readonly #timer: WakeTimer;
 
   constructor(game: Game, creation: Creation, clock: Clock, random: () => number) {
     this.#clock = clock;
+    this.#timer = new WakeTimer(clock, (atMs) => {
+      this.room.advance(Math.max(atMs, clock.now()));
+      this.reschedule();
+    });
     try {
       this.room = openRoom(game, creation, {
         entropy: (bytes) => Uint8Array.from({ length: bytes }, () => random() * 256),
@@ -44,11 +47,11 @@ export class SimulatedServer {
   /** Accepts the sockets of one client, for whom `authenticate` would have given `data`. */
   acceptor(data: Json | undefined): Accept {
     return (connection) => {
-      let link: Link | undefined;
+      let client: RoomClient | undefined;
       return {
         message: (message) => {
           try {
-            if (link) link.receive(message, this.#clock.now());
+            if (client) this.room.receive(client, message, this.#clock.now());
             else {
               const join = readJoin(parseMessage(String(message)));
               const admission = {
@@ -58,7 +61,7 @@ export class SimulatedServer {
                 address: null,
                 cookie: true,
               };
-              link = this.room.admit(connection, admission, this.#clock.now());
+              client = this.room.admit(connection, admission, this.#clock.now());
             }
           } catch (error) {
             if (!(error instanceof Refusal)) throw error;
@@ -67,7 +70,7 @@ export class SimulatedServer {
           this.reschedule();
         },
         close: () => {
-          link?.closed(this.#clock.now());
+          if (client) this.room.disconnect(client, this.#clock.now());
           this.reschedule();
         },
       };
@@ -76,15 +79,6 @@ export class SimulatedServer {
 
   /** Call after anything is done to the room. */
   reschedule(): void {
-    const { wakeAtMs } = this.room;
-    if (wakeAtMs === this.#wakeAtMs) return;
-    this.#cancelWake();
-    this.#wakeAtMs = wakeAtMs;
-    if (wakeAtMs === Infinity) return;
-    this.#cancelWake = this.#clock.after(wakeAtMs - this.#clock.now(), () => {
-      this.#wakeAtMs = Infinity;
-      this.room.advance(Math.max(wakeAtMs, this.#clock.now()));
-      this.reschedule();
-    });
+    this.#timer.set(this.room.wakeAtMs);
   }
 }

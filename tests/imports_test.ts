@@ -5,6 +5,10 @@ import { testWith } from "./support/needs.ts";
 
 const ROOT = new URL("../", import.meta.url);
 
+/** Has no code, so the pages can share it with the server. */
+const API_TYPES = "wire/protocol/api_types.ts";
+const FOLDER_FILES_MAX = 14;
+
 /** Besides its own files. `packages` is anything from npm or `node:`. */
 const MAY_IMPORT: Record<string, string[]> = {
   "wire": [],
@@ -12,7 +16,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   "client": ["wire"],
   "server": ["wire", "arena", "packages"],
   "testing": ["wire", "arena", "client"],
-  "static": ["client", "games", "mod.ts", "packages"],
+  "static": ["client", "games", "mod.ts", "packages", API_TYPES],
   "games": ["mod.ts"],
   "examples": ["mod.ts", "testing", "packages"],
   "mod.ts": ["wire", "arena"],
@@ -36,13 +40,67 @@ function layerOf(specifier: string, importer: string): string {
     return specifier.split("/")[1].replace(/host|three/, "client");
   }
   if (!specifier.startsWith(".")) return "packages";
-  const [layer, game] = posix.join(posix.dirname(importer), specifier).split("/");
+  const path = posix.join(posix.dirname(importer), specifier);
+  if (path === API_TYPES && importer.startsWith("static/")) return path;
+  const [layer, game] = path.split("/");
   const isForeign = /^(games|examples)\//.test(importer) &&
     !importer.startsWith(`${layer}/${game}/`);
   return isForeign ? "what is neither its own nor tickwire" : layer;
 }
 
-/** What a file does that its layer may not. It reads the syntax tree, so comments do not count. */
+/** Walks a file's syntax tree, so that comments and strings do not count as code. */
+function walk(
+  path: string,
+  source: string,
+  onImport: (specifier: string) => void,
+  visitor: Deno.lint.LintVisitor = {},
+) {
+  const imports = ({ source }: { source: Deno.lint.Node | null }) => {
+    if (source?.type === "Literal") onImport(String(source.value));
+  };
+  const create = () => ({
+    ImportDeclaration: imports,
+    ImportExpression: imports,
+    ExportAllDeclaration: imports,
+    ExportNamedDeclaration: imports,
+    ...visitor,
+  });
+  Deno.lint.runPlugin({ name: "layers", rules: { layers: { create } } }, path, source);
+}
+
+/** A cycle among the folders that these files are in, if there is one. Types count too. */
+function folderCycle(files: Record<string, string>): string[] | undefined {
+  const edges = new Map<string, Set<string>>();
+  for (const [path, source] of Object.entries(files)) {
+    const folder = posix.dirname(path);
+    const targets = edges.get(folder) ?? new Set();
+    edges.set(folder, targets);
+    walk(
+      path,
+      source,
+      (it) => it.startsWith(".") && targets.add(posix.dirname(posix.join(folder, it))),
+    );
+    targets.delete(folder);
+  }
+  const visit = (trail: string[]): string[] | undefined => {
+    for (const next of edges.get(trail.at(-1)!) ?? []) {
+      const cycle = trail.includes(next)
+        ? [...trail.slice(trail.indexOf(next)), next]
+        : visit([...trail, next]);
+      if (cycle) return cycle;
+    }
+    edges.delete(trail.at(-1)!);
+  };
+  return [...edges.keys()].map((folder) => visit([folder])).find(Boolean);
+}
+
+function crowdedFolders(paths: string[]): string[] {
+  return [...Map.groupBy(paths, posix.dirname)].filter(([, files]) =>
+    files.length > FOLDER_FILES_MAX
+  ).map(([folder]) => folder);
+}
+
+/** What a file does that its layer may not.  */
 function violations(path: string, source: string): string[] {
   const [layer] = path.split("/");
   const allowed = [layer, ...MAY_IMPORT[layer], ...HOSTING.test(path) ? ["arena"] : []];
@@ -51,39 +109,66 @@ function violations(path: string, source: string): string[] {
     ...DETERMINISTIC.includes(layer) ? IMPURE : [],
   ];
   const found = new Set<string>();
-  const imports = ({ source }: { source: Deno.lint.Node | null }) => {
-    if (source?.type !== "Literal") return;
-    const target = layerOf(String(source.value), path);
+  const imports = (specifier: string) => {
+    const target = layerOf(specifier, path);
     if (!allowed.includes(target)) found.add(`imports ${target}`);
   };
   const uses = (name: string) => void (banned.includes(name) && found.add(`uses ${name}`));
-  const client: Deno.lint.LintVisitor = {
-    ImportDeclaration: imports,
-    ImportExpression: imports,
-    ExportAllDeclaration: imports,
-    ExportNamedDeclaration: imports,
+  const visitor: Deno.lint.LintVisitor = {
     Identifier: ({ name }) => uses(name),
     MemberExpression: ({ range }) => uses(source.slice(...range)),
     Literal({ value }) {
       if (KNOW_NO_GAME.includes(layer) && SAMPLE.test(String(value))) found.add("names a game");
     },
   };
-  const plugin = { name: "layers", rules: { layers: { create: () => client } } };
-  Deno.lint.runPlugin(plugin, path, source);
+  walk(path, source, imports, visitor);
   return [...found];
 }
 
-function* sources(path: string): Generator<string> {
-  if (path.endsWith(".ts")) return yield path;
-  for (const { name, isDirectory } of Deno.readDirSync(new URL(path, ROOT))) {
-    if (isDirectory || name.endsWith(".ts")) yield* sources(`${path}/${name}`);
+function* filesIn(folder: string): Generator<string> {
+  for (const { name, isDirectory } of Deno.readDirSync(new URL(folder, ROOT))) {
+    if (isDirectory) yield* filesIn(`${folder}/${name}`);
+    else yield `${folder}/${name}`;
   }
 }
 
+function sources(path: string): string[] {
+  return path.endsWith(".ts") ? [path] : [...filesIn(path)].filter((it) => it.endsWith(".ts"));
+}
+
+testWith("permissions", "the server's folders import each other in no cycle", () => {
+  const read = (path: string) => [path, Deno.readTextFileSync(new URL(path, ROOT))];
+  assertEquals(folderCycle(Object.fromEntries(sources("server").map(read))), undefined);
+});
+
+testWith("permissions", `no folder of code has more than ${FOLDER_FILES_MAX} files`, () => {
+  const folders = [...Object.keys(MAY_IMPORT), "bench", "tests"].filter((it) =>
+    !it.endsWith(".ts")
+  );
+  assertEquals(crowdedFolders(folders.flatMap((it) => [...filesIn(it)])), []);
+});
+
+Deno.test("the checks of folders catch a cycle and a crowd", () => {
+  const chain = {
+    "a/a.ts": 'import "../b/b.ts";',
+    "b/b.ts": 'import "./x.ts"; import "../c/c.ts";',
+  };
+  assertEquals(folderCycle(chain), undefined);
+  assertEquals(folderCycle({ ...chain, "c/d.ts": 'import type { A } from "../a/z.ts";' }), [
+    "a",
+    "b",
+    "c",
+    "a",
+  ]);
+  const files = (folder: string, length: number) =>
+    Array.from({ length }, (_, at) => `${folder}/${at}.ts`);
+  assertEquals(crowdedFolders([...files("a", 14), ...files("a/b", 15)]), ["a/b"]);
+});
+
 testWith("permissions", "every source file keeps to its layer", () => {
   const layers = [...Deno.readDirSync(ROOT)].filter(({ name }) => name in MAY_IMPORT);
-  const paths = layers.flatMap(({ name }) => [...sources(name)]);
-  assert(paths.includes("arena/room/room.ts") && paths.includes("cli/run.ts"));
+  const paths = layers.flatMap(({ name }) => sources(name));
+  assert(paths.includes("arena/room/room.ts") && paths.includes("cli/start.ts"));
   const found = paths.flatMap((path) =>
     violations(path, Deno.readTextFileSync(new URL(path, ROOT))).map((it) => `${path} ${it}`)
   );
@@ -104,6 +189,7 @@ Deno.test("the check of layers catches each kind of breach, and nothing else", (
     ["client/three/a.ts", 'import "three";', "imports packages"],
     ["starter/a.ts", 'import "../wire/a.ts"; import "tickwire/three";', "imports wire"],
     ["static/a.ts", 'import "../wire/a.ts";', "imports wire"],
+    ["static/a.ts", 'import type {} from "../wire/protocol/api_types.ts";'],
     ["games/a/a.ts", 'import "../../arena/a.ts";', foreign],
     ["games/a/a.ts", 'import "../b/a.ts";', foreign],
     ["games/a/a.ts", 'import "tickwire"; import "./b.ts";'],

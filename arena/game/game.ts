@@ -29,7 +29,7 @@ export interface Game<S extends Schema = Schema, State = unknown, Resource = unk
 
 export const SEATS_MAX = 1024;
 
-const definitions = new WeakMap<object, Error>();
+const definitions = new WeakMap<object, string | undefined>();
 
 const HOOKS = "state view create join takeover presence leave step bot botMemory migrate"
   .split(" ");
@@ -63,13 +63,32 @@ export function defineGame<S extends Schema, State = Empty, Resource = undefined
     check(schema["~layout"], rules);
   });
   const game = Object.freeze({ schema, seats: rules.seats, "~rules": rules });
-  definitions.set(game, new Error());
+  definitions.set(game, callerOf(defineGame));
   return game as Game<S, State, Resource>;
 }
 
-/** The stack at the call to {@link defineGame}, from which a server learns the file of the rules. */
-export function definitionStack(game: Game): string | undefined {
-  return definitions.get(game)?.stack;
+/** The path or URL of the module that called {@link defineGame}, where the engine can tell. */
+export function definingModule(game: Game): string | undefined {
+  return definitions.get(game);
+}
+
+/** Asks V8 for call sites, since a program can change or empty the text of a stack. */
+function callerOf(callee: unknown): string | undefined {
+  type Sites = { getFileName(): string | undefined }[];
+  const v8 = Error as unknown as Record<"stackTraceLimit" | "prepareStackTrace", unknown> & {
+    captureStackTrace?(target: object, callee: unknown): void;
+  };
+  const { stackTraceLimit, prepareStackTrace } = v8;
+  const trace: { stack?: Sites | string } = {};
+  // Reflect, because a page may have frozen `Error`.
+  Reflect.set(v8, "stackTraceLimit", 4);
+  Reflect.set(v8, "prepareStackTrace", (_: unknown, sites: Sites) => sites);
+  v8.captureStackTrace?.(trace, callee);
+  const { stack } = trace;
+  Reflect.set(v8, "stackTraceLimit", stackTraceLimit);
+  Reflect.set(v8, "prepareStackTrace", prepareStackTrace);
+  // A built-in caller, such as `Reflect.apply`, has no file.
+  return Array.isArray(stack) ? stack.map((site) => site.getFileName()).find(Boolean) : undefined;
 }
 
 /** Whether `value` came from {@link defineGame}. */

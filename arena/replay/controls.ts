@@ -1,32 +1,14 @@
-/**
- * The two messages that a replay adds to a room's protocol.
- *
- * @module
- */
+import { show } from "../../wire/errors.ts";
+import type { PlaybackControl } from "../../wire/protocol/api_types.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import { show } from "../../wire/errors.ts";
 import { SEATS_MAX } from "../game/game.ts";
 
 const SPEED_MIN = 0.125;
 const SPEED_MAX = 8;
 
-/** What a viewer asks of a replay. What is left out stays as it is. */
-export interface Control {
-  readonly paused?: boolean;
-  readonly speed?: number;
-  /** The room time to go to. */
-  readonly timeMs?: number;
-  /** The tick to go to, in place of a time. */
-  readonly tick?: number;
-  /** The seat to look from, or `null` to see everything. */
-  readonly eyes?: number | null;
-  /** Whether statuses should carry the whole state, as the rules have it. */
-  readonly inspect?: boolean;
-}
-
 /** Checks the fields of a `playback` message. Throws a {@link Refusal} that names a wrong one. */
-export function readControl(message: ClientMessage): Control {
+export function readControl(message: ClientMessage): PlaybackControl {
   const check = (key: string, wanted: string, ok: (value: unknown) => boolean): void => {
     const value = message[key];
     if (value === undefined || ok(value)) return;
@@ -39,5 +21,5 @@ export function readControl(message: ClientMessage): Control {
   for (const key of ["timeMs", "tick"]) check(key, "0 or more", within(0, Number.MAX_VALUE));
   check("speed", `from ${SPEED_MIN} to ${SPEED_MAX}`, within(SPEED_MIN, SPEED_MAX));
   check("eyes", "a player's id or null", (it) => it === null || isSeat(it));
-  return message as Control;
+  return message as PlaybackControl;
 }

@@ -1,11 +1,12 @@
+import type { PlaybackControl, PlaybackStatus } from "../../wire/protocol/api_types.ts";
 import { parseMessage } from "../../wire/protocol/client_messages.ts";
 import type { Connection } from "../../wire/protocol/connection.ts";
 import { type Format, PONG } from "../../wire/protocol/sim_events.ts";
+import type { Game } from "../game/game.ts";
 import { Broadcaster } from "../replication/broadcaster.ts";
 import { BACKLOG_LIMITS, Viewer } from "../replication/viewer.ts";
-import type { Game } from "../game/game.ts";
 import type { ViewerIdentity } from "../room/backend.ts";
-import { type Control, readControl } from "./controls.ts";
+import { readControl } from "./controls.ts";
 import { Cursor } from "./cursor.ts";
 import type { Recording } from "./recording.ts";
 
@@ -79,7 +80,7 @@ export class Playback {
     else if (message.type === "ping" && this.#connection.backlog === 0) this.#connection.send(PONG);
   }
 
-  control({ paused, speed, timeMs, tick, eyes, inspect }: Control, nowMs: number): void {
+  control({ paused, speed, timeMs, tick, eyes, inspect }: PlaybackControl, nowMs: number): void {
     this.#anchor = { timeMs: this.#playheadMs(nowMs), atMs: nowMs };
     this.activeAtMs = nowMs;
     this.#paused = paused ?? this.#paused;
@@ -100,7 +101,7 @@ export class Playback {
     if (nowMs >= this.#stepAtMs) this.#play(nowMs);
     if (nowMs < this.#statusAtMs) return;
     // With no tick to come, a viewer who had fallen behind would otherwise never get its `hello`.
-    if (this.#broadcaster?.hasWaiting) this.#broadcaster.broadcast(nowMs, 0);
+    if (this.#broadcaster?.hasWaiting) this.#broadcaster.broadcast(nowMs);
     this.#sendStatus(nowMs);
   }
 
@@ -141,7 +142,7 @@ export class Playback {
       worldState.layout.tickRate === 0 || worldState.tick % worldState.layout.sendEvery === 0 ||
       !cursor.next
     ) {
-      this.#broadcaster!.broadcast(nowMs, 0);
+      this.#broadcaster!.broadcast(nowMs);
     }
   }
 
@@ -185,7 +186,7 @@ export class Playback {
     this.#sendStatus(nowMs);
     this.#broadcaster = new Broadcaster(simulation, { host: "server" }, BACKLOG_LIMITS);
     this.#broadcaster.add(new Viewer(this.#connection, identity));
-    this.#broadcaster.broadcast(nowMs, 0);
+    this.#broadcaster.broadcast(nowMs);
   }
 
   #sendStatus(nowMs: number): void {
@@ -193,21 +194,23 @@ export class Playback {
     if (this.#connection.backlog > BACKLOG_LIMITS.backlogBytes) return;
     const { simulation: { worldState }, next, diverged } = this.#cursor;
     const { head, keyframes: [start] } = this.#recording;
-    this.#connection.send(JSON.stringify({
-      type: "playback",
-      tick: worldState.tick,
-      timeMs: this.#playheadMs(nowMs),
-      startMs: start.timeMs,
-      endMs: head.lastTimeMs,
-      paused: this.#paused,
-      ended: !next,
-      speed: this.#speed,
-      eyes: this.#eyes,
-      otherCode: this.#viewing.otherCode,
-      diverged,
-      players: worldState.players.map(({ id, name, bot }) => ({ player: id, name, bot })),
-      state: this.#inspect ? worldState.state : undefined,
-    }));
+    this.#connection.send(JSON.stringify(
+      {
+        type: "playback",
+        tick: worldState.tick,
+        timeMs: this.#playheadMs(nowMs),
+        startMs: start.timeMs,
+        endMs: head.lastTimeMs,
+        paused: this.#paused,
+        ended: !next,
+        speed: this.#speed,
+        eyes: this.#eyes,
+        otherCode: this.#viewing.otherCode,
+        diverged,
+        players: worldState.players.map(({ id, name, bot }) => ({ player: id, name, bot })),
+        state: this.#inspect ? worldState.state : undefined,
+      } satisfies PlaybackStatus & { type: string },
+    ));
   }
 }
 

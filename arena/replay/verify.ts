@@ -56,7 +56,7 @@ export function* verify(game: Game, recording: Recording): Work<Finding | undefi
 
 /**
  * Gives a recording a trace and regular keyframes, by running it. If that run does not reach the
- * keyframes that the recording came with, it is no witness to the match, and this says where.
+ * keyframes that the recording came with, its trace would be wrong, and this says where they differ.
  */
 export function* annotate(game: Game, recording: Recording): Work<Recording | Finding> {
   const { head, keyframes: [start] } = recording;

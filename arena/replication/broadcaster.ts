@@ -26,10 +26,16 @@ export class Broadcaster {
   readonly #limits: BacklogLimits;
   readonly #replicas: Replicas;
   readonly #compact: CompactEncoder;
-  /** By player, or under `null` for the audience that is shared. */
+  /** By player, or under `null` for the group that is shared. */
   readonly #groups = new Map<number | null, InterestGroup>();
 
-  constructor(simulation: Simulation, host: HostInfo, limits: BacklogLimits) {
+  /** Rollback holds events back, so they may lag the world by `lagTicks`. */
+  constructor(
+    simulation: Simulation,
+    host: HostInfo,
+    limits: BacklogLimits,
+    readonly lagTicks = 0,
+  ) {
     const { settings: { id, variation, levelSeed }, layout } = simulation.worldState;
     const { name: game, tickRate } = layout;
     const options = simulation.worldState.options as JsonObject;
@@ -69,19 +75,12 @@ export class Broadcaster {
     if (group.viewers.length === 0) this.#groups.delete(key);
   }
 
-  /**
-   * Sends the world as it is now, with the news. Events may lag the world by `lagTicks`. A turn-based
-   * room's time runs on between its ticks, and `hello` gives that as `roomTimeMs`.
-   */
-  broadcast(
-    nowMs: number,
-    lagTicks: number,
-    roomTimeMs: number = this.#simulation.worldState.timeMs,
-  ): void {
+  /** Sends the world and the pending events. A turn-based room's time runs on between ticks. */
+  broadcast(nowMs: number, roomTimeMs: number = this.#simulation.worldState.timeMs): void {
     this.#roomTimeMs = roomTimeMs;
     this.#publicView = undefined;
     if (this.hasViewers) this.#replicas.update();
-    for (const group of this.#groups.values()) this.#serve(group, nowMs, lagTicks);
+    for (const group of this.#groups.values()) this.#serve(group, nowMs);
     this.pending.clear();
   }
 
@@ -89,17 +88,17 @@ export class Broadcaster {
     return seesEverything(this.#simulation, false) ? null : player;
   }
 
-  #serve(group: InterestGroup, nowMs: number, lagTicks: number): void {
+  #serve(group: InterestGroup, nowMs: number): void {
     const { pending } = this;
     const { worldState } = this.#simulation;
     let plain: PlainEncoder | undefined;
     let publicEntities: string | undefined;
-    group.update(lagTicks);
+    group.update(this.lagTicks);
     this.#compact.begin(group);
 
     for (const viewer of group.viewers) {
       const plan = viewer.plan(nowMs, worldState.layout.tickMs, this.#limits);
-      if (plan === "dismissal") {
+      if (plan === "disconnect") {
         const message =
           `The connection was more than ${this.#limits.backlogMs} ms behind (backlogMs)`;
         closeWithError(viewer.connection, new Refusal("too_slow", message, { retry: true }));

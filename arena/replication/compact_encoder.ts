@@ -3,16 +3,15 @@
  *
  * @module
  */
-import { actionReplicator, type Replicated } from "../../wire/protocol/action_codecs.ts";
 import { BitWriter } from "../../wire/bits.ts";
+import { actionReplicator, type Replicated } from "../../wire/protocol/action_codecs.ts";
 import { SNAPSHOT_TAG } from "../../wire/protocol/frames.ts";
-import type { Layout } from "../../wire/schema/layout.ts";
 import { OwnFields } from "../../wire/protocol/own_fields.ts";
 import type { Replicator } from "../../wire/protocol/replicator.ts";
 import { SnapshotSection } from "../../wire/protocol/snapshot.ts";
+import type { Layout } from "../../wire/schema/layout.ts";
 import type { InterestGroup } from "./interest_group.ts";
-import type { ViewerUpdate } from "./delivery.ts";
-import type { Viewer } from "./viewer.ts";
+import type { Viewer, ViewerUpdate } from "./viewer.ts";
 
 const message = new BitWriter();
 const keyframe = new BitWriter();
@@ -25,7 +24,7 @@ export class CompactEncoder {
   readonly #eventNames: readonly string[];
   readonly #replicator: Replicator<Replicated>;
   #group!: InterestGroup;
-  /** How much of `message` all of the audience's viewers share; 0 until it is written. */
+  /** How much of `message` all of the group's viewers share; 0 until it is written. */
   #sharedBits = 0;
   #keyframeBits = 0;
   #eventful = false;
@@ -36,7 +35,7 @@ export class CompactEncoder {
     this.#replicator = actionReplicator(layout);
   }
 
-  /** Turns to the next audience. */
+  /** Turns to the next group. */
   begin(group: InterestGroup): void {
     this.#group = group;
     this.#sharedBits = this.#keyframeBits = 0;

@@ -12,7 +12,7 @@ export interface Departure {
   readonly destroyed: boolean;
 }
 
-// Audiences are served one at a time, so they share what lasts no longer than that.
+// Groups are served one at a time, so they can share these scratch arrays.
 const seen = new SlotList();
 const entering: number[] = [];
 const departed: readonly [Departure[], Departure[]] = [[], []];
@@ -28,7 +28,7 @@ export class InterestGroup {
   readonly replicas: Replicas;
   /** The replica indexes of the known entities with a position, and then of those without. */
   readonly lists: readonly [number[], number[]] = [[], []];
-  /** What {@link update} took from each list, in order. Valid until another audience's. */
+  /** What {@link update} took from each list, in order. Valid until another group's. */
   readonly departed = departed;
   /** How many at the start of each list were known before it; the rest are new. Likewise. */
   readonly stayed = stayed;
@@ -112,7 +112,7 @@ export class InterestGroup {
     }
   }
 
-  /** Whether an event may name this entity. Valid from {@link update} until another audience's. */
+  /** Whether an event may name this entity. Valid from {@link update} until another group's. */
   sees(id: number): boolean {
     if (this.#everything || this.#tombstones?.has(id)) return true;
     const replica = this.replicas.get(id);

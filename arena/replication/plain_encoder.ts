@@ -1,11 +1,11 @@
-import { PositionFrameWriter } from "../../wire/protocol/frames.ts";
 import type { JsonObject } from "../../wire/json.ts";
-import type { Column } from "../../wire/schema/layout.ts";
+import { sendEvent } from "../../wire/protocol/connection.ts";
+import { PositionFrameWriter } from "../../wire/protocol/frames.ts";
 import type { SimEvent, WireEntity } from "../../wire/protocol/sim_events.ts";
+import type { Column } from "../../wire/schema/layout.ts";
 import type { InterestGroup } from "./interest_group.ts";
-import type { ViewerUpdate } from "./delivery.ts";
-import type { Replica } from "./replica.ts";
-import type { Viewer } from "./viewer.ts";
+import type { Replica } from "./replicas.ts";
+import type { Viewer, ViewerUpdate } from "./viewer.ts";
 
 /** Bounds are sent again when a side has moved by this share of the longest edge. */
 const BOUNDS_SLACK = 0.05;
@@ -28,7 +28,7 @@ function wireEntity(replica: Replica, index: number, player: number | null): Wir
   return entity;
 }
 
-/** Every entity that an audience knows, as `hello` lists them for one of its viewers. */
+/** Every entity that an interest group knows, as `hello` lists them for one of its viewers. */
 export function helloEntities(
   { lists, replicas }: InterestGroup,
   player: number | null,
@@ -38,7 +38,7 @@ export function helloEntities(
   );
 }
 
-/** Sends one broadcast to the plain viewers of one audience. What they share is encoded once. */
+/** Sends one broadcast to the plain viewers of one group. What they share is encoded once. */
 export class PlainEncoder {
   readonly #group: InterestGroup;
   #forSpectators: string[] | undefined;
@@ -52,7 +52,7 @@ export class PlainEncoder {
   send(viewer: Viewer, { worldState, fresh, state, events, pending }: ViewerUpdate): void {
     const { connection, player } = viewer;
     const group = this.#group;
-    const tell = (event: SimEvent): void => connection.send(JSON.stringify(event));
+    const tell = (event: SimEvent): void => sendEvent(connection, event);
     const frame = this.#frame ??= this.#encodeFrame(worldState.timeMs);
 
     if (!fresh) {

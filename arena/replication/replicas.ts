@@ -1,5 +1,4 @@
 import { bitLength, BitWriter } from "../../wire/bits.ts";
-import type { Column } from "../../wire/schema/layout.ts";
 import {
   GRAINS,
   Move,
@@ -9,10 +8,11 @@ import {
   writeMotion,
   writeMove,
 } from "../../wire/protocol/motion.ts";
+import type { OwnFields } from "../../wire/protocol/own_fields.ts";
+import type { Column, KindLayout } from "../../wire/schema/layout.ts";
 import type { Row } from "../../wire/schema/row.ts";
-import type { WorldState } from "../sim/world_state.ts";
 import type { Table } from "../sim/table.ts";
-import { Replica } from "./replica.ts";
+import type { WorldState } from "../sim/world_state.ts";
 import { SentFields } from "./sent_fields.ts";
 
 /**
@@ -20,6 +20,28 @@ import { SentFields } from "./sent_fields.ts";
  * broadcast is one synchronous call, so all rooms share it and an idle room holds no buffer.
  */
 const pool = new BitWriter();
+
+/** One entity that viewers may know of. What they last heard of it is in `Replicas`. */
+export class Replica {
+  readonly id: number;
+  readonly kind: KindLayout;
+  /** What its owner's connection was last told exactly. */
+  own: OwnFields | undefined = undefined;
+  /** The last broadcast in which it was teleported. */
+  teleportedAt = 0;
+  /** The last broadcast that went through its table's rows and found it. */
+  foundAt = 0;
+  /** The last broadcast that wrote the whole entity to the pool, and where it did. */
+  enteredAt = 0;
+  entryAt = 0;
+  entryBits = 0;
+
+  /** `index` is where it is in the arrays of `Replicas`, and `place` in its kind's `SentFields`. */
+  constructor(public row: Row, readonly index: number, readonly place: number) {
+    this.id = row.id;
+    this.kind = row.kind;
+  }
+}
 
 /** The replicas of one table's rows, as of one version of it. */
 interface TableReplicas {
@@ -50,7 +72,7 @@ export class Replicas {
   readonly #tables: TableReplicas[];
   readonly #byId = new Map<number, Replica>();
   readonly #byIndex: (Replica | undefined)[] = [];
-  /** Those that went in the last broadcast. They keep their indexes for audiences to drop them by. */
+  /** Those that went in the last broadcast. They keep their indexes for groups to drop them by. */
   readonly #gone: Replica[] = [];
   readonly #freeIndexes: number[] = [];
   readonly #indexBySlot: number[] = [];

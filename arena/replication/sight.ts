@@ -1,5 +1,5 @@
 /**
- * The one gate between a world and whoever looks at it. People, spectators and bots all pass it.
+ * The one filter between a world and whoever looks at it. People, spectators and bots all pass it.
  *
  * @module
  */

@@ -1,8 +1,10 @@
-import type { Connection } from "../../wire/protocol/connection.ts";
 import { copyJson, type JsonObject, sameJson, setOwn } from "../../wire/json.ts";
+import type { Connection } from "../../wire/protocol/connection.ts";
 import type { SimEvent, StateChangedEvent } from "../../wire/protocol/sim_events.ts";
 import type { Timing } from "../../wire/protocol/snapshot.ts";
 import type { ViewerIdentity } from "../room/backend.ts";
+import type { WorldState } from "../sim/world_state.ts";
+import type { PendingEvent, PendingEvents } from "./pending_events.ts";
 
 /** When a viewer counts as having fallen behind. */
 export interface BacklogLimits {
@@ -24,7 +26,18 @@ const TIMING_GAP_MS = 190;
 const REPLIES_MAX = 256;
 
 /** What a viewer gets in one broadcast. */
-export type SendPlan = "nothing" | "hello" | "changes" | "dismissal";
+export type SendPlan = "nothing" | "hello" | "changes" | "disconnect";
+
+/** What one viewer is to be told in one broadcast, already filtered, whatever its format. */
+export interface ViewerUpdate {
+  readonly worldState: WorldState;
+  readonly nowMs: number;
+  /** Whether it has just been sent `hello`, and so knows nothing of earlier broadcasts. */
+  readonly fresh: boolean;
+  readonly state: StateChangedEvent | undefined;
+  readonly events: readonly PendingEvent[];
+  readonly pending: PendingEvents;
+}
 
 /** One connection, and what it has been told. */
 export class Viewer {
@@ -81,7 +94,7 @@ export class Viewer {
     if (behind) {
       this.waiting = true;
       this.#behindSinceMs ??= nowMs;
-      return nowMs - this.#behindSinceMs > limits.backlogMs ? "dismissal" : "nothing";
+      return nowMs - this.#behindSinceMs > limits.backlogMs ? "disconnect" : "nothing";
     }
     if (!this.waiting) return "changes";
     return nowMs - this.#helloAtMs < HELLO_GAP_MS ? "nothing" : "hello";

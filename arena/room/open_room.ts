@@ -1,15 +1,14 @@
-import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
-import { Refusal } from "../../wire/protocol/connection.ts";
 import { ValueError } from "../../wire/errors.ts";
 import type { JsonObject } from "../../wire/json.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
 import { Arena, type ArenaOptions } from "../arena.ts";
-import type { RoomSettings } from "../save/checkpoint.ts";
 import type { AnyRules, Game } from "../game/game.ts";
+import type { RoomSettings } from "../save/checkpoint.ts";
 import { KEY_WORDS } from "../sim/random.ts";
-import { Room } from "./room.ts";
-import type { RoomOptions } from "./room_types.ts";
 import { Simulation } from "../sim/simulation.ts";
 import type { BackendListener } from "./backend.ts";
+import { Room, type RoomOptions } from "./room.ts";
 
 /** Gives unguessable bytes. It is all the randomness that the arena has. */
 export type Entropy = (bytes: number) => Uint8Array;
@@ -21,7 +20,7 @@ export interface Creation {
   readonly options?: JsonObject;
 }
 
-/** Grace, rations and the cookie are the game's own unless they are given here. */
+/** Grace, `seatsPerAddress` and the cookie are the game's own unless they are given here. */
 export interface OpenOptions extends Omit<RoomOptions, "newToken">, ArenaOptions {
   readonly entropy: Entropy;
 }

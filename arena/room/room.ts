@@ -1,36 +1,83 @@
-import { parseMessage } from "../../wire/protocol/client_messages.ts";
+import type { Json } from "../../wire/json.ts";
+import { parseMessage, requireSchema } from "../../wire/protocol/client_messages.ts";
 import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
-import type { WatchReason } from "../../wire/protocol/sim_events.ts";
-import type { JoinRequest, Link, RoomOptions, SeatRequest, SeatStatus } from "./room_types.ts";
-import { Roster, type SavedSeatClaim, type SeatClaim } from "./roster.ts";
+import type { Format, WatchReason } from "../../wire/protocol/sim_events.ts";
 import type { BackendListener, RoomBackend, ViewerIdentity } from "./backend.ts";
-import { type Desk, RoomClient } from "./room_client.ts";
+import { RoomClient } from "./room_client.ts";
+import { Roster, type SavedSeatClaim, type SeatClaim } from "./roster.ts";
+
+/** A room's rules of entry, and its callbacks. */
+export interface RoomOptions {
+  /** Makes an unguessable token. */
+  newToken(): string;
+  /** How long a seat waits for a person who has dropped. 30 s by default. */
+  graceMs?: number;
+  /** How long a reservation waits for its first connection. 10 s by default. */
+  reservationMs?: number;
+  /** How long the room outlives its last seat and spectator. 30 s by default. */
+  emptyMs?: number;
+  seatsPerAddress?: number;
+  requireCookie?: boolean;
+  /** How many may watch at once. Any number by default. */
+  spectatorsMax?: number;
+  /** How deep a client's JSON may nest. */
+  messageDepthMax?: number;
+  /** The seats of a room that is being restored. Each starts its grace afresh. */
+  claims?: readonly SavedSeatClaim[];
+  /** Called whenever `saveClaims` may have something new to give, and more often than that. */
+  onClaimsChanged?(): void;
+  /** Called once, after every connection has been told and closed. */
+  onEnded?(why: Refusal): void;
+}
+
+/** Someone who wants a seat, already authenticated. */
+export interface SeatRequest {
+  readonly name?: string;
+  readonly data?: Json;
+  /** The network that they count against, or `null` if they are exempt. */
+  readonly address: string | null;
+  /** Whether they showed a valid session cookie. */
+  readonly cookie: boolean;
+}
+
+/** A request from someone who has a connection, for a seat or to watch. */
+export interface JoinRequest extends SeatRequest {
+  readonly format: Format;
+  readonly watch?: boolean;
+  readonly token?: string;
+  /** Whether they could run the game, should a player-hosted room need a new host. */
+  readonly canHost?: boolean;
+  /** Whether they can do without `hello.entities`, if their format is compact. */
+  readonly brief?: boolean;
+  /** The fingerprint of the schema that they expect. */
+  readonly schema?: string;
+}
+
+/** A person's hold on a seat, as an operator may see it. */
+export interface SeatStatus
+  extends Readonly<Pick<SeatClaim, "player" | "name" | "data" | "addresses">> {
+  readonly status: "connected" | "away" | "reserved";
+}
 
 /**
- * Who is in a room: seats, tokens, rations and grace. Like the arena it does no I/O and is told
+ * Who is in a room: seats, tokens, limits and grace. Like the arena it does no I/O and is told
  * the time. Every method is one synchronous step, so no two joins can race for a seat. After any
  * call, {@link wakeAtMs} says when to {@link advance}.
  */
-export class Room<V extends RoomBackend = RoomBackend> {
-  readonly backend: V;
+export class Room<Backend extends RoomBackend = RoomBackend> {
+  readonly backend: Backend;
   readonly #options: RoomOptions;
   readonly #roster = new Roster();
   readonly #clients = new Set<RoomClient>();
-  readonly #seatStatuses = new Map<SeatClaim, RoomClient>();
-  readonly #desk: Desk = {
-    receive: (client, data, nowMs) => this.#receive(client, data, nowMs),
-    closeWithError: (client, nowMs = this.#nowMs) => {
-      this.#nowMs = nowMs;
-      this.#closeWithError(client);
-    },
-  };
+  readonly #connected = new Map<SeatClaim, RoomClient>();
+
   #nowMs: number;
   #lapseAtMs = Infinity;
   #emptySinceMs: number;
-  #visited = false;
+  #everJoined = false;
   #ended: Refusal | undefined;
 
-  constructor(open: (listener: BackendListener) => V, options: RoomOptions, nowMs: number) {
+  constructor(open: (listener: BackendListener) => Backend, options: RoomOptions, nowMs: number) {
     this.#options = options;
     this.#nowMs = this.#emptySinceMs = nowMs;
     this.backend = open({
@@ -41,7 +88,7 @@ export class Room<V extends RoomBackend = RoomBackend> {
       for (const claim of options.claims) {
         this.#roster.load(claim, nowMs + (claim.seated ? this.#graceMs : this.#reservationMs));
       }
-      this.#visited = true;
+      this.#everJoined = true;
       this.backend.reseat(options.claims.filter((claim) => claim.seated));
     }
     this.#replan();
@@ -56,13 +103,13 @@ export class Room<V extends RoomBackend = RoomBackend> {
   get seatStatuses(): SeatStatus[] {
     return this.#roster.claims.map((claim) => {
       const { player, name, data, addresses, seated } = claim;
-      const status = this.#seatStatuses.has(claim) ? "connected" : seated ? "away" : "reserved";
+      const status = this.#connected.has(claim) ? "connected" : seated ? "away" : "reserved";
       return { player, name, data, addresses: [...addresses], status };
     });
   }
 
   get spectators(): number {
-    return this.#clients.size - this.#seatStatuses.size;
+    return this.#clients.size - this.#connected.size;
   }
 
   /** Seats that are neither held by a person nor reserved; none while the room is locked. */
@@ -79,7 +126,7 @@ export class Room<V extends RoomBackend = RoomBackend> {
     return this.#ended ? Infinity : Math.min(this.backend.wakeAtMs, this.#lapseAtMs);
   }
 
-  /** Why this applicant would not get a seat now, if they would not. */
+  /** Why this request would not get a seat now, if it would not. */
   whyNoSeat({ address, cookie }: SeatRequest): WatchReason | undefined {
     const { requireCookie, seatsPerAddress = Infinity } = this.#options;
     if (requireCookie && !cookie) return "cookie";
@@ -99,13 +146,11 @@ export class Room<V extends RoomBackend = RoomBackend> {
   }
 
   /** Seats a connection, or lets it watch. Throws a `Refusal`, having changed nothing. */
-  admit(connection: Connection, request: JoinRequest, nowMs: number): Link {
+  admit(connection: Connection, request: JoinRequest, nowMs: number): RoomClient {
     this.#nowMs = nowMs;
     if (this.#ended) throw this.#ended;
-    const { fingerprint } = this.backend;
-    if (request.schema && fingerprint && request.schema !== fingerprint) {
-      throw new Refusal("schema_mismatch", "The client was built for another version of this game");
-    }
+
+    requireSchema(request.schema, this.backend.fingerprint);
     const { token, format, canHost, brief } = request;
     const why = token !== undefined ? undefined : request.watch ? "watch" : this.whyNoSeat(request);
     const { spectatorsMax = Infinity } = this.#options;
@@ -122,6 +167,28 @@ export class Room<V extends RoomBackend = RoomBackend> {
     return this.#attach(connection, claim, { format, canHost, brief, you });
   }
 
+  receive(client: RoomClient, data: string | Uint8Array, nowMs: number): void {
+    this.#nowMs = nowMs;
+    const { attached } = client;
+    if (attached === undefined) return;
+    try {
+      if (typeof data !== "string") return this.backend.receive(attached, data, nowMs);
+      const message = parseMessage(data, this.#options.messageDepthMax);
+      if (message.type !== "leave") return this.backend.receive(attached, message, nowMs);
+      this.#drop(client);
+      if (client.claim) this.#release(client.claim);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#drop(client, error);
+    }
+  }
+
+  /** A client's connection has closed, or is to. Any call after the first does nothing. */
+  disconnect(client: RoomClient, nowMs: number = this.#nowMs): void {
+    this.#nowMs = nowMs;
+    this.#drop(client);
+  }
+
   /** Takes a person's seat from them for good. Says whether a person held it. */
   kick(player: number, reason: string, nowMs: number = this.#nowMs): boolean {
     this.#nowMs = nowMs;
@@ -135,10 +202,10 @@ export class Room<V extends RoomBackend = RoomBackend> {
     if (!this.#ended) this.backend.close();
   }
 
-  /** Sends everyone away with no word to the game, which carries on elsewhere or later. */
+  /** Sends everyone away without telling the game, which carries on elsewhere or later. */
   abandon(why: Refusal): void {
     this.#ended ??= why;
-    for (const client of this.#clients) this.#closeWithError(client, why);
+    for (const client of this.#clients) this.#drop(client, why);
   }
 
   /** Lets lapse what is due to, and runs the game up to `nowMs`. */
@@ -174,8 +241,8 @@ export class Room<V extends RoomBackend = RoomBackend> {
     if (!claim || this.#nowMs >= claim.expiresAtMs) {
       throw new Refusal("bad_token", "That token holds no seat here: it has lapsed, or never did");
     }
-    this.#closeWithError(
-      this.#seatStatuses.get(claim),
+    this.#drop(
+      this.#connected.get(claim),
       new Refusal("replaced", "The seat was resumed elsewhere"),
     );
     if (!claim.seated && name !== undefined) this.#roster.rename(claim, name);
@@ -183,46 +250,34 @@ export class Room<V extends RoomBackend = RoomBackend> {
     return claim;
   }
 
-  #attach(connection: Connection, claim: SeatClaim | undefined, identity: ViewerIdentity): Link {
-    const client = new RoomClient(connection, claim, this.#desk);
-    client.attachment = this.backend.attach(client, identity);
+  #attach(
+    connection: Connection,
+    claim: SeatClaim | undefined,
+    identity: ViewerIdentity,
+  ): RoomClient {
+    const client = new RoomClient(this, connection, claim);
+    client.attached = this.backend.attach(client, identity);
     this.#clients.add(client);
-    this.#visited = true;
+    this.#everJoined = true;
     if (claim) {
-      this.#seatStatuses.set(claim, client);
+      this.#connected.set(claim, client);
       claim.expiresAtMs = Infinity;
     }
     this.#replan();
     return client;
   }
 
-  #receive(client: RoomClient, data: string | Uint8Array, nowMs: number): void {
-    this.#nowMs = nowMs;
-    const { attachment } = client;
-    if (!attachment) return;
-    try {
-      if (typeof data !== "string") return attachment.receive(data, nowMs);
-      const message = parseMessage(data, this.#options.messageDepthMax);
-      if (message.type !== "leave") return attachment.receive(message, nowMs);
-      this.#closeWithError(client);
-      if (client.claim) this.#release(client.claim);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.#closeWithError(client, error);
-    }
-  }
-
   /** Ends a connection. Its seat, if it has one, starts its grace. */
-  #closeWithError(client: RoomClient | undefined, why?: Refusal): void {
-    if (!client?.attachment) return;
-    const { attachment } = client;
-    client.attachment = undefined;
+  #drop(client: RoomClient | undefined, why?: Refusal): void {
+    if (client?.attached === undefined) return;
+    const { attached } = client;
+    client.attached = undefined;
     this.#clients.delete(client);
     if (client.claim) {
-      this.#seatStatuses.delete(client.claim);
+      this.#connected.delete(client.claim);
       client.claim.expiresAtMs = this.#nowMs + this.#graceMs;
     }
-    attachment.detach();
+    this.backend.detach(attached);
     if (why) closeWithError(client.connection, why);
     else client.connection.close();
     this.#emptySinceMs = this.#nowMs;
@@ -237,7 +292,7 @@ export class Room<V extends RoomBackend = RoomBackend> {
   #removeSeat(player: number, why: Refusal): SeatClaim | undefined {
     const claim = this.#roster.byPlayer(player);
     if (!claim) return undefined;
-    this.#closeWithError(this.#seatStatuses.get(claim), why);
+    this.#drop(this.#connected.get(claim), why);
     this.#forget(claim);
     return claim;
   }
@@ -256,7 +311,7 @@ export class Room<V extends RoomBackend = RoomBackend> {
     const { emptyMs = 30_000, onClaimsChanged } = this.#options;
     onClaimsChanged?.();
     // A room that was made for a reservation goes when the reservation does.
-    const lingerMs = this.#visited || emptyMs === Infinity ? emptyMs : 0;
+    const lingerMs = this.#everJoined || emptyMs === Infinity ? emptyMs : 0;
     this.#lapseAtMs = this.#isEmpty()
       ? this.#emptySinceMs + lingerMs
       : Math.min(...this.#roster.claims.map((claim) => claim.expiresAtMs));

@@ -1,54 +1,38 @@
 import type { Connection } from "../../wire/protocol/connection.ts";
-import type { Link } from "./room_types.ts";
+import type { Room } from "./room.ts";
 import type { SeatClaim } from "./roster.ts";
-import type { Attachment } from "./backend.ts";
 
-/** What a room does for each of its visitors. */
-export interface Desk {
-  receive(client: RoomClient, data: string | Uint8Array, nowMs: number): void;
-  /** The time is known if it was the connection's owner who closed it, and not the venue. */
-  closeWithError(client: RoomClient, nowMs?: number): void;
-}
+/** One connection in a room. The backend sends to this, so that the room hears when it closes. */
+export class RoomClient implements Connection {
+  /** The backend's record of it, from when it is attached until it is disconnected. */
+  attached: unknown = undefined;
 
-/**
- * One connection in a room: the `Link` that its owner calls, and the `Connection` that the venue
- * sends to. Every message passes, either way, so it is one object with no closures of its own.
- */
-export class RoomClient implements Link, Connection {
-  /** From when the venue has taken it until it is dismissed. */
-  attachment: Attachment | undefined = undefined;
-  readonly #desk: Desk;
+  constructor(
+    readonly room: Room,
+    readonly connection: Connection,
+    readonly claim: SeatClaim | undefined,
+  ) {}
 
-  constructor(readonly connection: Connection, readonly claim: SeatClaim | undefined, desk: Desk) {
-    this.#desk = desk;
-  }
-
+  /** Its seat, or `null` for a spectator. */
   get player(): number | null {
     return this.claim?.player ?? null;
   }
 
+  /** Whether its program runs the game. */
   get hosting(): boolean {
-    return this.attachment?.hosting ?? false;
+    return this.attached !== undefined && this.attached === this.room.backend.host;
   }
 
   get backlog(): number {
     return this.connection.backlog;
   }
 
-  receive(data: string | Uint8Array, nowMs: number): void {
-    this.#desk.receive(this, data, nowMs);
+  send(data: string | Uint8Array, errorCode?: string): void {
+    this.connection.send(data, errorCode);
   }
 
-  closed(nowMs: number): void {
-    this.#desk.closeWithError(this, nowMs);
-  }
-
-  send(data: string | Uint8Array): void {
-    this.connection.send(data);
-  }
-
-  /** When the venue closes a connection the seat must not wait on a socket that may never say so. */
+  /** The seat starts its grace at once, since a dead socket may never report its close. */
   close(): void {
-    this.#desk.closeWithError(this);
+    this.room.disconnect(this);
   }
 }

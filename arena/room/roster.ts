@@ -1,7 +1,7 @@
 import type { Json } from "../../wire/json.ts";
 import { uniqueName } from "./names.ts";
 
-/** How many of the addresses that a seat has been used from count against their rations. */
+/** How many of the addresses that a seat has been used from count against `seatsPerAddress`. */
 const ADDRESSES_PER_SEAT_MAX = 8;
 
 /** What must be stored of a claim for its token to work after a restart. */

@@ -6,6 +6,8 @@
 import { show, ValueError } from "../../wire/errors.ts";
 import { copyJson, isRecord, type Json, type JsonObject } from "../../wire/json.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
+import type { Game } from "../game/game.ts";
+import { Simulation } from "../sim/simulation.ts";
 import {
   type Checkpoint,
   savedOwner,
@@ -14,7 +16,6 @@ import {
   savedValue,
 } from "./checkpoint.ts";
 import { checkedCheckpoint } from "./checkpoint_format.ts";
-import type { Game } from "../game/game.ts";
 
 /** An entity as an earlier version of a game had it. */
 export interface SavedEntity {
@@ -72,6 +73,18 @@ export function upgradeCheckpoint(game: Game, saved: Checkpoint): Checkpoint {
       memories.map(([seat, memory]) => [seat, withDefaults(memory, botMemory?.())]),
     ),
   };
+}
+
+/** A world that is ready to carry on. */
+export interface RecoveredWorld {
+  readonly simulation: Simulation;
+  readonly botMemories?: Checkpoint["botMemories"];
+}
+
+/** Restores a checkpoint that other code may have made. Throws if the game cannot take it. */
+export function restoreUpgraded(game: Game, saved: Checkpoint): RecoveredWorld {
+  const upgraded = upgradeCheckpoint(game, saved);
+  return { simulation: Simulation.restore(game, upgraded), botMemories: upgraded.botMemories };
 }
 
 function withDefaults(saved: Json | undefined, defaults: unknown): Json | undefined {

@@ -1,6 +1,6 @@
 /**
  * Rows, each by its `slot`, in a list that is meant to be emptied and reused. A search fills one
- * without fetching any row, and storing a number needs no word to the garbage collector.
+ * without fetching any row, and storing a number needs no write barrier.
  */
 export class SlotList {
   length = 0;

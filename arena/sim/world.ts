@@ -19,7 +19,7 @@ const found = new SlotList();
 /** A world with its types erased, as the arena hands it to rules. */
 export type AnyWorld = World<Schema, unknown, unknown>;
 
-/** Gives rules their view of a stage. */
+/** Gives rules their view of a world's state. */
 export function createWorld(worldState: WorldState): AnyWorld {
   return new WorldFacade(worldState) as unknown as AnyWorld;
 }

@@ -1,25 +1,21 @@
-import type { Data } from "../../wire/schema/codec.ts";
 import { copyJson, type JsonObject, sameJson } from "../../wire/json.ts";
+import type { Data } from "../../wire/schema/codec.ts";
 import type { Schema, UntypedEntity } from "../../wire/schema/schema_types.ts";
 import type { BotView } from "../game/game_types.ts";
-import { ACTIONS_PER_TICK_MAX } from "./input_buffer.ts";
+import { collectSeen, stateSeenBy } from "../replication/sight.ts";
 import type { Entry } from "../save/journal.ts";
 import { Random } from "../sim/random.ts";
-import { collectSeen, stateSeenBy } from "../replication/sight.ts";
 import type { Simulation } from "../sim/simulation.ts";
 import { SlotList } from "../sim/slot_list.ts";
 import type { SeatHolder } from "../sim/world_state.ts";
-import { SLACK_MS } from "../sim/timers.ts";
+import { ACTIONS_PER_TICK_MAX } from "./input_buffer.ts";
 
-const BOT_DELAY_MS = 700;
 /** Each tick has its own stretch of a bot's random stream, so the stream needs no saving. */
 const DRAWS_PER_TICK = 1 << 16;
 const seen = new SlotList();
 
 /** Asks the bots what they do. Their answers are journal entries, so a replay never asks again. */
 export class Bots {
-  /** In a turn-based room: the room time at which they are next asked. */
-  turnAtMs = Infinity;
   readonly #simulation: Simulation;
   readonly #memories: Map<number, unknown>;
 
@@ -49,23 +45,6 @@ export class Bots {
       if (!sameJson(held, input)) {
         entries.push({ type: "input", player: player.id, input, delayMs: 0 });
       }
-    }
-  }
-
-  /** Before a turn-based tick: uses up their turn if it has come, and says whether it had. */
-  takeTurn(timeMs: number): boolean {
-    const due = timeMs + SLACK_MS >= this.turnAtMs;
-    if (due) this.turnAtMs = Infinity;
-    return due;
-  }
-
-  /** After a turn-based tick: they get a turn only if something happened, so a waiting room sleeps. */
-  planTurn(entries: readonly Entry[], timerRan: boolean): void {
-    const { rules, outcome, tick, timeMs } = this.#simulation.worldState;
-    if (!rules.bot) return;
-    const refused = outcome.results.filter(({ code }) => code !== undefined).length;
-    if (tick === 1 || timerRan || entries.length > refused) {
-      this.turnAtMs = Math.min(this.turnAtMs, timeMs + (rules.botDelayMs ?? BOT_DELAY_MS));
     }
   }
 

@@ -68,7 +68,7 @@ export class InputBuffer {
     stamp = Math.min(stamp, tick + tickRate);
     this.#heardAt = Math.max(stamp, tick);
     this.#dueAt = 0;
-    // Of what a stall held up for over a second, only the last word is worth acting on.
+    // Of inputs that a stall held up for over a second, only the newest is worth applying.
     if (stamp < tick - tickRate) inputs.length = 0;
     // A client whose clock has jumped back must not wait behind its own earlier stamps.
     for (const queued of inputs) queued.tick = Math.min(queued.tick, stamp);

@@ -67,7 +67,7 @@ export class InputRouter {
     const buffer = this.buffers.get(player);
     if (!buffer) return;
     buffer.releaseInput(this.#worldState.tick);
-    // Only the last word between two ticks counts, so a swift resume is not a drop to the game.
+    // Only the last change between two ticks counts, so a swift resume is not a drop to the game.
     const last = this.#pending.findLastIndex((entry) =>
       "player" in entry && entry.player === player
     );

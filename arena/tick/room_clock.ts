@@ -1,6 +1,3 @@
-/** The most room time that is made up after a stall. The rest is dropped, and play just carries on. */
-export const CATCH_UP_MAX_MS = 250;
-
 /**
  * Ties room time to wall time. Every tick is aimed at its own moment, counted from one origin, so
  * late wake-ups do not add up to drift. The origin moves only for a pause or a long stall.

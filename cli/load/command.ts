@@ -4,9 +4,9 @@
  * @module
  */
 import { setTimeout as sleep } from "node:timers/promises";
-import { UsageError } from "../flags.ts";
 import { escapeUnsafe } from "../../server/base/log.ts";
 import { show } from "../../wire/errors.ts";
+import { UsageError } from "../command_line.ts";
 import { Crowd } from "./crowd.ts";
 import { HELP, type LoadPlan, readPlan } from "./plan.ts";
 import { type LoadReport, showRate, showReport, wasHeld } from "./report.ts";
@@ -31,7 +31,7 @@ export async function runLoad(args: readonly string[]): Promise<number> {
     return 0;
   }
   try {
-    const plan = await fitToGame(readPlan(args, Deno.env.get("TICKWIRE_LOAD_AUTH")));
+    const plan = await fitToGame(readPlan(args, (name) => Deno.env.get(name)));
     const stop = new AbortController();
     Deno.addSignalListener("SIGINT", () => stop.abort());
     const report = await drive(plan, stop.signal);

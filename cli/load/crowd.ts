@@ -1,7 +1,7 @@
 import { Random } from "../../arena/sim/random.ts";
 import { GameSession, SessionError } from "../../client/mod.ts";
-import { UsageError } from "../flags.ts";
 import { show } from "../../wire/errors.ts";
+import { UsageError } from "../command_line.ts";
 import type { LoadPlan } from "./plan.ts";
 import { pick, randomFields, type RandomSource } from "./random_values.ts";
 import { Samples } from "./samples.ts";
@@ -52,7 +52,6 @@ export class Crowd {
   fault: unknown;
   /** The game's own rate, once a `hello` has told it. */
   tickRate: number | undefined;
-  readonly #plan: LoadPlan;
   readonly #random: Random;
   readonly #members = new Set<LoadClient>();
   readonly #leaving = new AbortController();
@@ -60,8 +59,7 @@ export class Crowd {
   #arrivals = 0;
   #connecting = 0;
 
-  constructor(plan: LoadPlan) {
-    this.#plan = plan;
+  constructor(private readonly plan: LoadPlan) {
     this.#random = new Random([plan.seed, 0, 0, 0, 0, 0, 0, 0]);
   }
 
@@ -89,7 +87,7 @@ export class Crowd {
       this.#rejoinAtMs.shift();
       this.#join("Load");
     }
-    const { inputsPerSecond, actionsPerSecond } = this.#plan;
+    const { inputsPerSecond, actionsPerSecond } = this.plan;
     const happens = (rate: number): boolean => this.#random.next() < rate * elapsedMs / 1000;
     for (const { session, actions, source } of this.#members) {
       if (session.status !== "connected" || session.player === null) continue;
@@ -135,7 +133,7 @@ export class Crowd {
   }
 
   async #join(name: string): Promise<void> {
-    const { game, url, room, format, auth } = this.#plan;
+    const { game, url, room, format, auth } = this.plan;
     const { signal } = this.#leaving;
     this.#connecting++;
     try {
@@ -154,7 +152,7 @@ export class Crowd {
 
   #adopt(session: GameSession): void {
     const known = Object.keys(session.schema.actions);
-    const { actions = known } = this.#plan;
+    const { actions = known } = this.plan;
     const source: RandomSource = {
       random: () => this.#random.next(),
       entity: () => pick([...session.entities.keys()], source) ?? 0,

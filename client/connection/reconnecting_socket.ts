@@ -22,7 +22,7 @@ const FIRST_RETRIES_MAX = 4;
 /** After any other ending the seat may still be waiting, and a reload should find it. */
 const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "room_closed", "room_failed"];
 
-/** What a link tells its session. */
+/** What a reconnecting socket tells its session. */
 export interface ConnectionListener {
   /** `handshakeMs` is how long the server took to answer `join`; absent for a resynchronisation. */
   hello(hello: HelloEvent, handshakeMs: number | undefined): void;

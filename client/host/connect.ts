@@ -4,7 +4,7 @@ import type { Schema } from "../../wire/schema/schema_types.ts";
 import { tabStorage, webSocketDial } from "../platform.ts";
 import { GameSession } from "../session.ts";
 import type { ConnectOptions } from "../session_types.ts";
-import type { HostRuntime } from "./host_runtime.ts";
+import type { HostRuntime } from "./hosted_game.ts";
 import { OfflineHost } from "./offline_host.ts";
 import { RelayedHost } from "./relayed_host.ts";
 import { workerClock } from "./worker_clock.ts";

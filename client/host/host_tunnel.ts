@@ -1,4 +1,5 @@
-import type { Attachment, ViewerIdentity } from "../../arena/room/backend.ts";
+import type { Viewer } from "../../arena/replication/viewer.ts";
+import type { ViewerIdentity } from "../../arena/room/backend.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import {
@@ -18,8 +19,7 @@ import type { LocalArena } from "./local_arena.ts";
 const IN_FLIGHT_BYTES = 256 << 10;
 
 interface Channel {
-  readonly connection: Connection;
-  readonly attachment: Attachment;
+  readonly viewer: Viewer;
   backlog: number;
 }
 
@@ -109,7 +109,7 @@ export class HostTunnel {
     }
   }
 
-  /** A checkpoint waits out a backlog, unless this is the host's `last` word. */
+  /** A checkpoint waits out a backlog, unless this is the host's `last` message. */
   flush(last = false): void {
     if (this.#checkpoint && (last || this.#backlog === 0)) {
       this.#queue.unshift(["checkpoint", this.#checkpoint]);
@@ -179,24 +179,24 @@ export class HostTunnel {
       },
     };
     this.#channels.set(id, {
-      connection,
-      attachment: this.#local.arena.attach(connection, identity),
+      viewer: this.#local.arena.attach(connection, identity),
       backlog: 0,
     });
   }
 
   #detach(id: number): void {
-    this.#channels.get(id)?.attachment.detach();
+    const channel = this.#channels.get(id);
+    if (channel) this.#local.arena.detach(channel.viewer);
     this.#channels.delete(id);
   }
 
   #receive(channel: Channel | undefined, message: ClientMessage | Uint8Array): void {
     try {
-      channel?.attachment.receive(message, this.#local.nowMs);
+      if (channel) this.#local.arena.receive(channel.viewer, message, this.#local.nowMs);
     } catch (error) {
       // Whatever a guest's message sets off must cost that guest alone.
       const unread = new Refusal("bad_message", "The host could not read your message");
-      closeWithError(channel!.connection, error instanceof Refusal ? error : unread);
+      closeWithError(channel!.viewer.connection, error instanceof Refusal ? error : unread);
     }
   }
 }

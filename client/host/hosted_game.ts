@@ -1,9 +1,33 @@
+import type { Game } from "../../arena/game/game.ts";
+import type { Entropy } from "../../arena/room/open_room.ts";
+import type { Clock } from "../../wire/clock.ts";
 import type { FromHost, HostStart } from "../../wire/protocol/tunnel.ts";
-import type { HostConfig } from "./host_runtime.ts";
+import type { Dial, TokenStorage } from "../session_types.ts";
 import { HostStore } from "./host_store.ts";
+import type { HostTunnel } from "./host_tunnel.ts";
 import { LocalArena } from "./local_arena.ts";
 import { badHostState, fresher, openHostState, sealHostState } from "./saved_state.ts";
-import type { HostTunnel } from "./host_tunnel.ts";
+
+/** What it takes to run a game in this program. */
+export interface HostConfig {
+  readonly game: Game;
+  readonly clock: Clock;
+  readonly storage: TokenStorage | null;
+  readonly entropy: Entropy;
+  /** A checkpoint to resume from, in place of any in `storage`. */
+  readonly hostState: Uint8Array | undefined;
+}
+
+/** Stands between a session and its socket, and runs the game when that falls to this program. */
+export interface HostRuntime {
+  readonly dial: Dial;
+  /** The room as it is now, if it runs here. */
+  hostState(): Uint8Array | undefined;
+  /** Ends the room, if it runs here. */
+  closeRoom(): void;
+  /** The session has ended. */
+  stop(): void;
+}
 
 /** What a hosted game needs of the program's connection. */
 export interface HostedListener {
@@ -21,7 +45,7 @@ export class HostedGame {
   readonly #term: number;
   readonly #store: HostStore;
 
-  /** Starts the charter's game, or restores it. Throws a `Refusal` if it cannot. */
+  /** Starts the game that a start message names, or restores it. Throws a `Refusal` if it cannot. */
   constructor(config: HostConfig, start: HostStart, hostPlayer: number, runtime: HostedListener) {
     const { game, clock, entropy, storage, hostState } = config;
     const { id, instance, term, begun, migration } = start;
@@ -57,7 +81,7 @@ export class HostedGame {
     if (checkpoint) store.save(label, checkpoint);
   }
 
-  /** Whether a charter is for this same game, rather than for one that another host has run since. */
+  /** Whether a start message is for this same game, rather than for one that another host has run since. */
   continues(start: HostStart): boolean {
     return labelOf(start) === this.#label;
   }

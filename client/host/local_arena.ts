@@ -1,10 +1,10 @@
 import { Arena, type FinalEvent } from "../../arena/arena.ts";
-import { decodeCheckpoint, encodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
 import type { Game } from "../../arena/game/game.ts";
-import { upgradeCheckpoint } from "../../arena/save/migration.ts";
 import { createSettings, type Creation, type Entropy } from "../../arena/room/open_room.ts";
+import { decodeCheckpoint, encodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
+import { type RecoveredWorld, restoreUpgraded } from "../../arena/save/migration.ts";
 import { Simulation } from "../../arena/sim/simulation.ts";
-import type { Clock } from "../../wire/clock.ts";
+import { type Clock, WakeTimer } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { badHostState } from "./saved_state.ts";
 
@@ -37,8 +37,7 @@ export class LocalArena {
   readonly #clock: Clock;
   readonly #listener: LocalListener;
   readonly #turnBased: boolean;
-  #wakeAtMs = Infinity;
-  #cancelWake = (): void => {};
+  readonly #timer: WakeTimer;
   #cancelFlush: (() => void) | undefined;
   #advancedToMs = -Infinity;
   #savedTick = 0;
@@ -51,6 +50,7 @@ export class LocalArena {
       ? restore(game, origin, origin.checkpoint)
       : create(game, origin, entropy);
     this.#clock = clock;
+    this.#timer = new WakeTimer(clock, (atMs) => this.#wake(atMs));
     this.#listener = listener;
     this.#turnBased = game.schema.tickRate === 0;
     this.arena = new Arena(simulation, {
@@ -75,19 +75,15 @@ export class LocalArena {
 
   /** Call after anything is done to the arena. */
   reschedule(): void {
-    const wakeAtMs = this.#over ? Infinity : this.arena.wakeAtMs;
-    if (wakeAtMs === this.#wakeAtMs) return;
-    this.#cancelWake();
-    this.#wakeAtMs = wakeAtMs;
-    if (wakeAtMs === Infinity) return;
-    this.#cancelWake = this.#clock.after(Math.max(0, wakeAtMs - this.#clock.now()), () => {
-      this.#wakeAtMs = Infinity;
-      this.arena.advance(this.#advancedToMs = Math.max(wakeAtMs, this.nowMs));
-      const due = this.#turnBased || this.nowMs - this.#savedAtMs >= SAVE_EVERY_MS;
-      if (due && this.arena.tick !== this.#savedTick) this.#save();
-      this.#listener.flush();
-      this.reschedule();
-    });
+    this.#timer.set(this.#over ? Infinity : this.arena.wakeAtMs);
+  }
+
+  #wake(atMs: number): void {
+    this.arena.advance(this.#advancedToMs = Math.max(atMs, this.nowMs));
+    const due = this.#turnBased || this.nowMs - this.#savedAtMs >= SAVE_EVERY_MS;
+    if (due && this.arena.tick !== this.#savedTick) this.#save();
+    this.#listener.flush();
+    this.reschedule();
   }
 
   /** Makes all that has happened final, and saves it. */
@@ -141,12 +137,7 @@ export class LocalArena {
   }
 }
 
-type OpenWorld = {
-  simulation: Simulation;
-  botMemories?: ReturnType<Arena["checkpoint"]>["botMemories"];
-};
-
-function create(game: Game, { creation, instance }: Origin, entropy: Entropy): OpenWorld {
+function create(game: Game, { creation, instance }: Origin, entropy: Entropy): RecoveredWorld {
   const settings = createSettings(game, creation, entropy);
   try {
     return {
@@ -157,7 +148,7 @@ function create(game: Game, { creation, instance }: Origin, entropy: Entropy): O
   }
 }
 
-function restore(game: Game, { instance }: Origin, bytes: Uint8Array): OpenWorld {
+function restore(game: Game, { instance }: Origin, bytes: Uint8Array): RecoveredWorld {
   try {
     const checkpoint = decodeCheckpoint(bytes);
     if (checkpoint.game !== game.schema.name) {
@@ -166,11 +157,7 @@ function restore(game: Game, { instance }: Origin, bytes: Uint8Array): OpenWorld
     if (instance !== undefined && checkpoint.settings.instance !== instance) {
       throw new Error("It is of another room");
     }
-    const upgraded = upgradeCheckpoint(game, checkpoint);
-    return {
-      simulation: Simulation.restore(game, upgraded),
-      botMemories: upgraded.botMemories,
-    };
+    return restoreUpgraded(game, checkpoint);
   } catch (error) {
     throw badHostState((error as Error).message);
   }

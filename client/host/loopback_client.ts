@@ -1,4 +1,5 @@
-import type { Attachment, ViewerIdentity } from "../../arena/room/backend.ts";
+import type { Viewer } from "../../arena/replication/viewer.ts";
+import type { ViewerIdentity } from "../../arena/room/backend.ts";
 import { parseMessage } from "../../wire/protocol/client_messages.ts";
 import { closeWithError, type Refusal } from "../../wire/protocol/connection.ts";
 import type { SocketListener } from "../session_types.ts";
@@ -8,7 +9,7 @@ import type { LocalArena } from "./local_arena.ts";
 export class LoopbackClient {
   readonly #local: LocalArena;
   readonly #session: SocketListener;
-  readonly #attachment: Attachment;
+  readonly #viewer: Viewer;
   readonly #queue: (string | Uint8Array)[] = [];
   #attached = true;
   readonly #connection = {
@@ -20,14 +21,15 @@ export class LoopbackClient {
   constructor(local: LocalArena, identity: ViewerIdentity, session: SocketListener) {
     this.#local = local;
     this.#session = session;
-    this.#attachment = local.arena.attach(this.#connection, identity);
+    this.#viewer = local.arena.attach(this.#connection, identity);
     local.reschedule();
   }
 
   /** Takes a message from the host's session. */
   receive(data: string | Uint8Array): void {
     if (!this.#attached) return;
-    this.#attachment.receive(
+    this.#local.arena.receive(
+      this.#viewer,
       typeof data === "string" ? parseMessage(data) : data,
       this.#local.nowMs,
     );
@@ -37,7 +39,7 @@ export class LoopbackClient {
 
   /** Hands the session what the arena has sent it. Never call it from inside the arena's turn. */
   flush(): void {
-    // One at a time: a listener may close the room, whose last words must not jump the queue.
+    // One at a time: a listener may close the room, whose final messages must stay in order.
     while (this.#queue.length > 0) this.#session.message(this.#queue.shift()!);
   }
 
@@ -47,7 +49,7 @@ export class LoopbackClient {
   }
 
   detach(): void {
-    if (this.#attached) this.#attachment.detach();
+    if (this.#attached) this.#local.arena.detach(this.#viewer);
     this.#attached = false;
     this.#local.reschedule();
   }

@@ -1,6 +1,6 @@
+import type { JsonObject } from "../../wire/json.ts";
 import { LEAVE, PING } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import type { JsonObject } from "../../wire/json.ts";
 import { type Format, parseEvent, type SimEvent } from "../../wire/protocol/sim_events.ts";
 import {
   decodeToHost,
@@ -9,15 +9,14 @@ import {
   TUNNEL_TAG,
 } from "../../wire/protocol/tunnel.ts";
 import type { Dial, Socket, SocketListener } from "../session_types.ts";
-import type { HostConfig, HostRuntime } from "./host_runtime.ts";
-import { HostedGame } from "./hosted_game.ts";
-import { LoopbackClient } from "./loopback_client.ts";
 import { HostTunnel } from "./host_tunnel.ts";
+import { type HostConfig, HostedGame, type HostRuntime } from "./hosted_game.ts";
+import { LoopbackClient } from "./loopback_client.ts";
 
 /** A host's session hears only its own arena, so the host probes the relay itself, this often. */
 const PROBE_MS = 2000;
 const PROBES_MISSED_MAX = 3;
-const HOSTING = '{"type":"hosting"';
+
 /** After these there is nothing to come back to. */
 const FINAL: readonly string[] = ["kicked", "room_closed", "room_failed"];
 
@@ -105,9 +104,7 @@ export class RelayedHost implements HostRuntime {
       if (server.you && data[0] === TUNNEL_TAG) this.#fromRelay(server, data);
       else server.session.message(data);
     } else {
-      // A guest's messages are many, and its session is about to parse them anyway.
-      const skipped = server.guest && !server.you && !data.startsWith(HOSTING);
-      const event = skipped ? undefined : parseEvent(data);
+      const event = parseEvent(data);
       if (event?.type === "hosting") server.you = event;
       else {
         if (event) this.#observe(server, event);
@@ -136,7 +133,7 @@ export class RelayedHost implements HostRuntime {
     this.#room?.local.reschedule();
   }
 
-  /** Carries on with the game that is still running here, or takes up the charter's. */
+  /** Carries on with the game that is still running here, or starts the one that is named. */
   #start(server: ServerSocket, start: HostStart): void {
     if (!this.#room?.continues(start)) {
       this.stop();

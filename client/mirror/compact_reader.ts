@@ -31,7 +31,7 @@ class CompactEntity extends ReplicatedEntity {
   readonly codes: number[] = [];
   exact: OwnFields | undefined = undefined;
 
-  /** Takes its position from its reckoning. */
+  /** Takes its position from dead reckoning. */
   settle(): void {
     const scale = GRAINS / this.kind.precision;
     for (let axis = 0; axis < 3; axis++) this.cells[axis] = this.motion[axis] / scale;
@@ -80,9 +80,9 @@ export class CompactReader implements BroadcastReader {
     if (membersChanged) {
       for (let left = from.gamma(); left > 0; left--) this.#readEntry(from, broadcast);
     }
-    const replica = this.#lists[0].length + this.#lists[1].length;
-    if (replica !== count) {
-      throw malformed(`a count of ${count} where ${replica} entities are known`);
+    const known = this.#lists[0].length + this.#lists[1].length;
+    if (known !== count) {
+      throw malformed(`a count of ${count} where ${known} entities are known`);
     }
     this.#readTrailer(from, broadcast);
     for (from.align(); from.remaining > 0;) this.#readSection(from.bits(8), from.blob(), broadcast);

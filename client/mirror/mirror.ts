@@ -5,10 +5,10 @@ import { EntitySet } from "./entity_set.ts";
 import type { ReplicatedEntity } from "./replicated_entity.ts";
 import type { Bounds, Update } from "../session_types.ts";
 
-/** The newest word from the server on all that this viewer may see. */
+/** The server's newest state of all that this viewer may see. */
 export class Mirror {
   readonly set = new EntitySet();
-  readonly replica = new Set<ReplicatedEntity>();
+  readonly replicas = new Set<ReplicatedEntity>();
   /** The viewer's own entities, by id. */
   own: readonly ReplicatedEntity[] = [];
   state: JsonObject = {};
@@ -22,7 +22,7 @@ export class Mirror {
     const changedKeys = new Set(full ? Object.keys({ ...this.state, ...state }) : []);
     if (full) {
       this.set.clear();
-      this.replica.clear();
+      this.replicas.clear();
       this.set.player = player;
       this.own = [];
       this.state = state;
@@ -31,13 +31,13 @@ export class Mirror {
     this.tick = tick;
     this.timeMs = broadcast.timeMs;
     for (const { replica } of removed) {
-      this.replica.delete(replica);
+      this.replicas.delete(replica);
       this.set.delete(replica.entity);
       if (replica.own) this.own = this.own.filter((other) => other !== replica);
     }
     for (const replica of created) {
       replica.publish();
-      this.replica.add(replica);
+      this.replicas.add(replica);
       this.set.add(replica.entity);
       if (replica.own) this.own = [...this.own, replica].sort((a, b) => a.id - b.id);
     }
@@ -85,7 +85,7 @@ export class Mirror {
     const min = [Infinity, Infinity, Infinity];
     const max = [-Infinity, -Infinity, -Infinity];
     // The cells may hold part of a snapshot that was then refused; the entity never does.
-    for (const { kind, entity } of this.replica) {
+    for (const { kind, entity } of this.replicas) {
       for (let axis = 0; kind.placed && axis < 3; axis++) {
         const position = entity["xyz"[axis]] as number;
         min[axis] = Math.min(min[axis], position);

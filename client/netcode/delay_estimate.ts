@@ -38,7 +38,7 @@ export class DelayEstimate {
       this.mean = sample;
       return;
     }
-    // The burst after a stall is one piece of news, however many messages it holds.
+    // The burst after a stall counts as one sample, however many messages it holds.
     if (this.#outliers > SHIFT_SAMPLES) return;
     const error = Math.max(-limit, Math.min(limit, sample - this.mean));
     this.mean += this.#share(this.#samples) * error;

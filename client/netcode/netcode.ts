@@ -91,10 +91,10 @@ export class Netcode {
   /** The entities as they should be on screen now. Call {@link pump} first, if connected. */
   draw(nowMs: number): EntitySet {
     if (!this.#interpolation) {
-      const { replica, timeMs } = this.#mirror;
+      const { replicas, timeMs } = this.#mirror;
       this.#interpolation = new Interpolation(this.#layout, this.#drawn);
       this.#interpolation.record(
-        { created: [...replica], removed: [], timeMs },
+        { created: [...replicas], removed: [], timeMs },
         (it) => this.#claim(it),
       );
     }

@@ -50,7 +50,7 @@ export class PredictedBody {
     this.drawn.id = replica.id;
   }
 
-  /** Goes back to the server's word. */
+  /** Goes back to the server's state. */
   rewind(): void {
     this.#assume(this.replica!);
     this.beginTick();

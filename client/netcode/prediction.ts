@@ -25,7 +25,7 @@ export interface PredictionOptions {
   fault(error: unknown, kind: string): void;
 }
 
-/** What came of comparing the server's word with what was predicted. */
+/** What came of comparing the server's state with what was predicted. */
 export type ReconcileResult = "stale" | "agreed" | "too_old" | { readonly replayed: number };
 
 interface PredictedTick {
@@ -88,15 +88,15 @@ export class Prediction {
 
   /** The client's clock has jumped. Ticks that it skipped ran with `held`, as far as it knows. */
   jumpTo(tick: number, held: Data): void {
-    const replica = Math.max(this.tick, this.#confirmedTick, tick - this.#history.length);
-    for (let skipped = replica + 1; skipped <= tick; skipped++) {
+    const lastTick = Math.max(this.tick, this.#confirmedTick, tick - this.#history.length);
+    for (let skipped = lastTick + 1; skipped <= tick; skipped++) {
       this.#remember(skipped, held);
     }
     this.tick = Math.max(tick, this.#confirmedTick);
     this.#replay();
   }
 
-  /** Takes the server's word on the player's entities as of `tick`. */
+  /** Takes the server's state of the player's entities as of `tick`. */
   reconcile(tick: number, own: readonly ReplicatedEntity[]): ReconcileResult {
     if (tick <= this.#confirmedTick) return "stale";
     if (tick <= this.tick - this.#history.length) return "too_old";
@@ -160,14 +160,14 @@ export class Prediction {
     return foreseen;
   }
 
-  /** Goes back to the server's word, and runs the stored inputs since. */
+  /** Goes back to the server's state, and runs the stored inputs since. */
   #replay(): void {
     const before = new Map(this.#bodies.map((body) => [body, body.pose()]));
     const spares = this.#spares = this.#bodies.filter((body) => !body.replica);
     this.#bodies = this.#bodies.filter((body) => body.replica);
     for (const body of this.#bodies) body.rewind();
     this.#options.predictedEvents.rewind();
-    // After a long jump the word is older than the ring. The next one is too, and resynchronises.
+    // If the last snapshot is older than the input buffer, the next one forces a resync.
     const from = Math.max(this.#confirmedTick, this.tick - this.#history.length);
     for (let tick = from + 1; tick <= this.tick; tick++) {
       this.#run(this.#historyAt(tick) ?? this.#remember(tick, this.#options.layout.input.initial));
@@ -186,7 +186,7 @@ export class Prediction {
       try {
         row.kind.move!(row.handle, predicted.input, this.#context);
       } catch (error) {
-        // A guess may lead where the server never goes, so the session carries on and is corrected.
+        // A predicted state may be one that the server never has, so carry on and be corrected.
         if (!this.#faulted) this.#options.fault(error, row.kind.name);
         this.#faulted = true;
       }

@@ -1,18 +1,17 @@
-import type { Clock } from "../../wire/clock.ts";
-import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
 import type { JsonObject } from "../../wire/json.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { moved, noSuchRoom } from "../base/refusals.ts";
 import { type Admin, bearerOf } from "../http/admin_token.ts";
+import type { Route, RouteCall } from "../http/router.ts";
+import type { Lobby } from "../matchmaking/lobby.ts";
 import { readJsonBody } from "../net/body.ts";
 import { json } from "../net/responses.ts";
-import type { Route, RouteCall } from "../http/router.ts";
-import type { Logger } from "../base/log.ts";
-import type { Monitor } from "./monitor.ts";
-import { moved, noSuchRoom } from "../base/refusals.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
-import type { Lobby } from "../matchmaking/lobby.ts";
 import type { Registry } from "../rooms/registry.ts";
 import { inspect, roomRow } from "./inspection.ts";
+import type { Monitor } from "./monitor.ts";
+import { PROMETHEUS_TYPE, toPrometheus } from "./prometheus.ts";
 
 /** Rooms in one list. A search finds the others. */
 const LISTED_MAX = 200;
@@ -21,19 +20,14 @@ const REASON_LENGTH_MAX = 200;
 const WARNING_GAP_MS = 60_000;
 const ROOM = "/api/admin/rooms/:game/:room";
 
-export interface AdminServices {
-  readonly admin: Admin;
-  readonly registry: Registry;
-  readonly lobby: Lobby;
-  readonly monitor: Monitor;
-  readonly clock: Clock;
-  readonly log: Logger;
-}
-
 /** What the operator can see and do. Each route needs the admin token, and none opens a room. */
 export function adminRoutes(
-  { admin, registry, lobby, monitor, clock, log }: AdminServices,
+  admin: Admin,
+  registry: Registry,
+  lobby: Lobby,
+  monitor: Monitor,
 ): Route[] {
+  const { clock, log } = registry.context;
   let warnedAtMs = -Infinity;
   function authorise({ request, peer }: RouteCall): void {
     const shown = bearerOf(request);
@@ -118,6 +112,27 @@ export function adminRoutes(
     route("POST", `${ROOM}/kick`, kick),
     route("POST", `${ROOM}/close`, close),
   ];
+}
+
+/** How the server is doing: in a word for a supervisor, and in figures for Prometheus. */
+export function healthRoutes(monitor: Monitor): Route[] {
+  return [{
+    method: "GET",
+    path: "/healthz",
+    answer() {
+      // Still a 200 when unwell: a supervisor that restarted us now would cost matches, and cure
+      // neither a full disk nor too much load.
+      const health = monitor.health();
+      return json(health, health.status === "stopping" ? 503 : 200);
+    },
+  }, {
+    method: "GET",
+    path: "/metrics",
+    answer: () =>
+      new Response(toPrometheus(monitor.read()), {
+        headers: { "content-type": PROMETHEUS_TYPE, "cache-control": "no-store" },
+      }),
+  }];
 }
 
 function actor({ params: { game, room }, peer }: RouteCall): Record<string, unknown> {

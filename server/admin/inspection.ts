@@ -3,54 +3,15 @@
  *
  * @module
  */
-import { Arena } from "../../arena/arena.ts";
-import type { WorldState } from "../../arena/sim/world_state.ts";
 import type { Table } from "../../arena/sim/table.ts";
-import type { Json } from "../../wire/json.ts";
+import type { WorldState } from "../../arena/sim/world_state.ts";
+import type { Inspection, RoomRow, SeatRow } from "../../wire/protocol/api_types.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
 
 /** How many entities of each kind are shown. Rooms wait while they are read. */
 const ENTITIES_SHOWN_MAX = 50;
 /** The most characters of JSON that are shown of a state, or of one kind's entities. */
 const JSON_LENGTH_MAX = 200_000;
-
-export interface RoomRow {
-  readonly game: string;
-  readonly room: string;
-  /** Tells it from other rooms that had its id, and is the id of its recording. */
-  readonly instance: string;
-  readonly host: "server" | "player";
-  readonly private: boolean;
-  readonly players: number;
-  readonly spectators: number;
-  readonly seats: number;
-  readonly tick: number;
-  readonly busyMs: number;
-  readonly overruns: number;
-}
-
-export interface SeatRow {
-  readonly player: number;
-  readonly name: string;
-  readonly status: "connected" | "away" | "reserved" | "bot";
-  /** Whether the room runs in this player's program. */
-  readonly hosting: boolean;
-  /** The networks that the seat counts against. */
-  readonly addresses: readonly string[];
-  /** What `authenticate` gave. */
-  readonly data: Json;
-}
-
-export interface Inspection extends RoomRow {
-  readonly variation: number;
-  readonly people: readonly SeatRow[];
-  /** `null` for a player-hosted room, whose world the server does not have. */
-  readonly world: {
-    readonly options: unknown;
-    readonly state: unknown;
-    readonly entities: readonly { kind: string; count: number; first: unknown }[];
-  } | null;
-}
 
 export function roomRow({ game, creation, instance, status, tick, meter }: HostedRoom): RoomRow {
   const { players, spectators } = status;
@@ -68,8 +29,8 @@ export function roomRow({ game, creation, instance, status, tick, meter }: Hoste
 /** Reads a room without running any of its game's code. */
 export function inspect(room: HostedRoom): Inspection {
   const { backend, seatStatuses } = room.status;
-  const worldState = backend instanceof Arena ? backend.simulation.worldState : undefined;
-  const host = backend instanceof Arena ? undefined : backend.state.hostPlayer;
+  const { worldState, relayState } = backend;
+  const host = relayState?.hostPlayer;
   const people = seatStatuses.map((it): SeatRow => ({ ...it, hosting: it.player === host }));
   for (const { id: player, name, bot } of worldState?.players ?? []) {
     if (!bot || people.some((it) => it.player === player)) continue;

@@ -4,16 +4,21 @@
  *
  * @module
  */
-import { BOUNDS_MS, type Distribution } from "../metrics/histogram.ts";
-import type { Totals } from "../metrics/meters.ts";
-import { type GameMetrics, type Metrics, STATUSES } from "./monitor.ts";
+import type {
+  Distribution,
+  GameMetrics,
+  GameTotals,
+  Metrics,
+} from "../../wire/protocol/api_types.ts";
+import { BOUNDS_MS } from "../metrics/histogram.ts";
+import { STATUSES } from "./monitor.ts";
 
 export const PROMETHEUS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
 type Labels = Readonly<Record<string, string>>;
 type Sample = readonly [value: number, labels?: Labels, suffix?: string];
 
-const COUNTERS: Readonly<Record<keyof Totals, readonly [name: string, help: string]>> = {
+const COUNTERS: Readonly<Record<keyof GameTotals, readonly [name: string, help: string]>> = {
   roomsOpened: ["rooms_opened", "Rooms made, or resumed from the store."],
   roomsFailed: ["rooms_failed", "Rooms that a fault ended."],
   overruns: ["tick_overruns", "Ticks that took longer than the game's tick."],
@@ -51,7 +56,7 @@ export function toPrometheus(metrics: Metrics): string {
       histogram("tickDelay"),
     ),
     ...Object.entries(COUNTERS).map(([key, [name, help]]) =>
-      counter(`tickwire_${name}_total`, help, byGame((it) => it[key as keyof Totals]))
+      counter(`tickwire_${name}_total`, help, byGame((it) => it[key as keyof GameTotals]))
     ),
     counter("tickwire_sent_bytes_total", "WebSocket payload sent.", traffic.bytesSent),
     counter("tickwire_received_bytes_total", "WebSocket payload received.", traffic.bytesReceived),

@@ -33,3 +33,8 @@ export function refusalFor(error: unknown, log: Logger): Refusal {
   log.error("A request failed", { error });
   return new Refusal("internal", "The server failed; its log says why", { retry: true });
 }
+
+/** Whether an error means only that a node could not serve just then. */
+export function isTransient(error: unknown): boolean {
+  return error instanceof Refusal && error.code === "restarting";
+}

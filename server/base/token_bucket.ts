@@ -3,24 +3,22 @@
  * and its rate may differ from one call to the next.
  */
 export class TokenBucket {
-  readonly #burstMs: number;
   #spentToMs: number;
 
   /** Up to `burstMs` of the rate can be saved. It starts with what has come in since `sinceMs`. */
-  constructor(burstMs: number, sinceMs = -Infinity) {
-    this.#burstMs = burstMs;
+  constructor(private readonly burstMs: number, sinceMs = -Infinity) {
     this.#spentToMs = sinceMs;
   }
 
   /** Spends `amount` unless nothing is left. The last may overdraw, so that any size can pass. */
   spend(amount: number, perSecond: number, nowMs: number): boolean {
     if (this.#spentToMs > nowMs) return false;
-    this.#spentToMs = Math.max(this.#spentToMs, nowMs - this.#burstMs) + amount * 1000 / perSecond;
+    this.#spentToMs = Math.max(this.#spentToMs, nowMs - this.burstMs) + amount * 1000 / perSecond;
     return true;
   }
 
   /** Whether it is as good as new. */
   isFull(nowMs: number): boolean {
-    return this.#spentToMs <= nowMs - this.#burstMs;
+    return this.#spentToMs <= nowMs - this.burstMs;
   }
 }

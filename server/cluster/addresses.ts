@@ -10,18 +10,15 @@ type Site = Pick<NodeInfo, "url" | "publicUrl">;
 
 /** How clients reach each node, and which pages' origins are therefore the cluster's own. */
 export class Addresses {
-  readonly #clock: Clock;
   /** By URL, the least lately seen first. */
   readonly #seen = new Map<string, { readonly site: Site; readonly atMs: number }>();
   #ownHost: string | undefined;
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
+  constructor(private readonly clock: Clock) {}
 
   /** Notes the nodes that have leases now. */
   note(self: Site, others: readonly Site[]): void {
-    const atMs = this.#clock.now();
+    const atMs = this.clock.now();
     this.#ownHost = new URL(self.url).hostname;
     for (const site of others) {
       this.#seen.delete(site.publicUrl ?? site.url);

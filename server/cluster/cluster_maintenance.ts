@@ -1,51 +1,30 @@
 import type { Game } from "../../arena/game/game.ts";
-import type { Clock } from "../../wire/clock.ts";
-import { keyOf, STORED_ROOMS_MAX } from "../rooms/listing.ts";
-import type { Registry } from "../rooms/registry.ts";
-import { type Maintenance, RETURN_MS } from "../rooms/maintenance.ts";
-import type { EventOutbox } from "../persistence/event_outbox.ts";
-import type { Store } from "../store/store.ts";
-import type { RpcClient } from "./rpc_client.ts";
-import type { OwnedRooms } from "./owned_rooms.ts";
-import type { Directory, DirectoryEntry } from "../store/directory.ts";
-import type { Membership } from "./membership.ts";
-import type { Placement } from "./placement.ts";
 import { concurrently } from "../base/concurrency.ts";
+import { keyOf, STORED_ROOMS_MAX } from "../rooms/listing.ts";
+import { type Maintenance, RETURN_MS } from "../rooms/maintenance.ts";
+import type { DirectoryEntry } from "../store/directory.ts";
+import type { ClusterNode } from "./node.ts";
 
 /** Stored events that are asked about in one go. */
 const EVENTS_MAX = 2000;
 const RESUME_PATIENCE_MS = 3000;
 
-export interface StewardServices {
-  readonly directory: Directory;
-  readonly membership: Membership;
-  readonly placement: Placement;
-  readonly ownedRooms: OwnedRooms;
-  readonly rpc: RpcClient;
-  readonly registry: Registry;
-  readonly outbox: EventOutbox;
-  readonly store: Store;
-  readonly clock: Clock;
-}
-
-/** The chores that one node does for all, for each game that it is in charge of. */
+/** The maintenance that one node does for all, for each game that it is the leader of. */
 export class ClusterMaintenance implements Maintenance {
-  readonly #services: StewardServices;
   /** By instance and epoch, which any load would change: when a room was first seen with no node. */
   #idleSinceMs = new Map<string, number>();
 
-  constructor(services: StewardServices) {
-    this.#services = services;
+  constructor(readonly cluster: ClusterNode) {
   }
 
   get prunes(): boolean {
-    const { membership } = this.#services;
+    const { membership } = this.cluster;
     return membership.held && membership.healthy.every(({ id }) => id >= membership.id);
   }
 
   /** Delivers the stored events that no node is delivering. */
   async redeliver(): Promise<void> {
-    const { membership, rpc, outbox, store } = this.#services;
+    const { membership, rpc, store, registry: { context: { storage: { outbox } } } } = this.cluster;
     const games = this.#games();
     if (!outbox.wanted || games.size === 0) return;
     await outbox.acknowledge();
@@ -60,7 +39,7 @@ export class ClusterMaintenance implements Maintenance {
 
   /** Closes the rooms that nobody came back to, and clears away the claims of nodes that are gone. */
   async closeAbandoned(nowMs: number): Promise<void> {
-    const { directory, ownedRooms, registry } = this.#services;
+    const { directory, ownedRooms, registry } = this.cluster;
     const games = this.#games();
     if (games.size === 0) return;
     const entries = await directory.list("rooms");
@@ -78,7 +57,7 @@ export class ClusterMaintenance implements Maintenance {
 
   /** A node is gone: starts its rooms on the others, without waiting for anyone to ask. */
   async inherit(): Promise<void> {
-    const { directory, placement } = this.#services;
+    const { directory, placement } = this.cluster;
     const games = this.#games();
     if (games.size === 0) return;
     await concurrently(
@@ -98,7 +77,7 @@ export class ClusterMaintenance implements Maintenance {
    * One that is only between two nodes looks just as abandoned in the store.
    */
   async #longIdle(owned: ReadonlySet<string>): Promise<Set<string>> {
-    const { store, clock } = this.#services;
+    const { store, clock } = this.cluster;
     const stored = await store.list({ phase: "live", limit: STORED_ROOMS_MAX });
     const [before, nowMs, idle] = [this.#idleSinceMs, clock.now(), new Set<string>()];
     this.#idleSinceMs = new Map();
@@ -112,7 +91,7 @@ export class ClusterMaintenance implements Maintenance {
   }
 
   #games(): Map<string, Game> {
-    const { registry, placement, membership } = this.#services;
+    const { registry, placement, membership } = this.cluster;
     return new Map(
       registry.games.map((game) => [game.schema.name, game] as const)
         .filter(([name]) => placement.leaderOf(name, "chores")?.id === membership.id),
@@ -121,8 +100,8 @@ export class ClusterMaintenance implements Maintenance {
 
   async #orphans(entries: readonly DirectoryEntry[]): Promise<DirectoryEntry[]> {
     const orphans: DirectoryEntry[][] = [];
-    for (const [node, ownedRooms] of Map.groupBy(entries, ({ value }) => value)) {
-      if (!await this.#services.membership.find(node)) orphans.push(ownedRooms);
+    for (const [node, claims] of Map.groupBy(entries, ({ value }) => value)) {
+      if (!await this.cluster.membership.find(node)) orphans.push(claims);
     }
     return orphans.flat();
   }

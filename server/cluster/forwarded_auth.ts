@@ -6,7 +6,7 @@ import type { AuthContext } from "../matchmaking/lobby.ts";
 /** How long a client who was sent on has to arrive. */
 const VALID_MS = 10_000;
 /** Past this many the oldest go, and the hook is asked about their clients again. */
-const VOUCHERS_MAX = 10_000;
+const KEPT_MAX = 10_000;
 /** Headers that differ between two sockets of one client: the handshake's, and proxies' traces. */
 const PER_SOCKET =
   /^(host|sec-websocket-key|x-forwarded-(host|port)|traceparent|cf-ray|x-(request|amzn-trace)-id)$/;
@@ -23,17 +23,14 @@ export function digestOf({ peer, game, room, auth, name }: AuthContext): string 
 
 /** What `authenticate` gave on other nodes for the clients they sent here. Each is good once. */
 export class ForwardedAuth {
-  readonly #clock: Clock;
   /** By {@link digestOf}, oldest first. */
   readonly #kept = new Map<string, { readonly data: Json; readonly untilMs: number }>();
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
+  constructor(private readonly clock: Clock) {}
 
   keep(digest: string, data: Json): void {
     this.#kept.delete(digest);
-    this.#kept.set(digest, { data, untilMs: this.#clock.now() + VALID_MS });
+    this.#kept.set(digest, { data, untilMs: this.clock.now() + VALID_MS });
     this.#expire();
   }
 
@@ -41,15 +38,15 @@ export class ForwardedAuth {
     this.#expire();
     if (this.#kept.size === 0) return undefined;
     const digest = digestOf(context);
-    const voucher = this.#kept.get(digest);
+    const kept = this.#kept.get(digest);
     this.#kept.delete(digest);
-    return voucher?.data;
+    return kept?.data;
   }
 
   #expire(): void {
-    const nowMs = this.#clock.now();
+    const nowMs = this.clock.now();
     for (const [digest, { untilMs }] of this.#kept) {
-      if (untilMs > nowMs && this.#kept.size <= VOUCHERS_MAX) break;
+      if (untilMs > nowMs && this.#kept.size <= KEPT_MAX) break;
       this.#kept.delete(digest);
     }
   }

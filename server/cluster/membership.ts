@@ -7,8 +7,8 @@
  * @module
  */
 import type { Clock } from "../../wire/clock.ts";
-import { randomId } from "../base/entropy.ts";
 import type { Logger } from "../base/log.ts";
+import { randomId } from "../base/secrets.ts";
 import type { Directory, DirectoryEntry } from "../store/directory.ts";
 
 /** The part of a lease that its holder relies on. The rest allows for clocks' rates to differ. */
@@ -48,13 +48,7 @@ export interface MembershipListener {
   /** The lease was removed, and every claim under it is void. */
   revoked(): void;
   /** The list of members has been read. `departed` says whether it is missing someone. */
-  surveyed(departed: boolean): void;
-}
-
-export interface MembershipServices {
-  readonly directory: Directory;
-  readonly clock: Clock;
-  readonly log: Logger;
+  polled(departed: boolean): void;
 }
 
 interface ObservedLease {
@@ -67,27 +61,27 @@ interface ObservedLease {
 
 /** One node's lease, and its view of the others'. */
 export class Membership {
-  readonly #services: MembershipServices;
-  readonly #listener: MembershipListener;
   #info!: () => NodeInfo;
   #self: ClusterMember | undefined;
   #id = randomId();
   #revision: number | undefined;
   #heldUntilMs = -Infinity;
   /** Set from a lapse until it is known whether the lease survived. */
-  #verdict: PromiseWithResolvers<boolean> | undefined;
+  #leaseOutcome: PromiseWithResolvers<boolean> | undefined;
   #others = new Map<string, ObservedLease>();
-  #surveyedAtMs = -Infinity;
+  #polledAtMs = -Infinity;
   #round: Promise<void> | undefined;
   #cancelRound = (): void => {};
   #cancelLapse = (): void => {};
   #failing = false;
   #left = false;
 
-  constructor(services: MembershipServices, listener: MembershipListener) {
-    this.#services = services;
-    this.#listener = listener;
-  }
+  constructor(
+    readonly directory: Directory,
+    readonly clock: Clock,
+    readonly log: Logger,
+    private readonly listener: MembershipListener,
+  ) {}
 
   get id(): string {
     return this.#id;
@@ -95,7 +89,7 @@ export class Membership {
 
   /** Whether this node may run rooms at this instant. */
   get held(): boolean {
-    return this.#services.clock.now() < this.#heldUntilMs;
+    return this.clock.now() < this.#heldUntilMs;
   }
 
   /** Every other node that has a lease. */
@@ -105,7 +99,7 @@ export class Membership {
 
   /** The nodes that seem well, this one first if it is. Each object lasts until its next renewal. */
   get healthy(): ClusterMember[] {
-    const nowMs = this.#services.clock.now();
+    const nowMs = this.clock.now();
     const others = this.#others.values()
       .filter(({ member, sinceMs, suspected }) =>
         !suspected && nowMs - sinceMs < member.leaseMs / 2
@@ -123,27 +117,27 @@ export class Membership {
   async join(info: () => NodeInfo): Promise<void> {
     this.#info = info;
     await this.#renew();
-    await this.#survey();
+    await this.#poll();
     this.#plan();
   }
 
   /** Notices a lapse now. A process that was frozen must, before any overdue timer runs a room. */
   check(): void {
-    if (this.held || this.#verdict || this.#heldUntilMs === -Infinity) return;
-    this.#verdict = Promise.withResolvers();
-    this.#services.log.warn("This node could not renew its lease in time, so its rooms stop");
-    this.#listener.lapsed();
+    if (this.held || this.#leaseOutcome || this.#heldUntilMs === -Infinity) return;
+    this.#leaseOutcome = Promise.withResolvers();
+    this.log.warn("This node could not renew its lease in time, so its rooms stop");
+    this.listener.lapsed();
   }
 
   /** Whether the lease stands. After a lapse, it waits to find out. */
   confirm(): Promise<boolean> {
     this.check();
-    return this.#verdict?.promise ?? Promise.resolve(this.held);
+    return this.#leaseOutcome?.promise ?? Promise.resolve(this.held);
   }
 
-  /** The node with this id if it has a lease now, as opposed to at the last survey. */
+  /** The node with this id if it has a lease now, as opposed to at the last poll. */
   async find(id: string): Promise<ClusterMember | undefined> {
-    const entry = await this.#services.directory.get("nodes", id);
+    const entry = await this.directory.get("nodes", id);
     return entry && memberOf(entry);
   }
 
@@ -155,7 +149,7 @@ export class Membership {
 
   /** Reads the list of members now, rather than at the next renewal. */
   async refresh(): Promise<void> {
-    if (this.#self && !this.#left) await this.#survey();
+    if (this.#self && !this.#left) await this.#poll();
   }
 
   /** Gives up the lease, which frees all of this node's rooms at once. */
@@ -164,17 +158,17 @@ export class Membership {
     this.#cancelRound();
     this.#drop();
     await this.#round;
-    const { directory } = this.#services;
+    const { directory } = this;
     const entry = await directory.get("nodes", this.#id);
     if (entry) await directory.remove("nodes", this.#id, entry.revision);
   }
 
   #plan(): void {
     if (this.#left) return;
-    const { clock, log } = this.#services;
+    const { clock, log } = this;
     const gapMs = Math.min(RENEWAL_GAP_MAX_MS, this.#self!.leaseMs / RENEWALS_PER_LEASE);
     this.#cancelRound = clock.after(gapMs, () => {
-      this.#round = this.#renew().then(() => this.#survey()).then(() => {
+      this.#round = this.#renew().then(() => this.#poll()).then(() => {
         if (this.#failing) log.info("The directory is answering again");
         this.#failing = false;
       }, (error) => {
@@ -185,7 +179,7 @@ export class Membership {
   }
 
   async #renew(): Promise<void> {
-    const { directory, clock, log } = this.#services;
+    const { directory, clock, log } = this;
     while (!this.#left) {
       this.check();
       const info = this.#info();
@@ -198,23 +192,23 @@ export class Membership {
       log.warn("This node's lease was revoked, so it joins afresh with no rooms");
       this.#heldUntilMs = Math.min(this.#heldUntilMs, 0);
       this.check();
-      this.#listener.revoked();
+      this.listener.revoked();
       this.#drop();
       this.#id = randomId();
     }
   }
 
   #renewed(info: NodeInfo, revision: number, sentAtMs: number): void {
-    const { clock, log } = this.#services;
+    const { clock, log } = this;
     this.#revision = revision;
     if (this.#left) return;
     this.check();
     this.#self = { ...info, id: this.#id };
     this.#heldUntilMs = sentAtMs + info.leaseMs * HELD_SHARE;
     if (!this.held) return;
-    if (this.#verdict) log.info("This node has renewed its lease, so its rooms carry on");
-    this.#verdict?.resolve(true);
-    this.#verdict = undefined;
+    if (this.#leaseOutcome) log.info("This node has renewed its lease, so its rooms carry on");
+    this.#leaseOutcome?.resolve(true);
+    this.#leaseOutcome = undefined;
     this.#cancelLapse();
     // A timer may fire a fraction of a millisecond early.
     this.#cancelLapse = clock.after(this.#heldUntilMs - clock.now() + 2, () => this.check());
@@ -223,17 +217,17 @@ export class Membership {
   #drop(): void {
     this.#cancelLapse();
     this.#heldUntilMs = -Infinity;
-    this.#verdict?.resolve(false);
-    this.#verdict = undefined;
+    this.#leaseOutcome?.resolve(false);
+    this.#leaseOutcome = undefined;
   }
 
-  async #survey(): Promise<void> {
-    const { directory, clock, log } = this.#services;
+  async #poll(): Promise<void> {
+    const { directory, clock, log } = this;
     const entries = await directory.list("nodes");
     const nowMs = clock.now();
-    // Whatever kept this node from looking may have kept the others from renewing.
-    const wasAway = nowMs - this.#surveyedAtMs > this.#self!.leaseMs / 2;
-    this.#surveyedAtMs = nowMs;
+    // Whatever kept this node from polling may have kept the others from renewing.
+    const wasAway = nowMs - this.#polledAtMs > this.#self!.leaseMs / 2;
+    this.#polledAtMs = nowMs;
     const before = this.#others;
     const others = this.#others = new Map<string, ObservedLease>();
     for (const entry of entries) {
@@ -253,7 +247,7 @@ export class Membership {
         departed = true;
       }
     } finally {
-      if (!this.#left) this.#listener.surveyed(departed);
+      if (!this.#left) this.listener.polled(departed);
     }
   }
 }

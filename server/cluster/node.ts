@@ -1,70 +1,70 @@
 import type { Clock } from "../../wire/clock.ts";
-import type { Connection } from "../../wire/protocol/connection.ts";
-import type { Logger } from "../base/log.ts";
-import type { Peer } from "../net/peer.ts";
-import { moved, restarting } from "../base/refusals.ts";
-import type { HostedRoom } from "../rooms/hosted_room.ts";
-import type { Lobby } from "../matchmaking/lobby.ts";
-import { keyOf } from "../rooms/listing.ts";
-import type { Registry, RoomOwnership } from "../rooms/registry.ts";
-import { StartError } from "../server_types.ts";
-import type { ClientSocket } from "../join/client_socket.ts";
-import type { EventOutbox } from "../persistence/event_outbox.ts";
-import { within } from "../base/time.ts";
-import { Addresses } from "./addresses.ts";
-import { localHandlers } from "./rpc_handlers.ts";
-import { RpcClient, type RpcHandlers } from "./rpc_client.ts";
-import { OwnedRooms } from "./owned_rooms.ts";
-import { ClusterLobby } from "./cluster_lobby.ts";
-import type { ClusterStore } from "../store/directory.ts";
-import { NodeListNotifier } from "./node_list_notifier.ts";
 import { concurrently } from "../base/concurrency.ts";
-import { Matchmaker } from "../matchmaking/matchmaker.ts";
-import { Membership, type NodeInfo } from "./membership.ts";
-import { Placement } from "./placement.ts";
+import type { Logger } from "../base/log.ts";
+import { moved, restarting } from "../base/refusals.ts";
+import { StartError } from "../base/start_error.ts";
+import { within } from "../base/time.ts";
+import type { ClientSocket } from "../join/client_socket.ts";
+import type { Lobby } from "../matchmaking/lobby.ts";
+import type { HostedRoom } from "../rooms/hosted_room.ts";
+import { keyOf } from "../rooms/listing.ts";
+import type { Registry } from "../rooms/registry.ts";
+import type { ClusterStore, Directory } from "../store/directory.ts";
+import type { Store } from "../store/store.ts";
+import { Addresses } from "./addresses.ts";
+import { ClusterLobby } from "./cluster_lobby.ts";
 import { ClusterMaintenance } from "./cluster_maintenance.ts";
 import { ForwardedAuth } from "./forwarded_auth.ts";
+import { Membership, type NodeInfo } from "./membership.ts";
+import { NodeListNotifier } from "./node_list_notifier.ts";
+import { OwnedRooms } from "./owned_rooms.ts";
+import { Placement } from "./placement.ts";
+import { RpcClient } from "./rpc_client.ts";
+import { rpcHandlers } from "./rpc_handlers.ts";
 
 /** How long clients are kept waiting to hear where their rooms went. The rest ask for themselves. */
-const SEND_ON_MS = 1500;
+const REDIRECT_MS = 1500;
 const LEAVE_MS = 500;
 /** How many other nodes a client is told of. */
 const TOLD_NODES_MAX = 6;
 
-/** The parts of a server that a node works with, which are made after it. */
-export interface NodeParts {
-  readonly registry: Registry;
-  readonly outbox: EventOutbox;
-  readonly visits: ReadonlySet<ClientSocket>;
-}
-
 /** What makes a server one of several: its lease, its claims, and what it does on losing them. */
-export class ClusterNode implements RoomOwnership {
+export class ClusterNode {
   /** For whatever runs rooms. No timer of this clock fires without the lease being checked first. */
   readonly clock: Clock;
-  readonly #backend: ClusterStore;
-  readonly #log: Logger;
-  readonly #membership: Membership;
-  readonly #ownedRooms: OwnedRooms;
-  readonly #addresses: Addresses;
-  readonly #escorts = new WeakMap<ClientSocket, NodeListNotifier>();
-  #parts!: NodeParts & { rpc: RpcClient; placement: Placement; maintenance: ClusterMaintenance };
+  readonly store: Store;
+  readonly directory: Directory;
+  readonly leaseMs: number;
+  readonly membership: Membership;
+  readonly ownedRooms: OwnedRooms;
+  readonly addresses: Addresses;
+  readonly forwardedAuth: ForwardedAuth;
+  readonly rpc: RpcClient;
+  readonly placement: Placement = new Placement(this);
+  readonly maintenance: ClusterMaintenance = new ClusterMaintenance(this);
+  /** These two are made after the node, and given to {@link attach}. */
+  registry!: Registry;
+  #sockets!: ReadonlySet<ClientSocket>;
+  readonly #notifiers = new WeakMap<ClientSocket, NodeListNotifier>();
   /** The nodes that clients were last told of. */
   #told: NodeInfo[] = [];
 
-  constructor(backend: ClusterStore, clock: Clock, log: Logger) {
-    const { directory } = this.#backend = backend;
-    this.#log = log;
-    const membership = this.#membership = new Membership({ directory, clock, log }, {
-      lapsed: () => void this.#sendOn(this.#parts.registry.pause()),
+  constructor({ store, directory, leaseMs }: ClusterStore, clock: Clock, readonly log: Logger) {
+    this.store = store.store;
+    this.directory = directory;
+    this.leaseMs = leaseMs;
+    const membership = this.membership = new Membership(directory, clock, log, {
+      lapsed: () => void this.#redirect(this.registry.pause()),
       revoked: () => {
-        this.#ownedRooms.forget();
-        this.#parts.registry.disown();
+        this.ownedRooms.forget();
+        this.registry.disown();
       },
-      surveyed: (departed) => this.#surveyed(departed),
+      polled: (departed) => this.#polled(departed),
     });
-    this.#ownedRooms = new OwnedRooms(directory, membership, clock);
-    this.#addresses = new Addresses(clock);
+    this.ownedRooms = new OwnedRooms(directory, membership, clock);
+    this.addresses = new Addresses(clock);
+    this.forwardedAuth = new ForwardedAuth(clock);
+    this.rpc = new RpcClient(directory, membership, log);
     this.clock = {
       now: () => clock.now(),
       after: (delayMs, callback) =>
@@ -75,47 +75,23 @@ export class ClusterNode implements RoomOwnership {
     };
   }
 
-  holds(key: string): boolean {
-    return this.#ownedRooms.holds(key);
-  }
-
-  /** Whether rooms may be written. After a lapse, it waits to find out. */
-  mayWrite(): Promise<boolean> {
-    return this.#membership.confirm();
-  }
-
-  /** The origins of the other nodes' pages, as this peer would reach them. */
-  siblings(peer?: Peer): string[] {
-    return this.#addresses.origins(peer);
-  }
-
-  /** Gives what the server is to use in place of its own lobby and chores. */
-  attach(parts: NodeParts): { lobby: Lobby; maintenance: ClusterMaintenance } {
-    const { directory, store: { store }, leaseMs } = this.#backend;
-    const [membership, ownedRooms, log] = [this.#membership, this.#ownedRooms, this.#log];
-    const { clock } = this;
-    const forwardedAuth = new ForwardedAuth(clock);
-    const base = { ...parts, directory, store, membership, ownedRooms, forwardedAuth, log, clock };
-    const handlers: RpcHandlers = { ...localHandlers(base), match: (it) => matchmaker.serve(it) };
-    const rpc = new RpcClient(directory, membership, handlers, log);
-    const placement = new Placement({ ...base, rpc });
-    const all = { ...base, rpc, placement, addresses: this.#addresses, leaseMs };
-    const matchmaker = new Matchmaker(all);
-    const maintenance = new ClusterMaintenance(all);
-    this.#parts = { ...parts, rpc, placement, maintenance };
-    return { lobby: new ClusterLobby({ ...all, matchmaker }), maintenance: maintenance };
+  /** Gives the lobby that the server is to use in place of its own. */
+  attach(registry: Registry, sockets: ReadonlySet<ClientSocket>): Lobby {
+    this.registry = registry;
+    this.#sockets = sockets;
+    return new ClusterLobby(this);
   }
 
   /** Joins the cluster, once the server is listening. Throws a {@link StartError}. */
   async join(site: Pick<NodeInfo, "url" | "publicUrl">): Promise<void> {
-    const { registry, rpc } = this.#parts;
+    const { registry, rpc, leaseMs } = this;
     const games = Object.fromEntries(
       registry.games.map((it) => [it.schema.name, it["~rules"].version ?? 1]),
     );
-    const { leaseMs } = this.#backend;
+
     try {
-      const address = await rpc.listen();
-      await this.#membership.join(() => ({
+      const address = await rpc.listen(rpcHandlers(this));
+      await this.membership.join(() => ({
         ...site,
         address,
         games,
@@ -126,76 +102,63 @@ export class ClusterNode implements RoomOwnership {
       throw new StartError(`Cannot join the cluster: ${(cause as Error).message}`, { cause });
     }
     // Until they look, the others would refuse this node's pages, and not let theirs reach it.
-    const own = this.#addresses.urlOf(site);
-    await Promise.allSettled(this.#membership.others.map(async (other) => {
+    const own = this.addresses.urlOf(site);
+    await Promise.allSettled(this.membership.others.map(async (other) => {
       await rpc.ask(other, "greet", null, 500);
-      // It answered, so it is not the process whose place this one has taken.
-      if (this.#addresses.urlOf(other) !== own) return;
+      // It answered, so it is not a dead process that this one replaced.
+      if (this.addresses.urlOf(other) !== own) return;
       const message = "Another node has this one's address, so clients cannot be sent between them";
-      this.#log.error(`${message}: give each its own --public-url`, { url: own });
+      this.log.error(`${message}: give each its own --public-url`, { url: own });
     }));
   }
 
-  /** Starts a visit on a connection that keeps its client told of the other nodes. */
-  escort(
-    inner: Connection,
-    peer: Peer,
-    url: URL,
-    start: (connection: Connection) => ClientSocket,
-  ): ClientSocket {
-    const escort = new NodeListNotifier(inner, peer, url, this.#otherUrls);
-    const visit = start(escort);
-    this.#escorts.set(visit, escort);
-    return visit;
+  /** Keeps a socket's client told of the other nodes. */
+  track(socket: ClientSocket): void {
+    const urls = (): string[] =>
+      this.#told.map((it) => this.addresses.socketUrlOf(it, socket.peer));
+    this.#notifiers.set(socket, socket.connection = new NodeListNotifier(socket.connection, urls));
   }
 
   /** Leaves the cluster, once its rooms are stopped and stored, and has others take `rooms` on. */
   async leave(rooms: readonly HostedRoom[]): Promise<void> {
-    const leaving = this.#membership.leave().catch((error) => {
-      this.#log.warn("Cannot give up the lease, so it must run out", { why: error.message });
+    const leaving = this.membership.leave().catch((error) => {
+      this.log.warn("Cannot give up the lease, so it must run out", { why: error.message });
     });
     await within(this.clock, LEAVE_MS, leaving);
-    const heirs = this.#membership.healthy.length > 0;
-    await this.#sendOn(heirs ? rooms : []);
-    this.#parts.placement.close();
+    await this.#redirect(this.membership.healthy.length > 0 ? rooms : []);
+    this.placement.close();
   }
-
-  readonly #otherUrls = (peer: Peer): string[] =>
-    this.#told.map((node) => this.#addresses.socketUrlOf(node, peer));
 
   /** Finds each stopped room a node, and tells its clients which. Any others are told to ask again. */
-  async #sendOn(rooms: readonly HostedRoom[]): Promise<void> {
-    const visits = [...this.#parts.visits].map((visit) => ({
-      visit,
-      escort: this.#escorts.get(visit)!,
-    }));
+  async #redirect(rooms: readonly HostedRoom[]): Promise<void> {
+    const sockets = [...this.#sockets];
     const byRoom = Map.groupBy(
-      visits.filter(({ escort }) => escort.admitted),
-      ({ escort }) => escort.url.pathname.replace(/^\/\w+\//, ""),
+      sockets.filter((it) => this.#notifiers.get(it)!.admitted),
+      ({ url }) => url.pathname.replace(/^\/\w+\//, ""),
     );
-    const deadlineMs = this.clock.now() + SEND_ON_MS;
+    const deadlineMs = this.clock.now() + REDIRECT_MS;
     const sending = concurrently(rooms, async ({ game, creation: { id } }) => {
       const timeoutMs = deadlineMs - this.clock.now();
-      const node = timeoutMs > 0 && await this.#parts.placement.locate(game, id, { timeoutMs });
-      for (
-        const { visit, escort: { peer, url } } of byRoom.get(keyOf(game.schema.name, id)) ?? []
-      ) {
-        if (!visit.present) continue;
-        if (!node || node.id === this.#membership.id) visit.refuse(restarting());
-        else {visit.refuse(
-            moved(this.#addresses.socketUrlOf(node, peer) + url.pathname + url.search),
-          );}
+      const node = timeoutMs > 0 && await this.placement.locate(game, id, { timeoutMs });
+      const isElsewhere = node && node.id !== this.membership.id;
+      for (const socket of byRoom.get(keyOf(game.schema.name, id)) ?? []) {
+        const { peer, url: { pathname, search } } = socket;
+        socket.refuse(
+          isElsewhere
+            ? moved(this.addresses.socketUrlOf(node, peer) + pathname + search)
+            : restarting(),
+        );
       }
     });
-    await within(this.clock, SEND_ON_MS, sending);
-    for (const { visit } of visits) if (visit.present) visit.refuse(restarting());
+    await within(this.clock, REDIRECT_MS, sending);
+    for (const socket of sockets) socket.refuse(restarting());
   }
 
-  #surveyed(departed: boolean): void {
-    const { registry, visits, maintenance } = this.#parts;
-    const { self, others, id } = this.#membership;
-    this.#addresses.note(self!, others);
-    this.#ownedRooms.sweep((key) => registry.has(key));
+  #polled(departed: boolean): void {
+    const { registry, maintenance } = this;
+    const { self, others, id } = this.membership;
+    this.addresses.note(self!, others);
+    this.ownedRooms.sweep((key) => registry.has(key));
     // Those after this node in the order of ids, so that each node's clients fall back on different ones.
     const sorted = others.sort((a, b) =>
       Number(a.id < id) - Number(b.id < id) || (a.id < b.id ? -1 : 1)
@@ -204,10 +167,10 @@ export class ClusterNode implements RoomOwnership {
     const changed = told.length !== this.#told.length ||
       told.some(({ address }, at) => address !== this.#told[at].address);
     this.#told = told;
-    if (changed) { for (const visit of visits) this.#escorts.get(visit)!.tellNodes(); }
+    for (const socket of changed ? this.#sockets : []) this.#notifiers.get(socket)!.tellNodes();
     if (!departed || registry.closed) return;
     maintenance.inherit().catch((error) => {
-      this.#log.warn("Rooms of a node that is gone wait to be asked for", { why: error.message });
+      this.log.warn("Rooms of a node that is gone wait to be asked for", { why: error.message });
     });
   }
 }

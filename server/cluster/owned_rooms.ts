@@ -10,34 +10,31 @@ const UNUSED_MS = 10_000;
  * as that node's lease does, so a room that stays where it is costs the directory nothing.
  */
 export class OwnedRooms {
-  readonly #directory: Directory;
-  readonly #membership: Membership;
-  readonly #clock: Clock;
   readonly #held = new Map<string, { readonly revision: number; wantedAtMs: number }>();
   readonly #taking = new Map<string, Promise<boolean>>();
 
-  constructor(directory: Directory, membership: Membership, clock: Clock) {
-    this.#directory = directory;
-    this.#membership = membership;
-    this.#clock = clock;
-  }
+  constructor(
+    private readonly directory: Directory,
+    private readonly membership: Membership,
+    private readonly clock: Clock,
+  ) {}
 
   /** Whether this node may run the room at this instant. */
   holds(key: string): boolean {
-    return this.#held.has(key) && this.#membership.held;
+    return this.#held.has(key) && this.membership.held;
   }
 
   /** The node that has the room, if any has. */
   async ownerOf(key: string): Promise<ClusterMember | undefined> {
-    const entry = await this.#directory.get("rooms", key);
-    return entry && await this.#membership.find(entry.value);
+    const entry = await this.directory.get("rooms", key);
+    return entry && await this.membership.find(entry.value);
   }
 
   /** Makes the room this node's, unless it is another's. */
   take(key: string): Promise<boolean> {
     const claim = this.#held.get(key);
     if (claim) {
-      claim.wantedAtMs = this.#clock.now();
+      claim.wantedAtMs = this.clock.now();
       return Promise.resolve(true);
     }
     if (!this.#taking.has(key)) {
@@ -48,12 +45,12 @@ export class OwnedRooms {
 
   /** Gives up the claims that have no room, and have not been asked about lately. */
   sweep(inUse: (key: string) => boolean): void {
-    const staleMs = this.#clock.now() - UNUSED_MS;
+    const staleMs = this.clock.now() - UNUSED_MS;
     for (const [key, { revision, wantedAtMs }] of this.#held) {
       if (wantedAtMs > staleMs || inUse(key)) continue;
       this.#held.delete(key);
-      // An entry that stays only means that the next room with its id is made here.
-      this.#directory.remove("rooms", key, revision).catch(() => {});
+      // If this fails, the entry only means that the next room with its id is made here.
+      this.directory.remove("rooms", key, revision).catch(() => {});
     }
   }
 
@@ -63,13 +60,13 @@ export class OwnedRooms {
   }
 
   async #take(key: string): Promise<boolean> {
-    const { id } = this.#membership;
-    const entry = await this.#directory.get("rooms", key);
-    if (entry && entry.value !== id && await this.#membership.find(entry.value)) return false;
+    const { id } = this.membership;
+    const entry = await this.directory.get("rooms", key);
+    if (entry && entry.value !== id && await this.membership.find(entry.value)) return false;
     // Even an entry that names this node is rewritten, so that a removal on its way misses it.
-    const revision = await this.#directory.put("rooms", key, id, entry?.revision);
-    if (revision === undefined || id !== this.#membership.id) return false;
-    this.#held.set(key, { revision, wantedAtMs: this.#clock.now() });
+    const revision = await this.directory.put("rooms", key, id, entry?.revision);
+    if (revision === undefined || id !== this.membership.id) return false;
+    this.#held.set(key, { revision, wantedAtMs: this.clock.now() });
     return true;
   }
 }

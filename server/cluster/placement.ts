@@ -1,15 +1,11 @@
 import { createHash } from "node:crypto";
 import type { Game } from "../../arena/game/game.ts";
-import type { Clock } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import type { Logger } from "../base/log.ts";
-import { unavailable } from "../base/refusals.ts";
+import { isTransient, unavailable } from "../base/refusals.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import { keyOf } from "../rooms/listing.ts";
-import type { Store } from "../store/store.ts";
-import { isTransient, type RpcClient } from "./rpc_client.ts";
-import type { OwnedRooms } from "./owned_rooms.ts";
-import type { ClusterMember, Membership } from "./membership.ts";
+import type { ClusterMember } from "./membership.ts";
+import type { ClusterNode } from "./node.ts";
 
 /** Short, because an owner that is frozen is asked again and again until its lease runs out. */
 const OPEN_MS = 1000;
@@ -28,24 +24,13 @@ export interface LocateOptions {
   readonly timeoutMs?: number;
 }
 
-export interface PlacementServices {
-  readonly membership: Membership;
-  readonly ownedRooms: OwnedRooms;
-  readonly rpc: RpcClient;
-  readonly store: Store;
-  readonly clock: Clock;
-  readonly log: Logger;
-}
-
 /** Decides which node has a room, or a job. */
 export class Placement {
-  readonly #services: PlacementServices;
   /** The load sent to each node since it last renewed. */
   readonly #sent = new WeakMap<ClusterMember, number>();
   #closed = false;
 
-  constructor(services: PlacementServices) {
-    this.#services = services;
+  constructor(readonly cluster: ClusterNode) {
   }
 
   /**
@@ -58,7 +43,7 @@ export class Placement {
     id: string,
     need: LocateOptions = {},
   ): Promise<ClusterMember | undefined> {
-    const { clock, log } = this.#services;
+    const { clock, log } = this.cluster;
     const deadlineMs = clock.now() + (need.timeoutMs ?? 0);
     for (let pauseMs = PAUSE_FIRST_MS;; pauseMs = Math.min(2 * pauseMs, PAUSE_MAX_MS)) {
       try {
@@ -75,7 +60,7 @@ export class Placement {
 
   /** The nodes that seem well and serve a game. */
   serving(game: string): ClusterMember[] {
-    return this.#services.membership.healthy.filter(({ games }) => Object.hasOwn(games, game));
+    return this.cluster.membership.healthy.filter(({ games }) => Object.hasOwn(games, game));
   }
 
   /**
@@ -115,7 +100,7 @@ export class Placement {
   }
 
   async #attempt(game: Game, id: string, need: LocateOptions): Promise<ClusterMember | undefined> {
-    const { membership, ownedRooms, rpc, store } = this.#services;
+    const { membership, ownedRooms, rpc, store } = this.cluster;
     const { name } = game.schema;
     const key = keyOf(name, id);
     let node = ownedRooms.holds(key) ? membership.self : await ownedRooms.ownerOf(key);

@@ -22,7 +22,7 @@ export interface GatewayOptions extends PeerRules {
   readonly log: Logger;
 }
 
-/** What serves those whom the gate lets through. */
+/** What serves those whom the gateway lets through. */
 export interface Upstream {
   /** The request's body has all arrived, and is within its limit. */
   request(request: Request, peer: Peer): Promise<Response>;
@@ -36,7 +36,7 @@ export function gateway(rules: GatewayOptions, upstream: Upstream): Handlers {
 
   async function answer(request: Request, peer: Peer, foreign: boolean): Promise<Response> {
     const reads = request.method === "GET" || request.method === "HEAD";
-    // Before the request is counted, or a foreign page could spend its visitor's allowance.
+    // Before the request is counted, or a foreign page could spend its user's rate limit.
     checkHost(peer, origins);
     if (foreign && !reads) throw foreignOrigin(peer);
     quotas.request(quotas.usageOf(peer.source));

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 
-/** Carries a page's {@link inlineSources} to the gate, which moves them into the policy. */
+/** Carries a page's {@link inlineSources} to the gateway, which moves them into the policy. */
 export const INLINE_HEADER = "x-tickwire-inline";
 
 /** More would make a header that proxies refuse. */

@@ -7,28 +7,22 @@ import { TokenBucket } from "../base/token_bucket.ts";
 import type { AddressUsage, Release } from "./quotas.ts";
 import type { TrafficCounters } from "../metrics/traffic.ts";
 
-/** How every `error` event starts. Rooms send their own, so the socket is where all of them pass. */
-const ERROR_START = '{"type":"error","code":"';
-
 /** Stands between a transport's socket and whatever serves it, and holds the peer to its limits. */
 export class MeteredSocket implements Connection, SocketReceiver {
-  readonly #connection: Connection;
-  readonly #usage: AddressUsage;
   readonly #limits: Limits;
-  readonly #clock: Clock;
-  readonly #traffic: TrafficCounters;
   readonly #messages: TokenBucket;
   readonly #bytes: TokenBucket;
   #receiver: Receiver | undefined;
   #release: Release | undefined;
   #open = true;
 
-  constructor(connection: Connection, usage: AddressUsage, clock: Clock, traffic: TrafficCounters) {
+  constructor(
+    private readonly connection: Connection,
+    private readonly usage: AddressUsage,
+    private readonly clock: Clock,
+    private readonly traffic: TrafficCounters,
+  ) {
     const { burstMs } = this.#limits = usage.limits;
-    this.#connection = connection;
-    this.#usage = usage;
-    this.#clock = clock;
-    this.#traffic = traffic;
     // A new connection has had no stall to make up for, and must not be a way to a whole burst.
     const sinceMs = clock.now() - burstMs / 2;
     this.#messages = new TokenBucket(burstMs, sinceMs);
@@ -36,45 +30,43 @@ export class MeteredSocket implements Connection, SocketReceiver {
   }
 
   get backlog(): number {
-    return this.#connection.backlog;
+    return this.connection.backlog;
   }
 
   get messageBytesMax(): number {
     return this.#receiver?.hosting ? this.#limits.hostMessageBytes : this.#limits.messageBytes;
   }
 
-  /** Starts passing messages to the inbox that `open` makes. `release` is called at the end. */
+  /** Starts passing messages to the receiver that `open` makes. `release` is called at the end. */
   serve(release: Release, open: (connection: Connection) => Receiver): void {
     this.#release = release;
     this.#receiver = open(this);
   }
 
-  send(data: string | Uint8Array): void {
+  send(data: string | Uint8Array, errorCode?: string): void {
     if (!this.#open) return;
-    const traffic = this.#traffic;
+    const traffic = this.traffic;
     traffic.messagesSent++;
     traffic.bytesSent += data.length;
-    if (typeof data === "string" && data.startsWith(ERROR_START)) {
-      traffic.refused(data.slice(ERROR_START.length, data.indexOf('"', ERROR_START.length)));
-    }
-    this.#connection.send(data);
+    if (errorCode !== undefined) traffic.refused(errorCode);
+    this.connection.send(data);
   }
 
   close(): void {
     this.#open = false;
-    this.#connection.close();
+    this.connection.close();
   }
 
   receive(data: string | Uint8Array): void {
     const bytes = typeof data === "string" ? Buffer.byteLength(data) : data.length;
-    const nowMs = this.#clock.now();
+    const nowMs = this.clock.now();
     if (this.charge(bytes, nowMs)) this.#receiver?.receive(data, nowMs);
   }
 
-  charge(bytes: number, nowMs: number = this.#clock.now()): boolean {
+  charge(bytes: number, nowMs: number = this.clock.now()): boolean {
     if (!this.#open) return false;
-    this.#traffic.messagesReceived++;
-    this.#traffic.bytesReceived += bytes;
+    this.traffic.messagesReceived++;
+    this.traffic.bytesReceived += bytes;
     const refusal = this.#judge(bytes, nowMs);
     if (refusal) closeWithError(this, refusal);
     return !refusal;
@@ -102,7 +94,7 @@ export class MeteredSocket implements Connection, SocketReceiver {
     if (!this.#bytes.spend(bytes, byteRate, nowMs)) {
       return tooMany("bytes a second", host ? "hostBytesPerSecond" : "bytesPerSecond", limits);
     }
-    if (this.#usage.messages.spend(1, limits.messagesPerSecondPerAddress, nowMs)) return;
+    if (this.usage.messages.spend(1, limits.messagesPerSecondPerAddress, nowMs)) return;
     return tooMany("messages a second from your address", "messagesPerSecondPerAddress", limits);
   }
 }

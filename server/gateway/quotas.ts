@@ -33,7 +33,6 @@ export class AddressUsage {
 /** Counts what is held, by address and in total, and refuses what would pass a limit. */
 export class Quotas {
   readonly limits: Limits;
-  readonly #clock: Clock;
   readonly #total: OpenCounts = { connections: 0, rooms: 0, streams: 0 };
   readonly #usages = new Map<string, AddressUsage>();
   readonly #loopback: AddressUsage;
@@ -42,14 +41,13 @@ export class Quotas {
   #sweptAtMs = -Infinity;
 
   /** Throws a `RangeError` for a limit that cannot be. */
-  constructor(chosen: Partial<Limits> | undefined, clock: Clock) {
+  constructor(chosen: Partial<Limits> | undefined, private readonly clock: Clock) {
     const limits = this.limits = resolveLimits(chosen);
     const exempt = (Object.keys(limits) as (keyof Limits)[])
       .filter((name) => name.endsWith("PerAddress") && chosen?.[name] === undefined)
       .map((name) => [name, Infinity]);
     this.#loopback = new AddressUsage({ ...limits, ...Object.fromEntries(exempt) });
     this.#overflow = new AddressUsage(limits);
-    this.#clock = clock;
   }
 
   /** What is held now. All of it returns to zero once every client and room has gone. */
@@ -60,7 +58,7 @@ export class Quotas {
 
   /** An address's account, which lasts for as long as it holds or owes something. */
   usageOf({ network, loopback }: ClientNetwork): AddressUsage {
-    if (this.#clock.now() - this.#sweptAtMs >= SWEEP_GAP_MS) this.#sweep();
+    if (this.clock.now() - this.#sweptAtMs >= SWEEP_GAP_MS) this.#sweep();
     if (loopback) return this.#loopback;
     let usage = this.#usages.get(network);
     if (usage) return usage;
@@ -71,7 +69,7 @@ export class Quotas {
 
   /** Counts one HTTP request or upgrade. Throws a `Refusal`. */
   request({ requests, limits }: AddressUsage): void {
-    if (requests.spend(1, limits.requestsPerSecondPerAddress, this.#clock.now())) return;
+    if (requests.spend(1, limits.requestsPerSecondPerAddress, this.clock.now())) return;
     throw tooMany("requests a second from your address", "requestsPerSecondPerAddress", limits);
   }
 
@@ -108,15 +106,15 @@ export class Quotas {
   }
 
   #hold(what: keyof OpenCounts, usage: AddressUsage | undefined): Release {
-    const seatStatuses = usage ? [this.#total, usage.held] : [this.#total];
-    for (const held of seatStatuses) held[what]++;
+    const counts = usage ? [this.#total, usage.held] : [this.#total];
+    for (const held of counts) held[what]++;
     return () => {
-      for (const held of seatStatuses.splice(0)) held[what]--;
+      for (const held of counts.splice(0)) held[what]--;
     };
   }
 
   #sweep(): void {
-    const nowMs = this.#sweptAtMs = this.#clock.now();
+    const nowMs = this.#sweptAtMs = this.clock.now();
     for (const [network, usage] of this.#usages) {
       if (usage.isIdle(nowMs)) this.#usages.delete(network);
     }

@@ -1,6 +1,6 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import { readOption } from "../options.ts";
+import { sameSecret } from "../base/secrets.ts";
+import { readOption } from "../base/start_error.ts";
 
 /** Nothing limits guesses at the token, so it has to be too long to guess. */
 const LENGTH_MIN = 16;
@@ -15,12 +15,12 @@ export function checkAdminToken(token: unknown): string {
 
 /** Knows the operator by the admin token. With none set, nobody is the operator. */
 export class Admin {
-  readonly #digest: Uint8Array | undefined;
+  readonly #token: string | undefined;
 
   /** Throws a `StartError` for a token that will not do. */
   constructor(token: string | undefined) {
     if (token === undefined) return;
-    this.#digest = digest(readOption("adminToken", () => checkAdminToken(token)));
+    this.#token = readOption("adminToken", () => checkAdminToken(token));
   }
 
   /** False if no token was shown. Throws a `Refusal` for a wrong one, so that a typo is noticed. */
@@ -32,11 +32,10 @@ export class Admin {
 
   /** Throws a `Refusal` unless `shown` is the token. */
   require(shown: unknown): void {
-    if (!this.#digest) {
+    if (!this.#token) {
       throw new Refusal("unauthorized", "This server has no admin token: set --admin-token");
     }
-    // Digests are of one length, so the time taken tells nothing of the token's.
-    if (typeof shown === "string" && timingSafeEqual(digest(shown), this.#digest)) return;
+    if (typeof shown === "string" && sameSecret(shown, this.#token)) return;
     const why = shown === undefined ? "This needs the admin token" : "That is not the admin token";
     throw new Refusal("unauthorized", why);
   }
@@ -45,8 +44,4 @@ export class Admin {
 /** The token in a request's `Authorization: Bearer` header. Another scheme is a proxy's own. */
 export function bearerOf(request: Request): string | undefined {
   return /^Bearer +(.*)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-}
-
-function digest(text: string): Uint8Array {
-  return createHash("sha256").update(text).digest();
 }

@@ -1,122 +1,114 @@
-import type { JoinRequest } from "../../arena/room/room_types.ts";
-import type { JoinMessage } from "../../wire/protocol/client_messages.ts";
-import type { Clock } from "../../wire/clock.ts";
+import { type JoinMessage, parseMessage, readJoin } from "../../wire/protocol/client_messages.ts";
 import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { tooSlow } from "../base/limits.ts";
-import type { Logger } from "../base/log.ts";
-import type { Peer } from "../net/peer.ts";
 import { refusalFor } from "../base/refusals.ts";
-import type { HostedRoom } from "../rooms/hosted_room.ts";
-import {
-  type Entrant,
-  type EntryServices,
-  joinOfMessage,
-  joinOfWatchUrl,
-  letIn,
-  readTarget,
-  type Target,
-} from "./join_room.ts";
+import type { Runtime } from "../base/runtime.ts";
+import type { Peer } from "../net/peer.ts";
 import type { Receiver } from "../net/transport.ts";
 
-export interface VisitServices extends EntryServices {
-  readonly clock: Clock;
-  readonly log: Logger;
-  /** Every visit that has not ended. */
-  readonly visits: Set<ClientSocket>;
+/** What a socket belongs to once it has joined: a room, or the replays. */
+export interface SocketOwner<Client> {
+  receive(client: Client, data: string | Uint8Array, arrivedAtMs?: number): void;
+  disconnect(client: Client): void;
 }
 
-/** One socket's life: it waits for `join`, waits to be let in, then belongs to a room. */
-export class ClientSocket implements Receiver, Entrant {
-  readonly peer: Peer;
-  readonly #connection: Connection;
-  readonly #services: VisitServices;
-  /** Where messages go in the present stage; nowhere once the visit has ended. */
-  #stage: Receiver | undefined;
+/** One client's socket, and the handshake that takes it into a live room or a replay. */
+export class ClientSocket implements Receiver {
+  #state: "awaiting_join" | "joining" | "joined" | "closed" = "awaiting_join";
+  #owner: SocketOwner<unknown> | undefined;
+  #client: { readonly hosting: boolean } | undefined;
+  #onJoin!: (join: JoinMessage) => Promise<void>;
+  #cancelTimeout: (() => void) | undefined;
+  /** What it sent between `join` and being let in. */
   #early: (string | Uint8Array)[] = [];
+  #earlyBytes = 0;
 
-  constructor(connection: Connection, peer: Peer, services: VisitServices) {
-    this.peer = peer;
-    this.#connection = connection;
-    this.#services = services;
+  /** It is in `group` until it closes. */
+  constructor(
+    public connection: Connection,
+    readonly peer: Peer,
+    readonly url: URL,
+    readonly group: Set<ClientSocket>,
+    readonly runtime: Runtime,
+  ) {
+    group.add(this);
   }
 
-  get present(): boolean {
-    return this.#stage !== undefined;
+  get open(): boolean {
+    return this.#state !== "closed";
   }
 
   get hosting(): boolean {
-    return this.#stage?.hosting === true;
+    return this.#client?.hosting === true;
   }
 
-  start(url: URL): void {
-    this.#services.visits.add(this);
-    try {
-      const target = readTarget(url, this.#services.registry);
-      if (target.route === "watch") this.#awaitEntry(target, joinOfWatchUrl(url));
-      else this.#awaitJoin(target);
-    } catch (error) {
-      this.refuse(error);
-    }
+  /** Waits for `join`, unless its URL `implied` one. `onJoin` is to {@link enter} or to reject. */
+  handshake(onJoin: (join: JoinMessage) => Promise<void>, implied?: JoinMessage): void {
+    const { clock, limits } = this.runtime;
+    this.#onJoin = onJoin;
+    if (implied) return this.#join(implied);
+    this.#cancelTimeout = clock.after(limits.joinMs, () => {
+      this.refuse(tooSlow('Send {"type": "join"}', "joinMs", limits));
+    });
+  }
+
+  /** Hands the socket to its owner, unless it has closed. Throws what `admit` throws. */
+  enter<Client extends { hosting: boolean }>(
+    owner: SocketOwner<Client>,
+    admit: (connection: Connection) => Client,
+  ): void {
+    if (this.#state !== "joining") return;
+    this.#client = admit(this.connection);
+    this.#owner = owner;
+    this.#state = "joined";
+    for (const data of this.#early.splice(0)) this.receive(data);
   }
 
   receive(data: string | Uint8Array, nowMs?: number): void {
     try {
-      this.#stage?.receive(data, nowMs);
+      if (this.#state === "joined") this.#owner!.receive(this.#client, data, nowMs);
+      else if (this.#state === "joining") this.#keepEarly(data);
+      else if (this.#state === "awaiting_join") {
+        const { messageDepth } = this.runtime.limits;
+        const message = typeof data === "string" ? parseMessage(data, messageDepth) : undefined;
+        if (message?.type === "join") return this.#join(readJoin(message));
+        throw new Refusal("bad_message", 'The first message must be {"type": "join"}');
+      }
     } catch (error) {
       this.refuse(error);
     }
   }
 
   closed(): void {
-    const stage = this.#stage;
-    this.#stage = undefined;
-    this.#services.visits.delete(this);
+    const joined = this.#state === "joined";
+    this.#state = "closed";
+    this.#early = [];
+    this.#cancelTimeout?.();
+    this.group.delete(this);
     try {
-      stage?.closed();
+      if (joined) this.#owner!.disconnect(this.#client);
     } catch (error) {
-      this.#services.log.error("A room failed to let a connection go", { error });
+      this.runtime.log.error("A room failed to let a connection go", { error });
     }
   }
 
-  /** Tells the client why, and ends the visit. */
+  /** Tells the client why, if it is still there, and closes. */
   refuse(error: unknown): void {
-    closeWithError(this.#connection, refusalFor(error, this.#services.log));
+    closeWithError(this.connection, refusalFor(error, this.runtime.log));
     this.closed();
   }
 
-  enter(room: HostedRoom, admission: JoinRequest): void {
-    if (!this.present) return;
-    this.#stage = room.admit(this.#connection, admission);
-    for (const data of this.#early.splice(0)) this.receive(data);
+  #join(join: JoinMessage): void {
+    this.#cancelTimeout?.();
+    this.#state = "joining";
+    this.#onJoin(join).catch((error) => this.refuse(error));
   }
 
-  #awaitJoin(target: Target): void {
-    const { clock, limits } = this.#services;
-    const cancel = clock.after(limits.joinMs, () => {
-      this.refuse(tooSlow('Send {"type": "join"}', "joinMs", limits));
-    });
-    this.#stage = {
-      receive: (data) => {
-        cancel();
-        this.#awaitEntry(target, joinOfMessage(data, limits.messageDepth));
-      },
-      closed: cancel,
-    };
-  }
-
-  #awaitEntry(target: Target, join: JoinMessage): void {
-    const { earlyMessages, earlyBytes } = this.#services.limits;
-    let bytes = 0;
-    this.#stage = {
-      receive: (data) => {
-        bytes += data.length;
-        if (this.#early.push(data) <= earlyMessages && bytes <= earlyBytes) return;
-        const limit =
-          `${earlyMessages} messages (earlyMessages) or ${earlyBytes} bytes (earlyBytes)`;
-        throw new Refusal("rate_limited", `A client may send at most ${limit} before hello`);
-      },
-      closed: () => this.#early = [],
-    };
-    letIn(this, target, join, this.#services).catch((error) => this.refuse(error));
+  #keepEarly(data: string | Uint8Array): void {
+    const { earlyMessages, earlyBytes } = this.runtime.limits;
+    this.#earlyBytes += data.length;
+    if (this.#early.push(data) <= earlyMessages && this.#earlyBytes <= earlyBytes) return;
+    const limit = `${earlyMessages} messages (earlyMessages) or ${earlyBytes} bytes (earlyBytes)`;
+    throw new Refusal("rate_limited", `A client may send at most ${limit} before hello`);
   }
 }

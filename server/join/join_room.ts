@@ -4,19 +4,19 @@
  * @module
  */
 import type { Game } from "../../arena/game/game.ts";
-import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
-import { type JoinMessage, parseMessage, readJoin } from "../../wire/protocol/client_messages.ts";
-import { Refusal } from "../../wire/protocol/connection.ts";
+import type { JoinRequest, SeatRequest } from "../../arena/room/room.ts";
 import { show } from "../../wire/errors.ts";
+import type { HostKind } from "../../wire/protocol/api_types.ts";
+import { type JoinMessage, readJoin } from "../../wire/protocol/client_messages.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
-import type { HookRunner } from "../hooks/hooks.ts";
-import type { Limits } from "../base/limits.ts";
-import type { Peer } from "../net/peer.ts";
 import { noSuchRoom } from "../base/refusals.ts";
-import { type HostKind, hostKindsOf } from "../relay/open_relay.ts";
-import type { HostedRoom } from "../rooms/hosted_room.ts";
+import type { HookRunner } from "../hooks/hook_runner.ts";
 import type { Lobby, RoomLookup } from "../matchmaking/lobby.ts";
+import { hostKindsOf } from "../relay/open_relay.ts";
+import type { HostedRoom } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
+import type { ClientSocket } from "./client_socket.ts";
 
 /** Where a socket's URL points. */
 export interface Target {
@@ -25,22 +25,6 @@ export interface Target {
   readonly room: string;
   /** What to open on another server to get the same. */
   readonly path: string;
-}
-
-/** A socket that waits to be let in. */
-export interface Entrant {
-  readonly peer: Peer;
-  /** False once it has closed. */
-  readonly present: boolean;
-  /** Throws the room's `Refusal`, if it has one. */
-  enter(room: HostedRoom, admission: JoinRequest): void;
-}
-
-export interface EntryServices {
-  readonly registry: Registry;
-  readonly lobby: Lobby;
-  readonly hooks: HookRunner;
-  readonly limits: Limits;
 }
 
 /** Reads a socket's path. Throws a `Refusal` if it names no game, or no possible room. */
@@ -61,58 +45,43 @@ export function joinOfWatchUrl({ searchParams }: URL): JoinMessage {
   return readJoin({ role: "watch", format: searchParams.get("format") });
 }
 
-/** Reads the first message on `/play`. Throws a `Refusal` unless it is a good `join`. */
-export function joinOfMessage(data: string | Uint8Array, depthMax: number): JoinMessage {
-  const message = typeof data === "string" ? parseMessage(data, depthMax) : undefined;
-  if (message?.type === "join") return readJoin(message);
-  throw new Refusal("bad_message", 'The first message must be {"type": "join"}');
-}
-
-/** Authenticates an entrant, finds or makes its room and lets it in. Rejects with a `Refusal`. */
-export async function letIn(
-  entrant: Entrant,
+/** Authenticates a client, finds or makes its room and lets it in. Rejects with a `Refusal`. */
+export async function joinRoom(
+  socket: ClientSocket,
   { route, game, room: id, path }: Target,
   join: JoinMessage,
-  { registry, lobby, hooks }: EntryServices,
+  registry: Registry,
+  lobby: Lobby,
+  hooks: HookRunner,
 ): Promise<void> {
   const { role, format, schema, token, name, auth, canHost, brief, host } = join;
-  const { peer } = entrant;
-  const find = async (
-    need: Omit<RoomLookup, "peer" | "path"> = {},
-  ): Promise<HostedRoom | undefined> =>
-    await lobby.isHere(game, id, { peer, path, ...need })
+  const { peer } = socket;
+  const enter = (room: HostedRoom, asked: SeatRequest & Partial<JoinRequest>): void =>
+    socket.enter(room, (it) => room.admit(it, { ...asked, format, schema, canHost, brief }));
+  const find = async (lookup: Partial<RoomLookup> = {}): Promise<HostedRoom | undefined> =>
+    await lobby.isHere(game, id, { peer, path, ...lookup })
       ? await registry.find(game, id)
       : undefined;
   if (token !== undefined) {
     const room = await find();
     if (!room) throw new Refusal("bad_token", "That token holds no seat: its room is gone");
-    const cookie = peer.session !== undefined;
-    return entrant.enter(room, {
-      format,
-      schema,
-      token,
-      name,
-      canHost,
-      brief,
-      address: peer.network,
-      cookie,
-    });
+    return enter(room, { token, name, address: peer.network, cookie: peer.session !== undefined });
   }
 
   // The room is looked up only afterwards: it may end meanwhile, and whoever is refused must
   // neither make one nor learn whether it exists.
   const context = { peer, game: game.schema.name, room: id, auth, name };
-  const applicant = await hooks.authenticate(peer, context, lobby.forwarded(context));
-  const verdict = { context, data: applicant.data ?? null };
-  if (!entrant.present) return;
-  const admission = { ...applicant, format, schema, canHost, brief, watch: role === "watch" };
+  const request = await hooks.authenticate(peer, context, lobby.forwarded(context));
+  const authResult = { context, data: request.data ?? null };
+  if (!socket.open) return;
+
   if (role === "join" || role === "watch") {
-    const room = await find({ publicOnly: route === "watch", verdict });
+    const room = await find({ publicOnly: route === "watch", authResult });
     if (!room || (route === "watch" && room.creation.private)) throw noSuchRoom(id);
-    return entrant.enter(room, admission);
+    return enter(room, { ...request, watch: role === "watch" });
   }
-  if (!await find({ create: true, verdict })) checkHome(game, host, applicant);
-  if (!entrant.present) return;
+  if (!await find({ create: true, authResult })) checkHostKind(game, host, request);
+  if (!socket.open) return;
   const { variation, options } = join;
   const creation = {
     id,
@@ -124,16 +93,16 @@ export async function letIn(
     creator: peer.source,
   };
   await registry.findOrCreate(game, creation, (room, created) => {
-    if (created || role === "auto") return entrant.enter(room, admission);
+    if (created || role === "auto") return enter(room, request);
     throw new Refusal("room_exists", `There is already a room ${show(id)}`);
   });
 }
 
-/** Throws a `Refusal` unless the applicant may make a room of this game that runs there. */
-function checkHome(game: Game, host: HostKind, { cookie }: SeatRequest): void {
-  const homes = hostKindsOf(game);
-  if (!homes.includes(host)) {
-    const message = `To create a room of ${game.schema.name}, join.host must be ${show(homes[0])}`;
+/** Throws a `Refusal` unless the client may make a room of this game that runs there. */
+function checkHostKind(game: Game, host: HostKind, { cookie }: SeatRequest): void {
+  const kinds = hostKindsOf(game);
+  if (!kinds.includes(host)) {
+    const message = `To create a room of ${game.schema.name}, join.host must be ${show(kinds[0])}`;
     throw new Refusal("bad_message", message);
   }
   // Anyone else without a seat can watch, but this room would have no host to show it to them.

@@ -1,12 +1,11 @@
 import type { Game } from "../../arena/game/game.ts";
-import type { SeatRequest } from "../../arena/room/room_types.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
+import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import type { AuthRequest } from "../hooks/hooks.ts";
 import type { Peer } from "../net/peer.ts";
-import { noSuchRoom } from "../base/refusals.ts";
-import { match, type MatchCriteria, type Reservation } from "./local_rooms.ts";
-import type { RoomListing } from "../rooms/listing.ts";
 import type { Registry } from "../rooms/registry.ts";
+import { LocalRooms } from "./local_rooms.ts";
+import { Matchmaker, type Reservation, type Ticket } from "./matchmaker.ts";
 
 /** What `authenticate` is asked about. */
 export interface AuthContext extends Omit<AuthRequest, "headers" | "address"> {
@@ -23,7 +22,7 @@ export interface RoomLookup {
   /** Whether a private room must seem not to exist. */
   readonly publicOnly?: boolean;
   /** What `authenticate` has given for it, which goes with it if it is sent on. */
-  readonly verdict?: { readonly context: AuthContext; readonly data: Json };
+  readonly authResult?: { readonly context: AuthContext; readonly data: Json };
 }
 
 /** All that a server does differently when some of the rooms are on others. */
@@ -32,37 +31,26 @@ export interface Lobby {
    * Whether to look for a room in this server's registry: if not, there is no such room. Throws a
    * `Refusal`, which is `moved` if the room is, or is to be, elsewhere.
    */
-  isHere(game: Game, id: string, arrival: RoomLookup): Promise<boolean>;
+  isHere(game: Game, id: string, lookup: RoomLookup): Promise<boolean>;
   /** What `authenticate` gave on the server that has just sent this socket here, if one has. */
   forwarded(context: AuthContext): Json | undefined;
   list(): Promise<RoomListing[]>;
   /** Reserves a seat, and gives the HTTP address of its server. Throws a `Refusal`. */
-  match(
-    game: Game,
-    applicant: SeatRequest,
-    criteria: MatchCriteria,
-    peer: Peer,
-  ): Promise<Reservation & { server: string }>;
+  match(ticket: Ticket, peer: Peer): Promise<Reservation & { server: string }>;
   command(game: Game, id: string, name: string, data: JsonObject): Promise<void>;
   /** The HTTP address of the other server that has a room, if one has. It opens none. */
   elsewhere(game: Game, id: string, peer: Peer): Promise<string | undefined>;
 }
 
 /** The lobby of a server that has every room. */
-export function ownLobby(registry: Registry): Lobby {
+export function localLobby(registry: Registry): Lobby {
+  const matchmaker = new Matchmaker(registry, new LocalRooms(registry), registry.context.clock);
   return {
     isHere: () => Promise.resolve(true),
     forwarded: () => undefined,
     list: () => registry.list(),
-    match: async (game, applicant, criteria, peer) => ({
-      ...await match(registry, game, applicant, criteria),
-      server: peer.publicUrl,
-    }),
-    async command(game, id, name, data) {
-      const room = await registry.find(game, id);
-      if (!room) throw noSuchRoom(id);
-      room.command(name, data);
-    },
+    match: async (ticket, peer) => ({ ...await matchmaker.match(ticket), server: peer.publicUrl }),
+    command: (game, id, name, data) => registry.command(game, id, name, data),
     elsewhere: () => Promise.resolve(undefined),
   };
 }

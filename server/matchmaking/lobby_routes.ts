@@ -1,22 +1,22 @@
+import type { GameListing } from "../../wire/protocol/api_types.ts";
 import { readJoin } from "../../wire/protocol/client_messages.ts";
-import type { HookRunner } from "../hooks/hooks.ts";
-import type { Limits } from "../base/limits.ts";
-import { hostKindsOf } from "../relay/open_relay.ts";
-import { standingRooms } from "../rooms/hosted_room.ts";
-import type { Lobby } from "./lobby.ts";
-import type { Registry } from "../rooms/registry.ts";
+import type { HookRunner } from "../hooks/hook_runner.ts";
+import type { Route } from "../http/router.ts";
 import { readJsonBody } from "../net/body.ts";
 import { json } from "../net/responses.ts";
-import type { Route } from "../http/router.ts";
+import { hostKindsOf } from "../relay/open_relay.ts";
+import { standingRooms } from "../rooms/hosted_room.ts";
+import type { Registry } from "../rooms/registry.ts";
+import type { Lobby } from "./lobby.ts";
+import { noSeat } from "./matchmaker.ts";
 
 /** Finding a game, a room and a seat. */
 export function lobbyRoutes(
   registry: Registry,
   lobby: Lobby,
   hooks: HookRunner,
-  limits: Limits,
 ): Route[] {
-  const games = registry.games.map((game) => ({
+  const games = registry.games.map((game): GameListing => ({
     name: game.schema.name,
     seats: game.seats,
     tickRate: game.schema.tickRate,
@@ -35,12 +35,14 @@ export function lobbyRoutes(
       path: "/api/games/:game/match",
       async answer({ request, peer, params }) {
         const game = registry.game(params.game!);
-        const body = await readJsonBody(request, limits.messageDepth);
+        const body = await readJsonBody(request, registry.context.limits.messageDepth);
         const { name, auth, variation, options } = readJoin(body);
         const asked = { game: game.schema.name, room: null, auth, name };
         const applicant = await hooks.authenticate(peer, asked);
-        const wanted = { variation, options, creator: peer.source };
-        const { room, token, server } = await lobby.match(game, applicant, wanted, peer);
+        if (game.seats === 0) throw noSeat("full");
+        if (game["~rules"].requireCookie && !applicant.cookie) throw noSeat("cookie");
+        const ticket = { variation, options, creator: peer.source, game: asked.game, applicant };
+        const { room, token, server } = await lobby.match(ticket, peer);
         const url = `${server.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
         return json({ room, url, token });
       },

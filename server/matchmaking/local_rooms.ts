@@ -1,124 +1,102 @@
 import type { Game } from "../../arena/game/game.ts";
-import type { SeatRequest } from "../../arena/room/room_types.ts";
-import { Refusal } from "../../wire/protocol/connection.ts";
-import type { WatchReason } from "../../wire/protocol/sim_events.ts";
-import { randomId } from "../base/entropy.ts";
+import { randomId } from "../base/secrets.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
-import { type HostedRoom, type RoomSpec, standingRooms } from "../rooms/hosted_room.ts";
+import type { HostedRoom } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
+import {
+  type BatchReservation,
+  type MatchNodes,
+  noSeat,
+  type Offer,
+  type Reservation,
+  type Ticket,
+  type TicketBatch,
+} from "./matchmaker.ts";
 
-/** A seat that is held for a short while. */
-export interface Reservation {
-  readonly room: string;
-  readonly token: string;
-}
+/** Rooms that one batch may open, so that a crowd is spread over a cluster's nodes. */
+const BATCH_ROOMS_MAX = 4;
 
-/** What someone who wants a match asks for, and who they are to the limits. */
-export type MatchCriteria = Pick<RoomSpec, "variation" | "options" | "creator">;
+/** The seats that this server's own rooms can give a match. */
+export class LocalRooms implements MatchNodes<null> {
+  /** In a cluster, `claim` makes a new room's id this node's, and says whether it could. */
+  constructor(
+    readonly registry: Registry,
+    readonly claim?: (game: string, id: string) => Promise<boolean>,
+  ) {}
 
-/** Stored rooms that one match may have loaded. */
-const STORED_MAX = 4;
-
-/**
- * Reserves a seat in the fullest public room of a variation that will take the applicant: an open
- * one, or else a stored one, or else a new one with their `options`. Throws a `Refusal` whose code
- * is `address`, `cookie` or `full`.
- */
-export async function match(
-  registry: Registry,
-  game: Game,
-  applicant: SeatRequest,
-  criteria: MatchCriteria,
-): Promise<Reservation> {
-  const { variation } = criteria;
-  checkSeeker(game, applicant);
-  if (variation === 0) { for (const id of standingRooms(game)) await registry.find(game, id); }
-  let best = bestRoom(registry, game, applicant, variation);
-  if (!best.room && !best.rationed) {
-    const stored = await storedRooms(registry, game, variation);
-    // One that cannot be loaded has said why in the log.
-    await Promise.allSettled(stored.map((id) => registry.find(game, id)));
-    best = bestRoom(registry, game, applicant, variation);
+  async open(game: Game, id: string): Promise<boolean> {
+    return await this.registry.find(game, id) !== undefined;
   }
-  if (best.room) return reserve(best.room, applicant);
-  checkMayOpen(game, best.rationed);
-  return reserveInNew(registry, game, randomId(), applicant, criteria);
-}
 
-/** Throws a `Refusal` if no room of the game could seat the applicant. */
-export function checkSeeker(game: Game, applicant: SeatRequest): void {
-  if (game.seats === 0) throw refusal("full");
-  if (game["~rules"].requireCookie && !applicant.cookie) throw refusal("cookie");
-}
-
-/** The fullest open room that would seat the applicant, and whether their ration rules any out. */
-export function bestRoom(
-  registry: Registry,
-  game: Game,
-  applicant: SeatRequest,
-  variation: number,
-): { room: HostedRoom | undefined; rationed: boolean } {
-  // Nobody is put in a room that another player runs unless the game has no other kind.
-  const [host] = hostKindsOf(game);
-  let fullest: HostedRoom | undefined;
-  let rationed = false;
-  for (const room of registry.roomsOf(game)) {
-    const { creation, status } = room;
-    if (creation.private || creation.variation !== variation || status.freeSeats === 0) continue;
-    if (creation.host !== host) continue;
-    if (status.whyNoSeat(applicant)) rationed = true;
-    else if (!fullest || status.freeSeats < fullest.status.freeSeats) fullest = room;
+  offer(ticket: Ticket): Offer {
+    const { room, rationed } = this.#fullest(ticket);
+    return { freeSeats: room?.status.freeSeats ?? 0, rationed };
   }
-  return { room: fullest, rationed };
-}
 
-/** The fullest few stored rooms with a free seat. A player's room is no use without its host. */
-export async function storedRooms(
-  registry: Registry,
-  game: Game,
-  variation: number,
-): Promise<string[]> {
-  return (await registry.stored(game))
-    .filter((it) => it.variation === variation && it.host === "server" && it.freeSeats > 0)
-    .sort((a, b) => a.freeSeats - b.freeSeats)
-    .slice(0, STORED_MAX)
-    .map(({ room }) => room);
-}
+  offers(ticket: Ticket): Promise<(Offer & { node: null })[]> {
+    return Promise.resolve([{ ...this.offer(ticket), node: null }]);
+  }
 
-/** Throws a `Refusal` unless a match that found no room may make one. */
-export function checkMayOpen(game: Game, rationed: boolean): void {
-  // Otherwise one address could open a room with every request.
-  if (rationed) throw refusal("address");
-  if (hostKindsOf(game)[0] === "player") {
-    throw new Refusal("no_such_room", "No open room is being hosted: host one");
+  choose(): null {
+    return null;
+  }
+
+  async reserve(batch: TicketBatch): Promise<BatchReservation | undefined> {
+    const room = batch.create ? undefined : this.#fullest(batch).room;
+    const first = batch.create ? await this.#reserveInNew(batch) : room && reserveIn(room, batch);
+    return first && { ...first, behind: await this.#reserveBehind(batch, first) };
+  }
+
+  /**
+   * Seats those for whom the first ticket's offers hold too: in its room, or in any if no other
+   * node had one. Whoever is left out gets a turn of their own, and hears why then.
+   */
+  async #reserveBehind(batch: TicketBatch, first: Reservation): Promise<(Reservation | null)[]> {
+    const seats: (Reservation | null)[] = [];
+    let opened = 1;
+    try {
+      for (const ticket of batch.behind) {
+        const { room, rationed } = this.#fullest(ticket);
+        if (room && (batch.create || room.creation.id === first.room)) {
+          seats.push(reserveIn(room, ticket));
+        } else if (batch.create && !rationed && opened++ < BATCH_ROOMS_MAX) {
+          seats.push(await this.#reserveInNew(ticket) ?? null);
+        } else seats.push(null);
+      }
+    } catch {
+      // The seats that are already reserved must still reach their players.
+    }
+    return seats;
+  }
+
+  async #reserveInNew(ticket: Ticket): Promise<Reservation | undefined> {
+    const { game, variation, options, creator } = ticket;
+    const id = randomId();
+    if (await this.claim?.(game, id) === false) return undefined;
+    const spec = { id, variation, options, private: false, host: "server", creator } as const;
+    return reserveIn(this.registry.create(this.registry.game(game), spec), ticket);
+  }
+
+  /** The fullest open room that would seat a ticket, and whether its address rules any out. */
+  #fullest(ticket: Ticket): { room: HostedRoom | undefined; rationed: boolean } {
+    const game = this.registry.game(ticket.game);
+    // Nobody is put in a room that another player runs unless the game has no other kind.
+    const [host] = hostKindsOf(game);
+    let fullest: HostedRoom | undefined;
+    let rationed = false;
+    for (const room of this.registry.roomsOf(game)) {
+      const { creation, status } = room;
+      if (creation.private || creation.variation !== ticket.variation) continue;
+      if (creation.host !== host || status.freeSeats === 0) continue;
+      if (status.whyNoSeat(ticket.applicant)) rationed = true;
+      else if (!fullest || status.freeSeats < fullest.status.freeSeats) fullest = room;
+    }
+    return { room: fullest, rationed };
   }
 }
 
-/** Makes a public room, whose id no other can have, and reserves a seat in it. */
-export function reserveInNew(
-  registry: Registry,
-  game: Game,
-  id: string,
-  applicant: SeatRequest,
-  { variation, options, creator }: MatchCriteria,
-): Reservation {
-  const creation = { id, variation, options, private: false, host: "server", creator } as const;
-  return reserve(registry.create(game, creation), applicant);
-}
-
-/** Reserves a seat in a room. Throws a `Refusal`. */
-export function reserve(room: HostedRoom, applicant: SeatRequest): Reservation {
+function reserveIn(room: HostedRoom, { applicant }: Ticket): Reservation {
   const outcome = room.reserve(applicant);
-  if ("why" in outcome) throw refusal(outcome.why);
+  if ("why" in outcome) throw noSeat(outcome.why);
   return { room: room.creation.id, token: outcome.token };
-}
-
-function refusal(why: WatchReason): Refusal {
-  if (why === "cookie") {
-    return new Refusal(why, "A seat in this game needs the session cookie: POST /api/session");
-  }
-  if (why === "address") {
-    return new Refusal(why, "Your address already holds as many seats as it may in each open room");
-  }
-  return new Refusal(why, "This game has no seat to give");
 }

@@ -1,78 +1,107 @@
+/**
+ * The matching policy, for one node or many: the fullest public room of a variation that will take
+ * the player; or else a stored one; or else a new one with their `options`. Tickets and batches pass
+ * between nodes as JSON, so their keys never change.
+ *
+ * @module
+ */
 import type { Game } from "../../arena/game/game.ts";
+import type { SeatRequest } from "../../arena/room/room.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import { unavailable } from "../base/refusals.ts";
-import { standingRooms } from "../rooms/hosted_room.ts";
-import { checkMayOpen, storedRooms } from "./local_rooms.ts";
-import { keyOf } from "../rooms/listing.ts";
+import type { WatchReason } from "../../wire/protocol/sim_events.ts";
+import { isTransient, unavailable } from "../base/refusals.ts";
+import { hostKindsOf } from "../relay/open_relay.ts";
+import { type RoomSpec, standingRooms } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
-import {
-  isTransient,
-  type NodeReservation,
-  type RpcClient,
-  type Ticket,
-} from "../cluster/rpc_client.ts";
-import type { OwnedRooms } from "../cluster/owned_rooms.ts";
 import { RPC_BYTES_MAX } from "../store/directory.ts";
-import type { Placement } from "../cluster/placement.ts";
 
-/** Seekers who may wait for one game and variation. */
+/** Tickets that may wait for one game and variation. */
 const QUEUE_MAX = 1000;
-/** How long the node in charge has for a match, its queue included. */
-const MATCH_MS = 5000;
-/** A seeker who has queued for longer will be gone before a seat is found, and would waste it. */
+/** A player who has queued for longer will be gone before a seat is found, and would waste it. */
 const QUEUED_MS = 3500;
 /** A seat can go, or a node fail, between the offer and the reservation. */
 const ATTEMPTS = 3;
-/** Seekers who go along with the one whose turn it is. */
+/** Tickets that go along with the one at the head of the queue. */
 const BEHIND_MAX = 31;
-/** Of their JSON. Even at three bytes each, it leaves room in a question for the first seeker. */
+/** Of their JSON. Even at three bytes each, it leaves room in a call for the first ticket. */
 const BEHIND_CHARACTERS_MAX = RPC_BYTES_MAX / 4;
+/** Stored rooms that one match may have loaded. */
+const STORED_MAX = 4;
 
-interface Waiter extends Omit<PromiseWithResolvers<NodeReservation>, "promise"> {
+/** A request for a match. */
+export interface Ticket extends Pick<RoomSpec, "variation" | "options" | "creator"> {
+  readonly game: string;
+  readonly applicant: SeatRequest;
+}
+
+/** The ticket at the head of a queue, with the next few. */
+export interface TicketBatch extends Ticket {
+  /** No node has a room with a free seat, so this one is to make rooms. */
+  readonly create: boolean;
+  readonly behind: readonly Ticket[];
+}
+
+/** What one node could give a ticket. */
+export interface Offer {
+  /** In the room that it would get, or 0 if there is none. */
+  readonly freeSeats: number;
+  /** Whether `seatsPerAddress` keeps it out of some room. */
+  readonly rationed: boolean;
+}
+
+/** A seat that is held for a short while. */
+export interface Reservation {
+  readonly room: string;
+  readonly token: string;
+}
+
+/** The seat of a batch's first ticket, and of those behind it that got one. */
+export interface BatchReservation extends Reservation {
+  readonly behind: readonly (Reservation | null)[];
+}
+
+/** Where the rooms are: on this server, or on the nodes of a cluster. */
+export interface MatchNodes<Node> {
+  /** Has a standing or stored room opened, and says whether it may now have a seat to offer. */
+  open(game: Game, id: string, stored: boolean): Promise<boolean>;
+  offers(ticket: Ticket): Promise<(Offer & { node: Node })[]>;
+  /** The node for a new room. */
+  choose(game: string): Node;
+  /** Gives nothing if the room that was offered has gone. */
+  reserve(batch: TicketBatch, node: Node): Promise<BatchReservation | undefined>;
+}
+
+export type NodeReservation<Node> = Reservation & { readonly node: Node };
+
+interface Waiter<Node> extends Omit<PromiseWithResolvers<NodeReservation<Node>>, "promise"> {
   readonly ticket: Ticket;
   readonly deadlineMs: number;
 }
 
-export interface MatchmakerServices {
-  readonly registry: Registry;
-  readonly placement: Placement;
-  readonly ownedRooms: OwnedRooms;
-  readonly rpc: RpcClient;
-  readonly clock: Clock;
-}
-
 /**
- * Matches across nodes by the rules of rooms/match.ts. Everyone who wants the same game and
- * variation goes through one node, in turns, so that people who ask at the same moment on different
- * nodes meet, and one address cannot open a room on each. A turn costs round trips to every node,
- * so it seats as many of the queue as it can.
+ * Takes the tickets for one game and variation in turn, so that people who ask at the same moment
+ * meet, and one address cannot open several rooms. In a cluster a turn costs round trips to every
+ * node, so it seats as many of the queue as it can.
  */
-export class Matchmaker {
-  readonly #services: MatchmakerServices;
-  readonly #queues = new Map<string, Set<Waiter>>();
+export class Matchmaker<Node> {
+  readonly #queues = new Map<string, Set<Waiter<Node>>>();
 
-  constructor(services: MatchmakerServices) {
-    this.#services = services;
-  }
+  constructor(
+    readonly registry: Registry,
+    readonly nodes: MatchNodes<Node>,
+    readonly clock: Clock,
+  ) {}
 
-  /** Takes a seeker to the node in charge. Throws a `Refusal`. */
-  seek(ticket: Ticket): Promise<NodeReservation> {
-    const { placement, rpc } = this.#services;
-    return persist(() => {
-      const node = placement.leaderOf(ticket.game, `match ${ticket.variation}`);
-      return node && rpc.ask(node, "match", ticket, MATCH_MS);
-    });
-  }
+  /** Reserves a seat. Throws a `Refusal`. */
+  match(ticket: Ticket): Promise<NodeReservation<Node>> {
+    const game = this.registry.game(ticket.game);
 
-  /** Finds a seat, as the node in charge. Throws a `Refusal`. */
-  serve(ticket: Ticket): Promise<NodeReservation> {
-    const game = this.#services.registry.game(ticket.game);
     const name = `${ticket.game} ${ticket.variation}`;
     const queue = this.#queues.get(name) ?? new Set();
     if (queue.size >= QUEUE_MAX) throw crowded(`${QUEUE_MAX} people are already`);
-    const { promise, resolve, reject } = Promise.withResolvers<NodeReservation>();
-    queue.add({ ticket, deadlineMs: this.#services.clock.now() + QUEUED_MS, resolve, reject });
+    const { promise, resolve, reject } = Promise.withResolvers<NodeReservation<Node>>();
+    queue.add({ ticket, deadlineMs: this.clock.now() + QUEUED_MS, resolve, reject });
     if (!this.#queues.has(name)) {
       this.#queues.set(name, queue);
       void this.#drain(game, name, queue);
@@ -81,83 +110,66 @@ export class Matchmaker {
   }
 
   /** Iterating a set takes in those who join it meanwhile, and passes over those who have left. */
-  async #drain(game: Game, name: string, queue: Set<Waiter>): Promise<void> {
+  async #drain(game: Game, name: string, queue: Set<Waiter<Node>>): Promise<void> {
     for (const waiter of queue) {
       const { ticket, deadlineMs, resolve, reject } = waiter;
-      if (this.#services.clock.now() > deadlineMs) reject(crowded("Too many people are"));
-      else await persist(() => this.#place(game, ticket, queue)).then(resolve, reject);
+      if (this.clock.now() > deadlineMs) reject(crowded("Too many people are"));
+      else await retryMatch(() => this.#place(game, ticket, queue)).then(resolve, reject);
       queue.delete(waiter);
     }
     this.#queues.delete(name);
   }
 
-  /** Seats the seeker at the head of the queue, and takes out of it any who get seats with them. */
+  /** Seats the ticket at the head of the queue, and takes out any that get seats with it. */
   async #place(
     game: Game,
     ticket: Ticket,
-    queue: Set<Waiter>,
-  ): Promise<NodeReservation | undefined> {
-    const { registry, placement, ownedRooms, rpc } = this.#services;
-    if (ticket.variation === 0) await this.#wake(game, standingRooms(game));
-    let survey = await this.#survey(ticket);
-    if (!survey.node && !survey.rationed) {
-      const stored = await storedRooms(registry, game, ticket.variation);
-      if (await this.#wake(game, stored, ownedRooms)) survey = await this.#survey(ticket);
+    queue: Set<Waiter<Node>>,
+  ): Promise<NodeReservation<Node> | undefined> {
+    const { nodes } = this;
+    const standing = ticket.variation === 0 ? standingRooms(game) : [];
+    await Promise.all(standing.map((id) => nodes.open(game, id, false)));
+    let offers = await nodes.offers(ticket);
+    const isNone = offers.every((it) => it.freeSeats === 0 && !it.rationed);
+    if (isNone && await this.#openStored(game, ticket)) offers = await nodes.offers(ticket);
+    const [best] = fullestFirst(offers);
+    // Otherwise one address could open a room with every request.
+    if (!best && offers.some((it) => it.rationed)) throw noSeat("address");
+    if (!best && hostKindsOf(game)[0] === "player") {
+      throw new Refusal("no_such_room", "No open room is being hosted: host one");
     }
-    if (!survey.node) checkMayOpen(game, survey.rationed);
-    const node = survey.node ?? placement.choose(ticket.game);
-    const waiters = behindHead(queue);
-    const batch = { ...ticket, create: !survey.node, behind: waiters.map((it) => it.ticket) };
-    const seating = await rpc.ask(node, "reserve", batch);
-    if (!seating) return undefined;
-    const { behind, ...first } = seating;
-    for (const [at, seat] of behind.entries()) {
+    const node = best ? best.node : nodes.choose(ticket.game);
+    let characters = 0;
+    const waiters = queue.values().drop(1).take(BEHIND_MAX).toArray()
+      .filter((it) => (characters += JSON.stringify(it.ticket).length) <= BEHIND_CHARACTERS_MAX);
+    const batch = { ...ticket, create: !best, behind: waiters.map((it) => it.ticket) };
+    const seats = await nodes.reserve(batch, node);
+    for (const [at, seat] of seats?.behind.entries() ?? []) {
       if (!seat) continue;
-      placement.addLoad(node, 1);
       queue.delete(waiters[at]);
       waiters[at].resolve({ ...seat, node });
     }
-    return { ...first, node };
+    return seats && { room: seats.room, token: seats.token, node };
   }
 
-  /** Has rooms opened, and says whether any was. Given `ownedRooms`, it skips those that have a node. */
-  async #wake(game: Game, ids: readonly string[], ownedRooms?: OwnedRooms): Promise<boolean> {
-    const woken = await Promise.allSettled(ids.map(async (id) => {
-      if (await ownedRooms?.ownerOf(keyOf(game.schema.name, id))) return undefined;
-      return await this.#services.placement.locate(game, id);
-    }));
-    return woken.some((it) => it.status === "fulfilled" && it.value !== undefined);
-  }
-
-  /** The node with the fullest room that will take the seeker. A silent node offers nothing. */
-  async #survey(ticket: Ticket): Promise<{ node?: NodeReservation["node"]; rationed: boolean }> {
-    const { placement, rpc } = this.#services;
-    const { game, applicant: { address, cookie }, variation } = ticket;
-    const brief = { game, variation, applicant: { address, cookie } };
-    const asked = placement.serving(game).map((node) =>
-      rpc.ask(node, "offer", brief).then((offer) => [{ ...offer, node }], () => [])
-    );
-    const offers = (await Promise.all(asked)).flat();
-    const [best] = offers.filter((it) => it.freeSeats > 0).sort((a, b) =>
-      a.freeSeats - b.freeSeats
-    );
-    return { node: best?.node, rationed: offers.some((it) => it.rationed) };
+  /** Opens the fullest few stored rooms. A player's room is no use without its host. */
+  async #openStored(game: Game, { variation }: Ticket): Promise<boolean> {
+    const rooms = (await this.registry.stored(game))
+      .filter((it) => it.variation === variation && it.host === "server");
+    // One that cannot be loaded has said why in the log.
+    const opening = fullestFirst(rooms).slice(0, STORED_MAX)
+      .map(({ room }) => this.nodes.open(game, room, true).catch(() => false));
+    return (await Promise.all(opening)).includes(true);
   }
 }
 
-function behindHead(queue: ReadonlySet<Waiter>): Waiter[] {
-  let characters = 0;
-  return queue.values().drop(1).take(BEHIND_MAX).toArray()
-    .filter(({ ticket }) => (characters += JSON.stringify(ticket).length) <= BEHIND_CHARACTERS_MAX);
+/** Those with a free seat. Equals keep their order. */
+function fullestFirst<T extends { freeSeats: number }>(list: readonly T[]): T[] {
+  return list.filter((it) => it.freeSeats > 0).sort((a, b) => a.freeSeats - b.freeSeats);
 }
 
-function crowded(who: string): Refusal {
-  return new Refusal("rate_limited", `${who} waiting for a match: try again`, { retry: true });
-}
-
-async function persist(
-  attempt: () => Promise<NodeReservation | undefined> | undefined,
-): Promise<NodeReservation> {
+/** Tries again after an attempt that gives nothing, or that a node could not serve just then. */
+export async function retryMatch<T>(attempt: () => Promise<T | undefined> | undefined): Promise<T> {
   for (let count = 0; count < ATTEMPTS; count++) {
     try {
       const placed = await attempt();
@@ -167,4 +179,18 @@ async function persist(
     }
   }
   throw unavailable();
+}
+
+function crowded(who: string): Refusal {
+  return new Refusal("rate_limited", `${who} waiting for a match: try again`, { retry: true });
+}
+
+export function noSeat(why: WatchReason): Refusal {
+  if (why === "cookie") {
+    return new Refusal(why, "A seat in this game needs the session cookie: POST /api/session");
+  }
+  if (why === "address") {
+    return new Refusal(why, "Your address already holds as many seats as it may in each open room");
+  }
+  return new Refusal(why, "This game has no seat to give");
 }

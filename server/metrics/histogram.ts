@@ -1,3 +1,5 @@
+import type { Distribution } from "../../wire/protocol/api_types.ts";
+
 /** Upper bounds. One lies at the tick of each usual rate: 120, 60, 30, 20 and 10 a second. */
 export const BOUNDS_MS: readonly number[] = [
   0.05,
@@ -15,13 +17,6 @@ export const BOUNDS_MS: readonly number[] = [
   250,
   1000,
 ];
-
-/** Durations, as plain data. */
-export interface Distribution {
-  /** How many fell in each of {@link BOUNDS_MS} and no earlier one, then how many in none. */
-  readonly counts: readonly number[];
-  readonly sumMs: number;
-}
 
 /** Counts durations in fixed buckets, and allocates nothing to do so. */
 export class Histogram {

@@ -4,22 +4,20 @@
  *
  * @module
  */
+import type { GameTotals } from "../../wire/protocol/api_types.ts";
 import type { Logger } from "../base/log.ts";
 import { Histogram } from "./histogram.ts";
 import { TickLagMonitor } from "./tick_lag.ts";
 
-/** Counts that only rise. */
-export class Totals {
-  overruns = 0;
-  resyncs = 0;
-  rollbacks = 0;
-  roomsOpened = 0;
-  roomsFailed = 0;
-}
-
 /** One game's counts since the server started. */
 export class GameMeter {
-  readonly totals = new Totals();
+  readonly totals: GameTotals = {
+    overruns: 0,
+    resyncs: 0,
+    rollbacks: 0,
+    roomsOpened: 0,
+    roomsFailed: 0,
+  };
   readonly tickTime = new Histogram();
   readonly tickDelay = new Histogram();
 }
@@ -45,7 +43,7 @@ export class RoomMeter {
   /** Time spent in its ticks. */
   busyMs = 0;
   overruns = 0;
-  readonly totals: Totals;
+  readonly totals: GameTotals;
   readonly #tickLag: TickLagMonitor;
   readonly #game: GameMeter;
   readonly #tickMs: number;

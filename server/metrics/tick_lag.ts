@@ -1,3 +1,4 @@
+import type { TickHealth } from "../../wire/protocol/api_types.ts";
 import type { Logger } from "../base/log.ts";
 
 /** A tick that starts this long after its time is late enough for players to feel it. */
@@ -8,19 +9,11 @@ const WINDOW_SECONDS = 10;
 const BEHIND_AT = 5;
 const RECOVERED_AT = 2;
 
-/** Whether ticks run on time. */
-export interface TickHealth {
-  readonly ok: boolean;
-  /** In how many of the last ten seconds most ticks were late. */
-  readonly lateSeconds: number;
-}
-
 /**
  * Judges whether the server keeps up, a second at a time, so that one pause for garbage does not
  * count against it. It has no timer: a second is judged when a later one is first heard of.
  */
 export class TickLagMonitor {
-  readonly #log: Logger;
   /** Whether each past second was bad, oldest first. */
   readonly #window: boolean[] = [];
   #endsAtMs = -Infinity;
@@ -28,9 +21,7 @@ export class TickLagMonitor {
   #balance = 0;
   #behind = false;
 
-  constructor(log: Logger) {
-    this.#log = log;
-  }
+  constructor(private readonly log: Logger) {}
 
   /** A tick has started. */
   note(nowMs: number, delayMs: number): void {
@@ -61,7 +52,7 @@ export class TickLagMonitor {
     const behind = this.#behind ? lateSeconds > RECOVERED_AT : lateSeconds >= BEHIND_AT;
     if (behind === this.#behind) return;
     this.#behind = behind;
-    if (behind) this.#log.warn("Ticks are falling behind", { lateSeconds });
-    else this.#log.info("Ticks are on time again");
+    if (behind) this.log.warn("Ticks are falling behind", { lateSeconds });
+    else this.log.info("Ticks are on time again");
   }
 }

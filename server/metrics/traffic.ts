@@ -1,7 +1,7 @@
 /** Codes that are counted apart. Metrics make labels of them, which must stay few. */
 const CODES_MAX = 64;
 
-/** What has passed a server's gate since it started. */
+/** What has passed a server's gateway since it started. */
 export class TrafficCounters {
   /** WebSocket payloads. Text that is sent counts by its characters, which is exact for ASCII. */
   bytesReceived = 0;

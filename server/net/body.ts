@@ -24,7 +24,7 @@ export async function withWholeBody(
   }
 }
 
-/** Reads a body that is a JSON object, or nothing. The gate has already limited its size. */
+/** Reads a body that is a JSON object, or nothing. The gateway has already limited its size. */
 export async function readJsonBody(request: Request, depthMax?: number): Promise<JsonObject> {
   const text = await request.text();
   const body = text.trim() === "" ? {} : parseJson(text, depthMax);

@@ -1,5 +1,5 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import { randomId } from "../base/entropy.ts";
+import { randomId } from "../base/secrets.ts";
 
 const NAME = "tickwire_session";
 const PATTERN = new RegExp(`(?:^|;) *${NAME}=([0-9a-f]{24})\\.([0-9a-f]{64}) *(?=;|$)`, "g");
@@ -13,11 +13,7 @@ interface CookieUse {
 
 /** The session cookie, `id.signature`: proof that a client has been to this server over HTTP. */
 export class SessionCookies {
-  readonly #key: Uint8Array;
-
-  constructor(key: Uint8Array) {
-    this.#key = key;
-  }
+  constructor(private readonly key: Uint8Array) {}
 
   /** The session id in a request, if it carries one that was signed with this key. */
   read(headers: Headers): string | undefined {
@@ -37,6 +33,6 @@ export class SessionCookies {
   }
 
   #sign(id: string): Uint8Array {
-    return createHmac("sha256", this.#key).update(`${NAME}=${id}`).digest();
+    return createHmac("sha256", this.key).update(`${NAME}=${id}`).digest();
   }
 }

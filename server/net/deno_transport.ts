@@ -44,7 +44,6 @@ function upgrade(
 }
 
 class SocketConnection implements Connection {
-  readonly #socket: WebSocket;
   #receiver: Receiver | undefined;
   #open = true;
   /**
@@ -53,22 +52,20 @@ class SocketConnection implements Connection {
    */
   #unchecked = UNCHECKED_MAX;
 
-  constructor(socket: WebSocket) {
-    this.#socket = socket;
-  }
+  constructor(private readonly socket: WebSocket) {}
 
   get backlog(): number {
     if (this.#unchecked < UNCHECKED_MAX) return 0;
-    const backlog = this.#socket.bufferedAmount;
+    const backlog = this.socket.bufferedAmount;
     if (backlog === 0) this.#unchecked = 0;
     return backlog;
   }
 
   start(head: RequestHead, handlers: Handlers): void {
     this.#receiver = handlers.socket(this, head);
-    this.#socket.binaryType = "arraybuffer";
-    this.#socket.addEventListener("message", this);
-    this.#socket.onclose = this.#socket.onerror = () => this.close();
+    this.socket.binaryType = "arraybuffer";
+    this.socket.addEventListener("message", this);
+    this.socket.onclose = this.socket.onerror = () => this.close();
   }
 
   handleEvent({ data }: MessageEvent<string | ArrayBuffer>): void {
@@ -78,13 +75,13 @@ class SocketConnection implements Connection {
   send(data: string | Uint8Array): void {
     this.#unchecked += data.length;
     // Deno copies the bytes at once, and ignores a send on a socket that is closing.
-    if (this.#open) this.#socket.send(data as string | Uint8Array<ArrayBuffer>);
+    if (this.#open) this.socket.send(data as string | Uint8Array<ArrayBuffer>);
   }
 
   close(): void {
     if (!this.#open) return;
     this.#open = false;
-    this.#socket.close(1000);
+    this.socket.close(1000);
     // Deno's own close event comes twice for some peers, and never for a silent one.
     queueMicrotask(() => this.#receiver?.closed());
   }

@@ -38,7 +38,7 @@ export interface Peer {
 
 export interface PeerRules {
   readonly trusted: readonly AddressRange[];
-  /** Whether loopback is exempt from seat rations. */
+  /** Whether loopback is exempt from `seatsPerAddress`. */
   readonly exemptLoopback: boolean;
   readonly publicUrl?: string;
   readonly cookies: SessionCookies;

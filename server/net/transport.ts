@@ -29,7 +29,7 @@ export interface RequestHead {
 export interface Receiver {
   /** Whether the peer now runs its room's game, and so has the larger limits. */
   readonly hosting?: boolean;
-  /** One whole message, and the clock if it has just been read. The inbox may keep the bytes. */
+  /** One whole message, and the clock if it has just been read. The receiver may keep the bytes. */
   receive(data: string | Uint8Array, nowMs?: number): void;
   /**
    * Called once, after which nothing is received. It follows `Connection.close` promptly, whether
@@ -38,7 +38,7 @@ export interface Receiver {
   closed(): void;
 }
 
-/** An inbox as a transport sees it, which may see more than whole messages. */
+/** A receiver as a transport sees it, which may see more than whole messages. */
 export interface SocketReceiver extends Receiver {
   /** The largest message that it would take now. */
   readonly messageBytesMax: number;
@@ -49,7 +49,7 @@ export interface SocketReceiver extends Receiver {
   charge(bytes: number): boolean;
 }
 
-/** What a transport calls. No method throws, and nor does the inbox. */
+/** What a transport calls. No method throws, and nor does the receiver. */
 export interface Handlers {
   /**
    * Counts a new TCP stream, where the transport can see one. Gives what to call when it closes,
@@ -69,7 +69,7 @@ export interface Listener {
 }
 
 /** Where and how to listen. */
-export interface Endpoint {
+export interface ListenOptions {
   readonly host: string;
   readonly port: number;
   readonly tls?: Certificate;
@@ -78,6 +78,6 @@ export interface Endpoint {
 
 /** Starts listening, or throws the system's error. */
 export type Transport = (
-  at: Endpoint,
+  at: ListenOptions,
   handlers: Handlers,
 ) => Listener | Promise<Listener>;

@@ -14,8 +14,6 @@ const CONTROL_HEADER_BYTES = 6;
 
 /** One socket of the `ws` package. */
 export class WsConnection implements Connection {
-  readonly #socket: WebSocket;
-  readonly #stream: Duplex;
   readonly #receiver: SocketReceiver;
   #open = true;
   /** Bytes read since the last whole message, and whether the chunk being read finished one. */
@@ -23,9 +21,12 @@ export class WsConnection implements Connection {
   #finished = false;
   #silentProbes = 0;
 
-  constructor(socket: WebSocket, stream: Duplex, head: RequestHead, handlers: Handlers) {
-    this.#socket = socket;
-    this.#stream = stream;
+  constructor(
+    private readonly socket: WebSocket,
+    private readonly stream: Duplex,
+    head: RequestHead,
+    handlers: Handlers,
+  ) {
     socket.on("message", (data, binary) => this.#receive(data as Buffer, binary));
     socket.on("pong", (data) => this.#control(data));
     socket.on("ping", (data) => {
@@ -44,13 +45,13 @@ export class WsConnection implements Connection {
   }
 
   get backlog(): number {
-    return this.#socket.bufferedAmount;
+    return this.socket.bufferedAmount;
   }
 
   send(data: string | Uint8Array): void {
     // Uncompressed, ws writes its own frames at once, so this cannot get ahead of one.
-    if (this.#open && this.#socket.readyState === this.#socket.OPEN) {
-      this.#stream.write(frameOf(data));
+    if (this.#open && this.socket.readyState === this.socket.OPEN) {
+      this.stream.write(frameOf(data));
     }
   }
 
@@ -58,14 +59,14 @@ export class WsConnection implements Connection {
     if (!this.#open) return;
     this.#open = false;
     // ws destroys the stream if the peer has not answered within its `closeTimeout`.
-    this.#socket.close(1000);
+    this.socket.close(1000);
     queueMicrotask(() => this.#receiver.closed());
   }
 
   /** Counted in calls rather than by the clock, so that a stalled server drops nobody. */
   probe(): void {
-    if (++this.#silentProbes > PROBES) this.#socket.terminate();
-    else if (this.#silentProbes === PROBES / 2 && this.#open) this.#socket.ping();
+    if (++this.#silentProbes > PROBES) this.socket.terminate();
+    else if (this.#silentProbes === PROBES / 2 && this.#open) this.socket.ping();
   }
 
   #receive(data: Buffer, binary: boolean): void {
@@ -94,7 +95,7 @@ export class WsConnection implements Connection {
       this.close();
     }
     // Not destroyed yet: that resets the stream, and the peer could lose the refusal unread.
-    this.#socket.pause();
+    this.socket.pause();
   }
 }
 

@@ -19,7 +19,7 @@ export const wsTransport: Transport = async ({ host, port, tls, limits }, handle
   const secure = tls !== undefined;
   const httpOptions = {
     headersTimeout: requestMs,
-    // The gate times the body, and says so when it is late.
+    // The gateway times the body, and says so when it is late.
     requestTimeout: 0,
     connectionsCheckingInterval: Math.ceil(requestMs / 4),
     shouldUpgradeCallback: ({ headers }: IncomingMessage): boolean =>

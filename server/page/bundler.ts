@@ -19,20 +19,17 @@ export class BundleError extends Error {
  * process, and its download notices out of the log.
  */
 export class Bundler {
-  readonly #log: Logger;
-  readonly #bundleMs: number;
-  readonly #secrets: readonly RulesFile[];
   readonly #bundles = new Map<string, Promise<Asset>>();
   readonly #closing = new AbortController();
   /** One child runs at a time, however many scripts are asked for. */
   #queue: Promise<unknown> = Promise.resolve();
 
   /** A bundle that has code from one of the `secrets` counts as a failure. */
-  constructor(log: Logger, bundleMs: number, secrets: readonly RulesFile[]) {
-    this.#secrets = secrets;
-    this.#bundleMs = bundleMs;
-    this.#log = log;
-  }
+  constructor(
+    private readonly log: Logger,
+    private readonly bundleMs: number,
+    private readonly secrets: readonly RulesFile[],
+  ) {}
 
   /** Rejects with a {@link BundleError}. A failure is not kept, so a reload tries again. */
   bundle(entry: string): Promise<Asset> {
@@ -42,7 +39,7 @@ export class Bundler {
     this.#queue = bundle.catch(({ message: error }) => {
       this.#bundles.delete(entry);
       if (!this.#closing.signal.aborted) {
-        this.#log.error("Cannot bundle a script", { entry, error });
+        this.log.error("Cannot bundle a script", { entry, error });
       }
     });
     return bundle;
@@ -54,7 +51,7 @@ export class Bundler {
 
   async #run(entry: string): Promise<Asset> {
     if (this.#closing.signal.aborted) throw new BundleError("The server is stopping");
-    const map = this.#secrets.length > 0 ? ["--sourcemap=inline"] : [];
+    const map = this.secrets.length > 0 ? ["--sourcemap=inline"] : [];
     const { success, signal, stdout, stderr } = await Promise.try(() =>
       new Deno.Command(Deno.execPath(), {
         args: ["bundle", "--quiet", "--platform=browser", "--minify", ...map, entry],
@@ -62,22 +59,22 @@ export class Bundler {
         cwd: dirname(entry),
         env: { ...childEnv(), NO_COLOR: "1", RUST_BACKTRACE: "0" },
         stdin: "null",
-        signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(this.#bundleMs)]),
+        signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(this.bundleMs)]),
       }).output()
     ).catch((error) => {
       throw new BundleError(`Cannot run deno bundle: ${error.message}`);
     });
     if (success) return await makeAsset(SCRIPT_TYPE, this.#vetted(stdout, entry));
     if (signal) {
-      throw new BundleError(`deno bundle was stopped; it may take ${this.#bundleMs} ms (bundleMs)`);
+      throw new BundleError(`deno bundle was stopped; it may take ${this.bundleMs} ms (bundleMs)`);
     }
     throw new BundleError(new TextDecoder().decode(stderr).trim());
   }
 
   #vetted(bundle: Uint8Array<ArrayBuffer>, entry: string): Uint8Array<ArrayBuffer> {
-    if (this.#secrets.length === 0) return bundle;
+    if (this.secrets.length === 0) return bundle;
     const { code, paths } = splitBundle(new TextDecoder().decode(bundle), dirname(entry));
-    const leak = this.#secrets.find(({ path }) => paths.has(path));
+    const leak = this.secrets.find(({ path }) => paths.has(path));
     if (!leak) return new TextEncoder().encode(code);
     throw new BundleError(
       `${entry} imports ${leak.path}, which would give every player the rules of ${leak.game}. ` +

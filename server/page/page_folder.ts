@@ -1,11 +1,11 @@
 import { extname, isAbsolute, join, relative, sep } from "node:path";
 import { lookup } from "mrmime";
 import type { Game } from "../../arena/game/game.ts";
-import type { RouteCall } from "../http/router.ts";
 import { PACKED, ROOT } from "../base/installation.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Logger } from "../base/log.ts";
-import { StartError } from "../server_types.ts";
+import { StartError } from "../base/start_error.ts";
+import type { RouteCall } from "../http/router.ts";
 import { type Asset, assetResponse, cacheHeaders, isCached, makeAsset } from "./asset.ts";
 import { BundleError, bundleFailure, Bundler } from "./bundler.ts";
 import { type RulesFile, rulesFiles } from "./rules_files.ts";
@@ -48,7 +48,7 @@ export class PageFolder {
       throw new StartError(`Cannot serve the page in ${folder}: ${why}`);
     }
     this.#transpiled = PACKED && this.#root === Deno.realPathSync(new URL("static", ROOT));
-    this.#rules = rulesFiles(games);
+    this.#rules = rulesFiles(games, log);
     const secrets = this.#rules.filter(({ secret }) => secret);
     // Refusing that one file would leave open the modules beside it, which the rules import.
     const exposed = secrets.find(({ path }) => this.#offers(path));

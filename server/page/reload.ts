@@ -1,4 +1,4 @@
-import { randomId } from "../base/entropy.ts";
+import { randomId } from "../base/secrets.ts";
 import type { HttpHandler } from "../http/router.ts";
 
 const PATH = "/tickwire-reload.js";

@@ -6,7 +6,8 @@
 import { resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { fileURLToPath } from "node:url";
-import { definitionStack, type Game } from "../../arena/game/game.ts";
+import { definingModule, type Game } from "../../arena/game/game.ts";
+import type { Logger } from "../base/log.ts";
 
 /** The module that called `defineGame` for one of the games being served. */
 export interface RulesFile {
@@ -19,13 +20,19 @@ export interface RulesFile {
 
 const SOURCE_MAP = "//# sourceMappingURL=data:application/json;base64,";
 
-/** Leaves out a game that did not come from a file that can be read. */
-export function rulesFiles(games: readonly Game[]): RulesFile[] {
+/** Warns of a game whose rules are secret, but did not come from a file that can be read. */
+export function rulesFiles(games: readonly Game[], log: Logger): RulesFile[] {
   return games.flatMap((game) => {
-    // The lines are the error's name, `defineGame`, and its caller.
-    const url = definitionStack(game)?.split("\n")[2]?.match(/(file:.*):\d+:\d+\)?$/)?.[1];
-    const path = url && realPath(fileURLToPath(url));
-    return path ? { game: game.schema.name, path, secret: !game["~rules"].playerHosting } : [];
+    const [file, { name }] = [definingModule(game), game.schema];
+    const path = file && realPath(file.startsWith("file:") ? fileURLToPath(file) : file);
+    const secret = !game["~rules"].playerHosting;
+    if (path) return { game: name, path, secret };
+    if (secret) {
+      log.warn("Cannot tell which file has a game's rules, to keep it from the page", {
+        game: name,
+      });
+    }
+    return [];
   });
 }
 

@@ -9,7 +9,7 @@ import type { Route } from "../http/router.ts";
 export function sessionRoutes(cookies: SessionCookies, page: PageFolder): Route[] {
   function withCookie(response: Response, { session, publicUrl, headers }: Peer): Response {
     const secure = publicUrl.startsWith("https:");
-    // Only a page that the gate allows gets this far with an Origin. A link from elsewhere has none.
+    // Only a page that the gateway allows gets this far with an Origin. A link from elsewhere has none.
     const crossSite = headers.has("origin") && headers.get("sec-fetch-site") === "cross-site";
     response.headers.append("set-cookie", cookies.write(session, { secure, crossSite }));
     response.headers.append("cache-control", "private");

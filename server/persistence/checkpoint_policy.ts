@@ -21,8 +21,6 @@ const UNWRITTEN_BYTES_MAX = 256 << 10;
 export class CheckpointPolicy {
   /** The last tick that it has been given. */
   tick = 0;
-  readonly #build: string;
-  readonly #tickRate: number;
   /** The frames since the last piece. */
   readonly #journal: JournalWriter;
   #pieces: Piece[] = [];
@@ -34,9 +32,7 @@ export class CheckpointPolicy {
   /** Whether frames have been dropped, so that only a checkpoint can come next. */
   #broken = false;
 
-  constructor(build: string, tickRate: number) {
-    this.#build = build;
-    this.#tickRate = tickRate;
+  constructor(private readonly build: string, private readonly tickRate: number) {
     this.#journal = new JournalWriter(tickRate);
   }
 
@@ -46,7 +42,7 @@ export class CheckpointPolicy {
   }
 
   get wantsCheckpoint(): boolean {
-    const cheap = this.#tickRate === 0 && this.#saved.bytes <= SMALL_WORLD_BYTES;
+    const cheap = this.tickRate === 0 && this.#saved.bytes <= SMALL_WORLD_BYTES;
     return this.#broken || this.unsaved && (cheap || this.#regularIsDue);
   }
 
@@ -71,7 +67,7 @@ export class CheckpointPolicy {
     this.#pieces.push({
       kind: retained ? "checkpoint" : "latest",
       tick,
-      build: this.#build,
+      build: this.build,
       bytes,
     });
     this.#saved = { tick, timeMs, bytes: bytes.length };
@@ -102,7 +98,7 @@ export class CheckpointPolicy {
   #sealFrames(): void {
     if (this.#journal.count === 0) return;
     const bytes = this.#journal.seal();
-    this.#pieces.push({ kind: "journal", tick: this.tick, build: this.#build, bytes });
+    this.#pieces.push({ kind: "journal", tick: this.tick, build: this.build, bytes });
   }
 
   #drop(): void {

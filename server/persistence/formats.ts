@@ -3,11 +3,11 @@
  *
  * @module
  */
+import type { RelayState } from "../../arena/room/backend.ts";
 import type { SavedSeatClaim } from "../../arena/room/roster.ts";
-import { FormatError, seal, type StoredFormat, unseal } from "../../wire/storage/envelope.ts";
 import { isRecord, type JsonObject } from "../../wire/json.ts";
+import { FormatError, seal, type StoredFormat, unseal } from "../../wire/storage/envelope.ts";
 import type { RoomEvent } from "../hooks/hooks.ts";
-import type { RelayState } from "../relay/relay_types.ts";
 import type { StoredEvent } from "../store/store.ts";
 
 const RECORD: StoredFormat = { noun: "room record", magic: "TWRM", version: 1 };

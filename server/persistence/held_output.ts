@@ -4,16 +4,16 @@ import type { Connection } from "../../wire/protocol/connection.ts";
 export class HeldOutput {
   #holding = false;
   /** An item with no data is a close. */
-  #queue: { connection: Connection; data?: string | Uint8Array }[] = [];
+  #queue: { connection: Connection; data?: string | Uint8Array; errorCode?: string }[] = [];
   #covered = 0;
 
   /** A connection whose sends, and whose close, wait in order while the room is held. */
   wrap(connection: Connection): Connection {
     return {
-      send: (data) => {
-        if (!this.#holding) return connection.send(data);
+      send: (data, errorCode) => {
+        if (!this.#holding) return connection.send(data, errorCode);
         const kept = typeof data === "string" ? data : data.slice();
-        this.#queue.push({ connection, data: kept });
+        this.#queue.push({ connection, data: kept, errorCode });
       },
       close: () => {
         if (this.#holding) this.#queue.push({ connection });
@@ -36,9 +36,9 @@ export class HeldOutput {
 
   /** Sends what the last write covered, and goes on holding. */
   releaseCovered(): void {
-    for (const { connection, data } of this.#queue.splice(0, this.#covered)) {
+    for (const { connection, data, errorCode } of this.#queue.splice(0, this.#covered)) {
       if (data === undefined) connection.close();
-      else connection.send(data);
+      else connection.send(data, errorCode);
     }
     this.#covered = 0;
   }

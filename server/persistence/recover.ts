@@ -1,19 +1,13 @@
+import type { Game } from "../../arena/game/game.ts";
 import type { Checkpoint } from "../../arena/save/checkpoint.ts";
 import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
-import type { Game } from "../../arena/game/game.ts";
 import type { Frame } from "../../arena/save/journal.ts";
 import { decodeFrames } from "../../arena/save/journal_format.ts";
-import { upgradeCheckpoint } from "../../arena/save/migration.ts";
+import { type RecoveredWorld, restoreUpgraded } from "../../arena/save/migration.ts";
 import { Simulation } from "../../arena/sim/simulation.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
 import { buildOf } from "../store/build.ts";
 import type { Piece } from "../store/store.ts";
-
-/** A world that is ready to carry on. */
-export interface RecoveredWorld {
-  readonly simulation: Simulation;
-  readonly botMemories: Checkpoint["botMemories"];
-}
 
 /**
  * Rebuilds a world from its newest checkpoint and, if this code wrote it, the journal after that.
@@ -31,8 +25,7 @@ export function recover(game: Game, [first, ...journal]: readonly Piece[]): Reco
     const simulation = rerun(game, saved, frames);
     if (simulation) return { simulation, botMemories: saved.botMemories };
   }
-  const upgraded = upgradeCheckpoint(game, saved);
-  return { simulation: Simulation.restore(game, upgraded), botMemories: upgraded.botMemories };
+  return restoreUpgraded(game, saved);
 }
 
 /** Gives nothing if the frames do not run as they did, as when the build hash missed a change. */

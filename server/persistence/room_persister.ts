@@ -1,20 +1,16 @@
-import { Arena } from "../../arena/arena.ts";
 import type { Game } from "../../arena/game/game.ts";
-import type { Frame } from "../../arena/save/journal.ts";
 import type { Room } from "../../arena/room/room.ts";
-import type { Clock } from "../../wire/clock.ts";
-import type { Connection } from "../../wire/protocol/connection.ts";
+import type { Frame } from "../../arena/save/journal.ts";
 import type { JsonObject } from "../../wire/json.ts";
+import type { Connection } from "../../wire/protocol/connection.ts";
 import type { RoomEvent } from "../hooks/hooks.ts";
-import type { Logger } from "../base/log.ts";
-import type { Relay } from "../relay/relay.ts";
 import { buildOf } from "../store/build.ts";
-import { CheckpointPolicy } from "./checkpoint_policy.ts";
-import type { EventOutbox } from "./event_outbox.ts";
-import { encodeEvent, encodeRecord } from "./formats.ts";
 import type { RoomMeta, RoomPhase, RoomWrite } from "../store/store.ts";
-import type { StoreWriter, Writable, WriteOutcome } from "./store_writer.ts";
+import { CheckpointPolicy } from "./checkpoint_policy.ts";
+import { encodeEvent, encodeRecord } from "./formats.ts";
 import { HeldOutput } from "./held_output.ts";
+import type { Storage } from "./storage.ts";
+import type { Writable, WriteOutcome } from "./store_writer.ts";
 
 /** While the store fails, a room's end is kept for it only if fewer rooms than this are waiting. */
 const BACKLOG_ROOMS_MAX = 10_000;
@@ -27,19 +23,20 @@ const UNWRITTEN_EVENTS_MAX = 10_000;
 const PACED_RECORD_BYTES = 64 << 10;
 const RECORD_BYTES_PER_MS = 256;
 
-/** What every scribe of one server shares. */
-export interface ScribeServices {
-  readonly writer: StoreWriter;
-  readonly outbox: EventOutbox;
-  readonly clock: Clock;
-  readonly log: Logger;
-  /** Present where other servers share the store. */
-  readonly ownership?: object;
-}
+/**
+ * ```text
+ * opening -> running -> stopping              -> closed
+ *                    -> finished or set_aside -> closed
+ * ```
+ *
+ * A room that is `stopping` stays live in the store, for another process to carry on. A closed
+ * persister writes nothing, and losing the room to another owner closes it from any state.
+ */
+type PersisterState = "opening" | "running" | "stopping" | Exclude<RoomPhase, "live"> | "closed";
 
-/** The room that a scribe follows. */
-export interface Subject {
-  readonly room: Room<Arena | Relay>;
+/** The room that a persister follows. */
+export interface PersistedRoom {
+  readonly room: Room;
   readonly options: JsonObject | undefined;
   readonly lostTick: number;
   /** Another owner has the room now. */
@@ -51,39 +48,39 @@ export class RoomPersister implements Writable {
   /** Resolves when nothing more will be written. */
   readonly finished: Promise<void>;
   readonly #finish: () => void;
-  readonly #services: ScribeServices;
-  readonly #policy: CheckpointPolicy;
+  /** Absent for a player-hosted room, whose world is not here. */
+  readonly #policy: CheckpointPolicy | undefined;
   readonly #output: HeldOutput | undefined;
+  #state: PersisterState = "opening";
   #meta!: RoomMeta;
-  #subject: Subject | undefined;
+  #source: PersistedRoom | undefined;
   #events: RoomEvent[] = [];
   #recordChanged = false;
   #storedRecord: Uint8Array | undefined;
   #recordDueAtMs = -Infinity;
-  #phase: RoomPhase = "live";
-  /** Whether anything has happened since the last `take`. */
+
+  /** Whether anything urgent has happened since the last `take`. */
   #changed = false;
   #inFlight: { write: RoomWrite; events: RoomEvent[] } | undefined;
-  #stopping = false;
-  #over = false;
 
-  constructor(game: Game, host: RoomMeta["host"], services: ScribeServices) {
+  constructor(game: Game, host: RoomMeta["host"], private readonly storage: Storage) {
     const { tickRate } = game.schema;
     ({ promise: this.finished, resolve: this.#finish } = Promise.withResolvers<void>());
-    this.#services = services;
+    if (host === "player") return;
     this.#policy = new CheckpointPolicy(buildOf(game), tickRate);
-    this.#output = tickRate === 0 && host === "server" ? new HeldOutput() : undefined;
+    if (tickRate === 0) this.#output = new HeldOutput();
   }
 
   get epoch(): number {
     return this.#meta.epoch;
   }
 
-  /** Starts writing. A room that is only to be set aside has no subject. */
-  follow(meta: RoomMeta, subject?: Subject): void {
+  /** Starts writing. A room that is only to be set aside has no source. */
+  follow(meta: RoomMeta, source?: PersistedRoom): void {
     this.#meta = meta;
-    this.#subject = subject;
-    this.#policy.tick = meta.tick;
+    this.#source = source;
+    this.#state = "running";
+    if (this.#policy) this.#policy.tick = meta.tick;
     this.recordChanged(true);
   }
 
@@ -93,29 +90,38 @@ export class RoomPersister implements Writable {
   }
 
   frame(frame: Frame): void {
-    this.#policy.addFrame(frame);
-    this.#touch(this.#output !== undefined);
+    this.#policy!.addFrame(frame);
+    this.#requestWrite(this.#output !== undefined);
   }
 
   event(event: RoomEvent): void {
-    const { outbox } = this.#services;
-    if (!outbox.wanted || this.#over) return;
+    const { outbox } = this.storage;
+    if (!outbox.wanted || this.#state === "closed") return;
     if (this.#events.length >= UNWRITTEN_EVENTS_MAX) return outbox.deliverUnstored(event);
     this.#events.push(event);
-    this.#touch(false);
+    this.#requestWrite(false);
   }
 
   /** The seats, or a relay's state, may have changed. */
   recordChanged(urgent: boolean): void {
     this.#recordChanged = true;
-    if (this.#meta) this.#touch(urgent);
+    this.#requestWrite(urgent);
   }
 
   /** Saves the world, unless it is saved and this is not `forced`. Throws what the game throws. */
   checkpoint(forced = false): void {
-    const backend = this.#subject?.room.backend;
-    if (!(backend instanceof Arena) || this.#phase !== "live") return;
-    if (forced || this.#policy.unsaved) this.#policy.addCheckpoint(backend.checkpoint());
+    if (this.#phase !== "live" || !(forced || this.#policy?.unsaved)) return;
+    const checkpoint = this.#source?.room.backend.checkpoint();
+    if (checkpoint) this.#policy!.addCheckpoint(checkpoint);
+  }
+
+  /** As {@link checkpoint}, but what the game throws ends the room. */
+  checkpointOrFail(): void {
+    try {
+      this.checkpoint();
+    } catch (error) {
+      this.#source!.room.backend.fail(error);
+    }
   }
 
   /** Saves the world as it ends, for a replay to be checked against. */
@@ -123,28 +129,26 @@ export class RoomPersister implements Writable {
     try {
       this.checkpoint();
     } catch {
-      // The room's result matters more than its recording's last page.
+      // The room's result matters more than its recording's last checkpoint.
     }
   }
 
   /** Has the room written even if nothing is new, so that the store knows when it last ran. */
   stopping(): void {
-    this.#stopping = true;
+    if (this.#state !== "running") return;
+    this.#state = "stopping";
     this.#storedRecord = undefined;
     this.recordChanged(true);
   }
 
   end(phase: Exclude<RoomPhase, "live">): void {
-    this.#phase = phase;
-    this.#touch(true);
+    if (this.#state !== "closed") this.#state = phase;
+    this.#requestWrite(true);
   }
 
   take(): RoomWrite | undefined {
-    if (this.#over) return undefined;
-    const backend = this.#subject?.room.backend;
-    if (backend instanceof Arena && this.#policy.wantsCheckpoint) {
-      backend.guarded(() => this.checkpoint());
-    }
+    if (this.#state === "closed") return undefined;
+    if (this.#policy?.wantsCheckpoint) this.checkpointOrFail();
     this.#changed = false;
     this.#output?.cover();
     const events = this.#events.splice(0);
@@ -154,22 +158,26 @@ export class RoomPersister implements Writable {
       return write;
     } catch (error) {
       const { game, room } = this.#meta;
-      this.#services.log.error("A room could not be encoded for the store", { game, room, error });
-      for (const event of events) this.#services.outbox.deliverUnstored(event);
+      this.storage.runtime.log.error("A room could not be encoded for the store", {
+        game,
+        room,
+        error,
+      });
+      for (const event of events) this.storage.outbox.deliverUnstored(event);
     }
   }
 
   done(outcome: WriteOutcome): void {
-    const { outbox, writer } = this.#services;
+    const { outbox, writer } = this.storage;
     const { write, events = [] } = this.#inFlight ?? {};
     this.#inFlight = undefined;
     if (outcome === "stale") {
       this.disown();
-      return this.#subject?.stale();
+      return this.#source?.stale();
     }
     if (this.#changed && !writer.failing) this.#output?.releaseCovered();
     else this.#output?.release();
-    const last = this.#stopping && !this.#changed;
+    const last = this.#state === "stopping" && !this.#changed;
     if (!write) return last ? this.abort() : undefined;
     const ended = write.meta.phase !== "live";
     if (outcome === "stored") {
@@ -179,10 +187,10 @@ export class RoomPersister implements Writable {
       return;
     }
     // Another node may yet carry the room on from before these, and give their ids to other events.
-    if (this.#services.ownership && !ended) this.#events = events.concat(this.#events);
+    if (this.storage.shared && !ended) this.#events = events.concat(this.#events);
     else for (const event of events) outbox.deliverUnstored(event);
     if (ended && writer.backlog >= BACKLOG_ROOMS_MAX) return this.abort();
-    this.#policy.putBack(write.pieces);
+    this.#policy?.putBack(write.pieces);
     this.#storedRecord = undefined;
     this.recordChanged(false);
   }
@@ -199,31 +207,35 @@ export class RoomPersister implements Writable {
 
   /** Writes nothing more. */
   abort(): void {
-    this.#over = true;
+    this.#state = "closed";
     this.#output?.release();
     this.#finish();
+  }
+
+  get #phase(): RoomPhase {
+    return this.#state === "finished" || this.#state === "set_aside" ? this.#state : "live";
   }
 
   #gather(events: readonly RoomEvent[]): RoomWrite | undefined {
     const phase = this.#phase;
     const record = phase === "live" ? this.#newRecord() : undefined;
-    const pieces = this.#policy.take();
+    const pieces = this.#policy?.take() ?? [];
     if (phase === "live" && !record && pieces.length + events.length === 0) return undefined;
-    const { players = 0, freeSeats = 0, backend } = this.#subject?.room ?? {};
-    const tick = !backend || backend instanceof Arena ? this.#policy.tick : backend.tick;
+    const { players = 0, freeSeats = 0, backend } = this.#source?.room ?? {};
+    const tick = this.#policy?.tick ?? backend?.tick ?? this.#meta.tick;
     const meta = { ...this.#meta, phase, updatedAtMs: Date.now(), tick, players, freeSeats };
     return { meta, record, pieces, events: events.map(encodeEvent) };
   }
 
   #newRecord(): Uint8Array | undefined {
-    if (!this.#recordChanged || !this.#subject) return undefined;
-    const nowMs = this.#services.clock.now();
-    if (nowMs < this.#recordDueAtMs && !this.#stopping) return void this.#touch(false);
+    if (!this.#recordChanged || !this.#source) return undefined;
+    const nowMs = this.storage.runtime.clock.now();
+    if (nowMs < this.#recordDueAtMs && this.#state !== "stopping") {
+      return void this.#requestWrite(false);
+    }
     this.#recordChanged = false;
-    const { room, options, lostTick } = this.#subject;
-    const relay = room.backend instanceof Arena
-      ? undefined
-      : { state: room.backend.state, options };
+    const { room, options, lostTick } = this.#source;
+    const state = room.backend.relayState, relay = state && { state, options };
     const record = encodeRecord({ claims: room.saveClaims(), lostTick, relay });
     if (relay && record.length > PACED_RECORD_BYTES) {
       this.#recordDueAtMs = nowMs + record.length / RECORD_BYTES_PER_MS;
@@ -233,9 +245,9 @@ export class RoomPersister implements Writable {
     return same ? undefined : record;
   }
 
-  #touch(urgent: boolean): void {
-    const { writer } = this.#services;
-    if (this.#over) return;
+  #requestWrite(urgent: boolean): void {
+    const { writer } = this.storage;
+    if (this.#state === "opening" || this.#state === "closed") return;
     if (!urgent) return writer.later(this);
     this.#changed = true;
     if (!writer.failing) this.#output?.hold();

@@ -1,4 +1,5 @@
 import type { Clock } from "../../wire/clock.ts";
+import type { StoreHealth } from "../../wire/protocol/api_types.ts";
 import type { Logger } from "../base/log.ts";
 import type { RoomWrite, Store } from "../store/store.ts";
 
@@ -20,20 +21,8 @@ export interface Writable {
   stalled(): void;
 }
 
-/** How the store is doing. */
-export interface StoreHealth {
-  readonly ok: boolean;
-  /** How long the oldest unwritten change has waited. */
-  readonly lagMs: number;
-  /** Writes that have failed since the server started. */
-  readonly failures: number;
-}
-
 /** Gathers rooms' writes into batches, one in flight at a time. It holds no timer when idle. */
 export class StoreWriter {
-  readonly #store: Pick<Store, "write">;
-  readonly #clock: Clock;
-  readonly #log: Logger;
   /** Each room with when it first had something unwritten. */
   readonly #waiting = new Map<Writable, number>();
   readonly #due = new Set<Writable>();
@@ -44,11 +33,11 @@ export class StoreWriter {
   #failures = 0;
   #closed = false;
 
-  constructor(store: Pick<Store, "write">, clock: Clock, log: Logger) {
-    this.#store = store;
-    this.#clock = clock;
-    this.#log = log;
-  }
+  constructor(
+    private readonly store: Pick<Store, "write">,
+    private readonly clock: Clock,
+    private readonly log: Logger,
+  ) {}
 
   /** Whether the last write failed, or this one is overdue. */
   get failing(): boolean {
@@ -62,21 +51,21 @@ export class StoreWriter {
 
   get health(): StoreHealth {
     const sinceMs = this.#waiting.values().reduce((a, b) => Math.min(a, b), this.#inFlightSinceMs);
-    const lagMs = Math.max(0, Math.round(this.#clock.now() - sinceMs));
+    const lagMs = Math.max(0, Math.round(this.clock.now() - sinceMs));
     return { ok: !this.#failing, lagMs, failures: this.#failures };
   }
 
   /** Writes a room with the next regular batch. */
   later(room: Writable): void {
     if (this.#closed || this.#waiting.has(room)) return;
-    this.#waiting.set(room, this.#clock.now());
+    this.#waiting.set(room, this.clock.now());
     this.#arm();
   }
 
   /** Writes a room once the running code has returned, with any others that ask before then. */
   soon(room: Writable): void {
     if (this.#failing || this.#closed) return this.later(room);
-    if (!this.#waiting.has(room)) this.#waiting.set(room, this.#clock.now());
+    if (!this.#waiting.has(room)) this.#waiting.set(room, this.clock.now());
     this.#due.add(room);
     this.#draining ??= this.#drain();
   }
@@ -99,7 +88,7 @@ export class StoreWriter {
   #arm(): void {
     if (this.#closed) return;
     const delayMs = this.#failing ? WRITE_TIMEOUT_MS : FLUSH_MS;
-    this.#cancelTimer ??= this.#clock.after(delayMs, () => this.flush());
+    this.#cancelTimer ??= this.clock.after(delayMs, () => this.flush());
   }
 
   #disarm(): void {
@@ -116,7 +105,7 @@ export class StoreWriter {
 
   async #writeBatch(): Promise<void> {
     const batch = [...this.#due].map((room) => {
-      const sinceMs = this.#waiting.get(room) ?? this.#clock.now();
+      const sinceMs = this.#waiting.get(room) ?? this.clock.now();
       this.#inFlightSinceMs = Math.min(this.#inFlightSinceMs, sinceMs);
       this.#due.delete(room);
       this.#waiting.delete(room);
@@ -138,13 +127,13 @@ export class StoreWriter {
 
   /** Gives the instances that were stale, or nothing if the write failed. */
   async #write(writes: RoomWrite[], batch: { room: Writable }[]): Promise<Set<string> | undefined> {
-    const cancel = this.#clock.after(WRITE_TIMEOUT_MS, () => {
+    const cancel = this.clock.after(WRITE_TIMEOUT_MS, () => {
       this.#fail(`a write has taken over ${WRITE_TIMEOUT_MS} ms`);
       for (const { room } of batch) room.stalled();
     });
     try {
-      const stale = new Set(await this.#store.write(writes));
-      if (this.#failing) this.#log.info("The store is being written again");
+      const stale = new Set(await this.store.write(writes));
+      if (this.#failing) this.log.info("The store is being written again");
       this.#failing = false;
       return stale;
     } catch (error) {
@@ -156,7 +145,7 @@ export class StoreWriter {
 
   #fail(why: string): void {
     if (!this.#failing) {
-      this.#log.error("Cannot write the store: play goes on, but will not survive a restart", {
+      this.log.error("Cannot write the store: play goes on, but will not survive a restart", {
         why,
       });
     }

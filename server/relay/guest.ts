@@ -1,7 +1,12 @@
 import type { ViewerIdentity } from "../../arena/room/backend.ts";
-import { parseMessage } from "../../wire/protocol/client_messages.ts";
-import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { isRecord, JSON_DEPTH_MAX } from "../../wire/json.ts";
+import { parseMessage } from "../../wire/protocol/client_messages.ts";
+import {
+  closeWithError,
+  type Connection,
+  Refusal,
+  sendEvent,
+} from "../../wire/protocol/connection.ts";
 import {
   type HelloEvent,
   PROTOCOL,
@@ -46,7 +51,7 @@ export function closeIfBacklogged({ connection }: Guest): boolean {
 }
 
 export function tell({ connection }: Guest, event: SimEvent): void {
-  connection.send(JSON.stringify(event));
+  sendEvent(connection, event);
 }
 
 /**
@@ -66,7 +71,7 @@ export function forward(guest: Guest, data: string | Uint8Array, room: Partial<R
     throw new Refusal("bad_message", `The ${field} of a host's ${parsed.type} is malformed`);
   }
   const event = parsed as unknown as SimEvent;
-  if (event.type === "hello") tell(guest, vouchedFor(event, guest.identity, room));
+  if (event.type === "hello") tell(guest, withRelayIdentity(event, guest.identity, room));
   else if (shape) tell(guest, event);
   else if (event.type === "error" && GAME_ERRORS.has(event.code)) {
     const { code, message, fatal, retry } = event;
@@ -75,7 +80,7 @@ export function forward(guest: Guest, data: string | Uint8Array, room: Partial<R
   }
 }
 
-function vouchedFor(
+function withRelayIdentity(
   hello: HelloEvent,
   { you, why }: ViewerIdentity,
   room: Partial<RoomInfo>,

@@ -1,4 +1,5 @@
 import { defineGame, type Game } from "../../arena/game/game.ts";
+import type { RelayState } from "../../arena/room/backend.ts";
 import {
   createSettings,
   type Creation,
@@ -7,12 +8,19 @@ import {
   roomOptions,
 } from "../../arena/room/open_room.ts";
 import { Room } from "../../arena/room/room.ts";
+import type { HostKind } from "../../wire/protocol/api_types.ts";
 import { defineSchema } from "../../wire/schema/schema.ts";
-import { Relay } from "./relay.ts";
-import type { RelayGame, RelayOptions, RelayState } from "./relay_types.ts";
+import { Relay, type RelayOptions } from "./relay.ts";
 
-/** Who may run a game's rooms. */
-export type HostKind = "server" | "player";
+/** A game that the server relays and has no code for. Its rooms are always player-hosted. */
+export interface RelayGame {
+  /** The name in its schema. */
+  name: string;
+  /** How many may play in one room. */
+  seats: number;
+  /** Whether a guest takes over when the host is gone for good. */
+  migration?: boolean;
+}
 
 const codeless = new WeakSet<Game>();
 

@@ -1,17 +1,19 @@
-import type {
-  Attachment,
-  BackendListener,
-  Person,
-  RoomBackend,
-  ViewerIdentity,
+import type { FinalEvent } from "../../arena/arena.ts";
+import {
+  type BackendListener,
+  type Person,
+  type RelayState,
+  type RoomBackend,
+  roomFailed,
+  type ViewerIdentity,
 } from "../../arena/room/backend.ts";
+import type { Creation } from "../../arena/room/open_room.ts";
+import { copyJson, type Json } from "../../wire/json.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
-import { copyJson, type Json } from "../../wire/json.ts";
 import { type FromHost, type TunnelPerson, weigh } from "../../wire/protocol/tunnel.ts";
 import { TokenBucket } from "../base/token_bucket.ts";
 import { closeIfBacklogged, forward, type Guest, tell } from "./guest.ts";
-import type { RelayOptions, RelayState } from "./relay_types.ts";
 import { Tunnel } from "./tunnel.ts";
 
 /** How long guests wait for a host who has dropped. */
@@ -28,18 +30,30 @@ const EVENT_OVERHEAD_BYTES = 256;
 /** How often a guest's backlog is looked at until it has drained. */
 const BACKLOG_POLL_MS = 250;
 
+export interface RelayOptions {
+  readonly game: string;
+  readonly creation: Creation;
+  readonly seats: number;
+  readonly migration: boolean;
+  readonly hostWaitMs?: number;
+  readonly state: RelayState;
+  /** Checks a command against the schema, where the server has it. Throws a `ValueError`. */
+  acceptCommand?(name: string, data: unknown): unknown;
+  onStateChanged?(): void;
+  /** An event that the host says its game emitted. */
+  onEvent?(event: FinalEvent): void;
+}
+
 /**
- * A venue whose game runs in one of its players' programs. It tunnels each guest's connection to
+ * A room backend whose game runs in one of its players' programs. It tunnels each guest's connection to
  * that host and never runs the game. Hosting belongs to one connection, the present one of the
  * hosting player's seat, so there cannot be two hosts.
  */
-export class Relay implements RoomBackend {
+export class Relay implements RoomBackend<Guest> {
   readonly seats: number;
-  readonly #options: RelayOptions;
-  readonly #listener: BackendListener;
   #state: RelayState;
   readonly #people = new Map<number, TunnelPerson>();
-  /** Seats taken since a host last spoke, and seats whose holders have since failed as heirs. */
+  /** Seats taken since a host last spoke, and those whose holders have since failed to take over. */
   readonly #newcomers = new Set<number>();
   readonly #passedOver = new Set<number>();
   readonly #guests = new Map<number, Guest>();
@@ -54,16 +68,21 @@ export class Relay implements RoomBackend {
   #pollAtMs = Infinity;
   #ended = false;
 
-  constructor(options: RelayOptions, listener: BackendListener) {
+  constructor(private readonly options: RelayOptions, private readonly listener: BackendListener) {
     this.seats = options.seats;
-    this.#options = options;
-    this.#listener = listener;
     this.#state = options.state;
   }
 
-  /** All that it needs, with the room's seats, to carry on after a restart. Changes replace it. */
-  get state(): RelayState {
+  get relayState(): RelayState {
     return this.#state;
+  }
+
+  get instance(): string {
+    return this.#state.instance;
+  }
+
+  get host(): Guest | undefined {
+    return this.#tunnel?.host;
   }
 
   get locked(): boolean {
@@ -103,12 +122,12 @@ export class Relay implements RoomBackend {
   }
 
   command(name: string, data: unknown = {}): void {
-    const checked = this.#options.acceptCommand?.(name, data) ?? data;
+    const checked = this.options.acceptCommand?.(name, data) ?? data;
     if (!this.#tunnel) throw new Error(`Cannot send ${name}: the room's host is away`);
     this.#tunnel.send(["command", name, copyJson(checked, name) as Json]);
   }
 
-  attach(connection: Connection, identity: ViewerIdentity): Attachment {
+  attach(connection: Connection, identity: ViewerIdentity): Guest {
     const guest: Guest = { channel: ++this.#lastChannel, connection, identity };
     if (identity.you?.player === this.#state.hostPlayer) this.#install(guest, false);
     else {
@@ -116,14 +135,39 @@ export class Relay implements RoomBackend {
       if (this.#tunnel) this.#tunnel.introduce(guest);
       else tell(guest, { type: "host_changed", host: null });
     }
-    const hosting = (): boolean => guest === this.#tunnel?.host;
-    return {
-      get hosting() {
-        return hosting();
-      },
-      receive: (message, nowMs) => this.#receive(guest, message, nowMs),
-      detach: () => this.#detach(guest),
-    };
+    return guest;
+  }
+
+  detach(guest: Guest): void {
+    const tunnel = this.#tunnel;
+    if (this.#guests.delete(guest.channel)) return tunnel?.send(["detach", guest.channel]);
+    if (guest !== tunnel?.host) return;
+    this.#tunnel = this.#sinceMs = undefined;
+    for (const other of this.#guests.values()) tell(other, { type: "host_changed", host: null });
+    if (!tunnel.unconfirmed) return;
+    // The promoted host dropped before starting, so promote another without waiting.
+    this.#passedOver.add(this.#state.hostPlayer);
+    this.#promote();
+  }
+
+  receive(from: Guest, message: ClientMessage | Uint8Array, nowMs: number): void {
+    const tunnel = this.#tunnel;
+    const binary = message instanceof Uint8Array;
+    if (from === tunnel?.host) {
+      const items = binary ? tunnel.read(message) : [];
+      // Only starting the game puts off a promoted host's deadline.
+      if (!tunnel.unconfirmed) this.#sinceMs = nowMs;
+      for (const item of items) if (tunnel === this.#tunnel) this.#handle(tunnel, item, nowMs);
+    }
+    if (!binary && message.type === "ping") {
+      if (from.connection.backlog === 0) tell(from, { type: "pong" });
+    } else if (tunnel) {
+      if (from !== tunnel.host) tunnel.pass(from, message);
+    } else if (!binary && message.type === "action" && !closeIfBacklogged(from)) {
+      const { id } = message;
+      if (typeof id !== "number" && typeof id !== "string") return;
+      tell(from, { type: "action_result", id, ok: false, code: "host_away" });
+    }
   }
 
   advance(nowMs: number): void {
@@ -143,15 +187,24 @@ export class Relay implements RoomBackend {
     this.#end(new Refusal("room_closed", "The room has closed"));
   }
 
+  fail(): void {
+    this.#end(roomFailed());
+  }
+
+  /** The world is the host's to save and to free. */
+  checkpoint(): undefined {}
+  settle(): void {}
+  free(): void {}
+
   /** One deadline, counted from the latest change, so an earlier outage cannot cut a later short. */
   get #deadlineMs(): number {
     return (this.#sinceMs ?? Infinity) +
-      (this.#tunnel ? HOST_SILENCE_MS : this.#options.hostWaitMs ?? HOST_WAIT_MS);
+      (this.#tunnel ? HOST_SILENCE_MS : this.options.hostWaitMs ?? HOST_WAIT_MS);
   }
 
   #install(host: Guest, promoted: boolean): void {
     const { player, token } = host.identity.you!;
-    const { creation: { id, variation, options }, migration } = this.#options;
+    const { creation: { id, variation, options }, migration } = this.options;
     this.#update({ hostPlayer: player, term: this.#state.term + (promoted ? 1 : 0) });
     const { instance, term, tick, checkpoint } = this.#state;
     const tunnel = this.#tunnel = new Tunnel(host, promoted);
@@ -169,18 +222,6 @@ export class Relay implements RoomBackend {
     }
   }
 
-  #detach(guest: Guest): void {
-    const tunnel = this.#tunnel;
-    if (this.#guests.delete(guest.channel)) return tunnel?.send(["detach", guest.channel]);
-    if (guest !== tunnel?.host) return;
-    this.#tunnel = this.#sinceMs = undefined;
-    for (const other of this.#guests.values()) tell(other, { type: "host_changed", host: null });
-    if (!tunnel.unconfirmed) return;
-    // An heir who never began has nothing that the next lacks, so nobody need wait for them.
-    this.#passedOver.add(this.#state.hostPlayer);
-    this.#promote();
-  }
-
   /** The host is gone for good: a guest takes over if one can, and otherwise the room ends. */
   #replaceHost(why: string): void {
     if (!this.#promote()) this.#end(new Refusal("room_closed", why));
@@ -196,28 +237,8 @@ export class Relay implements RoomBackend {
     return Boolean(successor);
   }
 
-  #receive(from: Guest, message: ClientMessage | Uint8Array, nowMs: number): void {
-    const tunnel = this.#tunnel;
-    const binary = message instanceof Uint8Array;
-    if (from === tunnel?.host) {
-      const items = binary ? tunnel.read(message) : [];
-      // An heir has to start the game in time, however much else it has to say.
-      if (!tunnel.unconfirmed) this.#sinceMs = nowMs;
-      for (const item of items) if (tunnel === this.#tunnel) this.#handle(tunnel, item, nowMs);
-    }
-    if (!binary && message.type === "ping") {
-      if (from.connection.backlog === 0) tell(from, { type: "pong" });
-    } else if (tunnel) {
-      if (from !== tunnel.host) tunnel.pass(from, message);
-    } else if (!binary && message.type === "action" && !closeIfBacklogged(from)) {
-      const { id } = message;
-      if (typeof id !== "number" && typeof id !== "string") return;
-      tell(from, { type: "action_result", id, ok: false, code: "host_away" });
-    }
-  }
-
   #handle(tunnel: Tunnel, item: FromHost, nowMs: number): void {
-    const { creation: { id, variation }, game, migration, onEvent } = this.#options;
+    const { creation: { id, variation }, game, migration, onEvent } = this.options;
     const { instance, term, hostPlayer } = this.#state;
     if (item[0] !== "declined") {
       if (this.#newcomers.size > 0) this.#newcomers.clear();
@@ -250,7 +271,7 @@ export class Relay implements RoomBackend {
         const person = this.#people.values().find(({ ticket }) => ticket === item[1]);
         if (!person) return;
         this.#people.delete(person.player);
-        this.#listener.kicked(person.player, item[2]);
+        this.listener.kicked(person.player, item[2]);
         return person.player === hostPlayer ? this.#replaceHost("The host has left") : undefined;
       }
       case "declined":
@@ -260,7 +281,7 @@ export class Relay implements RoomBackend {
       case "ended":
         return this.#end(
           item[1]
-            ? new Refusal("room_failed", "The game hit an error, and this room has ended")
+            ? roomFailed()
             : new Refusal("room_closed", "The room has closed", { result: item[2] }),
         );
     }
@@ -273,13 +294,13 @@ export class Relay implements RoomBackend {
 
   #update(changes: Partial<RelayState>): void {
     this.#state = { ...this.#state, ...changes };
-    this.#options.onStateChanged?.();
+    this.options.onStateChanged?.();
   }
 
   #end(why: Refusal): void {
     if (this.#ended) return;
     this.#ended = true;
     this.#tunnel = undefined;
-    this.#listener.ended(why);
+    this.listener.ended(why);
   }
 }

@@ -1,5 +1,5 @@
 import type { Work } from "../../arena/replay/recording.ts";
-import type { Clock } from "../../wire/clock.ts";
+import { type Clock, WakeTimer } from "../../wire/clock.ts";
 import { restarting } from "../base/refusals.ts";
 
 /** All background work together runs for this long, and then rests for as long. */
@@ -16,26 +16,24 @@ export interface BackgroundTask {
 
 /** Runs replays and exports in the gaps between live rooms' ticks, however many there are. */
 export class BackgroundRunner {
-  readonly #clock: Clock;
   /** Whichever has waited longest for a step is first. */
-  readonly #maintenance = new Set<BackgroundTask>();
+  readonly #tasks = new Set<BackgroundTask>();
   #restUntilMs = -Infinity;
-  #timerAtMs = Infinity;
-  #cancelTimer: (() => void) | undefined;
+  readonly #timer: WakeTimer;
   #closed = false;
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
+  constructor(private readonly clock: Clock) {
+    this.#timer = new WakeTimer(clock, () => this.#slice());
   }
 
-  /** Starts on a chore, or notes that its `wakeAtMs` has changed. */
+  /** Starts on a task, or notes that its `wakeAtMs` has changed. */
   add(task: BackgroundTask): void {
-    this.#maintenance.add(task);
+    this.#tasks.add(task);
     this.#arm();
   }
 
   remove(task: BackgroundTask): void {
-    this.#maintenance.delete(task);
+    this.#tasks.delete(task);
     this.#arm();
   }
 
@@ -53,7 +51,7 @@ export class BackgroundRunner {
           } catch (error) {
             reject(error);
           }
-          this.#maintenance.delete(task);
+          this.#tasks.delete(task);
         },
       };
       if (this.#closed) task.advance();
@@ -62,38 +60,31 @@ export class BackgroundRunner {
 
   close(): void {
     this.#closed = true;
-    for (const task of this.#maintenance) task.advance(this.#clock.now());
-    this.#maintenance.clear();
+    for (const task of this.#tasks) task.advance(this.clock.now());
+    this.#tasks.clear();
     this.#arm();
   }
 
-  readonly #slice = (): void => {
-    const startMs = this.#clock.now();
+  #slice(): void {
+    const startMs = this.clock.now();
     let nowMs = startMs;
     let steps = 0;
     // A set's iterator reaches what is added to it, so this goes round until nothing is due.
-    for (const task of this.#maintenance) {
+    for (const task of this.#tasks) {
       if (task.wakeAtMs > nowMs) continue;
-      this.#maintenance.delete(task);
-      this.#maintenance.add(task);
+      this.#tasks.delete(task);
+      this.#tasks.add(task);
       task.advance(nowMs);
-      nowMs = this.#clock.now();
+      nowMs = this.clock.now();
       if (nowMs - startMs >= SLICE_MS || ++steps === SLICE_STEPS_MAX) break;
     }
     this.#restUntilMs = nowMs + Math.max(1, nowMs - startMs);
-    this.#timerAtMs = Infinity;
     this.#arm();
-  };
+  }
 
   #arm(): void {
     let atMs = Infinity;
-    for (const { wakeAtMs } of this.#maintenance) atMs = Math.min(atMs, wakeAtMs);
-    atMs = Math.max(atMs, this.#restUntilMs);
-    if (atMs === this.#timerAtMs) return;
-    this.#cancelTimer?.();
-    this.#timerAtMs = atMs;
-    this.#cancelTimer = atMs === Infinity
-      ? undefined
-      : this.#clock.after(Math.max(0, atMs - this.#clock.now()), this.#slice);
+    for (const { wakeAtMs } of this.#tasks) atMs = Math.min(atMs, wakeAtMs);
+    this.#timer.set(Math.max(atMs, this.#restUntilMs));
   }
 }

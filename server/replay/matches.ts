@@ -35,7 +35,7 @@ export class MatchFinder {
       cursor.approach(({ tick }) => tick > this.#tick);
       while (cursor.next) {
         cursor.step();
-        // A run that has gone its own way could call a match over that is still being played.
+        // A run that has diverged could call a match over that is still being played.
         if (cursor.diverged) return;
         const { tick, timeMs, state } = cursor.simulation.worldState;
         if (tick > this.#tick) this.#note(tick, timeMs, isOver(state));

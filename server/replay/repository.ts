@@ -2,32 +2,30 @@ import type { Game } from "../../arena/game/game.ts";
 import { encodeRecording, type Runner } from "../../arena/replay/file.ts";
 import { type Recording, withoutPlayerData } from "../../arena/replay/recording.ts";
 import { annotate, type Finding } from "../../arena/replay/verify.ts";
-import type { Clock } from "../../wire/clock.ts";
-import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
-import type { Logger } from "../base/log.ts";
+import type { RecordingListing } from "../../wire/protocol/api_types.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import type { Runtime } from "../base/runtime.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import { keyOf } from "../rooms/listing.ts";
 import { buildOf } from "../store/build.ts";
-import type { RoomPhase, RoomSummary, Store } from "../store/store.ts";
+import type { RoomSummary, Store } from "../store/store.ts";
 import { excerpt, partsOf } from "./history.ts";
 import { MatchFinder, type MatchSpan } from "./matches.ts";
 
-/** An entry of `GET /api/recordings`. */
-export interface RecordingListing {
-  readonly id: string;
-  readonly game: string;
-  readonly room: string;
-  /** The room's. A match can be finished in a room that is live. */
-  readonly phase: RoomPhase;
-  /** Unix time at which the room was made. */
-  readonly startedAtMs: number;
-  readonly ticks: number;
-  /** Of room time, or for a whole turn-based room, of wall time. */
-  readonly durationMs: number;
-  /** Whether anyone may watch it. */
-  readonly published: boolean;
-}
+/** What replays may take from a server. docs/replays.md lists them. */
+export const REPLAY_LIMITS = {
+  /** Replays open at once. The operator may open as many again. */
+  open: 16,
+  /** Of those, from one address. */
+  openPerAddress: 4,
+  /** How long a replay may stand still with no message from its viewer. */
+  idleMs: 600_000,
+  /** Files being made at once. The operator may ask for as many again. */
+  downloads: 2,
+  /** Recordings in a list. */
+  listed: 100,
+} as const;
 
 export interface OpenRecording {
   readonly game: Game;
@@ -35,14 +33,6 @@ export interface OpenRecording {
   readonly recording: Recording;
   /** How many parts the room's history has. */
   readonly parts: number;
-}
-
-export interface LibraryServices {
-  readonly store: Pick<Store, "list" | "history">;
-  readonly games: readonly Game[];
-  readonly run: Runner;
-  readonly clock: Clock;
-  readonly log: Logger;
 }
 
 /** A room's instance; then `-p2` for its second part, or `-t900` for the match that ended then. */
@@ -63,17 +53,19 @@ interface Search {
 
 /** The recordings in a store, and who may have which. */
 export class RecordingRepository {
-  readonly #services: LibraryServices;
   /** By game and standing room, for its latest instance. */
   readonly #searches = new Map<string, Search>();
 
-  constructor(services: LibraryServices) {
-    this.#services = services;
-  }
+  constructor(
+    readonly store: Store,
+    readonly games: readonly Game[],
+    readonly run: Runner,
+    readonly runtime: Pick<Runtime, "clock" | "log">,
+  ) {}
 
   /** Standing rooms' matches, then whole rooms; each newest first. */
   async list(admin: boolean, limit: number, only?: string): Promise<RecordingListing[]> {
-    const { store, games } = this.#services;
+    const { store, games } = this;
     const wanted = games.filter((game) =>
       game["~rules"].publishRecordings && (only ?? game.schema.name) === game.schema.name
     );
@@ -97,7 +89,7 @@ export class RecordingRepository {
 
   /** Rejects with a `Refusal`, which is the same for a secret recording as for an absent one. */
   async open(id: string, admin: boolean): Promise<OpenRecording> {
-    const { store, run } = this.#services;
+    const { store, run } = this;
     const absent = new Refusal(
       "not_found",
       `There is no ${admin ? "" : "published "}recording ${show(id)}`,
@@ -129,13 +121,13 @@ export class RecordingRepository {
 
   /**
    * A recording as a file. It gets a trace if this is the code that played it, unless running it
-   * again goes astray, which is then the `finding`. Rejects with a `Refusal`.
+   * again diverges, which is then the `finding`. Rejects with a `Refusal`.
    */
   async file(
     { game, room, recording }: OpenRecording,
     admin: boolean,
   ): Promise<{ bytes: Uint8Array<ArrayBuffer>; finding?: Finding }> {
-    const { run } = this.#services;
+    const { run } = this;
     const onlyAdmin = (why: string): Refusal =>
       new Refusal(
         "unauthorized",
@@ -152,7 +144,7 @@ export class RecordingRepository {
   }
 
   #gameOf(room: RoomSummary): Game | undefined {
-    return this.#services.games.find(({ schema }) => schema.name === room.game);
+    return this.games.find(({ schema }) => schema.name === room.game);
   }
 
   #isPublished(room: RoomSummary): boolean {
@@ -178,7 +170,7 @@ export class RecordingRepository {
 
   /** The finished matches that a game publishes from one of its standing rooms. */
   async #matchesIn(game: Game, room: RoomSummary): Promise<readonly MatchSpan[]> {
-    const { store, run, clock, log } = this.#services;
+    const { store, run, runtime: { clock, log } } = this;
     const publish = game["~rules"].publishRecordings;
     if (typeof publish !== "object" || room.private || !standingRooms(game).includes(room.room)) {
       return [];

@@ -1,10 +1,9 @@
 import { RECORDING_EXTENSION } from "../../arena/replay/file.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { type Admin, bearerOf } from "../http/admin_token.ts";
-import { json } from "../net/responses.ts";
 import type { Route } from "../http/router.ts";
-import type { RecordingRepository } from "./repository.ts";
-import { REPLAY_LIMITS } from "./limits.ts";
+import { json } from "../net/responses.ts";
+import { type RecordingRepository, REPLAY_LIMITS } from "./repository.ts";
 
 /** Listing and downloading recordings. */
 export function recordingRoutes(repository: RecordingRepository, admin: Admin): Route[] {

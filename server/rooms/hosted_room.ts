@@ -1,26 +1,26 @@
+import type { FinalEvent } from "../../arena/arena.ts";
 import type { Game } from "../../arena/game/game.ts";
-import { Arena, type FinalEvent } from "../../arena/arena.ts";
 import { type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
-import type { Room } from "../../arena/room/room.ts";
-import type { JoinRequest, Link, SeatRequest } from "../../arena/room/room_types.ts";
-import type { Clock } from "../../wire/clock.ts";
-import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
+import type { JoinRequest, Room, SeatRequest } from "../../arena/room/room.ts";
+import type { RoomClient } from "../../arena/room/room_client.ts";
+import type { RecoveredWorld } from "../../arena/save/migration.ts";
 import type { JsonObject } from "../../wire/json.ts";
+import type { HostKind } from "../../wire/protocol/api_types.ts";
+import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
-import { entropy } from "../base/entropy.ts";
-import { type Meters, RoomMeter } from "../metrics/meters.ts";
-import type { Quotas } from "../gateway/quotas.ts";
-import type { ClientNetwork } from "../net/peer.ts";
 import { restarting } from "../base/refusals.ts";
-import { type HostKind, openRelay } from "../relay/open_relay.ts";
-import { Relay } from "../relay/relay.ts";
-import type { Receiver } from "../net/transport.ts";
+import type { Runtime } from "../base/runtime.ts";
+import { entropy } from "../base/secrets.ts";
+import type { Quotas } from "../gateway/quotas.ts";
+import { type Meters, RoomMeter } from "../metrics/meters.ts";
+import type { ClientNetwork } from "../net/peer.ts";
 import type { RoomRecord } from "../persistence/formats.ts";
-import type { RecoveredWorld } from "../persistence/recover.ts";
+import { RoomPersister } from "../persistence/room_persister.ts";
+import type { Storage } from "../persistence/storage.ts";
+import { openRelay } from "../relay/open_relay.ts";
 import type { RoomMeta } from "../store/store.ts";
 import { type Overruns, TickBudget } from "./overruns.ts";
 import { BEAT_MS, ScheduledTask, type Scheduler } from "./scheduler.ts";
-import { RoomPersister, type ScribeServices } from "../persistence/room_persister.ts";
 
 /** What a room's creator chose. */
 export interface RoomSpec {
@@ -36,15 +36,17 @@ export interface RoomSpec {
 }
 
 /** What every room of one server shares. */
-export interface RoomServices extends ScribeServices {
-  readonly clock: Clock;
+export interface RoomContext extends Runtime {
+  readonly storage: Storage;
   readonly scheduler: Scheduler;
   readonly quotas: Quotas;
   readonly overruns: Overruns;
   readonly meters: Meters;
-  /** Overrides each game's own ration. */
+  /** Overrides each game's own. */
   readonly seatsPerAddress: number | undefined;
   readonly hostWaitMs: number | undefined;
+  /** Where other servers share the store: whether this one may run a room, by its key, just now. */
+  readonly owns: ((key: string) => boolean) | undefined;
 }
 
 /** A room that the store had, read and ready to carry on. */
@@ -57,70 +59,42 @@ export interface RestoredRoom {
 
 /** The part of a `Room` that can be read without changing when it is next due. */
 export type RoomStatus = Pick<
-  Room<Arena | Relay>,
+  Room,
   "players" | "spectators" | "freeSeats" | "whyNoSeat" | "seatStatuses" | "backend"
 >;
 
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
- * its alarm is always set for its `wakeAtMs`.
+ * it is always scheduled for its `wakeAtMs`.
  */
 export class HostedRoom {
-  /** A class rather than closures, which would be three more objects to fetch for each message. */
-  static readonly #Receiver = class implements Receiver {
-    constructor(readonly room: HostedRoom, readonly link: Link) {}
-
-    get hosting(): boolean {
-      return this.link.hosting;
-    }
-
-    receive(data: string | Uint8Array, arrivedAtMs?: number): void {
-      const { room, link } = this;
-      if (room.#gone) return;
-      link.receive(data, room.#nowMs(arrivedAtMs));
-      room.#reschedule();
-    }
-
-    closed(): void {
-      const { room, link } = this;
-      if (room.#gone) return;
-      link.closed(room.#nowMs());
-      room.#services.log.debug("A client left a room", { ...room.#where, player: link.player });
-      room.#reschedule();
-    }
-  };
-
   readonly game: Game;
   readonly creation: RoomSpec;
   readonly meter: RoomMeter;
-  readonly #services: RoomServices;
-  readonly #room: Room<Arena | Relay>;
-  readonly #task = new ScheduledTask((nowMs) => this.#advance(nowMs));
+  readonly #room: Room;
+  readonly #wakeUp = new ScheduledTask((nowMs) => this.#advance(nowMs));
   readonly #persister: RoomPersister;
   readonly #budget: TickBudget;
   readonly #lostTick: number;
-  readonly #onGone: (written: Promise<void>) => void;
   #advancedToMs = -Infinity;
   #gone = false;
 
   /**
    * Throws a `Refusal` if the options are bad or the game cannot start. `onGone` is told when the
-   * room has stopped here, with a promise that the store has heard the last of it.
+   * room has stopped here, with a promise of its last write.
    */
   constructor(
     game: Game,
     creation: RoomSpec,
-    services: RoomServices,
-    onGone: (written: Promise<void>) => void,
+    private readonly context: RoomContext,
+    private readonly onGone: (written: Promise<void>) => void,
     restored?: RestoredRoom,
   ) {
     this.game = game;
     this.creation = creation;
-    this.#services = services;
-    this.#onGone = onGone;
-    this.#budget = new TickBudget(services.overruns, this.#where, game.schema.tickRate);
-    this.meter = new RoomMeter(services.meters, game.schema);
-    const persister = this.#persister = new RoomPersister(game, creation.host, services);
+    this.#budget = new TickBudget(context.overruns, this.#where, game.schema.tickRate);
+    this.meter = new RoomMeter(context.meters, game.schema);
+    const persister = this.#persister = new RoomPersister(game, creation.host, context.storage);
     const lostTick = this.#lostTick = restored?.record.lostTick ?? 0;
     const room = this.#room = this.#open(restored);
     const meta = restored?.meta ?? this.#firstMeta();
@@ -134,12 +108,12 @@ export class HostedRoom {
       persister.checkpoint(true);
     } catch (error) {
       persister.abort();
-      services.log.error("A game's world cannot be saved", { ...this.#where, error });
+      context.log.error("A game's world cannot be saved", { ...this.#where, error });
       throw new Refusal("room_failed", "The game hit an error, and the room could not start");
     }
     this.meter.totals.roomsOpened++;
     const { host } = creation;
-    services.log.debug(restored ? "A room resumed" : "A room opened", { ...this.#where, host });
+    context.log.debug(restored ? "A room resumed" : "A room opened", { ...this.#where, host });
     this.#reschedule();
   }
 
@@ -151,18 +125,31 @@ export class HostedRoom {
     return this.#room.backend.tick;
   }
 
-  /** Seats a connection or lets it watch, and gives its inbox. Throws a `Refusal`. */
-  admit(connection: Connection, admission: JoinRequest): Receiver {
+  /** Seats a connection or lets it watch. Throws a `Refusal`. */
+  admit(connection: Connection, request: JoinRequest): RoomClient {
     this.#requireRunning();
-    const link = this.#room.admit(this.#persister.guard(connection), admission, this.#nowMs());
+    const client = this.#room.admit(this.#persister.guard(connection), request, this.#nowMs());
     this.#reschedule();
-    this.#services.log.debug("A client entered a room", { ...this.#where, player: link.player });
-    return new HostedRoom.#Receiver(this, link);
+    this.context.log.debug("A client entered a room", { ...this.#where, player: client.player });
+    return client;
   }
 
-  reserve(applicant: SeatRequest): { token: string } | { why: WatchReason } {
+  receive(client: RoomClient, data: string | Uint8Array, arrivedAtMs?: number): void {
+    if (this.#gone) return;
+    this.#room.receive(client, data, this.#nowMs(arrivedAtMs));
+    this.#reschedule();
+  }
+
+  disconnect(client: RoomClient): void {
+    if (this.#gone) return;
+    this.#room.disconnect(client, this.#nowMs());
+    this.context.log.debug("A client left a room", { ...this.#where, player: client.player });
+    this.#reschedule();
+  }
+
+  reserve(request: SeatRequest): { token: string } | { why: WatchReason } {
     this.#requireRunning();
-    const outcome = this.#room.reserve(applicant, this.#nowMs());
+    const outcome = this.#room.reserve(request, this.#nowMs());
     this.#reschedule();
     return outcome;
   }
@@ -182,53 +169,45 @@ export class HostedRoom {
 
   /** Brings its game's totals up to date with what its arena has counted. */
   collect(): void {
-    const { backend } = this.#room;
-    if (backend instanceof Arena) this.meter.collect(backend.counts);
+    const { counts } = this.#room.backend;
+    if (counts) this.meter.collect(counts);
   }
 
   close(): void {
     try {
       this.#room.close();
     } catch (error) {
-      this.#services.log.error("A room failed to close", { ...this.#where, error });
+      this.context.log.error("A room failed to close", { ...this.#where, error });
       this.#end(undefined);
     }
   }
 
-  /** Stops the room where it is and has it stored, with no word to its game or its clients. */
+  /** Stops the room where it is and has it stored, without telling its game or its clients. */
   suspend(): void {
-    const { backend } = this.#room;
-    if (backend instanceof Arena) {
-      backend.settle(this.#nowMs());
-      backend.guarded(() => this.#persister.checkpoint());
-    }
+    this.#room.backend.settle(this.#nowMs());
+    this.#persister.checkpointOrFail();
     this.#persister.stopping();
     this.#halt();
   }
 
-  /** A room that was suspended may have another owner, and must write nothing more. */
+  /** A suspended room may have another owner by now, so it must write nothing more. */
   disown(): void {
     this.#persister.disown();
   }
 
-  /** Tells this room from earlier and later ones with its id. */
   get instance(): string {
-    const { backend } = this.#room;
-    return backend instanceof Relay
-      ? backend.state.instance
-      : backend.simulation.worldState.settings.instance;
+    return this.#room.backend.instance;
   }
 
   get #where(): { game: string; room: string } {
     return { game: this.game.schema.name, room: this.creation.id };
   }
 
-  #open(restored: RestoredRoom | undefined): Room<Arena | Relay> {
+  #open(restored: RestoredRoom | undefined): Room {
     const { game, creation } = this;
-    const { log, seatsPerAddress, hostWaitMs } = this.#services;
+    const { log, limits, seatsPerAddress, hostWaitMs } = this.context;
     const { record, world } = restored ?? {};
-    const { backlogBytes, backlogMs, messageDepth, spectatorsPerRoom } =
-      this.#services.quotas.limits;
+    const { backlogBytes, backlogMs, messageDepth, spectatorsPerRoom } = limits;
     const persister = this.#persister;
     const options: OpenOptions = {
       entropy,
@@ -298,7 +277,7 @@ export class HostedRoom {
   #yield(): void {
     // Whoever suspended a room sends its clients on.
     if (this.#gone && !this.#room.ended) return;
-    this.#services.log.warn("A room has another owner, and stops here", this.#where);
+    this.context.log.warn("A room has another owner, and stops here", this.#where);
     this.#halt();
     this.#room.abandon(restarting());
   }
@@ -309,25 +288,24 @@ export class HostedRoom {
     this.#budget.close();
     this.collect();
     this.#reschedule();
-    this.#onGone(this.#persister.finished);
-    const { backend } = this.#room;
-    if (backend instanceof Arena) backend.guarded(() => backend.simulation.worldState.free());
+    this.onGone(this.#persister.finished);
+    this.#room.backend.free();
   }
 
   /** A tick may run a little ahead of the clock, and the room's time must not go back after it. */
-  #nowMs(clockMs: number = this.#services.clock.now()): number {
+  #nowMs(clockMs: number = this.context.clock.now()): number {
     return Math.max(clockMs, this.#advancedToMs);
   }
 
   #advance(nowMs: number): void {
-    const { clock } = this.#services;
+    const { clock } = this.context;
     const { backend, backend: { tick }, wakeAtMs } = this.#room;
     const startMs = clock.now();
     try {
       this.#room.advance(this.#advancedToMs = Math.max(nowMs, this.#advancedToMs));
     } catch (error) {
       // The arena catches a game's faults, so this one is ours. It still ends one room alone.
-      this.#services.log.error("A room failed", { ...this.#where, error });
+      this.context.log.error("A room failed", { ...this.#where, error });
       this.close();
     }
     const endMs = clock.now();
@@ -338,7 +316,7 @@ export class HostedRoom {
 
   #reschedule(): void {
     const atMs = this.#gone ? Infinity : Math.max(this.#room.wakeAtMs, this.#budget.restsUntilMs);
-    this.#services.scheduler.set(this.#task, atMs);
+    this.context.scheduler.set(this.#wakeUp, atMs);
   }
 
   #end(why: Refusal | undefined): void {
@@ -346,7 +324,7 @@ export class HostedRoom {
     this.#halt();
     const failed = why?.code !== "room_closed";
     if (failed) this.meter.totals.roomsFailed++;
-    this.#services.log.debug("A room ended", { ...this.#where, tick: this.tick, failed });
+    this.context.log.debug("A room ended", { ...this.#where, tick: this.tick, failed });
     this.#persister.end("finished");
     this.#persister.event({
       type: failed ? "room_failed" : "room_closed",

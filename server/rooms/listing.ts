@@ -1,6 +1,6 @@
 import type { Game } from "../../arena/game/game.ts";
 import type { Clock } from "../../wire/clock.ts";
-import type { HostKind } from "../relay/open_relay.ts";
+import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import type { RoomSummary, Store } from "../store/store.ts";
 import { type HostedRoom, standingRooms } from "./hosted_room.ts";
 
@@ -8,18 +8,6 @@ import { type HostedRoom, standingRooms } from "./hosted_room.ts";
 export const STORED_ROOMS_MAX = 10_000;
 /** How long one reading of the stored rooms serves every listing. */
 const LISTING_MS = 2000;
-
-/** A public room, as the lobby lists it. */
-export interface RoomListing {
-  readonly game: string;
-  readonly room: string;
-  readonly variation: number;
-  readonly host: HostKind;
-  readonly players: number;
-  readonly spectators: number;
-  readonly freeSeats: number;
-  readonly tick: number;
-}
 
 /** A room's name among those of every game. */
 export function keyOf(game: string, id: string): string {
@@ -41,20 +29,15 @@ export function openListing({ game, creation, status, tick }: HostedRoom): RoomL
 
 /** The store's public rooms, as they lately were. */
 export class StoredListings {
-  readonly #store: Store;
-  readonly #clock: Clock;
   #read: { readonly atMs: number; readonly rooms: Promise<Map<string, RoomListing>> } | undefined;
 
-  constructor(store: Store, clock: Clock) {
-    this.#store = store;
-    this.#clock = clock;
-  }
+  constructor(private readonly store: Store, private readonly clock: Clock) {}
 
   /** Oldest first. */
   async all(): Promise<RoomListing[]> {
-    const atMs = this.#clock.now();
+    const atMs = this.clock.now();
     if (!this.#read || atMs - this.#read.atMs >= LISTING_MS) {
-      const rooms = this.#store.list({ phase: "live", private: false, limit: STORED_ROOMS_MAX })
+      const rooms = this.store.list({ phase: "live", private: false, limit: STORED_ROOMS_MAX })
         // The rooms that are open can be listed even if the store cannot be read.
         .catch(() => [])
         .then((list) => new Map(list.map((it) => [keyOf(it.game, it.room), storedListing(it)])));

@@ -1,16 +1,16 @@
 import type { Game } from "../../arena/game/game.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
-import { hostKindsOf } from "../relay/open_relay.ts";
 import { unavailable } from "../base/refusals.ts";
 import { decodeRecord } from "../persistence/formats.ts";
 import { recover } from "../persistence/recover.ts";
-import type { Store, StoredRoom } from "../store/store.ts";
-import type { RestoredRoom, RoomSpec } from "./hosted_room.ts";
-import { RoomPersister, type ScribeServices } from "../persistence/room_persister.ts";
+import { RoomPersister } from "../persistence/room_persister.ts";
+import { hostKindsOf } from "../relay/open_relay.ts";
+import type { StoredRoom } from "../store/store.ts";
+import type { RestoredRoom, RoomContext, RoomSpec } from "./hosted_room.ts";
 
 /** What becomes of a stored room. */
-export interface Destination {
+export interface LoadListener {
   open(creation: RoomSpec, restored: RestoredRoom): void;
   /** It could not be opened. `written` resolves when the store has freed its id. */
   setAside(written: Promise<void>): void;
@@ -20,14 +20,14 @@ export interface Destination {
 export async function loadRoom(
   game: Game,
   id: string,
-  services: ScribeServices & { readonly store: Store },
-  destination: Destination,
+  { storage, log }: RoomContext,
+  listener: LoadListener,
 ): Promise<void> {
-  const { store, log } = services;
+  const { store } = storage;
   const { name } = game.schema;
   const stored = await store.takeOver(name, id).catch((error) => {
     // A server that is alone plays on where nothing can be written, at the epoch as it is.
-    if (!services.ownership) return store.find(name, id);
+    if (!storage.shared) return store.find(name, id);
     log.warn("A room cannot be taken over", { game: name, room: id, why: error.message });
     throw unavailable();
   });
@@ -37,7 +37,7 @@ export async function loadRoom(
   try {
     const restored = restore(game, stored);
     const options = restored.record.relay?.options;
-    destination.open({ id, variation, options, private: hidden, host }, restored);
+    listener.open({ id, variation, options, private: hidden, host }, restored);
     const lostTicks = tick - restored.meta.tick;
     if (lostTicks === 0) return;
     log.warn("A room resumes from its checkpoint, as other code wrote its journal", {
@@ -54,12 +54,12 @@ export async function loadRoom(
     }
     const cause = error instanceof FormatError ? { why: error.message } : { error };
     log.error("A stored room cannot be restored, and is set aside", { ...where, ...cause });
-    const persister = new RoomPersister(game, host, services);
+    const persister = new RoomPersister(game, host, storage);
     persister.follow(stored.meta);
     persister.end("set_aside");
     const ending = { id: `${instance}:aside`, game: name, room: id, host, tick, result: null };
     persister.event({ type: "room_failed", ...ending });
-    destination.setAside(persister.finished);
+    listener.setAside(persister.finished);
   }
 }
 

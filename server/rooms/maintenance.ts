@@ -1,7 +1,4 @@
-import type { Clock } from "../../wire/clock.ts";
-import type { Logger } from "../base/log.ts";
-import type { EventOutbox } from "../persistence/event_outbox.ts";
-import type { Retention, Store } from "../store/store.ts";
+import type { Storage } from "../persistence/storage.ts";
 import type { Registry } from "./registry.ts";
 
 /** The time between two rounds. */
@@ -9,7 +6,7 @@ export const MAINTENANCE_MS = 60_000;
 /** How long after a start the players of a stored room have to return, if their grace is shorter. */
 export const RETURN_MS = 5 * 60_000;
 
-/** The chores that servers which share a store must not all do. */
+/** The jobs that servers which share a store must not all do. */
 export interface Maintenance {
   /** Whether this server applies retention. */
   readonly prunes: boolean;
@@ -17,8 +14,9 @@ export interface Maintenance {
   closeAbandoned(nowMs: number): Promise<void>;
 }
 
-/** The chores of a server that has the store to itself. */
-export function ownChores(registry: Registry, outbox: EventOutbox): Maintenance {
+/** The maintenance of a server that has the store to itself. */
+export function localMaintenance(registry: Registry): Maintenance {
+  const { outbox } = registry.context.storage;
   return {
     prunes: true,
     redeliver: () =>
@@ -27,20 +25,12 @@ export function ownChores(registry: Registry, outbox: EventOutbox): Maintenance 
   };
 }
 
-export interface UpkeepServices {
-  readonly store: Store;
-  readonly retention: Retention;
-  readonly maintenance: Maintenance;
-  readonly clock: Clock;
-  readonly log: Logger;
-}
-
 /**
- * Does the store's chores, now and every minute: delivers events that were left, closes rooms that
+ * Maintains the store, now and every minute: delivers events that were left, closes rooms that
  * nobody came back to, and applies retention. Gives a function that stops it.
  */
-export function startMaintenance(services: UpkeepServices): () => void {
-  const { store, retention, maintenance, clock, log } = services;
+export function startMaintenance(maintenance: Maintenance, storage: Storage): () => void {
+  const { opened: { store, retention }, runtime: { clock, log } } = storage;
   const startedAtMs = clock.now();
   let cancel = (): void => {};
   let stopped = false;

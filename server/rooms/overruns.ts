@@ -19,16 +19,16 @@ export class Overruns {
 export class TickBudget {
   /** The room is not to be woken before this. */
   restsUntilMs = -Infinity;
-  readonly #overruns: Overruns;
-  readonly #where: { game: string; room: string };
   readonly #tickMs: number;
   /** Work in excess of the ticks that it was for. Quick ticks pay it off. */
   #debtMs = 0;
   #reportedAtMs = -Infinity;
 
-  constructor(overruns: Overruns, where: { game: string; room: string }, tickRate: number) {
-    this.#overruns = overruns;
-    this.#where = where;
+  constructor(
+    private readonly overruns: Overruns,
+    private readonly where: { game: string; room: string },
+    tickRate: number,
+  ) {
     this.#tickMs = tickRate > 0 ? 1000 / tickRate : TURN_MS;
   }
 
@@ -37,7 +37,7 @@ export class TickBudget {
     const tookMs = endMs - startMs;
     const excessMs = tookMs - this.#tickMs;
     if (excessMs <= 0 && this.#debtMs === 0) return;
-    const { rooms, overrunMs, log } = this.#overruns;
+    const { rooms, overrunMs, log } = this.overruns;
     // No one tick makes an overrun: it may have been the whole process that was stopped.
     const debtMs = this.#debtMs + Math.min(excessMs, overrunMs / 4);
     this.#debtMs = Math.max(0, Math.min(debtMs, overrunMs));
@@ -49,7 +49,7 @@ export class TickBudget {
     if (endMs - this.#reportedAtMs < REPORT_GAP_MS) return;
     this.#reportedAtMs = endMs;
     log.warn("A room keeps overrunning its tick, and is being slowed (overrunMs)", {
-      ...this.#where,
+      ...this.where,
       tookMs: Math.round(tookMs),
       tickMs: Math.round(this.#tickMs),
     });
@@ -58,6 +58,6 @@ export class TickBudget {
   /** The room has gone. */
   close(): void {
     this.#debtMs = 0;
-    this.#overruns.rooms.delete(this);
+    this.overruns.rooms.delete(this);
   }
 }

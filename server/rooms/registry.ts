@@ -1,20 +1,20 @@
 import { type Game, isGame } from "../../arena/game/game.ts";
-import { Refusal } from "../../wire/protocol/connection.ts";
 import { show } from "../../wire/errors.ts";
-import { restarting } from "../base/refusals.ts";
-import { StartError } from "../server_types.ts";
-import type { Store } from "../store/store.ts";
+import type { JsonObject } from "../../wire/json.ts";
+import type { RoomListing } from "../../wire/protocol/api_types.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { noSuchRoom, restarting } from "../base/refusals.ts";
+import { StartError } from "../base/start_error.ts";
 import {
   HostedRoom,
   type RestoredRoom,
-  type RoomServices,
+  type RoomContext,
   type RoomSpec,
   standingRooms,
 } from "./hosted_room.ts";
 import {
   keyOf,
   openListing,
-  type RoomListing,
   STORED_ROOMS_MAX,
   StoredListings,
   unplayedListings,
@@ -23,19 +23,6 @@ import { loadRoom } from "./load_room.ts";
 
 /** Abandoned rooms that are closed in one go. */
 const CLOSINGS_MAX = 200;
-
-/** Says which rooms a server may run, where others share its store. */
-export interface RoomOwnership {
-  /** Whether it may run the room with this {@link keyOf} at this instant. */
-  holds(key: string): boolean;
-}
-
-/** What a registry and its rooms work with. */
-export interface RegistryServices extends RoomServices {
-  readonly store: Store;
-  /** Absent for a server that has the store to itself. */
-  readonly ownership?: RoomOwnership;
-}
 
 /**
  * The games that a server offers and the rooms that it has open. A stored room is opened when it
@@ -48,15 +35,14 @@ export class Registry {
   readonly #loading = new Map<string, Promise<void>>();
   /** By {@link keyOf}: rooms that have ended, which the store still takes for live. */
   readonly #ending = new Map<string, Promise<void>>();
-  /** By {@link keyOf}: rooms that were paused, and of which the store has yet to hear the last. */
+  /** By {@link keyOf}: rooms that were paused, and whose last write is not yet stored. */
   readonly #paused = new Map<string, HostedRoom>();
-  readonly #services: RegistryServices;
-  readonly #stored: StoredListings;
+
+  readonly #listings: StoredListings;
   #closed = false;
 
-  constructor(games: readonly Game[], services: RegistryServices) {
-    this.#services = services;
-    this.#stored = new StoredListings(services.store, services.clock);
+  constructor(games: readonly Game[], readonly context: RoomContext) {
+    this.#listings = new StoredListings(context.storage.store, context.clock);
     for (const game of games) {
       if (!isGame(game)) {
         throw new StartError(`Each game must come from defineGame, but one is ${show(game)}`);
@@ -125,6 +111,12 @@ export class Registry {
     return enter(found ?? this.#open(game, creation), !found);
   }
 
+  async command(game: Game, id: string, name: string, data: JsonObject): Promise<void> {
+    const room = await this.find(game, id);
+    if (!room) throw noSuchRoom(id);
+    room.command(name, data);
+  }
+
   /** Makes a room at once. Its id must be one that no other room can have. */
   create(game: Game, creation: RoomSpec): HostedRoom {
     if (!this.#mayRun(game, creation.id)) throw restarting();
@@ -137,7 +129,7 @@ export class Registry {
    */
   async list(elsewhere: readonly RoomListing[] = []): Promise<RoomListing[]> {
     const standing = this.games.flatMap(unplayedListings);
-    const stored = (await this.#stored.all()).filter((it) => !this.#isUnlisted(it.game, it.room));
+    const stored = (await this.#listings.all()).filter((it) => !this.#isUnlisted(it.game, it.room));
     const newest = new Map<string, RoomListing>(
       [...standing, ...stored, ...elsewhere, ...this.listOpen()].map((
         it,
@@ -154,7 +146,7 @@ export class Registry {
 
   /** A game's public rooms that are stored, and not open here. */
   async stored({ schema: { name } }: Game): Promise<RoomListing[]> {
-    return (await this.#stored.all())
+    return (await this.#listings.all())
       .filter(({ game, room }) => game === name && !this.has(keyOf(game, room)));
   }
 
@@ -166,7 +158,10 @@ export class Registry {
     nowMs: number,
     claim?: (game: string, id: string) => Promise<boolean>,
   ): Promise<void> {
-    const stored = await this.#services.store.list({ phase: "live", limit: STORED_ROOMS_MAX });
+    const stored = await this.context.storage.store.list({
+      phase: "live",
+      limit: STORED_ROOMS_MAX,
+    });
     let closings = 0;
     for (const { game: name, room: id, updatedAtMs } of stored) {
       const game = this.#games.get(name);
@@ -193,7 +188,7 @@ export class Registry {
     return rooms;
   }
 
-  /** Stops every room. Once stored, each is opened again if it is still in this server's custody. */
+  /** Stops every room. Once stored, each is opened again if it is still this server's. */
   pause(): HostedRoom[] {
     const rooms = this.#all();
     for (const room of rooms) {
@@ -227,7 +222,7 @@ export class Registry {
   #mayRun(game: Game, id: string): boolean {
     const key = keyOf(game.schema.name, id);
     return !this.#closed && !this.#paused.has(key) &&
-      this.#services.ownership?.holds(key) !== false;
+      this.context.owns?.(key) !== false;
   }
 
   /** Opens the stored room with this id, if there is one and it is not open. */
@@ -236,7 +231,7 @@ export class Registry {
     if (!this.#mayRun(game, id)) throw restarting();
     if (this.#rooms.get(game)!.has(id) || this.#ending.has(key)) return undefined;
     if (!this.#loading.has(key)) {
-      const loading = loadRoom(game, id, this.#services, {
+      const loading = loadRoom(game, id, this.context, {
         open: (creation, restored) =>
           this.#mayRun(game, id) && this.#open(game, creation, restored),
         setAside: (written) => this.#awaitEnd(key, written),
@@ -255,7 +250,7 @@ export class Registry {
 
   #open(game: Game, creation: RoomSpec, restored?: RestoredRoom): HostedRoom {
     const rooms = this.#rooms.get(game)!;
-    const release = this.#services.quotas.room(creation.creator);
+    const release = this.context.quotas.room(creation.creator);
     const onGone = (written: Promise<void>): void => {
       release();
       rooms.delete(creation.id);
@@ -266,7 +261,7 @@ export class Registry {
         .catch(() => {});
     };
     try {
-      const room = new HostedRoom(game, creation, this.#services, onGone, restored);
+      const room = new HostedRoom(game, creation, this.context, onGone, restored);
       rooms.set(creation.id, room);
       return room;
     } catch (error) {
@@ -278,7 +273,7 @@ export class Registry {
   #awaitEnd(key: string, written: Promise<void>): void {
     this.#ending.set(key, written);
     written.then(() => {
-      this.#stored.forget(key);
+      this.#listings.forget(key);
       if (this.#ending.get(key) === written) this.#ending.delete(key);
     });
   }

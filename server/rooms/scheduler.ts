@@ -1,4 +1,4 @@
-import type { Clock } from "../../wire/clock.ts";
+import { type Clock, WakeTimer } from "../../wire/clock.ts";
 
 /**
  * Rooms start ticking on this beat, which the usual tick lengths are multiples of. Many rooms then
@@ -9,7 +9,7 @@ export const BEAT_MS = 1000 / 60;
 /** Timers often wake a little early. Work that is due this soon is done rather than slept for. */
 const EARLY_MS = 1;
 
-/** One sleeper's place in a {@link Scheduler}. Only the scheduler changes it. */
+/** One task's place in a {@link Scheduler}. Only the scheduler changes it. */
 export class ScheduledTask {
   atMs = Infinity;
   /** Its index in the heap, or -1. */
@@ -21,19 +21,17 @@ export class ScheduledTask {
 
 /** Wakes every room from one timer, and holds no timer while nothing is due. */
 export class Scheduler {
-  readonly #clock: Clock;
   /** A binary min-heap on `atMs`. */
   readonly #heap: ScheduledTask[] = [];
   readonly #due: ScheduledTask[] = [];
-  #timerAtMs = Infinity;
-  #cancelTimer: (() => void) | undefined;
+  readonly #timer: WakeTimer;
   #running = false;
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
+  constructor(private readonly clock: Clock) {
+    this.#timer = new WakeTimer(clock, () => this.#wake());
   }
 
-  /** Sets an alarm to ring once: `-Infinity` for at once, `Infinity` for never. */
+  /** Sets a task to run once: `-Infinity` for at once, `Infinity` for never. */
   set(task: ScheduledTask, atMs: number): void {
     if (atMs === task.atMs) return;
     this.#remove(task);
@@ -42,13 +40,11 @@ export class Scheduler {
     if (!this.#running) this.#arm();
   }
 
-  readonly #wake = (): void => {
-    this.#timerAtMs = Infinity;
-    this.#cancelTimer = undefined;
+  #wake(): void {
     this.#running = true;
-    // Each alarm rings once a pass, so a room that is always behind cannot shut out the others,
+    // Each task runs once a pass, so a room that is always behind cannot shut out the others,
     // nor the sockets, which are read between passes.
-    const horizonMs = this.#clock.now() + EARLY_MS;
+    const horizonMs = this.clock.now() + EARLY_MS;
     while (this.#heap.length > 0 && this.#heap[0].atMs <= horizonMs) {
       this.#due.push(this.#heap[0]);
       this.#remove(this.#heap[0]);
@@ -58,21 +54,15 @@ export class Scheduler {
       const wasSetAgain = index >= 0 || atMs === Infinity;
       if (wasSetAgain) continue;
       task.atMs = Infinity;
-      task.run(Math.max(this.#clock.now(), atMs));
+      task.run(Math.max(this.clock.now(), atMs));
     }
     this.#due.length = 0;
     this.#running = false;
     this.#arm();
-  };
+  }
 
   #arm(): void {
-    const atMs = this.#heap.length > 0 ? this.#heap[0].atMs : Infinity;
-    if (atMs === this.#timerAtMs) return;
-    this.#cancelTimer?.();
-    this.#timerAtMs = atMs;
-    this.#cancelTimer = atMs === Infinity
-      ? undefined
-      : this.#clock.after(Math.max(0, atMs - this.#clock.now()), this.#wake);
+    this.#timer.set(this.#heap[0]?.atMs ?? Infinity);
   }
 
   #remove(task: ScheduledTask): void {
@@ -82,7 +72,7 @@ export class Scheduler {
     task.index = -1;
   }
 
-  /** Puts an alarm in the hole at `index`, moving the hole up or down to where it belongs. */
+  /** Puts a task in the hole at `index`, moving the hole up or down to where it belongs. */
   #place(task: ScheduledTask, index: number): void {
     const heap = this.#heap;
     while (index > 0 && task.atMs < heap[(index - 1) >> 1].atMs) {

@@ -1,13 +1,13 @@
 /**
  * The line between the nodes of a cluster and whatever coordinates them: entries that change only
- * by compare-and-set, and a way to put a question to another node. A directory knows nothing of
+ * by compare-and-set, and a way to call another node. A directory knows nothing of
  * time and never expires an entry. Leases are built on it in membership.ts, where each node times
  * the others on its own clock. tests/cluster/directory_contract.ts holds each implementation to
  * what is said here.
  *
  * @module
  */
-import type { OpenStore } from "./sqlite/open_store.ts";
+import type { OpenStore } from "./store.ts";
 
 /**
  * `"nodes"` has one lease for each running node, rewritten on every renewal. `"rooms"` has an entry
@@ -25,7 +25,7 @@ export interface DirectoryEntry {
   readonly revision: number;
 }
 
-/** The longest question or answer, in bytes of UTF-8. */
+/** The longest call or answer, in bytes of UTF-8. */
 export const RPC_BYTES_MAX = 512 << 10;
 
 /**
@@ -48,7 +48,7 @@ export interface Directory {
   /** Removes an entry if its revision is `expected`, and says whether it did. */
   remove(bucket: Bucket, key: string, expected: number): Promise<boolean>;
   /**
-   * Answers other nodes' questions, several at once, until `close`. Gives the address at which
+   * Answers other nodes' calls, several at once, until `close`. Gives the address at which
    * they can `ask`. It is called once. `answer` never rejects.
    */
   listen(answer: (request: string) => Promise<string>): Promise<string>;

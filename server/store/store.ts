@@ -99,6 +99,14 @@ export interface Retention {
   readonly roomBytes: number;
 }
 
+/** How much history is kept where it is not in memory. */
+export const ON_DISK: Retention = {
+  ageMs: 7 * 86_400_000,
+  totalBytes: 1 << 30,
+  rooms: 10_000,
+  roomBytes: 32 << 20,
+};
+
 /** Keeps rooms, their histories, undelivered events and the server's keys. */
 export interface Store {
   /**
@@ -126,5 +134,16 @@ export interface Store {
   secret(name: string, fresh: Uint8Array): Promise<Uint8Array>;
   /** Deletes what is past retention at Unix time `nowMs`, or as much of it as is quick to. */
   prune(retention: Retention, nowMs: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** A store, as one server has it open. */
+export interface OpenStore {
+  readonly store: Store;
+  readonly retention: Retention;
+  /** Whether rooms outlive the process. */
+  readonly durable: boolean;
+  /** Why the store is in memory, if it should have been on disk. */
+  readonly fault?: string;
   close(): Promise<void>;
 }

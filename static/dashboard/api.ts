@@ -1,69 +1,10 @@
-/**
- * The operator's API, as far as the page reads it. docs/operations.md lists the routes.
- *
- * @module
- */
-import type { RecordingListing } from "../replay/api.ts";
-
-export interface GameReading {
-  readonly seats: number;
-  readonly spectators: number;
-  readonly overruns: number;
-  readonly resyncs: number;
-  readonly tickTime: { readonly counts: readonly number[]; readonly sumMs: number };
-}
-
-export interface Reading {
-  readonly startedAtMs: number;
-  readonly uptimeMs: number;
-  readonly health: {
-    readonly status: "ok" | "overloaded" | "degraded" | "stopping";
-    readonly rooms: number;
-    readonly connections: number;
-    readonly store: { readonly lagMs: number };
-  };
-  readonly boundsMs: readonly number[];
-  readonly games: readonly GameReading[];
-  readonly traffic: { readonly bytesSent: number; readonly bytesReceived: number };
-  readonly refusals: Readonly<Record<string, number>>;
-  readonly process: {
-    readonly cpuMs: number;
-    readonly rssBytes: number;
-    readonly heapBytes: number;
-  };
-}
-
-export interface Room {
-  readonly game: string;
-  readonly room: string;
-  readonly instance: string;
-  readonly host: "server" | "player";
-  readonly private: boolean;
-  readonly players: number;
-  readonly spectators: number;
-  readonly seats: number;
-  readonly tick: number;
-  readonly busyMs: number;
-  readonly overruns: number;
-}
-
-export interface Seat {
-  readonly player: number;
-  readonly name: string;
-  readonly status: "connected" | "away" | "reserved" | "bot";
-  readonly hosting: boolean;
-  readonly addresses: readonly string[];
-  readonly data: unknown;
-}
-
-export interface Inspection extends Room {
-  readonly people: readonly Seat[];
-  readonly world: {
-    readonly options: unknown;
-    readonly state: unknown;
-    readonly entities: readonly { kind: string; count: number; first: unknown }[];
-  } | null;
-}
+import type {
+  Inspection,
+  Metrics,
+  RecordingListing,
+  RoomRow,
+  SeatRow,
+} from "../../wire/protocol/api_types.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -82,23 +23,23 @@ export class Api {
     this.#token = token;
   }
 
-  metrics(): Promise<Reading> {
+  metrics(): Promise<Metrics> {
     return this.#call("/api/admin/metrics");
   }
 
-  rooms(search: string): Promise<{ total: number; rooms: Room[] }> {
+  rooms(search: string): Promise<{ total: number; rooms: RoomRow[] }> {
     return this.#call(`/api/admin/rooms?${new URLSearchParams({ search })}`);
   }
 
-  inspect(room: Room): Promise<Inspection> {
+  inspect(room: RoomRow): Promise<Inspection> {
     return this.#call(pathOf(room));
   }
 
-  kick(room: Room, { player, name }: Seat, reason: string | undefined): Promise<unknown> {
+  kick(room: RoomRow, { player, name }: SeatRow, reason: string | undefined): Promise<unknown> {
     return this.#call(`${pathOf(room)}/kick`, { instance: room.instance, player, name, reason });
   }
 
-  close(room: Room): Promise<unknown> {
+  close(room: RoomRow): Promise<unknown> {
     return this.#call(`${pathOf(room)}/close`, { instance: room.instance });
   }
 
@@ -118,7 +59,7 @@ export class Api {
   }
 }
 
-function pathOf({ game, room }: Room): string {
+function pathOf({ game, room }: RoomRow): string {
   return `/api/admin/rooms/${encodeURIComponent(game)}/${encodeURIComponent(room)}`;
 }
 

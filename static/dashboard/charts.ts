@@ -1,15 +1,15 @@
+import type { GameMetrics, Metrics } from "../../wire/protocol/api_types.ts";
 import { el } from "../dom.ts";
-import type { GameReading, Reading } from "./api.ts";
 import { Chart, type ChartSpec } from "./chart.ts";
 import { showBytes, showCount, showMs, showShare } from "./units.ts";
 
 /** The time between two readings. */
 interface Interval {
-  readonly now: Reading;
+  readonly now: Metrics;
   /** How much a total rose. */
-  rise(total: (reading: Reading) => number): number;
+  rise(total: (metrics: Metrics) => number): number;
   /** The same, for each second. */
-  rate(total: (reading: Reading) => number): number;
+  rate(total: (metrics: Metrics) => number): number;
 }
 
 const CHARTS: readonly (ChartSpec & { values(interval: Interval): number[] })[] = [{
@@ -76,9 +76,9 @@ export class Charts {
     { className: "charts" },
     ...this.#charts.map(({ element }) => element),
   );
-  #last: Reading | undefined;
+  #last: Metrics | undefined;
 
-  show(now: Reading): void {
+  show(now: Metrics): void {
     const before = this.#last;
     this.#last = now;
     // A restarted server counts from zero again.
@@ -104,7 +104,7 @@ function tickTimes({ now: { boundsMs }, rise }: Interval): number[] {
   return [rise(ofGames((it) => it.tickTime.sumMs)) / ticks, p99Ms];
 }
 
-function ofGames(value: (game: GameReading) => number): (reading: Reading) => number {
+function ofGames(value: (game: GameMetrics) => number): (metrics: Metrics) => number {
   return ({ games }) => sum(games.map(value));
 }
 

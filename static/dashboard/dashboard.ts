@@ -1,6 +1,6 @@
+import type { Metrics, RecordingListing, RoomRow } from "../../wire/protocol/api_types.ts";
 import { el, setText } from "../dom.ts";
-import type { RecordingListing } from "../replay/api.ts";
-import { type Api, type Reading, Refused, replayUrl, type Room } from "./api.ts";
+import { type Api, Refused, replayUrl } from "./api.ts";
 import { Charts } from "./charts.ts";
 import { Inspector } from "./inspector.ts";
 import { KeyedList } from "./keyed_list.ts";
@@ -12,7 +12,7 @@ const REFRESH_MS = 1000;
 const RECORDINGS_MS = 10_000;
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-const STATUS_WORDS: Readonly<Record<Reading["health"]["status"], string>> = {
+const STATUS_WORDS: Readonly<Record<Metrics["health"]["status"], string>> = {
   ok: "Healthy",
   overloaded: "Ticks are falling behind",
   degraded: "The store is failing",
@@ -118,8 +118,8 @@ export class Dashboard {
     );
   }
 
-  #show(reading: Reading): void {
-    const { health: { status, connections }, uptimeMs, refusals } = reading;
+  #show(metrics: Metrics): void {
+    const { health: { status, connections }, uptimeMs, refusals } = metrics;
     this.#status.dataset.status = status;
     setText(this.#status, STATUS_WORDS[status]);
     const facts = [
@@ -128,7 +128,7 @@ export class Dashboard {
       `${showCount(connections)} connected`,
     ];
     setText(this.#summary, facts.join(" · "));
-    this.#charts.show(reading);
+    this.#charts.show(metrics);
     this.#refusals.show(Object.entries(refusals).sort((a, b) => b[1] - a[1]));
   }
 
@@ -141,7 +141,7 @@ export class Dashboard {
     setText(this.#status, error instanceof Refused ? error.message : "The server is not answering");
   }
 
-  #inspect(room: Room): void {
+  #inspect(room: RoomRow): void {
     const inspector = new Inspector(this.#api, room, () => this.#refreshSoon());
     this.#inspector.element.replaceWith(inspector.element);
     this.#inspector = inspector;

@@ -1,5 +1,6 @@
+import type { Inspection, RoomRow, SeatRow } from "../../wire/protocol/api_types.ts";
 import { el, fill, setText } from "../dom.ts";
-import { type Api, type Inspection, Refused, replayUrl, type Room, type Seat } from "./api.ts";
+import { type Api, Refused, replayUrl } from "./api.ts";
 import { confirmed } from "./confirm.ts";
 import { KeyedList, type ListRow } from "./keyed_list.ts";
 import { tagsOf } from "./room_table.ts";
@@ -16,16 +17,16 @@ interface Fold {
 export class Inspector {
   readonly element: HTMLElement;
   readonly #api: Api;
-  readonly #room: Room;
+  readonly #room: RoomRow;
   readonly #changed: () => void;
   readonly #problem = el("p", { className: "problem", role: "alert" });
   readonly #body: HTMLFieldSetElement;
   readonly #closeButton = el("button", { className: "button danger" }, "Close room");
-  readonly #seats: KeyedList<Seat>;
+  readonly #seats: KeyedList<SeatRow>;
   readonly #folds: KeyedList<Fold>;
   #ended = false;
 
-  constructor(api: Api, room: Room, changed: () => void) {
+  constructor(api: Api, room: RoomRow, changed: () => void) {
     this.#api = api;
     this.#room = room;
     this.#changed = changed;
@@ -73,7 +74,7 @@ export class Inspector {
     setText(this.#problem, "This room has ended.");
   }
 
-  #seat(seat: Seat): ListRow<Seat> {
+  #seat(seat: SeatRow): ListRow<SeatRow> {
     const { player, name, status, hosting, addresses, data } = seat;
     const details = [status, ...hosting ? ["host"] : [], ...addresses].join(" · ");
     const kick = {
@@ -93,7 +94,7 @@ export class Inspector {
     };
   }
 
-  async #kick(seat: Seat): Promise<void> {
+  async #kick(seat: SeatRow): Promise<void> {
     const hint = "Reason, which they are told";
     const reason = el("input", {
       className: "field",

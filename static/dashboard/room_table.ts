@@ -1,5 +1,5 @@
+import type { RoomRow } from "../../wire/protocol/api_types.ts";
 import { el, setText } from "../dom.ts";
-import type { Room } from "./api.ts";
 import { KeyedList, type ListRow } from "./keyed_list.ts";
 import { showCount, showShare } from "./units.ts";
 
@@ -15,11 +15,11 @@ export class RoomTable {
     ariaLabel: "Find a game or room",
   });
   readonly #note = el("p", { className: "muted note" });
-  readonly #rows: KeyedList<Room>;
-  readonly #choose: (room: Room) => void;
+  readonly #rows: KeyedList<RoomRow>;
+  readonly #choose: (room: RoomRow) => void;
   #chosen: string | undefined;
 
-  constructor(choose: (room: Room) => void, searched: () => void) {
+  constructor(choose: (room: RoomRow) => void, searched: () => void) {
     const body = el("tbody");
     const head = el("thead", {}, el("tr", {}, ...COLUMNS.map((name) => el("th", {}, name))));
     this.#choose = choose;
@@ -38,14 +38,14 @@ export class RoomTable {
     return this.#search.value.trim();
   }
 
-  show({ total, rooms }: { total: number; rooms: readonly Room[] }): void {
+  show({ total, rooms }: { total: number; rooms: readonly RoomRow[] }): void {
     this.#rows.show(rooms);
     const none = this.search ? "No open room matches." : "No room is open.";
     const more = `The fullest ${rooms.length} of ${showCount(total)}. Search to find another.`;
     setText(this.#note, total === 0 ? none : total > rooms.length ? more : "");
   }
 
-  #row(room: Room): ListRow<Room> {
+  #row(room: RoomRow): ListRow<RoomRow> {
     const cells = COLUMNS.slice(1).map(() => el("td"));
     const name = el("button", {}, el("span", { className: "muted" }, `${room.game} / `), room.room);
     const onclick = (): void => {
@@ -76,7 +76,7 @@ export class RoomTable {
   }
 }
 
-export function tagsOf(room: Room): HTMLElement[] {
+export function tagsOf(room: RoomRow): HTMLElement[] {
   return [...room.private ? ["private"] : [], ...room.host === "player" ? ["player-hosted"] : []]
     .map((text) => el("span", { className: "tag" }, text));
 }

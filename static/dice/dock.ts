@@ -6,7 +6,7 @@ import { isBetweenMatches, type Moves, nameIn, type Scene } from "./scene.ts";
 const HURRY_MS = 8_000;
 
 /** What there is to do outside a turn. Without `run`, it cannot be done yet. */
-type Offer = { caption: string; run?: () => void };
+type DockAction = { caption: string; run?: () => void };
 
 /** The panel under the table: whose move it is, the time left, and the viewer's controls. */
 export class Dock {
@@ -67,7 +67,7 @@ function promptIn({ state, me }: Scene): string {
     : "Bid on everyone's dice, seeing only your own";
 }
 
-function offerIn({ state, me }: Scene, moves: Moves): Offer | undefined {
+function offerIn({ state, me }: Scene, moves: Moves): DockAction | undefined {
   const between = isBetweenMatches(state);
   if (me === null) {
     if (!between) return { caption: "Seats open when this match ends" };

@@ -1,13 +1,4 @@
-/** An entry of `GET /api/recordings`. */
-export interface RecordingListing {
-  readonly id: string;
-  readonly game: string;
-  readonly room: string;
-  readonly phase: "live" | "finished" | "set_aside";
-  readonly startedAtMs: number;
-  readonly durationMs: number;
-  readonly published: boolean;
-}
+import type { RecordingListing } from "../../wire/protocol/api_types.ts";
 
 const TOKEN_KEY = "tickwire:admin-token";
 const TIMEOUT_MS = 60_000;

@@ -1,6 +1,7 @@
+import type { PlaybackStatus } from "../../wire/protocol/api_types.ts";
 import { el, fill, isTyping, setText } from "../dom.ts";
-import type { ReplayClient, Status } from "./replay_client.ts";
 import { showTime } from "./recording_list.ts";
+import type { ReplayClient } from "./replay_client.ts";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const SKIP_MS = 5000;
@@ -61,7 +62,7 @@ export class ReplayControls {
     addEventListener("keydown", (event) => this.#press(event), { capture: true });
   }
 
-  show({ startMs, endMs, paused, ended, speed, eyes, players, tick }: Status): void {
+  show({ startMs, endMs, paused, ended, speed, eyes, players, tick }: PlaybackStatus): void {
     if (this.element.hidden) this.#lay(startMs, endMs);
     this.#play.ariaLabel = ended ? "Play again" : paused ? "Play" : "Pause";
     this.#play.dataset.paused = String(paused);

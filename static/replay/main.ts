@@ -4,13 +4,14 @@
  * @module
  */
 import type { GameSession } from "tickwire/client";
+import type { PlaybackStatus } from "../../wire/protocol/api_types.ts";
 import { el, fill, setText } from "../dom.ts";
 import type { Shell } from "../game_view.ts";
 import { viewOf } from "../views.ts";
 import { adminToken, download, keepAdminToken } from "./api.ts";
 import { ReplayControls } from "./controls.ts";
-import { ReplayClient, type Status } from "./replay_client.ts";
 import { RecordingList } from "./recording_list.ts";
+import { ReplayClient } from "./replay_client.ts";
 
 const TOAST_MS = 6000;
 const STATE_LENGTH_MAX = 20_000;
@@ -36,7 +37,7 @@ function toast(message: string): void {
   setTimeout(() => element.remove(), TOAST_MS);
 }
 
-function cautionOf({ otherCode, diverged }: Status): string {
+function cautionOf({ otherCode, diverged }: PlaybackStatus): string {
   if (diverged) {
     return "This does not play as it was recorded, so it jumps back into line at times.";
   }

@@ -1,6 +1,7 @@
+import type { RecordingListing } from "../../wire/protocol/api_types.ts";
 import { el, fill, useStyles } from "../dom.ts";
 import { viewOf } from "../views.ts";
-import { fetchRecordings, type RecordingListing } from "./api.ts";
+import { fetchRecordings } from "./api.ts";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 

@@ -1,41 +1,19 @@
 import { type Clock, type Dial, GameSession, type Socket, webSocketDial } from "tickwire/client";
+import type { PlaybackControl, PlaybackStatus } from "../../wire/protocol/api_types.ts";
 import type { GameView } from "../game_view.ts";
-
-/** The server's `playback` message: where a replay is. */
-export interface Status {
-  readonly tick: number;
-  readonly timeMs: number;
-  readonly startMs: number;
-  readonly endMs: number;
-  readonly paused: boolean;
-  readonly ended: boolean;
-  readonly speed: number;
-  readonly eyes: number | null;
-  readonly otherCode: boolean;
-  readonly diverged: boolean;
-  readonly players: readonly { player: number; name: string; bot: boolean }[];
-  readonly state?: unknown;
-}
-
-/** The client's `playback` message. What is left out stays as it is. */
-export type Control =
-  & Partial<Pick<Status, "paused" | "speed" | "timeMs" | "tick" | "eyes">>
-  & { readonly inspect?: boolean };
-
-const STATUS_START = '{"type":"playback"';
 
 /**
  * Works a replay on the server. The session that shows it is an ordinary one: it is handed a socket
  * that also carries the controls, and a clock that runs at the replay's speed.
  */
 export class ReplayClient {
-  status: Status | undefined;
-  readonly #onStatus: (status: Status) => void;
+  status: PlaybackStatus | undefined;
+  readonly #onStatus: (status: PlaybackStatus) => void;
   #socket: Socket | undefined;
   /** The session's time and the page's, when the last status came. */
   #anchor = { sessionMs: 0, pageMs: 0 };
 
-  constructor(onStatus: (status: Status) => void) {
+  constructor(onStatus: (status: PlaybackStatus) => void) {
     this.#onStatus = onStatus;
   }
 
@@ -59,7 +37,7 @@ export class ReplayClient {
     return GameSession.connect(view.schema ?? game, options);
   }
 
-  send(control: Control): void {
+  send(control: PlaybackControl): void {
     this.#socket?.send(JSON.stringify({ type: "playback", ...control }));
   }
 
@@ -81,9 +59,10 @@ export class ReplayClient {
     this.#socket = webSocketDial(url, {
       ...listener,
       message: (data) => {
-        if (typeof data === "string" && data.startsWith(STATUS_START)) {
+        const event = typeof data === "string" ? JSON.parse(data) : undefined;
+        if (event?.type === "playback") {
           this.#anchor = { sessionMs: this.#clock.now(), pageMs: performance.now() };
-          this.#onStatus(this.status = JSON.parse(data));
+          this.#onStatus(this.status = event);
         }
         // The session ignores a status, but takes it as a sign of life.
         listener.message(data);

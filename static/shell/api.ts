@@ -1,20 +1,4 @@
-/** An entry of `GET /api/games`. */
-export interface GameListing {
-  readonly name: string;
-  readonly seats: number;
-  readonly tickRate: number;
-  readonly homes: readonly ("server" | "player")[];
-  readonly standingRooms: readonly string[];
-}
-
-/** An entry of `GET /api/rooms`. */
-export interface RoomListing {
-  readonly game: string;
-  readonly room: string;
-  readonly players: number;
-  readonly spectators: number;
-  readonly host: "server" | "player";
-}
+import type { GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
 
 const TIMEOUT_MS = 10_000;
 

@@ -1,8 +1,7 @@
-import { type Dial, GameSession, SessionError } from "tickwire/client";
+import { type Dial, type Format, GameSession, SessionError } from "tickwire/client";
 import { connect as connectHere } from "tickwire/host";
 import type { GameView } from "../game_view.ts";
 import type { Destination } from "./route.ts";
-import type { Format } from "./traffic.ts";
 
 /** What a {@link CurrentRoom} needs from the page, and what it tells it. */
 export interface CurrentRoomListener {

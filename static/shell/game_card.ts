@@ -1,6 +1,6 @@
+import type { GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
 import { el, fill, setText } from "../dom.ts";
 import { viewOf } from "../views.ts";
-import type { GameListing, RoomListing } from "./api.ts";
 import type { Destination, Home } from "./route.ts";
 
 const ROOMS_SHOWN_MAX = 20;

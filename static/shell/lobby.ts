@@ -1,7 +1,8 @@
+import type { GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
 import { el, fill, setText } from "../dom.ts";
 import { RecordingList } from "../replay/recording_list.ts";
 import { VIEWS } from "../views.ts";
-import { fetchGames, fetchRooms, type GameListing, type RoomListing } from "./api.ts";
+import { fetchGames, fetchRooms } from "./api.ts";
 import { GameCard } from "./game_card.ts";
 import type { Destination } from "./route.ts";
 

@@ -1,7 +1,8 @@
-import type { GameSession } from "tickwire/client";
+import type { Format, GameSession } from "tickwire/client";
 import { el, setText } from "../dom.ts";
 import type { SlowLink } from "./slow_link.ts";
-import { type Format, HISTORY_LENGTH, type LinkStats, showRate, type Traffic } from "./traffic.ts";
+
+import { HISTORY_LENGTH, type LinkStats, showRate, type Traffic } from "./traffic.ts";
 
 const LATENCY_MAX_MS = 400;
 const JITTER_MAX_MS = 100;

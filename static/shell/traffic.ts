@@ -1,7 +1,4 @@
-import type { ConnectOptions, GameSession } from "tickwire/client";
-
-/** How a session's broadcasts are encoded. */
-export type Format = NonNullable<ConnectOptions["format"]>;
+import type { Format, GameSession } from "tickwire/client";
 
 /** The link at one moment. */
 export interface LinkStats {

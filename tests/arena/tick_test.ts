@@ -38,9 +38,9 @@ function open(game: Game) {
       close() {},
     };
     const admission = { format: "plain", watch: true, address: null, cookie: true } as const;
-    const link = room.admit(connection, admission, nowMs);
+    const client = room.admit(connection, admission, nowMs);
     const of = (type: string) => events.filter((event) => event.type === type);
-    return { connection, counts, of, leave: () => link.closed(nowMs) };
+    return { connection, counts, of, leave: () => room.disconnect(client, nowMs) };
   };
   const runTo = (endMs: number, lateMs = () => 0) => {
     while (room.wakeAtMs <= endMs) room.advance(nowMs = Math.max(nowMs, room.wakeAtMs + lateMs()));

@@ -1,4 +1,5 @@
 import { SlowLink } from "../../static/shell/slow_link.ts";
+import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 
@@ -8,24 +9,26 @@ testWith("permissions", "a slow link delays messages and keeps their order", asy
     socket.onmessage = ({ data }) => data === "bye" ? socket.close() : socket.send(data);
     return response;
   });
-  const link = Object.assign(new SlowLink(), { latencyMs: 100, jitterMs: 100 });
+  const clock = new VirtualClock();
+  const afterSomeTime = (done: () => boolean) => until(() => clock.run(5, done));
+  const link = Object.assign(new SlowLink(clock), { latencyMs: 100, jitterMs: 100 });
   const heard: unknown[] = [];
   const socket = link.dial(`ws://127.0.0.1:${echo.addr.port}`, {
     open: () => heard.push("open"),
     message: (data) => heard.push(data),
     close: () => heard.push("close"),
   });
-  await until(() => heard.length > 0);
+  await afterSomeTime(() => heard.length > 0);
 
   const sent = Array.from({ length: 50 }, (_, count) => String(count));
-  const startMs = performance.now();
+  const startMs = clock.now();
   for (const message of sent) socket.send(message);
-  await until(() => heard.length > 1);
-  assert(performance.now() - startMs > 95, "the first echo came too soon");
+  await afterSomeTime(() => heard.length > 1);
+  assert(clock.now() - startMs >= 98, "the first echo came too soon");
 
   // Even with the delay turned off, nothing overtakes what is still waiting.
   link.latencyMs = link.jitterMs = 0;
   socket.send("bye");
-  await until(() => heard.includes("close"));
+  await afterSomeTime(() => heard.includes("close"));
   assertEquals(heard, ["open", ...sent, "close"]);
 });

@@ -47,21 +47,16 @@ testWith("permissions", "a burst of seekers on three nodes", async (t) => {
 function stalled(clock = { now: () => 0 }) {
   const parties: string[][] = [];
   const stall = Promise.withResolvers<void>();
-  const matchmaker = new Matchmaker({
-    clock,
-    registry: { game: () => table("open") },
-    placement: { serving: () => [{ id: "node" }], addLoad() {} },
-    calls: {
-      async ask(_node: unknown, name: string, { applicant, behind }: Loose) {
-        if (name === "offer") return { freeSeats: 4, rationed: false };
-        parties.push([applicant.address, ...behind.map((it: Loose) => it.applicant.address)]);
-        await stall.promise;
-        return { room: "r", token: applicant.address, behind: [] };
-      },
+  const matchmaker = new Matchmaker({ game: () => table("open") } as Loose, {
+    offers: () => Promise.resolve([{ freeSeats: 4, rationed: false, node: "node" }]),
+    async reserve({ applicant, behind }: Loose) {
+      parties.push([applicant.address, ...behind.map((it: Loose) => it.applicant.address)]);
+      await stall.promise;
+      return { room: "r", token: applicant.address, behind: [] };
     },
-  } as Loose);
+  } as Loose, clock as Loose);
   const seek = (address: string, data = "") =>
-    matchmaker.serve({ game: "open", variation: 1, applicant: { address, data } } as Loose)
+    matchmaker.match({ game: "open", variation: 1, applicant: { address, data } } as Loose)
       .then(({ token }) => token, ({ code, extra }) => [code, extra.retry]);
   return { parties, seek, letGo: stall.resolve };
 }

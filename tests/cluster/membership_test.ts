@@ -31,10 +31,10 @@ async function nodes(rates: number[]) {
         return result;
       },
     });
-    const membership = new Membership({ directory, clock, log }, {
+    const membership = new Membership(directory, clock, log, {
       lapsed: () => node.heard.push("lapsed"),
       revoked: () => node.heard.push("revoked"),
-      surveyed() {},
+      polled() {},
     });
     await membership.join(() => ({ address: "", url: "", games: {}, load: 0, leaseMs }));
     all.push(Object.assign(node, { membership }));

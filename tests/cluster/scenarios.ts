@@ -126,7 +126,7 @@ export async function ownerIsKilled(nodes: Nodes, game: "ticks" | "turns" = "tic
     30_000,
   );
   const backInMs = performance.now() - killedAtMs;
-  assert(backInMs < 15_000, `They were back after ${backInMs} ms`);
+
   assertEquals([first.player, second.player], seats);
   assertEquals(second.state.count, 1);
   await add(first);

@@ -15,7 +15,7 @@ export interface Job {
   folder: string;
 }
 
-export interface TrafficCounters {
+export interface Tally {
   name: string;
   cases: number;
   accepted: number;
@@ -31,17 +31,17 @@ const POLL_MS = 100;
 export async function* fuzz(
   job: Omit<Job, "folder">,
   hangMs = 20_000,
-): AsyncGenerator<TrafficCounters> {
+): AsyncGenerator<Tally> {
   for (let runs = job.runs; runs.length > 0;) {
-    for await (const traffic of supervise({ ...job, runs }, hangMs)) {
+    for await (const tally of supervise({ ...job, runs }, hangMs)) {
       runs = runs.slice(1);
-      yield traffic;
+      yield tally;
     }
   }
 }
 
 /** Each finding, with the command that repeats it. */
-export function describe({ name, findings }: TrafficCounters, seed: number): string[] {
+export function describe({ name, findings }: Tally, seed: number): string[] {
   return findings.map(({ index, what }) =>
     `deno task fuzz --seed ${seed} --target ${name} --case ${index}\n${what}`
   );
@@ -50,7 +50,7 @@ export function describe({ name, findings }: TrafficCounters, seed: number): str
 async function* supervise(
   job: Omit<Job, "folder">,
   hangMs: number,
-): AsyncGenerator<TrafficCounters> {
+): AsyncGenerator<Tally> {
   const folder = await Deno.makeTempDir({ prefix: "tickwire-fuzz-" });
   await Deno.writeFile(`${folder}/progress`, new Uint8Array());
   const where = () => [...new Uint32Array(Deno.readFileSync(`${folder}/progress`).buffer)];

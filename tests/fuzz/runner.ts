@@ -5,7 +5,7 @@
 import { getHeapStatistics } from "node:v8";
 import { crc32 } from "../../wire/storage/envelope.ts";
 import { Dice } from "./dice.ts";
-import type { Job, TrafficCounters } from "./fuzz.ts";
+import type { Job, Tally } from "./fuzz.ts";
 import type { Target } from "./target.ts";
 
 const FINDINGS_MAX = 8;
@@ -26,7 +26,7 @@ function allocated() {
 for (const [at, { name, first, count }] of runs.entries()) {
   const { prepare, allocationMb = 4 } = targets[name];
   const run = await prepare(Deno.makeTempDirSync({ dir: folder }));
-  const traffic: TrafficCounters = {
+  const tally: Tally = {
     name,
     cases: 0,
     accepted: 0,
@@ -36,7 +36,7 @@ for (const [at, { name, first, count }] of runs.entries()) {
   };
   const causes = new Set<string>();
   const startMs = performance.now();
-  for (let index = first; index < first + count; index++, traffic.cases++) {
+  for (let index = first; index < first + count; index++, tally.cases++) {
     progress.seekSync(0, Deno.SeekMode.Start);
     progress.writeSync(new Uint8Array(Uint32Array.of(at, index).buffer));
     const measure = async () => {
@@ -50,18 +50,18 @@ for (const [at, { name, first, count }] of runs.entries()) {
       let { accepted, mb } = await measure();
       // The first case to reach some code pays for loading it, and would not a second time.
       if (mb > allocationMb) ({ mb } = await measure());
-      if (accepted) traffic.accepted++;
-      traffic.peakMb = Math.max(traffic.peakMb, Math.ceil(mb * 10) / 10);
+      if (accepted) tally.accepted++;
+      tally.peakMb = Math.max(tally.peakMb, Math.ceil(mb * 10) / 10);
       if (mb > allocationMb) throw new Error(`It allocated ${Math.round(mb)} MB`);
     } catch (error) {
       const what = String((error as Error)?.stack ?? error).slice(0, 1500);
       const cause = what.match(/^ +at .*/m)?.[0] ?? what;
       if (causes.has(cause) || causes.size >= FINDINGS_MAX) continue;
       causes.add(cause);
-      traffic.findings.push({ index, what });
+      tally.findings.push({ index, what });
     }
   }
-  traffic.seconds = Math.round((performance.now() - startMs) / 100) / 10;
-  console.log(`Tally ${JSON.stringify(traffic)}`);
+  tally.seconds = Math.round((performance.now() - startMs) / 100) / 10;
+  console.log(`Tally ${JSON.stringify(tally)}`);
 }
 Deno.exit();

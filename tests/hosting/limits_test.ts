@@ -162,9 +162,13 @@ Deno.test("a tunnel's connection copies, keeps order, and is silent once closed"
   const sent: Uint8Array[] = [];
   let connection!: Connection;
   let detached = 0;
-  const attach = (given: Connection) => (connection = given, { detach: () => detached++ });
+  const attach = (given: Connection) => connection = given;
+  const detach = () => detached++;
   const socket = { send: (data: Loose) => void sent.push(data), close() {} };
-  const uplink = new HostTunnel(socket, { arena: { attach, tick: 0, locked: false } } as Loose);
+  const uplink = new HostTunnel(
+    socket,
+    { arena: { attach, detach, tick: 0, locked: false } } as Loose,
+  );
   uplink.handle(["attach", 7, null, "plain"]);
   uplink.handle(["backlog", 7, 65_536]);
   assertEquals(connection.backlog, 65_536);

@@ -1,6 +1,6 @@
 import { defineSchema, t } from "tickwire";
-import { UsageError } from "../../cli/flags.ts";
 import { Random } from "../../arena/sim/random.ts";
+import { UsageError } from "../../cli/command_line.ts";
 import { readPlan } from "../../cli/load/plan.ts";
 import { randomFields } from "../../cli/load/random_values.ts";
 import { Samples } from "../../cli/load/samples.ts";

@@ -3,7 +3,7 @@ import { defineGame, defineSchema, shape, t } from "tickwire";
 import { GameSession, SessionError } from "tickwire/client";
 import { assertRecording } from "tickwire/testing";
 import { decodeRecording } from "../../arena/replay/file.ts";
-import { REPLAY_LIMITS } from "../../server/replay/limits.ts";
+import { REPLAY_LIMITS } from "../../server/replay/repository.ts";
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { Child, type Loose, RawClient, spawnServer, startServer } from "../support/server.ts";

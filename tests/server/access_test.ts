@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { parseCommandLine, UsageError } from "../../cli/flags.ts";
+import { parseCommandLine, UsageError } from "../../cli/command_line.ts";
 import { networkConfig } from "../../server/options.ts";
 import {
   assert,

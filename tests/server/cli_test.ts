@@ -1,4 +1,4 @@
-import { parseCommandLine, UsageError } from "../../cli/flags.ts";
+import { parseCommandLine, UsageError } from "../../cli/command_line.ts";
 import { assert, assertEquals, assertStringIncludes, assertThrows } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { Child, RawClient, spawnServer, startServer } from "../support/server.ts";
@@ -26,7 +26,7 @@ Deno.test("a flag beats its variable, which beats PORT", () => {
   assertEquals(parse("a.ts --port=0 --trust-proxy 10.0.0.0/8,::1 --host [::] b.ts", env), {
     help: false,
     settings: { port: 0, host: "::", seatsPerAddress: 3, trustProxy: ["10.0.0.0/8", "::1"] },
-    modules: ["a.ts", "b.ts"],
+    words: ["a.ts", "b.ts"],
   });
   assertEquals(parse("", env).settings.port, 2);
   assertEquals(parse("", { PORT: "1", TICKWIRE_PORT: "" }).settings, { port: 1 });

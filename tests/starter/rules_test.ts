@@ -7,10 +7,11 @@ import { folderOf, rawRequest, rig } from "../server/fixtures.ts";
 const TICKWIRE = new URL("../../mod.ts", import.meta.url);
 
 /** A project whose folder has an awkward name, with its rules in `rulesPath`. */
-async function project(playerHosting: boolean, rulesPath = "game.ts") {
+async function project(playerHosting: boolean, rulesPath = "game.ts", prelude = "") {
   const files = {
     "deno.json": JSON.stringify({ imports: { "#rules": `./${rulesPath}` } }),
     [rulesPath]: `import { defineGame, defineSchema } from "${TICKWIRE}";
+      ${prelude}
       export const SEATS = 2;
       export default defineGame(defineSchema({ name: "vault", tickRate: 0 }), {
         seats: SEATS, playerHosting: ${playerHosting}, state: () => ({ code: "RULES_MARKER" }),
@@ -46,6 +47,18 @@ testWith("permissions", "a script that imports the rules is refused, by whatever
   for (const path of [...paths.split(" "), encodeURI(`/${it.root}/game.js`)]) {
     using response = await rawRequest(site.server.url, path);
     assertEquals(response.status, 404, path);
+  }
+});
+
+testWith("permissions", "the guard holds whatever a program does to stack traces", async () => {
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  try {
+    const prelude = 'Error.stackTraceLimit = 0; Error.prepareStackTrace = () => "none";';
+    await using it = await project(false, "page/game.ts", prelude);
+    assertEquals([Error.stackTraceLimit, new Error().stack], [0, "none"]);
+    await assertRejects(() => rig(it.options), Error, "Give the page a folder of its own");
+  } finally {
+    Object.assign(Error, { stackTraceLimit, prepareStackTrace });
   }
 });
 

@@ -1,9 +1,10 @@
 /** What one client can make the store do, and keep it from doing for others. */
-import { HookRunner, type RoomEvent } from "../../server/hooks/hooks.ts";
 import { createLogger } from "../../server/base/log.ts";
-import { REPLAY_LIMITS } from "../../server/replay/limits.ts";
+import { HookRunner } from "../../server/hooks/hook_runner.ts";
+import type { RoomEvent } from "../../server/hooks/hooks.ts";
 import { EventOutbox, EVENTS_IN_FLIGHT_MAX } from "../../server/persistence/event_outbox.ts";
 import { decodeRecord } from "../../server/persistence/formats.ts";
+import { REPLAY_LIMITS } from "../../server/replay/repository.ts";
 import { encodeFromHost, type FromHost } from "../../wire/protocol/tunnel.ts";
 import { ManualClock } from "../server/fixtures.ts";
 import { assert, assertEquals } from "../support/assert.ts";

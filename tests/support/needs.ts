@@ -1,7 +1,7 @@
 /** Tests that need permissions or a program, and report as ignored without them. */
 
 /** Every need implies `"permissions"`. */
-export type LocateOptions = "permissions" | Program;
+export type Need = "permissions" | Program;
 export type Program = keyof typeof PROGRAMS;
 
 const PROGRAMS = {
@@ -47,7 +47,7 @@ export function findProgram(program: Program): string | undefined {
  * ```
  */
 export function testWith(
-  needs: LocateOptions | LocateOptions[],
+  needs: Need | Need[],
   name: string,
   fn: (t: Deno.TestContext) => void | Promise<void>,
 ): void {

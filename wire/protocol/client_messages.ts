@@ -101,3 +101,9 @@ export function readJoin(message: JsonObject): JoinMessage {
     schema: text("schema"),
   };
 }
+
+/** Throws a {@link Refusal} if a client's schema and a room's are both known, and differ. */
+export function requireSchema(clients: string | undefined, rooms: string | undefined): void {
+  if (!clients || !rooms || clients === rooms) return;
+  throw new Refusal("schema_mismatch", "The client was built for another version of this game");
+}

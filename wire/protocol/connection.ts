@@ -1,12 +1,13 @@
-import type { ErrorCode, ErrorEvent } from "./sim_events.ts";
+import type { ErrorCode, ErrorEvent, SimEvent } from "./sim_events.ts";
 
 /** The sending half of a link to one peer: a socket, a relay tunnel or a queue in memory. */
 export interface Connection {
   /**
    * Sends one message, or drops it if the link has closed. It never throws and never calls back
    * before it returns. The caller reuses the bytes, so an implementation that keeps them copies.
+   * An `error` event comes with its code, so that a layer below can count it without parsing it.
    */
-  send(data: string | Uint8Array): void;
+  send(data: string | Uint8Array, errorCode?: string): void;
   /** Closes the link after what was sent. Calling it again does nothing. */
   close(): void;
   /** Bytes given to `send` that have not left yet. */
@@ -38,8 +39,12 @@ export class Refusal extends Error {
   }
 }
 
+export function sendEvent(connection: Connection, event: SimEvent): void {
+  connection.send(JSON.stringify(event), event.type === "error" ? event.code : undefined);
+}
+
 /** Tells a peer why, then closes its connection. */
 export function closeWithError(connection: Connection, refusal: Refusal): void {
-  connection.send(JSON.stringify(refusal.toEvent(true)));
+  sendEvent(connection, refusal.toEvent(true));
   connection.close();
 }

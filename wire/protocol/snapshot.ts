@@ -1,5 +1,5 @@
 /**
- * Tag 2, the compact snapshot: what its writer (arena/broadcast) and reader (client) share. The
+ * Tag 2, the compact snapshot: what its writer (arena/replication) and reader (client) share. The
  * codes are those of bits.ts, and docs/compact.md has the whole layout.
  *
  * ```text

@@ -78,7 +78,7 @@ export class Row {
     return entity;
   }
 
-  /** Moves the row to cells of its own, so that its handle cannot reach their next tenant. */
+  /** Moves the row to cells of its own, so that its handle cannot reach the next row to use them. */
   detach(): void {
     this.cells = this.cells.slice(this.base, this.base + this.kind.width);
     this.base = 0;

@@ -24,18 +24,15 @@ export function seqsOf(payload: Payload | null | undefined): number[] {
 
 /** Stores bytes of any length. They mean nothing until a commit refers to them. */
 export class Blobs {
-  readonly #stream: Stream;
   readonly #deleting = new Set<Promise<unknown>>();
 
-  constructor(stream: Stream) {
-    this.#stream = stream;
-  }
+  constructor(private readonly stream: Stream) {}
 
   /** One chunk at a time, so that a large world does not hold up a lease on the same connection. */
   async put(subject: string, bytes: Uint8Array): Promise<BlobRef> {
     const seqs = [];
     for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
-      seqs.push(await this.#stream.add(subject, bytes.subarray(at, at + CHUNK_BYTES)));
+      seqs.push(await this.stream.add(subject, bytes.subarray(at, at + CHUNK_BYTES)));
     }
     return [bytes.length, ...seqs];
   }
@@ -45,7 +42,7 @@ export class Blobs {
     if (payload instanceof Uint8Array) return payload;
     const bytes = new Uint8Array(sizeOf(payload));
     for (const [index, seq] of seqsOf(payload).entries()) {
-      const chunk = await this.#stream.at(seq);
+      const chunk = await this.stream.at(seq);
       if (!chunk) throw new MissingMessage(`Message ${seq} of the history stream is missing`);
       bytes.set(chunk.bytes, index * CHUNK_BYTES);
     }
@@ -55,7 +52,7 @@ export class Blobs {
   /** Deletes blobs in the background. Any that this misses go when their room does. */
   discard(...payloads: (Payload | null | undefined)[]): void {
     for (const seq of payloads.flatMap(seqsOf)) {
-      const deleting: Promise<unknown> = this.#stream.delete(seq).catch(() => {})
+      const deleting: Promise<unknown> = this.stream.delete(seq).catch(() => {})
         .then(() => this.#deleting.delete(deleting));
       this.#deleting.add(deleting);
     }

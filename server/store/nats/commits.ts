@@ -65,7 +65,7 @@ export function numbered(commit: Commit, seq: number): Commit {
   return { ...commit, seq, startSeq: commit.startSeq || seq, baseSeq: commit.baseSeq || seq };
 }
 
-export function originKindOf(from: RoomProgress): RoomProgress {
+export function progressOf(from: RoomProgress): RoomProgress {
   const { epoch, phase, updatedAtMs, tick, players, freeSeats } = from;
   return { epoch, phase, updatedAtMs, tick, players, freeSeats };
 }
@@ -73,7 +73,7 @@ export function originKindOf(from: RoomProgress): RoomProgress {
 /** What a room's first commit follows. */
 export function origin(progress: RoomProgress): Commit {
   return {
-    ...originKindOf(progress),
+    ...progressOf(progress),
     ...{ seq: 0, bytes: 0, lastTick: -1, startSeq: 0, startPart: 0, baseSeq: 0 },
     ...{ record: null, latest: null, parts: [], events: null },
   };
@@ -85,7 +85,7 @@ export function following(head: Commit, changes: Partial<Commit> = {}): Commit {
 }
 
 export function summaryOf(meta: RoomMeta, head: Commit): RoomSummary {
-  return { ...meta, ...originKindOf(head), bytes: head.bytes };
+  return { ...meta, ...progressOf(head), bytes: head.bytes };
 }
 
 export function bytesOf(parts: readonly Part[]): number {

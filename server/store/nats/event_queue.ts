@@ -11,38 +11,32 @@ const LARGE_SUBJECT = "events";
 
 /** Events that wait for the `onEvent` hook, one subject for each. They outlive their rooms. */
 export class EventQueue {
-  readonly #index: Stream;
-  readonly #blobs: Blobs;
-
-  constructor(index: Stream, blobs: Blobs) {
-    this.#index = index;
-    this.#blobs = blobs;
-  }
+  constructor(private readonly index: Stream, private readonly blobs: Blobs) {}
 
   /** One whose id is already waiting is ignored. */
   async add(events: readonly StoredEvent[]): Promise<void> {
     const payloads: [string, Payload][] = [];
     for (const { id, bytes } of events) {
       const large = bytes.length > CHUNK_BYTES;
-      payloads.push([id, large ? await this.#blobs.put(LARGE_SUBJECT, bytes) : bytes]);
+      payloads.push([id, large ? await this.blobs.put(LARGE_SUBJECT, bytes) : bytes]);
     }
     await pooled(payloads, IN_FLIGHT_MAX, async ([id, data]) => {
-      const seq = await this.#index.compareAndSet(
+      const seq = await this.index.compareAndSet(
         `event.${token(id)}`,
         seal(QUEUED, [id, data]),
         0,
       );
-      if (seq === undefined) this.#blobs.discard(data);
+      if (seq === undefined) this.blobs.discard(data);
     });
   }
 
   async oldest(limit: number): Promise<StoredEvent[]> {
     const events: StoredEvent[] = [];
-    for await (const message of this.#index.walk("event.*", 1)) {
+    for await (const message of this.index.walk("event.*", 1)) {
       if (events.length >= limit) break;
       const [id, data] = decode(message);
       try {
-        events.push({ id, bytes: await this.#blobs.get(data) });
+        events.push({ id, bytes: await this.blobs.get(data) });
       } catch (error) {
         // Another node has just acknowledged it.
         if (!(error instanceof MissingMessage)) throw error;
@@ -53,8 +47,8 @@ export class EventQueue {
 
   remove(ids: readonly string[]): Promise<void> {
     return pooled(ids, IN_FLIGHT_MAX, async (id) => {
-      const message = await this.#index.last(`event.${token(id)}`);
-      if (message && await this.#index.delete(message.seq)) this.#blobs.discard(decode(message)[1]);
+      const message = await this.index.last(`event.${token(id)}`);
+      if (message && await this.index.delete(message.seq)) this.blobs.discard(decode(message)[1]);
     });
   }
 }

@@ -14,17 +14,13 @@ const TOMBSTONE = 0xff;
  * is then deleted so that the stream holds only what is open.
  */
 export class NatsDirectory implements Directory {
-  readonly #client: NatsClient;
   readonly #stream: Stream;
   readonly #buckets: Record<Bucket, SubjectCache<DirectoryEntry | undefined>>;
-  readonly #release: () => Promise<void>;
   #stopListening: (() => void) | undefined;
 
-  /** `release` gives up its share of the link. */
-  constructor(client: NatsClient, release: () => Promise<void>) {
+  /** `release` gives up its share of the client. */
+  constructor(private readonly client: NatsClient, private readonly release: () => Promise<void>) {
     const stream = this.#stream = new Stream(client, "directory");
-    this.#client = client;
-    this.#release = release;
     this.#buckets = {
       nodes: new SubjectCache(stream, "nodes.*", entryOf),
       rooms: new SubjectCache(stream, "rooms.*", entryOf),
@@ -61,7 +57,7 @@ export class NatsDirectory implements Directory {
   }
 
   async listen(answer: (request: string) => Promise<string>): Promise<string> {
-    const { connection, name } = this.#client;
+    const { connection, name } = this.client;
     const address = `${name}.ask.${crypto.randomUUID()}`;
     const subscription = connection.subscribe(address, {
       callback(error, message) {
@@ -76,13 +72,13 @@ export class NatsDirectory implements Directory {
   }
 
   async ask(address: string, request: string, timeoutMs: number): Promise<string> {
-    const reply = await this.#client.connection.request(address, request, { timeout: timeoutMs });
+    const reply = await this.client.connection.request(address, request, { timeout: timeoutMs });
     return reply.string();
   }
 
   close(): Promise<void> {
     this.#stopListening?.();
-    return this.#release();
+    return this.release();
   }
 }
 

@@ -12,17 +12,17 @@ import type {
 import { systemClock, within } from "../../base/time.ts";
 import { Blobs, MissingMessage } from "./blobs.ts";
 import { type IndexEntry, RoomIndex } from "./room_index.ts";
-import { adding, type Commit, following, origin, originKindOf, summaryOf } from "./commits.ts";
+import { adding, type Commit, following, origin, progressOf, summaryOf } from "./commits.ts";
 import { EventQueue } from "./event_queue.ts";
 import type { NatsClient } from "./jetstream/client.ts";
 import { pooled } from "../../base/concurrency.ts";
 import { prune } from "./prune.ts";
-import { type LogServices, RoomLog } from "./room_log.ts";
+import { type LogStreams, RoomLog } from "./room_log.ts";
 import { Stream, token } from "./jetstream/stream.ts";
 
 /** Rooms whose writes are in flight at once. */
 const WRITES_MAX = 256;
-/** How far a card's tick, size and time may fall behind. Its seats are rewritten as they change. */
+/** How far an index entry's tick, size and time may fall behind. Its seats are rewritten as they change. */
 const INDEX_LAG_MS = 10_000;
 /** A room that has not been written for this long is forgotten, which costs its next write a read. */
 const FORGET_MS = 10 * 60_000;
@@ -46,20 +46,18 @@ interface CachedRoom {
  */
 export class NatsStore implements Store {
   readonly #index: Stream;
-  readonly #services: LogServices;
+  readonly #streams: LogStreams;
   readonly #roomIndex: RoomIndex;
-  readonly #release: () => Promise<void>;
   /** By instance, the least recently used first. */
   readonly #held = new Map<string, CachedRoom>();
 
-  /** `release` gives up its share of the link. */
-  constructor(client: NatsClient, release: () => Promise<void>) {
+  /** `release` gives up its share of the client. */
+  constructor(client: NatsClient, private readonly release: () => Promise<void>) {
     const index = this.#index = new Stream(client, "index");
     const history = new Stream(client, "history");
     const blobs = new Blobs(history);
-    this.#services = { history, blobs, events: new EventQueue(index, blobs) };
+    this.#streams = { history, blobs, events: new EventQueue(index, blobs) };
     this.#roomIndex = new RoomIndex(index);
-    this.#release = release;
   }
 
   async write(writes: readonly RoomWrite[]): Promise<string[]> {
@@ -107,11 +105,11 @@ export class NatsStore implements Store {
   }
 
   pendingEvents(limit: number): Promise<StoredEvent[]> {
-    return this.#services.events.oldest(limit);
+    return this.#streams.events.oldest(limit);
   }
 
   acknowledge(eventIds: readonly string[]): Promise<void> {
-    return this.#services.events.remove(eventIds);
+    return this.#streams.events.remove(eventIds);
   }
 
   async secret(name: string, fresh: Uint8Array): Promise<Uint8Array> {
@@ -140,8 +138,8 @@ export class NatsStore implements Store {
   }
 
   async close(): Promise<void> {
-    await within(systemClock, CLOSE_MS, this.#services.blobs.idle());
-    await this.#release();
+    await within(systemClock, CLOSE_MS, this.#streams.blobs.idle());
+    await this.release();
   }
 
   /** False, with the room unchanged, if the write is stale. */
@@ -160,13 +158,13 @@ export class NatsStore implements Store {
         const head = last ?? origin(meta);
         return {
           ...adding(head, parts, await log.overtaken(head, parts)),
-          ...originKindOf(meta),
+          ...progressOf(meta),
           record: meta.phase === "finished" ? null : record ?? head.record,
           events,
         };
       });
       if (committed) return await this.#afterCommit(write, held, isNew).then(() => true);
-      this.#services.blobs.discard(record, events, ...parts.map((part) => part[3]));
+      this.#streams.blobs.discard(record, events, ...parts.map((part) => part[3]));
     }
     this.#held.delete(meta.instance);
     // A room's end is written again if its answer was lost, or if what follows it failed.
@@ -208,7 +206,7 @@ export class NatsStore implements Store {
   async #liveLog({ summary }: IndexEntry): Promise<RoomLog | undefined> {
     const log = this.#logOf(summary.instance);
     await log.refresh();
-    // Its maker has died or is slow. An empty first commit makes sure that it comes no further.
+    // With no commit yet, its creator is dead or slow. An empty first commit fences it off.
     await log.change((head) => head ? undefined : origin({ ...summary, phase: "finished" }));
     if (log.head?.phase === "live") return log;
     await this.#retire(summary, log);
@@ -221,7 +219,7 @@ export class NatsStore implements Store {
 
   async #load({ summary }: IndexEntry, log: RoomLog, head: Commit): Promise<StoredRoom> {
     const [record, pieces] = await Promise.all([
-      this.#services.blobs.get(head.record ?? [0]),
+      this.#streams.blobs.get(head.record ?? [0]),
       log.tail(head).then((parts) => log.open(parts)),
     ]);
     return { meta: summaryOf(summary, head), record, pieces };
@@ -263,7 +261,7 @@ export class NatsStore implements Store {
   }
 
   #logOf(instance: string): RoomLog {
-    return new RoomLog(instance, this.#services);
+    return new RoomLog(instance, this.#streams);
   }
 }
 

@@ -5,15 +5,14 @@
  * @module
  */
 import type { Logger } from "../../base/log.ts";
-import { StartError } from "../../server_types.ts";
-import { ON_DISK } from "../sqlite/open_store.ts";
-import type { Store } from "../store.ts";
+import { StartError } from "../../base/start_error.ts";
 import type { ClusterStore } from "../directory.ts";
+import { ON_DISK, type Store } from "../store.ts";
 import { NatsClient } from "./jetstream/client.ts";
-import { NatsDirectory } from "./nats_directory.ts";
-import { NatsStore } from "./nats_store.ts";
 import { type NatsOptions, type NatsSettings, natsSettings } from "./jetstream/options.ts";
 import { provision } from "./jetstream/provision.ts";
+import { NatsDirectory } from "./nats_directory.ts";
+import { NatsStore } from "./nats_store.ts";
 
 /** Long enough to outlast most elections in NATS, with a dead node's rooms still back in 15 s. */
 const LEASE_MS = 11_000;

@@ -28,7 +28,7 @@ export async function prune(
   const expired = new Set(pastRetention(finished, retention, nowMs).reverse());
   await pooled(expired, PURGES_MAX, async (entry) => {
     if (performance.now() > deadlineMs) return;
-    // The card goes last, as it is what leads the next pass to anything that is left.
+    // The entry goes last, as it is what leads the next pass to anything that is left.
     await logOf(entry.summary.instance).erase();
     await roomIndex.remove(entry);
   });

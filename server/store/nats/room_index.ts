@@ -13,15 +13,13 @@ export interface IndexEntry {
 }
 
 /**
- * Says which instance holds each room id, and lists rooms without reading their logs. A card may be
+ * Says which instance holds each room id, and lists rooms without reading their logs. An entry may be
  * behind its room's log, which is the truth.
  */
 export class RoomIndex {
-  readonly #index: Stream;
   readonly #caches: Record<"live" | "past", SubjectCache<IndexEntry | undefined>>;
 
-  constructor(index: Stream) {
-    this.#index = index;
+  constructor(private readonly index: Stream) {
     this.#caches = {
       live: new SubjectCache(index, "live.>", readableEntry),
       past: new SubjectCache(index, "past.*", readableEntry),
@@ -30,13 +28,13 @@ export class RoomIndex {
 
   /** The instance that holds an id. */
   async holder(game: string, room: string): Promise<IndexEntry | undefined> {
-    const message = await this.#index.last(liveSubject({ game, room }));
+    const message = await this.index.last(liveSubject({ game, room }));
     return message && entryOf(message);
   }
 
-  /** Writes an id's card if its last is number `expected`, or 0 for none. */
+  /** Writes an id's entry if its last is number `expected`, or 0 for none. */
   async hold(summary: RoomSummary, expected: number): Promise<IndexEntry | undefined> {
-    const seq = await this.#index.compareAndSet(
+    const seq = await this.index.compareAndSet(
       liveSubject(summary),
       seal(SUMMARY, summary),
       expected,
@@ -44,7 +42,7 @@ export class RoomIndex {
     return seq === undefined ? undefined : { summary, seq };
   }
 
-  /** Brings a live room's card up to date, unless the id or the room has passed to another. */
+  /** Brings a live room's entry up to date, unless the id or the room has passed to another. */
   async update(
     summary: RoomSummary,
     known: IndexEntry | undefined,
@@ -59,17 +57,17 @@ export class RoomIndex {
 
   /** Lists a room as one that has ended, and then frees its id. */
   async retire(summary: RoomSummary): Promise<void> {
-    await this.#index.add(pastSubject(summary.instance), seal(SUMMARY, summary));
-    // A card that stays is harmless: whoever next asks for the id retires it again.
+    await this.index.add(pastSubject(summary.instance), seal(SUMMARY, summary));
+    // An entry that stays is harmless: whoever next asks for the id retires it again.
     for (let race = 0; race < RACES_MAX; race++) {
       const entry = await this.holder(summary.game, summary.room);
       if (entry?.summary.instance !== summary.instance || await this.remove(entry)) return;
     }
   }
 
-  /** The card of an instance that has ended. */
+  /** The entry of an instance that has ended. */
   async past(instance: string): Promise<IndexEntry | undefined> {
-    const message = await this.#index.last(pastSubject(instance));
+    const message = await this.index.last(pastSubject(instance));
     return message && entryOf(message);
   }
 
@@ -77,9 +75,9 @@ export class RoomIndex {
     return (await this.#caches[bucket].read()).filter((it) => it !== undefined);
   }
 
-  /** False if the card has been rewritten or removed since it was read. */
+  /** False if the entry has been rewritten or removed since it was read. */
   remove({ seq }: IndexEntry): Promise<boolean> {
-    return this.#index.delete(seq);
+    return this.index.delete(seq);
   }
 }
 
@@ -95,7 +93,7 @@ function entryOf({ bytes, seq }: StreamMessage): IndexEntry {
   return { summary: unseal(SUMMARY, bytes).value as RoomSummary, seq };
 }
 
-/** One card that is damaged, or from a newer release, must not hide the rest. */
+/** One entry that is damaged, or from a newer release, must not hide the rest. */
 function readableEntry(message: StreamMessage): IndexEntry | undefined {
   try {
     return entryOf(message);

@@ -25,7 +25,7 @@ import { type Stream, token } from "./jetstream/stream.ts";
 const RACES_MAX = 50;
 
 /** What every room's log uses. */
-export interface LogServices {
+export interface LogStreams {
   readonly history: Stream;
   readonly blobs: Blobs;
   readonly events: EventQueue;
@@ -42,17 +42,15 @@ export interface Upload {
 export class RoomLog {
   /** The last commit that it has seen. JetStream, and not this, decides whether it is the last. */
   head: Commit | undefined;
-  readonly #services: LogServices;
   readonly #prefix: string;
 
-  constructor(instance: string, services: LogServices) {
-    this.#services = services;
+  constructor(instance: string, private readonly streams: LogStreams) {
     this.#prefix = token(instance);
   }
 
   /** Reads the last commit. */
   async refresh(): Promise<Commit | undefined> {
-    const message = await this.#services.history.last(`${this.#prefix}.log`);
+    const message = await this.streams.history.last(`${this.#prefix}.log`);
     // A new leader may not yet have applied all that the old one acknowledged.
     if (message && message.seq < (this.head?.seq ?? 0)) return this.head;
     return this.head = message && decodeCommit(message);
@@ -65,12 +63,12 @@ export class RoomLog {
   async change(
     next: (head: Commit | undefined) => Commit | undefined | Promise<Commit | undefined>,
   ): Promise<Commit | undefined> {
-    const { history, blobs, events } = this.#services;
+    const { history, blobs, events } = this.streams;
     for (let race = 0; race < RACES_MAX; race++) {
       const { head } = this;
       const commit = await next(head);
       if (!commit) return undefined;
-      // Only the last commit is looked at for events, so none may be buried with some to copy.
+      // Only the last commit is looked at for events, so its events are queued before another follows.
       if (head?.events) await events.add(unpack(await blobs.get(head.events)) as StoredEvent[]);
       const seq = await history.compareAndSet(
         `${this.#prefix}.log`,
@@ -96,7 +94,7 @@ export class RoomLog {
   /** Stores what is too large for a commit, and what must be deleted when it is replaced. */
   async upload({ meta, record, pieces, events }: RoomWrite): Promise<Upload> {
     const put = (bytes: Uint8Array): Promise<BlobRef> =>
-      this.#services.blobs.put(`${this.#prefix}.blob`, bytes);
+      this.streams.blobs.put(`${this.#prefix}.blob`, bytes);
     let spareBytes = CHUNK_BYTES;
     const payload = async (bytes: Uint8Array): Promise<Payload> => {
       if (bytes.length > spareBytes) return await put(bytes);
@@ -111,7 +109,7 @@ export class RoomLog {
       parts,
       events: events.length > 0 ? await payload(pack(events)) : null,
       record: record && meta.phase !== "finished"
-        ? await this.#services.blobs.put(`${this.#prefix}.record`, record)
+        ? await this.streams.blobs.put(`${this.#prefix}.record`, record)
         : undefined,
     };
   }
@@ -140,14 +138,14 @@ export class RoomLog {
   async open(parts: readonly Part[]): Promise<Piece[]> {
     const pieces = [];
     for (const [kind, tick, build, data] of parts) {
-      pieces.push({ kind, tick, build, bytes: await this.#services.blobs.get(data) });
+      pieces.push({ kind, tick, build, bytes: await this.streams.blobs.get(data) });
     }
     return pieces;
   }
 
   /** Cuts the history at the earliest retained checkpoint that makes it fit, or else at the last. */
   async shorten(keptBytes: number): Promise<void> {
-    const { history } = this.#services;
+    const { history } = this.streams;
     const seen = await this.refresh();
     const cut = seen && await this.#findCut(seen, seen.bytes - keptBytes);
     if (!cut || cut.bytes === 0) return;
@@ -165,7 +163,7 @@ export class RoomLog {
 
   /** Deletes every message of the instance. */
   erase(): Promise<void> {
-    return this.#services.history.purge(`${this.#prefix}.*`);
+    return this.streams.history.purge(`${this.#prefix}.*`);
   }
 
   /** Reads no more than is to be cut. */
@@ -173,7 +171,7 @@ export class RoomLog {
     head: Commit,
     excessBytes: number,
   ): Promise<{ commit: Commit; startPart: number; bytes: number } | undefined> {
-    const messages = this.#services.history.walk(`${this.#prefix}.log`, head.startSeq, head.seq);
+    const messages = this.streams.history.walk(`${this.#prefix}.log`, head.startSeq, head.seq);
     const parts: Part[] = [];
     let cut;
     for await (const message of messages) {
@@ -190,7 +188,7 @@ export class RoomLog {
   }
 
   async #read(head: Commit, fromSeq: number): Promise<Part[]> {
-    const messages = await this.#services.history.scan(
+    const messages = await this.streams.history.scan(
       `${this.#prefix}.log`,
       fromSeq,
       head.seq - 1,

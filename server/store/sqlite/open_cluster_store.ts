@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import type { Logger } from "../../base/log.ts";
-import { StartError } from "../../server_types.ts";
-import { openStore } from "./open_store.ts";
+import { StartError } from "../../base/start_error.ts";
 import type { ClusterStore } from "../directory.ts";
+import { openStore } from "./open_store.ts";
 import { SqliteDirectory } from "./sqlite_directory.ts";
 
 /** Long enough for a process to be busy, and short enough for players to wait out its death. */

@@ -3,35 +3,17 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { FormatError } from "../../../wire/storage/envelope.ts";
 import type { Logger } from "../../base/log.ts";
-import { StartError } from "../../server_types.ts";
+import { StartError } from "../../base/start_error.ts";
+import { ON_DISK, type OpenStore, type Retention, type Store } from "../store.ts";
 import { IN_MEMORY, SqliteStore } from "./sqlite_store.ts";
-import type { Retention, Store } from "../store.ts";
 
 /** Where the store is unless `data` says otherwise. */
 export const DEFAULT_DATA = ".tickwire";
 
-/** How much history is kept where it is not in memory. */
-export const ON_DISK: Retention = {
-  ageMs: 7 * 86_400_000,
-  totalBytes: 1 << 30,
-  rooms: 10_000,
-  roomBytes: 32 << 20,
-};
 const IN_RAM: Retention = { ...ON_DISK, totalBytes: 32 << 20, roomBytes: 4 << 20 };
 
 /** SQLite's primary codes for a file that is corrupt, or no database at all. */
 const DAMAGED_CODES = [11, 26];
-
-/** A store, as one server has it open. */
-export interface OpenStore {
-  readonly store: Store;
-  readonly retention: Retention;
-  /** Whether rooms outlive the process. */
-  readonly durable: boolean;
-  /** Why the store is in memory, if it should have been on disk. */
-  readonly fault?: string;
-  close(): Promise<void>;
-}
 
 /** The store's file in a data folder. */
 export function storePath(folder: string): string {

@@ -1,10 +1,9 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { Agent, createServer, request, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { text } from "node:stream/consumers";
-import { randomId } from "../../base/entropy.ts";
+import { randomId, sameSecret } from "../../base/secrets.ts";
 import type { Bucket, Directory, DirectoryEntry } from "../directory.ts";
 
 /** How long to wait for another process's write. Every room waits too. */
@@ -16,13 +15,13 @@ const TABLE = `CREATE TABLE IF NOT EXISTS entries (
   value TEXT NOT NULL, UNIQUE (shelf, key))`;
 
 /**
- * A directory for the processes of one machine: entries in a SQLite file, and questions over HTTP
+ * A directory for the processes of one machine: entries in a SQLite file, and calls over HTTP
  * on loopback. An address ends in a secret, which only those who can read the file can learn.
  */
 export class SqliteDirectory implements Directory {
   readonly #db: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
-  /** Rather than `fetch`, which would give questions to any proxy that the environment names. */
+  /** Rather than `fetch`, which would give calls to any proxy that the environment names. */
   readonly #agent = new Agent({ keepAlive: true });
   #server: Server | undefined;
 
@@ -65,10 +64,10 @@ export class SqliteDirectory implements Directory {
   async listen(answer: (body: string) => Promise<string>): Promise<string> {
     const path = `/${randomId()}${randomId()}`;
     const server = createServer(async (request, response) => {
-      if (!timingSafeEqual(digest(request.url ?? ""), digest(path))) return void request.destroy();
+      if (!sameSecret(request.url ?? "", path)) return void request.destroy();
       await text(request).then(answer).then((it) => response.end(it), () => response.destroy());
     });
-    // A connection that closed as it was being reused would make a sound node look silent.
+    // A connection that closed as it was being reused would make a healthy node look silent.
     server.keepAliveTimeout = 0;
     await once(this.#server = server.listen(0, "127.0.0.1"), "listening");
     return `http://127.0.0.1:${(server.address() as AddressInfo).port}${path}`;
@@ -100,8 +99,4 @@ export class SqliteDirectory implements Directory {
       return statement.all(...values).map((row) => ({ ...row }) as unknown as DirectoryEntry);
     });
   }
-}
-
-function digest(secret: string): Uint8Array {
-  return createHash("sha256").update(secret).digest();
 }

@@ -1,9 +1,9 @@
 /** Each way in which a start on NATS can go wrong gets one clear message, with no secret in it. */
 import { connect, nkeys } from "@nats-io/transport-node";
-import { openNats, openNatsStore } from "../../../server/store/nats/open_nats.ts";
-import { type NatsOptions, natsSettings } from "../../../server/store/nats/jetstream/options.ts";
 import { createLogger } from "../../../server/base/log.ts";
-import { StartError } from "../../../server/server_types.ts";
+import { StartError } from "../../../server/base/start_error.ts";
+import { type NatsOptions, natsSettings } from "../../../server/store/nats/jetstream/options.ts";
+import { openNats, openNatsStore } from "../../../server/store/nats/open_nats.ts";
 import { piece, write } from "../../store/contract.ts";
 import { assert, assertEquals, assertRejects, assertThrows } from "../../support/assert.ts";
 import { startNats } from "../../support/nats.ts";

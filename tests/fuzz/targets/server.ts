@@ -1,16 +1,16 @@
 /** What a server reads from a request's head, and from its operator. */
-import { networkOf, parseAddress, parseRange } from "../../../server/net/address.ts";
-import { parseCommandLine, UsageError } from "../../../cli/flags.ts";
-import { SessionCookies } from "../../../server/net/cookie.ts";
-import { checkHost, originKindOf } from "../../../server/gateway/origins.ts";
-import { readJsonBody } from "../../../server/net/body.ts";
-import { json } from "../../../server/net/responses.ts";
-import { createRouter } from "../../../server/http/router.ts";
+import { parseCommandLine, UsageError } from "../../../cli/command_line.ts";
 import { createLogger } from "../../../server/base/log.ts";
-import { PageFolder } from "../../../server/page/page_folder.ts";
-import { peerReader } from "../../../server/net/peer.ts";
+import { checkHost, originKindOf } from "../../../server/gateway/origins.ts";
+import { createRouter } from "../../../server/http/router.ts";
 import { joinOfWatchUrl, readTarget } from "../../../server/join/join_room.ts";
+import { networkOf, parseAddress, parseRange } from "../../../server/net/address.ts";
+import { readJsonBody } from "../../../server/net/body.ts";
+import { SessionCookies } from "../../../server/net/cookie.ts";
 import { headOf } from "../../../server/net/node_http.ts";
+import { peerReader } from "../../../server/net/peer.ts";
+import { json } from "../../../server/net/responses.ts";
+import { PageFolder } from "../../../server/page/page_folder.ts";
 import { Refusal } from "../../../wire/protocol/connection.ts";
 import { assert, assertEquals } from "../../support/assert.ts";
 import type { Loose } from "../../support/server.ts";

@@ -12,7 +12,7 @@ import {
   PermissionViolationError,
 } from "@nats-io/transport-node";
 import type { Logger } from "../../../base/log.ts";
-import { StartError } from "../../../server_types.ts";
+import { StartError } from "../../../base/start_error.ts";
 import type { NatsSettings } from "./options.ts";
 import { connect } from "./transport.ts";
 

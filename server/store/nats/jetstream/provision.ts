@@ -5,7 +5,7 @@ import {
   type StreamConfig,
 } from "@nats-io/jetstream";
 import type { Logger } from "../../../base/log.ts";
-import { StartError } from "../../../server_types.ts";
+import { StartError } from "../../../base/start_error.ts";
 import { RPC_BYTES_MAX } from "../../directory.ts";
 import { codeOf, isForbidden, type NatsClient } from "./client.ts";
 import type { NatsSettings } from "./options.ts";
@@ -19,7 +19,7 @@ const KEPT: Readonly<Record<StreamName, number>> = { directory: 1, index: 1, his
 const ELECTION_MS = 20_000;
 /** A server that is not in a cluster has nobody to wait for. */
 const ALONE_MS = 2000;
-/** How long a message's id is remembered, which must outlast an election: see `Stream.swap`. */
+/** How long a message's id is remembered, which must outlast an election: see `Stream.compareAndSet`. */
 const DUPLICATE_MS = 30_000;
 
 /**

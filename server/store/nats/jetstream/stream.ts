@@ -15,7 +15,7 @@ export interface StreamMessage {
 const CONFLICT_CODES = [10071, 10164];
 /** Its codes for deleting a message that is not there, with replicas and without. */
 const ABSENT_CODES = [10043, 10057];
-/** A small swap that went unanswered is repeated this often, so a lease is renewed as an election ends. */
+/** A small write that went unanswered is repeated this often, so a lease is renewed as an election ends. */
 const AGAIN_MS = 400;
 const SMALL_BYTES = 16 << 10;
 /** Requests that one scan has in flight, and the sequence numbers that make another worthwhile. */
@@ -39,20 +39,18 @@ export function titleOf(cluster: string, name: StreamName): string {
  * which is when they would be needed.
  */
 export class Stream {
-  readonly #client: NatsClient;
   readonly #title: string;
   readonly #prefix: string;
 
-  constructor(client: NatsClient, name: StreamName) {
-    this.#client = client;
+  constructor(private readonly client: NatsClient, name: StreamName) {
     this.#title = titleOf(client.name, name);
     this.#prefix = `${client.name}.${name}.`;
   }
 
   /** Stores a message, perhaps more than once, and gives its sequence number. */
   async add(subject: string, bytes: Uint8Array): Promise<number> {
-    const { jetstream } = this.#client;
-    return (await this.#client.retry(() => jetstream.publish(this.#prefix + subject, bytes))).seq;
+    const { jetstream } = this.client;
+    return (await this.client.retry(() => jetstream.publish(this.#prefix + subject, bytes))).seq;
   }
 
   /**
@@ -66,15 +64,15 @@ export class Stream {
   ): Promise<number | undefined> {
     // With replicas, nats-server 2.9.10 tests a number other than 0 before the write is agreed, so
     // rivals in flight together all pass. It does test ids in order, and rivals share this one.
-    const lax = expected > 0 && this.#client.connection.info?.version.startsWith("2.9.") !== false;
+    const lax = expected > 0 && this.client.connection.info?.version.startsWith("2.9.") !== false;
     const msgID = lax ? `${subject}@${expected}` : undefined;
     const options = { expect: { lastSubjectSequence: expected }, msgID };
     let doubtful = false;
     try {
-      const { seq, duplicate } = await this.#client.retry((again) => {
+      const { seq, duplicate } = await this.client.retry((again) => {
         doubtful = again;
         const timeout = again && bytes.length < SMALL_BYTES ? AGAIN_MS : undefined;
-        return this.#client.jetstream.publish(this.#prefix + subject, bytes, {
+        return this.client.jetstream.publish(this.#prefix + subject, bytes, {
           ...options,
           timeout,
         });
@@ -129,8 +127,8 @@ export class Stream {
   async survey(
     filter: string,
   ): Promise<{ subjects: Set<string>; firstSeq: number; lastSeq: number; created: string }> {
-    const { state, created } = await this.#client.retry(() =>
-      this.#client.manager.streams.info(this.#title, { subjects_filter: this.#prefix + filter })
+    const { state, created } = await this.client.retry(() =>
+      this.client.manager.streams.info(this.#title, { subjects_filter: this.#prefix + filter })
     );
     const subjects = Object.keys(state.subjects ?? {}).map((it) => it.slice(this.#prefix.length));
     const { first_seq: firstSeq, last_seq: lastSeq } = state;
@@ -139,9 +137,9 @@ export class Stream {
 
   /** Says whether the message was there to delete. */
   async delete(seq: number): Promise<boolean> {
-    const { streams } = this.#client.manager;
+    const { streams } = this.client.manager;
     try {
-      return await this.#client.retry(() => streams.deleteMessage(this.#title, seq, false));
+      return await this.client.retry(() => streams.deleteMessage(this.#title, seq, false));
     } catch (error) {
       if (ABSENT_CODES.includes(codeOf(error)!)) return false;
       throw error;
@@ -153,12 +151,12 @@ export class Stream {
     // To JetStream 0 is no bound at all, and nothing comes before 1.
     if (seq !== undefined && seq <= 1) return;
     const options = { filter: this.#prefix + filter, ...seq && { seq } };
-    await this.#client.retry(() => this.#client.manager.streams.purge(this.#title, options));
+    await this.client.retry(() => this.client.manager.streams.purge(this.#title, options));
   }
 
   async #get(query: MsgRequest): Promise<StreamMessage | undefined> {
-    const { streams } = this.#client.manager;
-    const found = await this.#client.retry(() => streams.getMessage(this.#title, query));
+    const { streams } = this.client.manager;
+    const found = await this.client.retry(() => streams.getMessage(this.#title, query));
     if (!found) return undefined;
     return { subject: found.subject.slice(this.#prefix.length), seq: found.seq, bytes: found.data };
   }

@@ -5,19 +5,16 @@ import type { Stream, StreamMessage } from "./stream.ts";
  * has been written since it was last read.
  */
 export class SubjectCache<Value> {
-  readonly #stream: Stream;
-  readonly #filter: string;
-  readonly #decode: (message: StreamMessage) => Value;
   readonly #values = new Map<string, Value>();
   #seen = { created: "", lastSeq: 0 };
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<Value[]> | undefined;
 
-  constructor(stream: Stream, filter: string, decode: (message: StreamMessage) => Value) {
-    this.#stream = stream;
-    this.#filter = filter;
-    this.#decode = decode;
-  }
+  constructor(
+    private readonly stream: Stream,
+    private readonly filter: string,
+    private readonly decode: (message: StreamMessage) => Value,
+  ) {}
 
   /** As of this call or later, least recently written first. Callers who wait share one fetch. */
   read(): Promise<Value[]> {
@@ -30,19 +27,19 @@ export class SubjectCache<Value> {
   }
 
   async #fetch(): Promise<Value[]> {
-    const { subjects, firstSeq, lastSeq, created } = await this.#stream.survey(this.#filter);
+    const { subjects, firstSeq, lastSeq, created } = await this.stream.survey(this.filter);
     // A stream that was made again counts from 1.
     const continues = created === this.#seen.created && lastSeq >= this.#seen.lastSeq;
     if (!continues) this.#values.clear();
     const fromSeq = Math.max(firstSeq, continues ? this.#seen.lastSeq + 1 : 1);
-    const news = subjects.size > 0 ? await this.#stream.scan(this.#filter, fromSeq, lastSeq) : [];
-    for (const message of news) this.#keep(message);
+    const messages = subjects.size > 0 ? await this.stream.scan(this.filter, fromSeq, lastSeq) : [];
+    for (const message of messages) this.#keep(message);
     for (const subject of this.#values.keys()) {
       if (!subjects.has(subject)) this.#values.delete(subject);
     }
     // One that was rewritten during the scan has moved past the scan's end.
     for (const subject of subjects) {
-      if (!this.#values.has(subject)) this.#keep(await this.#stream.last(subject));
+      if (!this.#values.has(subject)) this.#keep(await this.stream.last(subject));
     }
     this.#seen = { created, lastSeq };
     return [...this.#values.values()];
@@ -51,6 +48,6 @@ export class SubjectCache<Value> {
   #keep(message: StreamMessage | undefined): void {
     if (!message) return;
     this.#values.delete(message.subject);
-    this.#values.set(message.subject, this.#decode(message));
+    this.#values.set(message.subject, this.decode(message));
   }
 }

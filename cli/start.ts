@@ -1,27 +1,38 @@
-import { openClusterStore } from "../server/store/sqlite/open_cluster_store.ts";
 import { createLogger, type Logger } from "../server/base/log.ts";
+import { StartError } from "../server/base/start_error.ts";
 import { withReload } from "../server/page/reload.ts";
-import { runRecordings } from "./recordings.ts";
 import { serveOn, VIEWER } from "../server/serve.ts";
-import { DEFAULT_PORT, StartError } from "../server/server_types.ts";
+import { DEFAULT_PORT } from "../server/server_types.ts";
+import { openClusterStore } from "../server/store/sqlite/open_cluster_store.ts";
 import { IN_MEMORY } from "../server/store/sqlite/sqlite_store.ts";
+import { reportListening } from "./children.ts";
+import { describeFlags, parseCommandLine, UsageError } from "./command_line.ts";
 import { DEV_VARIABLE, runDev } from "./dev.ts";
-import { checkWorkers, helpText, parseCommandLine, UsageError } from "./flags.ts";
 import { dataFolder, loadGames, typedPath } from "./game_modules.ts";
-import { runWorkers, WORKER_VARIABLE } from "./workers.ts";
+import { checkWorkers, runWorkers, WORKER_VARIABLE } from "./workers.ts";
+
+const HELP = `Usage: deno task start [flags] [game.ts ...]
+       deno task dev [flags] [game.ts ...]     the same, restarting when a file is saved
+       deno task init DIR                      write a new game
+
+Serves each game module's default export, or the samples if none is given.
+
+${describeFlags("start")}
+
+Each flag can be set in the environment too, as TICKWIRE_TRUST_PROXY is for --trust-proxy.
+PORT is also read. See also deno task recordings --help and deno task load --help.`;
 
 /**
  * Runs the command line until the process is told to stop, and gives its exit code: 2 for a bad
  * flag, 1 if the server cannot start. `defaults` are the game modules to serve if `args` name none.
  */
-export async function run(args: readonly string[], defaults: readonly URL[]): Promise<number> {
-  if (args[0] === "recordings") return await runRecordings(args.slice(1), defaults);
+export async function runStart(args: readonly string[], defaults: readonly URL[]): Promise<number> {
   try {
     const dev = args[0] === "dev";
     if (dev) args = args.slice(1);
-    const { help, settings, modules } = parseCommandLine(args, (name) => Deno.env.get(name));
+    const { help, settings, words: modules } = parseCommandLine(args, (name) => Deno.env.get(name));
     if (help) {
-      console.log(helpText());
+      console.log(HELP);
       return 0;
     }
     const named = modules.length > 0 || settings.relay !== undefined;
@@ -54,7 +65,11 @@ export async function run(args: readonly string[], defaults: readonly URL[]): Pr
     }, options);
     logStrayRejections(log);
     const stops = [stopSignal((signal) => handsOver ||= signal === "SIGTERM")];
-    console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
+    // A supervisor prints one banner for all of its workers.
+    const reported = (devChild || worker) && reportListening(server);
+    if (!reported || devChild) {
+      console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
+    }
     if (devChild || worker) stops.push(Deno.stdin.readable.pipeTo(new WritableStream()));
     await Promise.race(stops);
     return 0;

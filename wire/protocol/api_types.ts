@@ -1,0 +1,181 @@
+/**
+ * What the HTTP API answers, and the two messages of a replay. The server and its pages both import
+ * these, so that the compiler keeps them in step. Nothing here exists at run time.
+ *
+ * @module
+ */
+import type { Json } from "../json.ts";
+
+/** Who runs a room's game. */
+export type HostKind = "server" | "player";
+
+/** An entry of `GET /api/games`. */
+export interface GameListing {
+  readonly name: string;
+  readonly seats: number;
+  readonly tickRate: number;
+  readonly homes: readonly HostKind[];
+  readonly standingRooms: readonly string[];
+}
+
+/** An entry of `GET /api/rooms`. */
+export interface RoomListing {
+  readonly game: string;
+  readonly room: string;
+  readonly variation: number;
+  readonly host: HostKind;
+  readonly players: number;
+  readonly spectators: number;
+  readonly freeSeats: number;
+  readonly tick: number;
+}
+
+/** An entry of `GET /api/recordings`. */
+export interface RecordingListing {
+  readonly id: string;
+  readonly game: string;
+  readonly room: string;
+  /** The room's. A match can be finished in a room that is live. */
+  readonly phase: "live" | "finished" | "set_aside";
+  /** Unix time at which the room was made. */
+  readonly startedAtMs: number;
+  readonly ticks: number;
+  /** Of room time, or for a whole turn-based room, of wall time. */
+  readonly durationMs: number;
+  /** Whether anyone may watch it. */
+  readonly published: boolean;
+}
+
+/** How the store is doing. */
+export interface StoreHealth {
+  readonly ok: boolean;
+  /** How long the oldest unwritten change has waited. */
+  readonly lagMs: number;
+  /** Writes that have failed since the server started. */
+  readonly failures: number;
+}
+
+/** Whether ticks run on time. */
+export interface TickHealth {
+  readonly ok: boolean;
+  /** In how many of the last ten seconds most ticks were late. */
+  readonly lateSeconds: number;
+}
+
+/** The answer of `/healthz`. */
+export interface Health {
+  readonly status: "ok" | "overloaded" | "degraded" | "stopping";
+  readonly rooms: number;
+  readonly connections: number;
+  readonly store: StoreHealth;
+  readonly ticks: TickHealth;
+}
+
+/** Durations, as plain data. */
+export interface Distribution {
+  /** How many fell in each of `boundsMs` and no earlier one, then how many in none. */
+  readonly counts: readonly number[];
+  readonly sumMs: number;
+}
+
+/** A game's counts since the server started. */
+export type GameTotals = Record<
+  "overruns" | "resyncs" | "rollbacks" | "roomsOpened" | "roomsFailed",
+  number
+>;
+
+export interface GameMetrics extends Readonly<GameTotals> {
+  readonly game: string;
+  /** Open rooms, by who runs them. */
+  readonly rooms: { readonly server: number; readonly player: number };
+  readonly seats: number;
+  readonly spectators: number;
+  readonly tickTime: Distribution;
+  readonly tickDelay: Distribution;
+}
+
+/** Everything that is measured, at one moment. `/metrics` and the dashboard both show this. */
+export interface Metrics {
+  /** Unix time at which the server started. */
+  readonly startedAtMs: number;
+  /** On a steady clock, for working out rates. */
+  readonly uptimeMs: number;
+  readonly health: Health;
+  readonly boundsMs: readonly number[];
+  readonly games: readonly GameMetrics[];
+  readonly traffic: Readonly<Record<`${"bytes" | "messages"}${"Sent" | "Received"}`, number>>;
+  readonly refusals: Readonly<Record<string, number>>;
+  readonly process: {
+    readonly cpuMs: number;
+    readonly rssBytes: number;
+    readonly heapBytes: number;
+  };
+}
+
+export interface RoomRow {
+  readonly game: string;
+  readonly room: string;
+  /** Tells it from other rooms that had its id, and is the id of its recording. */
+  readonly instance: string;
+  readonly host: HostKind;
+  readonly private: boolean;
+  readonly players: number;
+  readonly spectators: number;
+  readonly seats: number;
+  readonly tick: number;
+  readonly busyMs: number;
+  readonly overruns: number;
+}
+
+export interface SeatRow {
+  readonly player: number;
+  readonly name: string;
+  readonly status: "connected" | "away" | "reserved" | "bot";
+  /** Whether the room runs in this player's program. */
+  readonly hosting: boolean;
+  /** The networks that the seat counts against. */
+  readonly addresses: readonly string[];
+  /** What `authenticate` gave. */
+  readonly data: Json;
+}
+
+export interface Inspection extends RoomRow {
+  readonly variation: number;
+  readonly people: readonly SeatRow[];
+  /** `null` for a player-hosted room, whose world the server does not have. */
+  readonly world: {
+    readonly options: unknown;
+    readonly state: unknown;
+    readonly entities: readonly { kind: string; count: number; first: unknown }[];
+  } | null;
+}
+
+/** What a viewer asks of a replay. What is left out stays as it is. */
+export interface PlaybackControl {
+  readonly paused?: boolean;
+  readonly speed?: number;
+  /** The room time to go to. */
+  readonly timeMs?: number;
+  /** The tick to go to, in place of a time. */
+  readonly tick?: number;
+  /** The seat to look from, or `null` to see everything. */
+  readonly eyes?: number | null;
+  /** Whether statuses should carry the whole state, as the rules have it. */
+  readonly inspect?: boolean;
+}
+
+/** The server's `playback` message: where a replay is. */
+export interface PlaybackStatus {
+  readonly tick: number;
+  readonly timeMs: number;
+  readonly startMs: number;
+  readonly endMs: number;
+  readonly paused: boolean;
+  readonly ended: boolean;
+  readonly speed: number;
+  readonly eyes: number | null;
+  readonly otherCode: boolean;
+  readonly diverged: boolean;
+  readonly players: readonly { player: number; name: string; bot: boolean }[];
+  readonly state?: unknown;
+}
