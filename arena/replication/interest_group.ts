@@ -30,7 +30,7 @@ export class InterestGroup {
   readonly lists: readonly [number[], number[]] = [[], []];
   /** What {@link update} took from each list, in order. Valid until another group's. */
   readonly departed = departed;
-  /** How many at the start of each list were known before it; the rest are new. Likewise. */
+  /** How many of each list were there before that update. The entities after them are new. */
   readonly stayed = stayed;
   readonly #simulation: Simulation;
   readonly #player: number | null;

@@ -22,7 +22,7 @@ export class Table {
   #used = 0;
   readonly #free: number[] = [];
   #rows: Row[] = [];
-  #untidy = false;
+  #dirty = false;
   #handles: readonly object[] | undefined;
   #lent: readonly object[] = [];
 
@@ -30,8 +30,8 @@ export class Table {
 
   /** The live rows, by id. Do not spawn or remove while looping over them. */
   get rows(): readonly Row[] {
-    if (this.#untidy) this.#rows = this.#rows.filter((row) => !row.removed).sort(byId);
-    this.#untidy = false;
+    if (this.#dirty) this.#rows = this.#rows.filter((row) => !row.removed).sort(byId);
+    this.#dirty = false;
     return this.#rows;
   }
 
@@ -51,7 +51,7 @@ export class Table {
   add(id: number, owner: number | null): Row {
     const base = this.#free.pop() ?? this.#extend();
     const row = new Row(this.kind, id, owner, this.cells, base);
-    if (id < (this.#rows.at(-1)?.id ?? 0)) this.#untidy = true;
+    if (id < (this.#rows.at(-1)?.id ?? 0)) this.#dirty = true;
     this.#rows.push(row);
     this.#handles = undefined;
     this.version++;
@@ -63,7 +63,7 @@ export class Table {
     this.#free.push(row.base);
     this.index.forget(row);
     row.detach();
-    this.#untidy = true;
+    this.#dirty = true;
     this.#handles = undefined;
     this.version++;
   }

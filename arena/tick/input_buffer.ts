@@ -127,7 +127,7 @@ export class InputBuffer {
       const expired = tick >= this.#expiresAt && this.#held.input !== this.#layout.input.initial;
       return expired ? this.#atRest() : asSent;
     }
-    if (due > 1) this.#thin(due);
+    if (due > 1) this.#coalesce(due);
     const { entry, tick: stamp } = inputs.shift()!;
     if (stamp === tick || entry.delayMs === 0) return entry;
     this.#asSent = entry;
@@ -139,7 +139,7 @@ export class InputBuffer {
    * Cuts the first `due` inputs down to the taps and the newest. Without this, one late packet
    * would leave a player who aims on every tick behind for good.
    */
-  #thin(due: number): void {
+  #coalesce(due: number): void {
     const overdue = this.#inputs.splice(0, due);
     let held = this.#held.input;
     const kept = overdue.filter(({ entry: { input } }, index) => {

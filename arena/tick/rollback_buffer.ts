@@ -78,7 +78,7 @@ export class RollbackBuffer {
       this.rollbacks++;
       worldState.load(frames[0].undo.before);
     }
-    // Clients have seen the first run's spawns. The like spawn of this run takes over the id, and
+    // Clients have seen the first run's spawns. The matching spawn of this run takes over the id, and
     // no other entity ever gets it.
     const earlier = frames.flatMap(({ undo }) => undo?.spawns ?? []);
     for (const logged of frames) {
@@ -87,8 +87,8 @@ export class RollbackBuffer {
       const outcome = this.#simulation.step(
         this.#frame(logged.frame, logged.actions),
         (kind, owner) => {
-          const like = earlier.findIndex((spawn) => spawn.kind === kind && spawn.owner === owner);
-          const id = like < 0 ? this.#freshId++ : earlier.splice(like, 1)[0].id;
+          const match = earlier.findIndex((spawn) => spawn.kind === kind && spawn.owner === owner);
+          const id = match < 0 ? this.#freshId++ : earlier.splice(match, 1)[0].id;
           spawns.push({ id, kind, owner });
           return id;
         },

@@ -98,7 +98,7 @@ export class HostTunnel {
     this.#people.delete(player);
   }
 
-  /** Only the newest is sent, ahead of what is queued: the relay never shows more than it holds. */
+  /** Only the newest is sent. It goes first, so that no guest sees a move that a new host would lack. */
   pushCheckpoint(bytes: Uint8Array): void {
     if (bytes.length <= CHECKPOINT_BYTES_MAX) this.#checkpoint = bytes;
     else if (!this.#warned) {

@@ -39,7 +39,7 @@ export class Interpolation {
   readonly #timesMs: number[] = [];
   readonly #glides: Set<KindLayout>;
   /** Those with samples to keep. */
-  readonly #gliding = new Set<Track>();
+  readonly #interpolated = new Set<Track>();
   /** Those waiting for the drawn time to reach their coming or going. */
   readonly #pending = new Set<Track>();
   readonly #tracks = new Map<ReplicatedEntity, Track>();
@@ -85,9 +85,9 @@ export class Interpolation {
       );
       this.#tracks.set(replica, track);
       this.#pending.add(track);
-      if (track.glides) this.#gliding.add(track);
+      if (track.glides) this.#interpolated.add(track);
     }
-    for (const track of this.#gliding) {
+    for (const track of this.#interpolated) {
       if (track.goneAt <= serial) continue;
       const { cells, boxes } = track.replica;
       // A new track fills its whole ring, which keeps the array packed and gives it no past to glide from.
@@ -116,7 +116,7 @@ export class Interpolation {
       ? Math.max(0, reachMs / (timeOf(to) - timeOf(from)))
       : 1;
     this.#showAndHide(fraction < 1 ? from : to);
-    for (const track of this.#gliding) {
+    for (const track of this.#interpolated) {
       const last = track.goneAt - 1;
       if (track.shown) {
         blend(
@@ -135,7 +135,7 @@ export class Interpolation {
       const due = track.replica.own ? this.#serial : Math.max(0, reached);
       if (track.goneAt <= due) {
         this.#out.delete(track.drawn);
-        this.#gliding.delete(track);
+        this.#interpolated.delete(track);
         this.#pending.delete(track);
       } else if (track.bornAt <= due && !track.shown) {
         track.shown = true;

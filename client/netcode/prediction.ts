@@ -44,8 +44,8 @@ export class Prediction {
   readonly #history: (PredictedTick | undefined)[];
   /** In the server's order of moving: by id, then unconfirmed spawns. */
   #bodies: PredictedBody[] = [];
-  /** During a replay: the spawns of the run before, for the like spawn of this one to take over. */
-  #spares: PredictedBody[] | undefined;
+  /** During a replay: the spawns of the run before, for the matching spawn of this one to take over. */
+  #earlierSpawns: PredictedBody[] | undefined;
   /** Confirmed spawns of kinds that have no `move`, which interpolation draws from here on. */
   readonly #handedOver = new Map<ReplicatedEntity, EntityObject>();
   #confirmedTick: number;
@@ -66,7 +66,7 @@ export class Prediction {
       emit: (name: string, data: unknown) => {
         const codec = layout.events.require(name);
         const rounded = codec.round(codec.accept(data, name));
-        if (given.predictedEvents.predict(name, context.tick, this.#spares !== undefined)) {
+        if (given.predictedEvents.predict(name, context.tick, this.#earlierSpawns !== undefined)) {
           given.emit(name, rounded, context.tick);
         }
       },
@@ -76,7 +76,7 @@ export class Prediction {
     this.#adopt(own);
   }
 
-  /** `false` if prediction draws this entity; otherwise any object that it was drawing it with. */
+  /** `false` if prediction draws this entity. For a spawn that it predicted, the object on screen. */
   claim(replica: ReplicatedEntity): EntityObject | undefined | false {
     return replica.own && replica.kind.move ? false : this.#handedOver.get(replica);
   }
@@ -163,7 +163,7 @@ export class Prediction {
   /** Goes back to the server's state, and runs the stored inputs since. */
   #replay(): void {
     const before = new Map(this.#bodies.map((body) => [body, body.pose()]));
-    const spares = this.#spares = this.#bodies.filter((body) => !body.replica);
+    const earlierSpawns = this.#earlierSpawns = this.#bodies.filter((body) => !body.replica);
     this.#bodies = this.#bodies.filter((body) => body.replica);
     for (const body of this.#bodies) body.rewind();
     this.#options.predictedEvents.rewind();
@@ -172,8 +172,8 @@ export class Prediction {
     for (let tick = from + 1; tick <= this.tick; tick++) {
       this.#run(this.#historyAt(tick) ?? this.#remember(tick, this.#options.layout.input.initial));
     }
-    this.#spares = undefined;
-    for (const withdrawn of spares) this.#options.out.delete(withdrawn.drawn);
+    this.#earlierSpawns = undefined;
+    for (const withdrawn of earlierSpawns) this.#options.out.delete(withdrawn.drawn);
     for (const body of this.#bodies) if (before.has(body)) body.fadeFrom(before.get(body)!);
   }
 
@@ -199,16 +199,16 @@ export class Prediction {
   #spawn(name: string, fields: Data = {}): void {
     const { layout, player, out } = this.#options;
     const kind = layout.kinds.require(name);
-    const like = this.#spares?.findIndex((body) => body.row.kind === kind) ?? -1;
-    const spare = like < 0 ? undefined : this.#spares!.splice(like, 1)[0];
-    const row = new Row(kind, spare?.row.id ?? --this.#lastSpawnId, player);
+    const match = this.#earlierSpawns?.findIndex((body) => body.row.kind === kind) ?? -1;
+    const earlier = match < 0 ? undefined : this.#earlierSpawns!.splice(match, 1)[0];
+    const row = new Row(kind, earlier?.row.id ?? --this.#lastSpawnId, player);
     row.assign(fields);
-    const body = spare ?? new PredictedBody(row);
+    const body = earlier ?? new PredictedBody(row);
     body.row = row;
     body.spawnedAt = this.#context.tick;
     body.beginTick();
     this.#bodies.push(body);
-    if (!spare) out.add(body.drawn);
+    if (!earlier) out.add(body.drawn);
   }
 
   #remember(tick: number, input: Data): PredictedTick {

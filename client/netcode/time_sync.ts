@@ -51,21 +51,21 @@ class SlewedClock {
  * The client's three ideas of room time:
  *
  * ```text
- *        drawn            heard                 ticking
+ *        drawn           received               ticking
  * ---------|----------------|----------------------|--------> room time
  *          | interpolation  | round trip + margin  |
  * ```
  *
- * `heard` is the time of the broadcast that is arriving about now. The other two are measured from
+ * `received` is the time of the broadcast that is arriving about now. The other two are measured from
  * it, so a client clock that runs fast or slow cancels out.
  */
 export class TimeSync {
   roundTripMs = 0;
   inputLeadMs = 0;
   readonly #layout: Layout;
-  /** `heard` less local time. */
-  readonly #heard = new DelayEstimate(0.03);
-  /** The room time at which a packet arrives, less `heard` when it left. */
+  /** The room time of the broadcast arriving now, less local time. */
+  readonly #clockOffset = new DelayEstimate(0.03);
+  /** The room time at which a packet arrives, less `received` when it left. */
   readonly #uplink = new DelayEstimate(0.07);
   readonly #drawn = new SlewedClock();
   readonly #ticking = new SlewedClock();
@@ -76,7 +76,7 @@ export class TimeSync {
   }
 
   get jitterMs(): number {
-    return this.#heard.deviation;
+    return this.#clockOffset.deviation;
   }
 
   get dilation(): number {
@@ -95,13 +95,13 @@ export class TimeSync {
   /** Starts again after a `hello`. On a new socket, the handshake is a first guess at the round trip. */
   restart(handshakeMs: number | undefined): void {
     if (handshakeMs !== undefined) this.#uplink.restart(Math.min(handshakeMs, 400));
-    this.#heard.restart(0);
+    this.#clockOffset.restart(0);
     this.#drawn.offsetMs = this.#ticking.offsetMs = NaN;
     this.#sentAtMs.clear();
   }
 
   noteBroadcast(roomTimeMs: number, nowMs: number): void {
-    this.#heard.add(roomTimeMs - nowMs, nowMs);
+    this.#clockOffset.add(roomTimeMs - nowMs, nowMs);
   }
 
   noteSent(frame: number, nowMs: number): void {
@@ -115,7 +115,7 @@ export class TimeSync {
     const sentAtMs = this.#sentAtMs.get(frame);
     if (sentAtMs === undefined) return;
     const arrivedAt = this.#layout.timeOf(frame) - leadMs;
-    const uplinkMs = arrivedAt - (sentAtMs + this.#heard.mean);
+    const uplinkMs = arrivedAt - (sentAtMs + this.#clockOffset.mean);
     if (uplinkMs > UPLINK_MAX_MS) return;
     this.#uplink.add(uplinkMs, nowMs);
     const roundTripMs = Math.max(0, nowMs - sentAtMs - holdMs);
@@ -125,14 +125,14 @@ export class TimeSync {
 
   /** The room time at which to draw other entities. */
   drawnAt(nowMs: number): number {
-    return this.#drawn.follow(nowMs, this.#heard.mean - this.interpolationMs).timeMs;
+    return this.#drawn.follow(nowMs, this.#clockOffset.mean - this.interpolationMs).timeMs;
   }
 
   /** The room time whose input must leave now to arrive just early enough. */
   tickingAt(nowMs: number): { timeMs: number; jumped: boolean } {
-    // Broadcasts are many and reports are few, so the way down stands in for the way up.
+    // Broadcasts are many and reports are few, so downlink jitter stands in for uplink jitter.
     const marginMs = INPUT_MARGIN_MS +
       INPUT_DEVIATIONS * Math.max(this.#uplink.deviation, this.jitterMs);
-    return this.#ticking.follow(nowMs, this.#heard.mean + this.#uplink.mean + marginMs);
+    return this.#ticking.follow(nowMs, this.#clockOffset.mean + this.#uplink.mean + marginMs);
   }
 }

@@ -67,7 +67,7 @@ export class MeteredSocket implements Connection, SocketReceiver {
     if (!this.#open) return false;
     this.traffic.messagesReceived++;
     this.traffic.bytesReceived += bytes;
-    const refusal = this.#judge(bytes, nowMs);
+    const refusal = this.#checkLimits(bytes, nowMs);
     if (refusal) closeWithError(this, refusal);
     return !refusal;
   }
@@ -78,7 +78,7 @@ export class MeteredSocket implements Connection, SocketReceiver {
     this.#receiver?.closed();
   }
 
-  #judge(bytes: number, nowMs: number): Refusal | undefined {
+  #checkLimits(bytes: number, nowMs: number): Refusal | undefined {
     const limits = this.#limits;
     // Asked each time, because a guest becomes the host on the same socket when a room migrates.
     const host = this.#receiver?.hosting === true;

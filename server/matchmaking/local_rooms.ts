@@ -48,8 +48,8 @@ export class LocalRooms implements MatchNodes<null> {
   }
 
   /**
-   * Seats those for whom the first ticket's offers hold too: in its room, or in any if no other
-   * node had one. Whoever is left out gets a turn of their own, and hears why then.
+   * Seats the rest of a batch in the first ticket's room, or in any room here if no other node made an
+   * offer. Whoever is left out gets a turn of their own, and hears why then.
    */
   async #reserveBehind(batch: TicketBatch, first: Reservation): Promise<(Reservation | null)[]> {
     const seats: (Reservation | null)[] = [];

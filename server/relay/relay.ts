@@ -63,7 +63,7 @@ export class Relay implements RoomBackend<Guest> {
   #lastTicket = 0;
   /** When the host was last heard or lost; `undefined` until the time is next told. */
   #sinceMs: number | undefined;
-  /** When the last outage began, which a host who comes back unable to run the game has not ended. */
+  /** When the host was lost. If it returns and then declines to run the game, the wait counts from here. */
   #awaySinceMs: number | undefined;
   #pollAtMs = Infinity;
   #ended = false;
