@@ -1,17 +1,16 @@
-import type { Json, JsonObject } from "../wire/json.ts";
+import type { JsonObject } from "../wire/json.ts";
 import type { ClientMessage } from "../wire/protocol/client_messages.ts";
 import { type Connection, Refusal } from "../wire/protocol/connection.ts";
 import { Broadcaster, type HostInfo } from "./replication/broadcaster.ts";
 import { BACKLOG_LIMITS, type BacklogLimits, Viewer } from "./replication/viewer.ts";
 import {
   type BackendListener,
-  type Person,
   type RoomBackend,
   roomFailed,
   type ViewerIdentity,
 } from "./room/backend.ts";
 import type { Checkpoint } from "./save/checkpoint.ts";
-import type { Entry, Frame, Outcome } from "./save/journal.ts";
+import type { Entry, Frame, Outcome, Person } from "./save/journal.ts";
 import type { Simulation } from "./sim/simulation.ts";
 import { SLACK_MS } from "./sim/timers.ts";
 import type { WorldState } from "./sim/world_state.ts";
@@ -19,6 +18,8 @@ import { Bots } from "./tick/bots.ts";
 import { InputRouter } from "./tick/input_router.ts";
 import { FixedRatePacing, type Pacing, TurnBasedPacing } from "./tick/pacing.ts";
 import { RollbackBuffer } from "./tick/rollback_buffer.ts";
+import { ReadOnlyCheck } from "./replication/read_only_check.ts";
+import { isSamePerson } from "./sim/occupants.ts";
 
 /** An event that can no longer be rolled back. */
 export interface FinalEvent {
@@ -42,6 +43,8 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   onEvent?(event: FinalEvent): void;
   /** The room is closing: the last chance for a checkpoint, before its `leave` hooks run. */
   onClosing?(): void;
+  /** Turns on a costly check, and is told what `view` or `sight` changed in the world. */
+  onWriteInView?(message: string): void;
   /** Game code threw. The room ends next. */
   onFault?(error: unknown): void;
 }
@@ -60,6 +63,7 @@ export class Arena implements RoomBackend<Viewer> {
   readonly #inputs: InputRouter;
   readonly #bots: Bots;
   readonly #broadcaster: Broadcaster;
+  readonly #readOnly: ReadOnlyCheck | undefined;
   #nowMs = 0;
   #kicks: Outcome["kicks"] = [];
   #closed: Outcome["closed"];
@@ -84,12 +88,10 @@ export class Arena implements RoomBackend<Viewer> {
     );
     this.#inputs = new InputRouter(worldState, this.#rollback);
     this.#bots = new Bots(simulation, options.botMemories);
-    this.#broadcaster = new Broadcaster(
-      simulation,
-      host,
-      { backlogBytes, backlogMs },
-      this.#rollback.windowTicks,
-    );
+    this.#readOnly = options.onWriteInView && new ReadOnlyCheck(worldState, options.onWriteInView);
+    const limits = { backlogBytes, backlogMs };
+    const { windowTicks } = this.#rollback;
+    this.#broadcaster = new Broadcaster(simulation, host, limits, windowTicks, this.#readOnly);
   }
 
   get instance(): string {
@@ -102,6 +104,10 @@ export class Arena implements RoomBackend<Viewer> {
 
   get locked(): boolean {
     return this.worldState.locked;
+  }
+
+  get keptSeats(): readonly number[] {
+    return this.worldState.keptSeats;
   }
 
   get tick(): number {
@@ -124,8 +130,8 @@ export class Arena implements RoomBackend<Viewer> {
     return Math.min(clock.wallTime(pacing.dueMs(this.#inputs)), pacing.broadcastAtMs);
   }
 
-  seat(player: number, name: string, data: Json): void {
-    this.#inputs.seat(player, name, data);
+  seat(person: Person): void {
+    this.#inputs.seat(person);
   }
 
   unseat(player: number): void {
@@ -134,17 +140,13 @@ export class Arena implements RoomBackend<Viewer> {
 
   reseat(people: readonly Person[]): void {
     const { buffers } = this.#inputs;
-    for (const player of [...buffers.keys()]) {
-      // A seat may have changed hands since the checkpoint, and its new holder is not the old one.
-      const name = people.find((person) => person.player === player)?.name;
-      if (name === undefined || name !== this.worldState.seat(player)?.player.name) {
-        this.unseat(player);
-      }
+    for (const { person: held } of [...buffers.values()]) {
+      if (!people.some((person) => isSamePerson(held, person))) this.unseat(held.player);
     }
-    for (const { player, name, data } of people) {
-      if (buffers.has(player) || player >= this.seats) continue;
-      this.seat(player, name, data);
-      this.#inputs.presence(player, false);
+    for (const person of people) {
+      if (buffers.has(person.player) || person.player >= this.seats) continue;
+      this.seat(person);
+      this.#inputs.presence(person.player, false);
     }
   }
 
@@ -154,7 +156,8 @@ export class Arena implements RoomBackend<Viewer> {
   }
 
   attach(connection: Connection, identity: ViewerIdentity): Viewer {
-    const viewer = new Viewer(connection, identity);
+    const person = identity.you ? this.#inputs.buffers.get(identity.you.player)?.person : undefined;
+    const viewer = new Viewer(connection, identity, person?.occupant);
     this.#broadcaster.add(viewer);
     this.#pacing.requestBroadcast();
     if (viewer.player !== null) this.#inputs.presence(viewer.player, true);
@@ -189,7 +192,7 @@ export class Arena implements RoomBackend<Viewer> {
     if (this.#ended) return;
     this.guarded(() => {
       if (this.#inputs.hasEntries || this.#pacing.hasUnsavedTime) {
-        this.#step(this.#pacing.clock.roomTime(nowMs));
+        this.#step(this.#pacing.clock.roomTime(nowMs), []);
       }
       if (!this.#closed) this.#rollback.settle();
       this.#conclude();
@@ -206,7 +209,7 @@ export class Arena implements RoomBackend<Viewer> {
     if (this.#ended) return;
     this.guarded(() => {
       if (this.tick > 0 || this.#inputs.hasEntries) {
-        this.#step(this.worldState.timeMs, { type: "close" });
+        this.#step(this.worldState.timeMs, [{ type: "close" }]);
       }
       this.#closed ??= { result: undefined };
       this.#conclude();
@@ -251,14 +254,19 @@ export class Arena implements RoomBackend<Viewer> {
     if (!this.#closed) pacing.broadcast(this.#broadcaster, nowMs, due);
   }
 
-  /** Runs one tick, at about `roomTimeMs`. */
-  #step(roomTimeMs: number, last?: Entry): void {
+  /** Runs one tick, at about `roomTimeMs`. The last before a stop is given its `closing` entries. */
+  #step(roomTimeMs: number, closing?: readonly Entry[]): void {
     const tick = this.tick + 1;
     const { timeMs, botsPlay } = this.#pacing.beginTick(roomTimeMs);
-    const entries = this.#inputs.drain(tick);
-    if (last) entries.push(last);
-    if (botsPlay) this.#bots.decide(this.#inputs.buffers, entries);
-    this.#rollback.run({ tick, timeMs, entries });
+    const entries = this.#inputs.drain(tick, closing !== undefined);
+    if (closing) entries.push(...closing);
+    const firstByBots = entries.length;
+    if (botsPlay && this.worldState.rules.bot) {
+      this.#readOnly?.begin();
+      this.#bots.decide(this.#inputs.buffers, entries);
+      this.#readOnly?.end();
+    }
+    this.#rollback.run({ tick, timeMs, entries }, firstByBots);
     this.#pacing.endTick(entries);
   }
 
@@ -267,10 +275,7 @@ export class Arena implements RoomBackend<Viewer> {
     this.#announce(outcome);
     if (this.#broadcaster.hasViewers) this.#broadcaster.pending.add(frame.tick, outcome);
     this.#inputs.answer(outcome);
-    for (const kick of outcome.kicks) {
-      this.#inputs.buffers.delete(kick.player);
-      this.#kicks.push(kick);
-    }
+    for (const kick of outcome.kicks) if (this.#inputs.dropKicked(kick)) this.#kicks.push(kick);
     this.#closed ??= outcome.closed;
   }
 

@@ -58,6 +58,7 @@ export async function runStart(args: readonly string[], defaults: readonly URL[]
     const options = { ...settings, ...await loadGames(urls), page, data };
     let handsOver = !worker;
     await using server = await serveOn({
+      dev: devChild,
       wrapHttp: devChild ? withReload : undefined,
       backend: worker && !settings.nats ? await openClusterStore(data, log) : undefined,
       // Ctrl-C and a supervisor's end stop every worker, so there is nobody to hand rooms to.

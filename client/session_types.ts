@@ -63,6 +63,11 @@ export interface ConnectOptions<S extends Schema = Schema> {
   name?: string;
   /** Whatever the server's `authenticate` hook reads. */
   auth?: Json;
+  /**
+   * Who is signed in, such as an account's id: a token in `storage` serves only the identity that
+   * got it. `auth` by default, so give this if `auth` changes between page loads, or is a cookie.
+   */
+  identity?: string;
   /** For a new room: a number from 0 to 65535 that the game may read. */
   variation?: number;
   /** For a new room: the game's options. */

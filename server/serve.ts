@@ -55,6 +55,8 @@ export interface Platform {
   readonly backend?: ClusterStore;
   /** Asked when a node stops: whether others will outlast it, and should take its rooms. */
   readonly handsOver?: () => boolean;
+  /** Makes the checks of a game that are too costly for production. */
+  readonly dev?: boolean;
   /** Stands between the transport and the routes. */
   readonly wrapHttp?: (http: HttpHandler) => HttpHandler;
 }
@@ -126,6 +128,7 @@ async function start(
   const storage = new Storage(opened, hooks, runtime, node && (() => node.membership.confirm()));
   const registry = new Registry([...options.games, ...relayOnlyGames(options)], {
     ...{ ...runtime, storage, quotas, seatsPerAddress, hostWaitMs },
+    dev: platform.dev,
     scheduler: new Scheduler(node?.clock ?? clock),
     overruns: new Overruns(limits.overrunMs, log),
     meters: new Meters(log),

@@ -1,11 +1,16 @@
-import { compareValues } from "../arena/save/compare.ts";
 import type { AnyRules, Game } from "../arena/game/game.ts";
 import type { World } from "../arena/game/game_types.ts";
-import type { AnyWorld } from "../arena/sim/world.ts";
 import { copyJson } from "../wire/json.ts";
-import { Handle } from "../wire/schema/row.ts";
 import type { Schema } from "../wire/schema/schema_types.ts";
-import { type Match, simulate, type SimulateOptions } from "./match.ts";
+import { type Match, roomOf, simulate, type SimulateOptions } from "./match.ts";
+import type { Arena } from "../arena/arena.ts";
+import { FreshSecretSearch, type PlayedTick } from "./fresh_secrets.ts";
+import type { Layout } from "../wire/schema/layout.ts";
+import { contentsOf, differences, type Message, observe } from "./observation.ts";
+import type { Room } from "../arena/room/room.ts";
+import { decodeHeader, SNAPSHOT_TAG } from "../wire/protocol/frames.ts";
+import type { WorldState } from "../arena/sim/world_state.ts";
+import { show } from "../wire/errors.ts";
 
 /** What {@link assertNoLeak} takes. */
 export interface LeakCheck<S extends Schema, State, Resource>
@@ -18,11 +23,13 @@ export interface LeakCheck<S extends Schema, State, Resource>
   changeSecrets(world: World<S, State, Resource>): void;
 }
 
-type Message = string | Uint8Array;
+/** The first match's ticks are kept for a closer look until they hold this many entities in all. */
+const KEPT_ENTITIES_MAX = 200_000;
 
 /**
  * Plays one match twice, changing the secrets in the second, and rejects unless the viewer is sent
  * the very same bytes. Bots repeat what they did in the first, since they may know their own secrets.
+ * It then runs each tick that made a secret again, to catch one that leaks as it is made.
  */
 export async function assertNoLeak<S extends Schema, State, Resource>(
   game: Game<S, State, Resource>,
@@ -30,46 +37,102 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
 ): Promise<void> {
   const rules: AnyRules = { ...game["~rules"], ...check.rules as object };
   const bots = recordedBots(rules.bot);
-  const listen = async (overrides: Partial<AnyRules>): Promise<Message[]> => {
-    const match = simulate<S, State, Resource>(
-      game,
-      { ...check, rules: { ...check.rules, ...overrides as object } },
-    );
+  const layout = game.schema["~layout"];
+  let worldState: WorldState;
+  const listen = async (
+    overrides: Partial<AnyRules>,
+    ticks?: Map<number, PlayedTick>,
+  ): Promise<Message[][]> => {
+    const match = simulate<S, State, Resource>(game, {
+      ...check,
+      rules: { ...check.rules, ...overrides as object },
+    });
+    const room = roomOf(match as never);
+    worldState = room.backend.worldState;
+    if (ticks) keepTicks(room, check.viewer, ticks);
     await check.play(match);
-    return match.sessions.filter(({ player }) => player === check.viewer).flatMap((it) =>
-      match.link(it).received
-    );
+    return match.sessions.filter(({ player }) => player === check.viewer)
+      .map((session) => [...match.link(session).received]);
   };
 
   let changed = false;
-  const first = await listen({ bot: bots?.record });
+  const ticks = new Map<number, PlayedTick>();
+  const first = await listen({ bot: bots?.record }, ticks);
   const second = await listen({
     bot: bots?.repeat,
     step(world) {
       rules.step?.(world);
-      const before = changed ? undefined : contents(game, world);
+      const before = changed ? undefined : contentsOf(worldState);
       check.changeSecrets(world as never);
-      changed ||= compareValues(before, contents(game, world), "") !== undefined;
+      changed ||= differences(before, contentsOf(worldState)).size > 0;
     },
   });
 
   const who = check.viewer === null ? "a spectator" : `player ${check.viewer}`;
   const seed = `(seed ${check.seed ?? 1})`;
-  if (first.length === 0) {
+  if (first.flat().length === 0) {
     throw new Error(`Nothing was checked: play() did not join ${who} ${seed}`);
   }
   if (!changed) {
     throw new Error(`Nothing was checked: changeSecrets() changed no entity or state ${seed}`);
   }
+  for (let at = 0; at < Math.max(first.length, second.length); at++) {
+    const leak = describeDifference(layout, first[at] ?? [], second[at] ?? []);
+    if (leak) throw new Error(`A secret leaks to ${who} in ${leak} ${seed}`);
+  }
+  const played = { ...game, "~rules": rules } as Game;
+  const search = new FreshSecretSearch(
+    played,
+    check.viewer,
+    (it) => check.changeSecrets(it as never),
+  );
+  for (const tick of ticks.values()) {
+    const leak = search.findLeak(tick);
+    if (leak) throw new Error(`A secret leaks to ${who}: ${leak} ${seed}`);
+  }
+}
+
+/** Notes each tick that the viewer is there for. After a rollback, the last run is the one kept. */
+function keepTicks(room: Room<Arena>, viewer: number | null, ticks: Map<number, PlayedTick>): void {
+  const { simulation, worldState } = room.backend;
+  const step = simulation.step.bind(simulation);
+  let entities = 0;
+  simulation.step = (frame, ids) => {
+    const present = viewer === null
+      ? room.spectators > 0
+      : room.seatStatuses.some(({ player, status }) => player === viewer && status === "connected");
+    if (present && entities < KEPT_ENTITIES_MAX) {
+      ticks.set(frame.tick, { before: worldState.save(), frame });
+      for (const { rows } of worldState.entities.tables) entities += rows.length;
+    }
+    return step(frame, ids);
+  };
+}
+
+/** The first of one session's messages to differ between the matches, and what differs in it. */
+function describeDifference(
+  layout: Layout,
+  first: Message[],
+  second: Message[],
+): string | undefined {
   for (let index = 0; index < Math.max(first.length, second.length); index++) {
     const [a, b] = [first[index], second[index]].map(printable);
     if (a === b) continue;
+    const isSnapshot = (it: Message): boolean =>
+      typeof it !== "string" && decodeHeader(it).tag === SNAPSHOT_TAG;
+    const format = first.some(isSnapshot) ? "compact" : "plain";
+    const [was, now] = [first, second].map((it) => observe(layout, format, it, index, index));
+    const [found] = differences(was, now);
+    if (found) {
+      const [path, values] = found;
+      return `message ${index + 1}: ${path} is ${
+        values.map(show).join(" in one match and ")
+      } in the other`;
+    }
     let at = 0;
     while (a[at] === b[at]) at++;
-    const [was, now] = [a, b].map((text) => text.slice(Math.max(0, at - 60), at + 60));
-    throw new Error(
-      `A secret leaks to ${who} in message ${index + 1} ${seed}:\n  ${was}\n  ${now}`,
-    );
+    const excerpts = [a, b].map((text) => text.slice(Math.max(0, at - 60), at + 60));
+    return `message ${index + 1}:\n  ${excerpts.join("\n  ")}`;
   }
 }
 
@@ -96,13 +159,6 @@ function recordedBots(
       return decision?.input;
     },
   };
-}
-
-function contents(game: Game, world: AnyWorld): unknown {
-  const entities = game.schema["~layout"].kindList.flatMap(({ name, columns }) =>
-    world.all(name).map((handle) => Handle.rowOf(handle)!.copy(columns))
-  );
-  return [entities, copyJson(world.state, "state")];
 }
 
 /** Bytes as text, with the printable ones left readable, since state travels as JSON. */

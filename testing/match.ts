@@ -20,6 +20,8 @@ import { Device, type LinkConditions, type SimulatedLink } from "./simulated_lin
 import { SimulatedServer } from "./simulated_server.ts";
 import { captureView } from "./sync_check.ts";
 import { VirtualClock } from "./virtual_clock.ts";
+import type { Arena } from "../arena/arena.ts";
+import type { Room } from "../arena/room/room.ts";
 
 /** What {@link simulate} takes. */
 export interface SimulateOptions<S extends Schema = Schema, State = unknown, Resource = unknown> {
@@ -53,6 +55,9 @@ const WAIT_MAX_MS = 60_000;
 /** What `step` counts as a tick in a turn-based game. */
 const TURN_BASED_STEP_MS = 100;
 
+/** The room behind a match, for the kit's own checks. */
+export let roomOf: (match: Match<never, never, never>) => Room<Arena>;
+
 /** The real arena and real clients, on one virtual clock. Made by {@link simulate}. */
 export class Match<S extends Schema = Schema, State = unknown, Resource = unknown> {
   /** The seed that repeats this match. */
@@ -63,6 +68,10 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
   readonly #link: LinkConditions;
   readonly #devices = new Map<GameSession<S>, Device>();
   #clientFault: string | undefined;
+
+  static {
+    roomOf = (match) => match.#server.room;
+  }
 
   /** Use {@link simulate}. */
   constructor(

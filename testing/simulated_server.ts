@@ -36,6 +36,7 @@ export class SimulatedServer {
         onFrame: (frame) => this.frames.push(frame),
         onEvent: (event) => this.events.push(event),
         onFault: (error) => this.fault ??= { error },
+        onWriteInView: (message) => this.fault ??= { error: new Error(message) },
         onEnded: (why) => this.ended = why,
       }, clock.now());
     } catch (refusal) {

@@ -27,6 +27,11 @@ import type { SavedWorld } from "../save/migration.ts";
 export interface Player<S extends Schema = Schema> {
   /** The seat's number, from 0. It stays when a person takes over from a bot, or the reverse. */
   readonly id: number;
+  /**
+   * Tells this person's or bot's stay from every other in the room, in any seat. It outlasts drops
+   * and restarts, so keep it to know who won. Spreading a player does not copy it.
+   */
+  readonly occupant: number;
   /** Unique in the room, and at most 16 characters. */
   readonly name: string;
   /** Whether a bot holds the seat now. */
@@ -121,8 +126,11 @@ export interface World<S extends Schema, State = Empty, Resource = unknown>
   ): void;
   /** Cancels the timer with this key, if there is one. */
   cancel(key: string): void;
-  /** Seats a bot and runs `join` for it. Gives `undefined` if every seat is taken. */
-  addBot(): Player<S> | undefined;
+  /**
+   * Seats a bot and runs `join` for it. Gives `undefined` if every seat is taken. A newcomer takes
+   * over from it, unless it is one to `keep`: then its seat counts as taken until it is kicked.
+   */
+  addBot(options?: { keep?: boolean }): Player<S> | undefined;
   /** Makes newcomers watch instead of play. Those with a seat can still resume. */
   lock(): void;
   /** Undoes `lock`. */

@@ -2,13 +2,16 @@ import type { PlaybackControl, PlaybackStatus } from "../../wire/protocol/api_ty
 import { parseMessage } from "../../wire/protocol/client_messages.ts";
 import type { Connection } from "../../wire/protocol/connection.ts";
 import { type Format, PONG } from "../../wire/protocol/sim_events.ts";
-import type { Game } from "../game/game.ts";
+import type { AnyRules, Game } from "../game/game.ts";
 import { Broadcaster } from "../replication/broadcaster.ts";
 import { BACKLOG_LIMITS, Viewer } from "../replication/viewer.ts";
 import type { ViewerIdentity } from "../room/backend.ts";
 import { readControl } from "./controls.ts";
 import { Cursor } from "./cursor.ts";
 import type { Recording } from "./recording.ts";
+import type { SeatHolder } from "../sim/occupants.ts";
+import { copyJson } from "../../wire/json.ts";
+import { withOpenSight } from "../replication/sight.ts";
 
 const STATUS_EVERY_MS = 250;
 /** A replay that the server cannot run at its speed slows down, rather than owe more than this. */
@@ -21,6 +24,8 @@ export interface PlaybackOptions {
   readonly format: Format;
   /** Whether the game's code is not that which played the match. */
   readonly otherCode: boolean;
+  /** Whether `view` is to find every `player.data` null, as it would in a published file. */
+  readonly hidePlayerData?: boolean;
 }
 
 type Position = { readonly tick: number; readonly timeMs: number };
@@ -61,7 +66,7 @@ export class Playback {
     this.#connection = connection;
     this.#viewing = viewing;
     this.#recording = recording;
-    this.#cursor = new Cursor(withOpenSight(game), recording);
+    this.#cursor = new Cursor(asShown(game, viewing), recording);
     this.#seekTo(() => true, 0);
   }
 
@@ -214,9 +219,23 @@ export class Playback {
   }
 }
 
-/** The same game, but that its spectators see every entity. Players see what they always did. */
-function withOpenSight(game: Game): Game {
-  const rules = game["~rules"];
-  if (!rules.sight) return game;
-  return { ...game, "~rules": { ...rules, sight: { ...rules.sight, spectators: "everything" } } };
+function asShown(game: Game, { hidePlayerData }: PlaybackOptions): Game {
+  const { view } = game["~rules"];
+  if (!view || !hidePlayerData) return withOpenSight(game);
+  return withOpenSight({ ...game, "~rules": { ...game["~rules"], view: withoutData(view) } });
+}
+
+/** The rules keep the data, since the match may not play the same without it. */
+function withoutData(view: NonNullable<AnyRules["view"]>): AnyRules["view"] {
+  return (state, viewer, world) => {
+    const players = world.players as SeatHolder[];
+    const data = players.map((player) => player.data);
+    for (const player of players) player.data = null;
+    try {
+      // A copy, since the view may hold the players themselves.
+      return copyJson(view(state, viewer, world), "view");
+    } finally {
+      players.forEach((player, at) => player.data = data[at]);
+    }
+  };
 }

@@ -9,6 +9,9 @@ import { PendingEvents } from "./pending_events.ts";
 import { helloEntities, PlainEncoder } from "./plain_encoder.ts";
 import { Replicas } from "./replicas.ts";
 import type { BacklogLimits, Viewer } from "./viewer.ts";
+import type { ReadOnlyCheck } from "./read_only_check.ts";
+import { RemovedRows } from "./removed_rows.ts";
+import type { SeatHolder } from "../sim/occupants.ts";
 
 /** What viewers are told runs the game. */
 export type HostInfo = Pick<RoomInfo, "host" | "hostPlayer">;
@@ -26,8 +29,9 @@ export class Broadcaster {
   readonly #limits: BacklogLimits;
   readonly #replicas: Replicas;
   readonly #compact: CompactEncoder;
-  /** By player, or under `null` for the group that is shared. */
-  readonly #groups = new Map<number | null, InterestGroup>();
+  readonly #removed: RemovedRows;
+  /** By viewer, or under `null` for the group that is shared. */
+  readonly #groups = new Map<Viewer | null, InterestGroup>();
 
   /** Rollback holds events back, so they may lag the world by `lagTicks`. */
   constructor(
@@ -35,6 +39,7 @@ export class Broadcaster {
     host: HostInfo,
     limits: BacklogLimits,
     readonly lagTicks = 0,
+    private readonly readOnly?: ReadOnlyCheck,
   ) {
     const { settings: { id, variation, levelSeed }, layout } = simulation.worldState;
     const { name: game, tickRate } = layout;
@@ -45,6 +50,7 @@ export class Broadcaster {
     this.pending = new PendingEvents(simulation.worldState);
     this.#replicas = new Replicas(simulation.worldState);
     this.#compact = new CompactEncoder(layout);
+    this.#removed = new RemovedRows(simulation);
   }
 
   get hasViewers(): boolean {
@@ -62,7 +68,7 @@ export class Broadcaster {
   add(viewer: Viewer): void {
     const key = this.#keyOf(viewer);
     const group = this.#groups.get(key) ??
-      new InterestGroup(this.#simulation, this.#replicas, key);
+      new InterestGroup(this.#simulation, this.#replicas, this.#removed, key);
     this.#groups.set(key, group);
     group.viewers = [...group.viewers, viewer];
   }
@@ -80,12 +86,15 @@ export class Broadcaster {
     this.#roomTimeMs = roomTimeMs;
     this.#publicView = undefined;
     if (this.hasViewers) this.#replicas.update();
+    this.readOnly?.begin();
     for (const group of this.#groups.values()) this.#serve(group, nowMs);
+    this.readOnly?.end();
     this.pending.clear();
+    this.#removed.forget(this.#simulation.worldState.tick - this.lagTicks);
   }
 
-  #keyOf({ player }: Viewer): number | null {
-    return seesEverything(this.#simulation, false) ? null : player;
+  #keyOf(viewer: Viewer): Viewer | null {
+    return viewer.player === null || seesEverything(this.#simulation, false) ? null : viewer;
   }
 
   #serve(group: InterestGroup, nowMs: number): void {
@@ -97,6 +106,9 @@ export class Broadcaster {
     this.#compact.begin(group);
 
     for (const viewer of group.viewers) {
+      const holder = viewer.holderIn(worldState);
+      if (viewer.kicked && holder) viewer.waiting = true;
+      viewer.kicked = !holder && viewer.occupant !== undefined;
       const plan = viewer.plan(nowMs, worldState.layout.tickMs, this.#limits);
       if (plan === "disconnect") {
         const message =
@@ -105,26 +117,21 @@ export class Broadcaster {
       }
       if (plan !== "changes" && plan !== "hello") continue;
 
-      const { player } = viewer;
+      const player = holder && holder.id;
       const fresh = plan === "hello";
       if (fresh) {
         const list = (): string => JSON.stringify(helloEntities(group, player));
         // The snapshot that follows has every entity too, in a fifth of the bytes.
         const brief = viewer.compact && viewer.identity.brief;
         const entities = brief ? "[]" : player === null ? publicEntities ??= list() : list();
-        this.#sendHello(viewer, entities, this.#viewOf(player), nowMs);
+        this.#sendHello(viewer, entities, this.#viewOf(holder), nowMs);
       }
       const state = fresh || !worldState.rules.view
         ? undefined
-        : viewer.diffState(this.#viewOf(player));
-      const update = {
-        worldState,
-        nowMs,
-        fresh,
-        state,
-        pending,
-        events: pending.eventsFor(player, group),
-      };
+        : viewer.diffState(this.#viewOf(holder));
+      const occupant = viewer.occupant ?? holder?.occupant;
+      const events = pending.eventsFor(occupant, group);
+      const update = { worldState, nowMs, holder, occupant, fresh, state, pending, events };
       if (viewer.compact) this.#compact.send(viewer, update);
       else {
         (plain ??= new PlainEncoder(group)).send(viewer, update);
@@ -133,8 +140,7 @@ export class Broadcaster {
     }
   }
 
-  #viewOf(player: number | null): Record<string, unknown> {
-    const holder = player === null ? undefined : this.#simulation.worldState.seat(player)?.player;
+  #viewOf(holder: SeatHolder | null): Record<string, unknown> {
     if (holder) return stateSeenBy(this.#simulation, holder);
     return this.#publicView ??= stateSeenBy(this.#simulation, null);
   }

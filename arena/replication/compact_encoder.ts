@@ -12,6 +12,7 @@ import { SnapshotSection } from "../../wire/protocol/snapshot.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import type { InterestGroup } from "./interest_group.ts";
 import type { Viewer, ViewerUpdate } from "./viewer.ts";
+import { Row } from "../../wire/schema/row.ts";
 
 const message = new BitWriter();
 const keyframe = new BitWriter();
@@ -78,7 +79,7 @@ export class CompactEncoder {
   }
 
   #writeChanges(out: BitWriter, timeMs: number): number {
-    const { replicas, lists, departed, stayed, membersChanged } = this.#group;
+    const { replicas, lists, departed, stayed, membersChanged, tracks } = this.#group;
     this.#writeHeader(out, timeMs);
     if (out.flag(membersChanged)) {
       for (const departures of departed) {
@@ -89,7 +90,9 @@ export class CompactEncoder {
         }
       }
     }
-    let skipped = replicas.writeUpdates(out, lists[0], stayed[0], 0);
+    let skipped = tracks
+      ? replicas.writeTrackedUpdates(out, lists[0], stayed[0], tracks)
+      : replicas.writeUpdates(out, lists[0], stayed[0], 0);
     if (stayed[1] > 0) skipped = replicas.writeUpdates(out, lists[1], stayed[1], skipped);
     out.gamma(skipped);
     this.#eventful = membersChanged || skipped < stayed[0] + stayed[1];
@@ -98,11 +101,12 @@ export class CompactEncoder {
   }
 
   #writeEntries(out: BitWriter, from: readonly number[]): void {
-    const { replicas, lists, size } = this.#group;
+    const { replicas, lists, size, tracks } = this.#group;
     out.gamma(size - from[0] - from[1]);
     for (let list = 0; list < 2; list++) {
       for (let index = from[list]; index < lists[list].length; index++) {
-        replicas.writeEntry(out, lists[list][index]);
+        if (tracks && list === 0) replicas.writeTrackedEntry(out, lists[0][index], tracks, index);
+        else replicas.writeEntry(out, lists[list][index]);
       }
     }
   }
@@ -111,7 +115,7 @@ export class CompactEncoder {
   #writeTrailer(
     out: BitWriter,
     viewer: Viewer,
-    { worldState, fresh, nowMs }: ViewerUpdate,
+    { worldState, holder, fresh, nowMs }: ViewerUpdate,
   ): boolean {
     const { tick } = worldState;
     if (out.flag(fresh || tick !== viewer.sentTick + this.#layout.sendEvery)) out.unsigned(tick);
@@ -120,8 +124,12 @@ export class CompactEncoder {
       if (row.kind.exactColumns.length === 0) continue;
       const { replicas } = this.#group;
       const replica = replicas.at(replicas.indexOf(row.slot));
+      if (!holder && !this.#group.shows(replica)) {
+        replica.own = undefined;
+        continue;
+      }
       if (fresh || !replica.own) replica.own = new OwnFields(row.kind, this.#layout.tickRate > 0);
-      changed = replica.own.write(out, row) || changed;
+      changed = replica.own.write(out, holder ? row : publicPart(row)) || changed;
     }
     const timing = viewer.takeTiming(nowMs);
     out.flag(timing !== undefined);
@@ -136,14 +144,14 @@ export class CompactEncoder {
   #writeSections(
     out: BitWriter,
     viewer: Viewer,
-    { worldState, state, events, pending }: ViewerUpdate,
+    { worldState, occupant, state, events, pending }: ViewerUpdate,
   ): void {
     if (events.length > 0) {
       section.reset().gamma(events.length);
       for (const { name, data, tick, mover } of events) {
         section.gamma(this.#eventNames.indexOf(name));
         section.unsigned(worldState.tick - tick);
-        section.flag(mover === viewer.player);
+        section.flag(mover !== undefined && mover === occupant);
         this.#layout.events.require(name).write(section, data);
       }
       writeSection(out, SnapshotSection.Events, section.view());
@@ -151,7 +159,7 @@ export class CompactEncoder {
     if (state) writeSection(out, SnapshotSection.State, utf8.encode(JSON.stringify(state)));
     if (pending.actions.oldest) {
       const inScope = (action: Replicated): boolean =>
-        pending.inScope(viewer.player, this.#group, action);
+        pending.inScope(occupant, this.#group, action);
       this.#replicator.pack(section.reset(), pending.actions, 0, worldState.tick, inScope);
       if (section.length > 0) writeSection(out, SnapshotSection.Actions, section.view());
     }
@@ -163,6 +171,16 @@ export class CompactEncoder {
       );
     }
   }
+}
+
+/** A kicked player's client still expects its seat's own fields, which are now the next occupant's. */
+function publicPart(row: Row): Row {
+  const copy = new Row(row.kind, row.id, row.owner);
+  for (const column of row.kind.sharedColumns) {
+    copy.write(column, column.codec.round(row.read(column)));
+  }
+  copy.teleports = row.teleports;
+  return copy;
 }
 
 function writeSection(out: BitWriter, id: SnapshotSection, bytes: Uint8Array): void {

@@ -1,9 +1,11 @@
 import { collectSeen, seesEverything } from "./sight.ts";
 import type { Simulation } from "../sim/simulation.ts";
 import { SlotList } from "../sim/slot_list.ts";
-import type { SeatHolder } from "../sim/world_state.ts";
-import type { Replicas } from "./replicas.ts";
+import type { SeatHolder } from "../sim/occupants.ts";
+import type { Replica, Replicas } from "./replicas.ts";
 import type { Viewer } from "./viewer.ts";
+import type { RemovedRows } from "./removed_rows.ts";
+import { TRACK_LENGTH } from "../../wire/protocol/motion.ts";
 
 /** An entity that left a list from `index`, where the list's last entity then took its place. */
 export interface Departure {
@@ -32,8 +34,14 @@ export class InterestGroup {
   readonly departed = departed;
   /** How many of each list were there before that update. The entities after them are new. */
   readonly stayed = stayed;
+  /**
+   * For one player's sight: a motion track for each entity of the first list. The room's shared
+   * tracks follow hidden entities too, and would tell where one was before it came into view.
+   */
+  readonly tracks: number[] | undefined;
   readonly #simulation: Simulation;
-  readonly #player: number | null;
+  readonly #removed: RemovedRows;
+  readonly #viewer: Viewer | null;
   readonly #everything: boolean;
   #updatedAt = -1;
   #mark = 0;
@@ -41,11 +49,18 @@ export class InterestGroup {
   #tombstones: Map<number, number> | undefined;
 
   /** For one player's sight, or with `null` for what spectators see. */
-  constructor(simulation: Simulation, replicas: Replicas, player: number | null) {
+  constructor(
+    simulation: Simulation,
+    replicas: Replicas,
+    removed: RemovedRows,
+    viewer: Viewer | null,
+  ) {
     this.#simulation = simulation;
     this.replicas = replicas;
-    this.#player = player;
-    this.#everything = seesEverything(simulation, player === null);
+    this.#removed = removed;
+    this.#viewer = viewer;
+    this.tracks = viewer ? [] : undefined;
+    this.#everything = seesEverything(simulation, viewer === null);
   }
 
   get size(): number {
@@ -57,11 +72,9 @@ export class InterestGroup {
     return departed[0].length + departed[1].length > 0 || stayed[0] + stayed[1] < this.size;
   }
 
-  /** The player whose eyes these are; `null` for spectators, or if the seat has just been emptied. */
+  /** The player whose eyes these are; `null` for spectators, or if they have just been kicked. */
   get holder(): SeatHolder | null {
-    return this.#player === null
-      ? null
-      : this.#simulation.worldState.seat(this.#player)?.player ?? null;
+    return this.#viewer && this.#viewer.holderIn(this.#simulation.worldState);
   }
 
   /** Works out what comes into view and what goes. Events may lag the world by `lagTicks`. */
@@ -116,7 +129,12 @@ export class InterestGroup {
   sees(id: number): boolean {
     if (this.#everything || this.#tombstones?.has(id)) return true;
     const replica = this.replicas.get(id);
-    return replica !== undefined && this.replicas.marks[replica.index] === this.#mark;
+    return replica ? this.shows(replica) : this.#removed.wouldBeSeen(id, this.holder);
+  }
+
+  /** Whether a living entity is in the lists. Valid as long as {@link sees} is. */
+  shows({ index }: Replica): boolean {
+    return this.#everything || this.replicas.marks[index] === this.#mark;
   }
 
   #drop(list: number, index: number, untilTick: number): void {
@@ -124,6 +142,8 @@ export class InterestGroup {
     const { id, row: { removed: destroyed } } = this.replicas.at(members[index]);
     members[index] = members[members.length - 1];
     members.pop();
+    const last = members.length * TRACK_LENGTH;
+    if (list === 0) this.tracks?.copyWithin(index * TRACK_LENGTH, last, last + TRACK_LENGTH);
     departed[list].push({ id, index, destroyed });
     if (destroyed && !this.#everything) (this.#tombstones ??= new Map()).set(id, untilTick);
   }

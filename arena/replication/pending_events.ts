@@ -16,7 +16,7 @@ const NONE: readonly never[] = [];
 export class PendingEvents {
   readonly actions = new ActionLog<Replicated>();
   #events: PendingEvent[] = [];
-  readonly #bodies = new WeakMap<Replicated, readonly number[]>();
+  readonly #results = new WeakMap<Replicated, Outcome["results"][number]>();
   readonly #worldState: WorldState;
 
   constructor(worldState: WorldState) {
@@ -29,11 +29,12 @@ export class PendingEvents {
       if (event.to === "server") continue;
       this.#events.push({ ...event, named: named(layout.events.require(event.name), event.data) });
     }
-    for (const { entry, code, bodies } of results) {
+    for (const result of results) {
+      const { entry, code } = result;
       const action = layout.actions.require(entry.name);
       if (code !== undefined || !action.replicated) continue;
       const replicated = { action, data: entry.data, player: entry.player };
-      this.#bodies.set(replicated, bodies);
+      this.#results.set(replicated, result);
       this.actions.add(tick, replicated);
     }
   }
@@ -43,22 +44,23 @@ export class PendingEvents {
     if (this.actions.oldest) this.actions.forget(Infinity);
   }
 
-  eventsFor(player: number | null, group: InterestGroup): readonly PendingEvent[] {
+  /** `occupant` is absent for a spectator. */
+  eventsFor(occupant: number | undefined, group: InterestGroup): readonly PendingEvent[] {
     if (this.#events.length === 0) return NONE;
     return this.#events.filter(({ to, named, mover, body }) => {
-      if (to !== undefined) return to === "everyone" || (to !== "server" && to.includes(player!));
+      if (to !== undefined) return to === "everyone" || (to !== "server" && to.includes(occupant!));
       if (!named.every((id) => group.sees(id))) return false;
       // What `move` emits tells of the body that moved, whether or not it names it.
-      return body === undefined || mover === player || group.sees(body);
+      return body === undefined || mover === occupant || group.sees(body);
     });
   }
 
   /** Whether a viewer may hear of an action: it must see the actor and all that the action names. */
-  inScope(player: number | null, group: InterestGroup, replicated: Replicated): boolean {
+  inScope(occupant: number | undefined, group: InterestGroup, replicated: Replicated): boolean {
     const sees = (id: number): boolean => group.sees(id);
-    const bodies = this.#bodies.get(replicated)!;
+    const { actor, bodies } = this.#results.get(replicated)!;
     // A player with no body is nowhere, so there is nothing to give away.
-    const seesActor = player === replicated.player || bodies.length === 0 || bodies.some(sees);
+    const seesActor = occupant === actor || bodies.length === 0 || bodies.some(sees);
     return seesActor && named(replicated.action.codec, replicated.data).every(sees);
   }
 }

@@ -49,8 +49,10 @@ export class PlainEncoder {
     this.#group = group;
   }
 
-  send(viewer: Viewer, { worldState, fresh, state, events, pending }: ViewerUpdate): void {
-    const { connection, player } = viewer;
+  send(viewer: Viewer, update: ViewerUpdate): void {
+    const { worldState, holder, occupant, fresh, state, events, pending } = update;
+    const { connection } = viewer;
+    const player = holder && holder.id;
     const group = this.#group;
     const tell = (event: SimEvent): void => sendEvent(connection, event);
     const frame = this.#frame ??= this.#encodeFrame(worldState.timeMs);
@@ -71,7 +73,7 @@ export class PlainEncoder {
     if (state) tell(state);
     for (const { frame: tick, actions } of pending.actions.range(0, Infinity)) {
       for (const replicated of actions) {
-        if (!pending.inScope(player, group, replicated)) continue;
+        if (!pending.inScope(occupant, group, replicated)) continue;
         const { action: { name }, data } = replicated;
         tell({ type: "action", name, data: data as JsonObject, player: replicated.player, tick });
       }
@@ -83,7 +85,7 @@ export class PlainEncoder {
         name,
         data: rounded,
         tick,
-        ...(mover === player && { predicted: true }),
+        ...(mover !== undefined && mover === occupant && { predicted: true }),
       });
     }
     for (const reply of viewer.takeReplies()) tell(reply);

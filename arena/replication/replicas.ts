@@ -84,6 +84,8 @@ export class Replicas {
   /** Where each one's update is in the pool. An entity that did as expected has no bits. */
   readonly #updateAt: number[] = [];
   readonly #updateBits: number[] = [];
+  /** How many of an update's bits, at its end, are of fields besides the position. */
+  readonly #fieldBits: number[] = [];
 
   constructor(worldState: WorldState) {
     this.#worldState = worldState;
@@ -155,14 +157,58 @@ export class Replicas {
     if (replica.enteredAt !== this.serial) {
       replica.enteredAt = this.serial;
       replica.entryAt = pool.length;
-      pool.unsigned(replica.id);
-      pool.bits(replica.kind.index, bitLength(this.#tables.length - 1));
-      pool.gamma((replica.row.owner ?? -1) + 1);
-      if (replica.kind.placed) writeMotion(pool, this.#tracks, index * TRACK_LENGTH);
-      this.#tables[replica.kind.index].fields.write(pool, replica.place);
+      this.#writeWhole(pool, replica, this.#tracks, index);
       replica.entryBits = pool.length - replica.entryAt;
     }
     out.splice(pool, replica.entryAt, replica.entryBits);
+  }
+
+  /** As {@link writeEntry}, starting the entity at rest as track number `track` of a viewer's own. */
+  writeTrackedEntry(out: BitWriter, index: number, tracks: number[], track: number): void {
+    const replica = this.at(index);
+    start(tracks, track, replica.row);
+    this.#writeWhole(out, replica, tracks, track);
+  }
+
+  /** As {@link writeUpdates}, for positioned entities that a viewer's own `tracks` follow. */
+  writeTrackedUpdates(
+    out: BitWriter,
+    indexes: readonly number[],
+    count: number,
+    tracks: number[],
+  ): number {
+    const reckon = this.#worldState.layout.tickRate > 0;
+    let skipped = 0;
+    for (let i = 0; i < count; i++, skipped++) {
+      const index = indexes[i];
+      const { kind, row: { cells, base }, teleportedAt } = this.at(index);
+      let move = trackMotion(tracks, i * TRACK_LENGTH, cells, base, GRAINS / kind.precision);
+      if (!reckon && move !== Move.None) move = Move.Place;
+      if (teleportedAt === this.serial) move = Move.Jump;
+      const updateBits = this.#updateBits[index];
+      const fieldBits = updateBits && this.#fieldBits[index];
+      if (move === Move.None && fieldBits === 0) continue;
+      out.gamma(skipped);
+      writeMove(out, tracks, i * TRACK_LENGTH, move);
+      if (kind.publicColumns.length > 0 && out.flag(fieldBits > 0)) {
+        out.splice(pool, this.#updateAt[index] + updateBits - fieldBits, fieldBits);
+      }
+      skipped = -1;
+    }
+    return skipped;
+  }
+
+  #writeWhole(
+    out: BitWriter,
+    { id, kind, row, place }: Replica,
+    tracks: readonly number[],
+    track: number,
+  ): void {
+    out.unsigned(id);
+    out.bits(kind.index, bitLength(this.#tables.length - 1));
+    out.gamma((row.owner ?? -1) + 1);
+    if (kind.placed) writeMotion(out, tracks, track * TRACK_LENGTH);
+    this.#tables[kind.index].fields.write(out, place);
   }
 
   /**
@@ -202,7 +248,9 @@ export class Replicas {
         this.#updateAt[index] = start;
         if (placed) writeMove(pool, tracks, index * TRACK_LENGTH, move);
         if (flagged) pool.flag(changed);
+        const fieldsAt = pool.length;
         if (changed) fields.writeChanges(pool, this.#places[index], serial);
+        this.#fieldBits[index] = pool.length - fieldsAt;
       }
       this.#updateBits[index] = pool.length - start;
     }
@@ -250,17 +298,21 @@ export class Replicas {
 
   #create(row: Row): Replica {
     const index = this.#freeIndexes.pop() ?? this.#byIndex.length;
-    const { kind, cells, base } = row;
+    const { kind } = row;
     const place = this.#places[index] = this.#tables[kind.index].fields.add(row);
     const replica = this.#byIndex[index] = new Replica(row, index, place);
     this.#byId.set(row.id, replica);
     this.membersChangedAt = this.serial;
     this.marks[index] = this.#updateAt[index] = this.#updateBits[index] = 0;
+    this.#fieldBits[index] = 0;
     this.#teleports[index] = row.teleports;
-    while (this.#tracks.length < (index + 1) * TRACK_LENGTH) this.#tracks.push(NaN);
-    if (kind.placed) {
-      startTrack(this.#tracks, index * TRACK_LENGTH, cells, base, GRAINS / kind.precision);
-    }
+    start(this.#tracks, index, row);
     return replica;
   }
+}
+
+/** Starts track number `track` at rest where a row is, lengthening `tracks` with no holes. */
+function start(tracks: number[], track: number, { kind, cells, base }: Row): void {
+  while (tracks.length < (track + 1) * TRACK_LENGTH) tracks.push(NaN);
+  if (kind.placed) startTrack(tracks, track * TRACK_LENGTH, cells, base, GRAINS / kind.precision);
 }

@@ -8,7 +8,11 @@ import { isRecord } from "../../wire/json.ts";
 import type { Entity, Schema } from "../../wire/schema/schema_types.ts";
 import type { Simulation } from "../sim/simulation.ts";
 import type { SlotList } from "../sim/slot_list.ts";
-import type { SeatHolder, WorldState } from "../sim/world_state.ts";
+import type { SeatHolder } from "../sim/occupants.ts";
+import type { WorldState } from "../sim/world_state.ts";
+import type { Row } from "../../wire/schema/row.ts";
+import type { Vec3 } from "../../wire/schema/fields.ts";
+import type { Game } from "../game/game.ts";
 
 const NO_STATE = Object.freeze({});
 
@@ -32,7 +36,10 @@ export function seesEverything({ worldState }: Simulation, spectator: boolean): 
 }
 
 /** A radius that is missing must not be taken for no limit, which would show the whole world. */
-function checkedRadius(radius: unknown): number {
+function radiusOf({ worldState, world }: Simulation, viewer: SeatHolder): number | undefined {
+  const { sight } = worldState.rules;
+  if (typeof sight?.radius !== "function") return sight?.radius;
+  const radius: unknown = sight.radius(world, viewer);
   if (typeof radius === "number" && radius >= 0) return radius;
   throw new ValueError(`sight.radius() must return 0 or more, but gave ${show(radius)}`);
 }
@@ -54,9 +61,7 @@ export function collectSeen(
   const { version } = worldState.entities;
   const everything = seesEverything(simulation, viewer === null);
   const wholeKinds = viewer ? sight.always : sight.spectators;
-  const radius = viewer && typeof sight.radius === "function"
-    ? checkedRadius(sight.radius(world, viewer))
-    : sight.radius;
+  const radius = viewer ? radiusOf(simulation, viewer) : undefined;
   const owned = viewer ? worldState.entities.ownedBy(viewer.id) : [];
   const eyes = viewer && radius !== undefined ? sight.eyes?.(world, viewer) : undefined;
 
@@ -92,4 +97,41 @@ export function collectSeen(
   requireSameRows(worldState, version, "sight");
   if (everything) return;
   for (const row of owned) out.push(row.slot);
+}
+
+/** The test of {@link collectSeen}, for one removed row that the viewer did not own. */
+export function seesRemoved(
+  simulation: Simulation,
+  viewer: SeatHolder | null,
+  { kind, handle }: Row,
+  lostEyes: readonly Row[],
+): boolean {
+  const { worldState, world } = simulation;
+  const { sight = {} } = worldState.rules;
+  const wholeKinds = viewer ? sight.always : sight.spectators;
+  if (Array.isArray(wholeKinds) && wholeKinds.includes(kind.name)) return true;
+  if (!viewer) return false;
+  const radius = radiusOf(simulation, viewer);
+  if (radius !== undefined && kind.placed) {
+    const { x, y, z } = handle as Vec3;
+    const eyes = sight.eyes?.(world, viewer) ??
+      [...worldState.entities.ownedBy(viewer.id), ...lostEyes]
+        .filter((row) => row.kind.placed).map((row) => row.handle as Vec3);
+    const isNear = (eye: Vec3): boolean =>
+      (eye.x - x) ** 2 + (eye.y - y) ** 2 + (eye.z - z) ** 2 <= radius ** 2;
+    if (!eyes.some(isNear)) return false;
+  }
+  try {
+    return !sight.visible || sight.visible(world, viewer, handle as Entity<Schema>);
+  } catch {
+    // It was written for living entities, and may look up an owner or a parent that has gone too.
+    return false;
+  }
+}
+
+/** The same game, but that its spectators see every entity. Players see what they always did. */
+export function withOpenSight(game: Game): Game {
+  const rules = game["~rules"];
+  if (!rules.sight) return game;
+  return { ...game, "~rules": { ...rules, sight: { ...rules.sight, spectators: "everything" } } };
 }

@@ -5,6 +5,7 @@ import type { Timing } from "../../wire/protocol/snapshot.ts";
 import type { ViewerIdentity } from "../room/backend.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import type { PendingEvent, PendingEvents } from "./pending_events.ts";
+import type { SeatHolder } from "../sim/occupants.ts";
 
 /** When a viewer counts as having fallen behind. */
 export interface BacklogLimits {
@@ -32,6 +33,9 @@ export type SendPlan = "nothing" | "hello" | "changes" | "disconnect";
 export interface ViewerUpdate {
   readonly worldState: WorldState;
   readonly nowMs: number;
+  readonly holder: SeatHolder | null;
+  /** Whom events must be addressed to. One who has just been kicked still hears their own. */
+  readonly occupant: number | undefined;
   /** Whether it has just been sent `hello`, and so knows nothing of earlier broadcasts. */
   readonly fresh: boolean;
   readonly state: StateChangedEvent | undefined;
@@ -49,6 +53,8 @@ export class Viewer {
   acknowledgedTick = -1;
   /** Whether it is owed a `hello`, so that a turn-based room must look again soon. */
   waiting = true;
+  /** Whether it was last served as kicked, which a rollback can take back. */
+  kicked = false;
   /** Answers to its own messages. They wait out a backlog, unlike events. */
   #replies: SimEvent[] | undefined;
   #behindSinceMs: number | undefined;
@@ -62,9 +68,20 @@ export class Viewer {
   #helloAtMs = -Infinity;
   #state: Record<string, unknown> = {};
 
-  constructor(readonly connection: Connection, readonly identity: ViewerIdentity) {
+  /** With no `occupant`, as in a replay, it sees through the eyes of whoever has its seat. */
+  constructor(
+    readonly connection: Connection,
+    readonly identity: ViewerIdentity,
+    readonly occupant?: number,
+  ) {
     this.player = identity.you?.player ?? null;
     this.compact = identity.format === "compact";
+  }
+
+  /** Its player: `null` for a spectator, and from the tick on which the game kicks it. */
+  holderIn(worldState: WorldState): SeatHolder | null {
+    const holder = this.player === null ? undefined : worldState.seat(this.player)?.player;
+    return holder && holder.occupant === (this.occupant ?? holder.occupant) ? holder : null;
   }
 
   get hasReplies(): boolean {

@@ -5,12 +5,12 @@
  *
  * @module
  */
-import type { Json } from "../../wire/json.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { Format, WatchReason, You } from "../../wire/protocol/sim_events.ts";
 import type { Checkpoint } from "../save/checkpoint.ts";
 import type { WorldState } from "../sim/world_state.ts";
+import type { Person } from "../save/journal.ts";
 
 /** Who is looking through a connection: a seat's holder, or a spectator and why. */
 export type ViewerIdentity =
@@ -19,13 +19,6 @@ export type ViewerIdentity =
     readonly you: null;
     readonly why: WatchReason;
   });
-
-/** A person with a seat, as the game knows them. */
-export interface Person {
-  readonly player: number;
-  readonly name: string;
-  readonly data: Json;
-}
 
 /** What a relay knows of its game, which is little. */
 export interface RelayState {
@@ -37,6 +30,8 @@ export interface RelayState {
   readonly term: number;
   readonly tick: number;
   readonly locked: boolean;
+  /** As its host last reported them. */
+  readonly keptSeats?: readonly number[];
   /** The host's latest, in a game that migrates. The relay never opens it. */
   readonly checkpoint?: Uint8Array;
 }
@@ -49,6 +44,8 @@ export interface RoomBackend<Client = unknown> {
   /** Tells this room from earlier and later ones with its id. */
   readonly instance: string;
   readonly seats: number;
+  /** The seats of bots that newcomers are not to replace. */
+  readonly keptSeats: readonly number[];
   readonly locked: boolean;
   readonly tick: number;
   /** The fingerprint of the game's schema, where it is known. */
@@ -56,7 +53,7 @@ export interface RoomBackend<Client = unknown> {
   /** When `advance` is next needed: `-Infinity` for at once, `Infinity` for never. */
   readonly wakeAtMs: number;
   /** A person takes a seat, from its bot if it has one. */
-  seat(player: number, name: string, data: Json): void;
+  seat(person: Person): void;
   /** The person in a seat is gone for good. */
   unseat(player: number): void;
   /** After a restore: seats and unseats until exactly these people hold seats. */

@@ -4,7 +4,7 @@ import { closeWithError, type Connection, Refusal } from "../../wire/protocol/co
 import type { Format, WatchReason } from "../../wire/protocol/sim_events.ts";
 import type { BackendListener, RoomBackend, ViewerIdentity } from "./backend.ts";
 import { RoomClient } from "./room_client.ts";
-import { Roster, type SavedSeatClaim, type SeatClaim } from "./roster.ts";
+import { badToken, Roster, type SavedRoster, type SeatClaim } from "./roster.ts";
 
 /** A room's rules of entry, and its callbacks. */
 export interface RoomOptions {
@@ -23,8 +23,10 @@ export interface RoomOptions {
   /** How deep a client's JSON may nest. */
   messageDepthMax?: number;
   /** The seats of a room that is being restored. Each starts its grace afresh. */
-  claims?: readonly SavedSeatClaim[];
-  /** Called whenever `saveClaims` may have something new to give, and more often than that. */
+  roster?: SavedRoster;
+  /** Counts the owners that the room has had, so that no two give out one occupant. 1 by default. */
+  epoch?: number;
+  /** Called whenever `saveRoster` may have something new to give, and more often than that. */
   onClaimsChanged?(): void;
   /** Called once, after every connection has been told and closed. */
   onEnded?(why: Refusal): void;
@@ -67,7 +69,7 @@ export interface SeatStatus
 export class Room<Backend extends RoomBackend = RoomBackend> {
   readonly backend: Backend;
   readonly #options: RoomOptions;
-  readonly #roster = new Roster();
+  readonly #roster: Roster;
   readonly #clients = new Set<RoomClient>();
   readonly #connected = new Map<SeatClaim, RoomClient>();
 
@@ -79,17 +81,17 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
 
   constructor(open: (listener: BackendListener) => Backend, options: RoomOptions, nowMs: number) {
     this.#options = options;
+    this.#roster = new Roster(options.epoch ?? 1);
     this.#nowMs = this.#emptySinceMs = nowMs;
     this.backend = open({
       kicked: (player, reason) => this.#removeSeat(player, new Refusal("kicked", reason)),
       ended: (why) => this.#end(why),
     });
-    if (options.claims) {
-      for (const claim of options.claims) {
-        this.#roster.load(claim, nowMs + (claim.seated ? this.#graceMs : this.#reservationMs));
-      }
+    if (options.roster) {
+      const { roster } = options;
+      this.#roster.load(roster, (it) => nowMs + (it.seated ? this.#graceMs : this.#reservationMs));
       this.#everJoined = true;
-      this.backend.reseat(options.claims.filter((claim) => claim.seated));
+      this.backend.reseat(this.#roster.claims.filter((claim) => claim.seated));
     }
     this.#replan();
   }
@@ -112,9 +114,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     return this.#clients.size - this.#connected.size;
   }
 
-  /** Seats that are neither held by a person nor reserved; none while the room is locked. */
+  /** Seats that no person has claimed and no bot is to keep; none while the room is locked. */
   get freeSeats(): number {
-    return this.#ended || this.backend.locked ? 0 : this.backend.seats - this.#roster.size;
+    const { locked, seats, keptSeats } = this.backend;
+    if (this.#ended || locked) return 0;
+    return seats - this.#roster.size - keptSeats.filter((it) => !this.#roster.byPlayer(it)).length;
   }
 
   get ended(): boolean {
@@ -150,8 +154,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     this.#nowMs = nowMs;
     if (this.#ended) throw this.#ended;
 
-    requireSchema(request.schema, this.backend.fingerprint);
     const { token, format, canHost, brief } = request;
+    // First, since any other answer to a bad token would tell that the room exists.
+    const held = token === undefined ? undefined : this.#roster.byToken(token);
+    if (token !== undefined && (!held || nowMs >= held.expiresAtMs)) throw badToken();
+    requireSchema(request.schema, this.backend.fingerprint);
     const why = token !== undefined ? undefined : request.watch ? "watch" : this.whyNoSeat(request);
     const { spectatorsMax = Infinity } = this.#options;
     if (why && this.spectators >= spectatorsMax) {
@@ -160,9 +167,8 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     }
     if (why) return this.#attach(connection, undefined, { format, brief, you: null, why });
 
-    const claim = token === undefined ? this.#claim(request) : this.#resume(token, request);
-    if (!claim.seated) this.backend.seat(claim.player, claim.name, claim.data);
-    claim.seated = true;
+    const claim = held ? this.#resume(held, request) : this.#claim(request);
+    if (!claim.seated) this.#seat(claim);
     const you = { player: claim.player, name: claim.name, token: claim.token };
     return this.#attach(connection, claim, { format, canHost, brief, you });
   }
@@ -219,8 +225,8 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     this.backend.advance(nowMs);
   }
 
-  /** The seats, tokens and all, to give a restored room as its `claims`. */
-  saveClaims(): SavedSeatClaim[] {
+  /** The seats, tokens and all, to give a restored room as its `roster`. */
+  saveRoster(): SavedRoster {
     return this.#roster.save();
   }
 
@@ -233,14 +239,22 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   }
 
   #claim({ name, data = null, address }: SeatRequest): SeatClaim {
-    return this.#roster.claim(this.#options.newToken(), name, data, address);
+    const player = this.#roster.lowestFree(this.backend.keptSeats);
+    return this.#roster.claim(player, this.#options.newToken(), name, data, address);
   }
 
-  #resume(token: string, { name, address }: JoinRequest): SeatClaim {
-    const claim = this.#roster.byToken(token);
-    if (!claim || this.#nowMs >= claim.expiresAtMs) {
-      throw new Refusal("bad_token", "That token holds no seat here: it has lapsed, or never did");
+  #seat(claim: SeatClaim): void {
+    // A bot may have been added to a seat while it was only reserved.
+    const { keptSeats } = this.backend;
+    if (keptSeats.includes(claim.player)) {
+      const other = this.#roster.lowestFree(keptSeats);
+      if (other < this.backend.seats) claim.player = other;
     }
+    this.#roster.seat(claim);
+    this.backend.seat(claim);
+  }
+
+  #resume(claim: SeatClaim, { name, address }: JoinRequest): SeatClaim {
     this.#drop(
       this.#connected.get(claim),
       new Refusal("replaced", "The seat was resumed elsewhere"),

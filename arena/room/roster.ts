@@ -1,5 +1,7 @@
 import type { Json } from "../../wire/json.ts";
 import { uniqueName } from "./names.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { rosterSerial } from "../sim/occupants.ts";
 
 /** How many of the addresses that a seat has been used from count against `seatsPerAddress`. */
 const ADDRESSES_PER_SEAT_MAX = 8;
@@ -9,7 +11,9 @@ export type SavedSeatClaim = Omit<SeatClaim, "expiresAtMs">;
 
 /** One person's hold on a seat. */
 export interface SeatClaim {
-  readonly player: number;
+  player: number;
+  /** Given with the seat. A reservation has none, nor does a claim that was stored without one. */
+  occupant?: number;
   readonly token: string;
   readonly data: Json;
   name: string;
@@ -21,9 +25,20 @@ export interface SeatClaim {
   expiresAtMs: number;
 }
 
+/** A roster as it is stored. */
+export interface SavedRoster {
+  readonly claims: readonly SavedSeatClaim[];
+  /** How many people have ever been seated. If absent, no claim's `occupant` holds. */
+  readonly admitted?: number;
+}
+
 /** Which people hold which seats of one room. Bots hold none, as far as it knows. */
 export class Roster {
   readonly #byToken = new Map<string, SeatClaim>();
+  #admitted = 0;
+
+  /** `epoch` counts the room's owners, from 1. */
+  constructor(private readonly epoch: number) {}
 
   get size(): number {
     return this.#byToken.size;
@@ -46,11 +61,21 @@ export class Roster {
     return this.claims.filter((claim) => claim.addresses.includes(address)).length;
   }
 
-  /** Claims the lowest free seat. The caller has checked that there is one. */
-  claim(token: string, name: string | undefined, data: Json, address: string | null): SeatClaim {
-    const taken = new Set(this.claims.map((claim) => claim.player));
+  /** The lowest seat that is neither claimed nor `kept` for a bot. It may be past the last. */
+  lowestFree(kept: readonly number[]): number {
+    const taken = new Set([...kept, ...this.claims.map((claim) => claim.player)]);
     let player = 0;
     while (taken.has(player)) player++;
+    return player;
+  }
+
+  claim(
+    player: number,
+    token: string,
+    name: string | undefined,
+    data: Json,
+    address: string | null,
+  ): SeatClaim {
     const claim = { player, token, data, name: "", addresses: [], seated: false, expiresAtMs: 0 };
     this.rename(claim, name);
     this.useFrom(claim, address);
@@ -58,15 +83,26 @@ export class Roster {
     return claim;
   }
 
-  save(): SavedSeatClaim[] {
-    return this.claims.map(({ expiresAtMs: _, ...claim }) => ({
-      ...claim,
-      addresses: [...claim.addresses],
-    }));
+  /** Turns a reservation into a stay. */
+  seat(claim: SeatClaim): void {
+    claim.seated = true;
+    claim.occupant = rosterSerial(this.#admitted++, this.epoch);
   }
 
-  load(saved: SavedSeatClaim, expiresAtMs: number): void {
-    this.#byToken.set(saved.token, { ...saved, addresses: [...saved.addresses], expiresAtMs });
+  save(): SavedRoster {
+    const claims = this.claims.map(({ expiresAtMs: _, ...claim }) => (
+      { ...claim, addresses: [...claim.addresses] }
+    ));
+    return { claims, admitted: this.#admitted };
+  }
+
+  load({ claims, admitted }: SavedRoster, expiry: (claim: SavedSeatClaim) => number): void {
+    this.#admitted = admitted ?? 0;
+    for (const saved of claims) {
+      const claim = { ...saved, addresses: [...saved.addresses], expiresAtMs: expiry(saved) };
+      if (admitted === undefined) delete claim.occupant;
+      this.#byToken.set(saved.token, claim);
+    }
   }
 
   rename(claim: SeatClaim, wanted: string | undefined): void {
@@ -82,4 +118,9 @@ export class Roster {
   release(claim: SeatClaim): void {
     this.#byToken.delete(claim.token);
   }
+}
+
+/** The one answer to a token that holds no seat, whether or not its room exists. */
+export function badToken(): Refusal {
+  return new Refusal("bad_token", "That token holds no seat: it has lapsed, or never did");
 }

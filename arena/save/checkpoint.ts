@@ -38,12 +38,15 @@ export type SavedTables = Readonly<Record<string, SavedTable>>;
 
 export interface SavedSeat {
   readonly id: number;
+  /** Holds only if the checkpoint has `occupantsIssued`. */
+  readonly occupant?: number;
   readonly name: string;
   readonly bot: boolean;
   readonly connected: boolean;
   readonly data: Json;
   readonly input: Data;
   readonly delayMs: number;
+  readonly kept?: true;
 }
 
 export interface Timer {
@@ -65,6 +68,8 @@ export interface Checkpoint {
   /** How many numbers `world.random` has given. */
   readonly drawn: number;
   readonly nextId: number;
+  /** How many occupants the world has numbered. If absent, it numbers the present ones on loading. */
+  readonly occupantsIssued?: number;
   readonly state: JsonObject;
   readonly seats: readonly SavedSeat[];
   /** In the order that they will run. */

@@ -41,6 +41,11 @@ export function checkedCheckpoint(value: unknown): Checkpoint {
         isCount(seat.id) && seat.id < SEATS_MAX && isText(seat.name) && isAmount(seat.delayMs),
     ),
   );
+  need(
+    "occupants",
+    saved.occupantsIssued === undefined ||
+      isCount(saved.occupantsIssued) && saved.seats.every((seat) => isCount(seat.occupant)),
+  );
   need("timers", isList(saved.timers, (timer) => isAmount(timer.atMs) && isText(timer.name)));
   const areTables = (tables: unknown): boolean =>
     isRecord(tables) &&

@@ -28,9 +28,15 @@ export function compareCheckpoints(
     if (found) return { tick, entity: { id: found.id, kind }, ...found.difference };
   }
   for (const part of PARTS) {
-    const difference = compareValues(expected[part], actual[part], part);
+    const difference = compareValues(partOf(expected, part), partOf(actual, part), part);
     if (difference) return { tick, ...difference };
   }
+}
+
+/** Occupants are left out: where a recording has none, each restore numbers them afresh. */
+function partOf(checkpoint: Checkpoint, part: typeof PARTS[number]): unknown {
+  if (part !== "seats") return checkpoint[part];
+  return checkpoint.seats.map((seat) => ({ ...seat, occupant: undefined }));
 }
 
 /** A divergence in words. */

@@ -21,9 +21,21 @@ export interface ActionEntry {
   readonly data: Data;
 }
 
-/** One thing from outside that changes a world. Bots' decisions are entries too. */
+/** A person with a seat, as the game knows them. */
+export interface Person {
+  readonly player: number;
+  /** Absent for someone whom a release without occupants seated. */
+  readonly occupant?: number;
+  readonly name: string;
+  readonly data: Json;
+}
+
+/**
+ * One thing from outside that changes a world. Bots' decisions are entries too. An action that is
+ * listed before an `unseat` is a last one of someone who is leaving, and applies in that order.
+ */
 export type Entry =
-  | { readonly type: "seat"; readonly player: number; readonly name: string; readonly data: Json }
+  | { readonly type: "seat" } & Person
   | { readonly type: "unseat"; readonly player: number }
   | { readonly type: "presence"; readonly player: number; readonly connected: boolean }
   | { readonly type: "command"; readonly name: string; readonly data: Data }
@@ -45,11 +57,18 @@ export interface EmittedEvent {
   readonly name: string;
   readonly data: Data;
   readonly tick: number;
+  /** A list is of occupants. */
   readonly to: readonly number[] | "everyone" | "server" | undefined;
-  /** The player whose `move` emitted it. */
+  /** The occupant whose `move` emitted it. */
   readonly mover: number | undefined;
   /** The entity that was being moved. */
   readonly body?: number;
+}
+
+export interface Kick {
+  readonly player: number;
+  readonly occupant: number;
+  readonly reason: string;
 }
 
 /** What a tick has to tell the outside, once it is final. */
@@ -58,10 +77,12 @@ export class Outcome {
   /** Every action that was tried, with the code of a refusal. */
   readonly results: {
     readonly entry: ActionEntry;
+    /** The occupant who tried it, unless the seat was empty. */
+    readonly actor: number | undefined;
     readonly code: string | undefined;
     /** For a replicated action: the actor's positioned entities, before it and after. */
     readonly bodies: readonly number[];
   }[] = [];
-  readonly kicks: { readonly player: number; readonly reason: string }[] = [];
+  readonly kicks: Kick[] = [];
   closed: { readonly result: Json | undefined } | undefined = undefined;
 }

@@ -11,6 +11,9 @@
  * value    unsigned: an index into `values`
  * ```
  *
+ * Version 3 has the layout of 2. It adds occupants to `seat` entries, and last actions before an
+ * `unseat`, which a reader of version 2 would apply to the wrong occupant.
+ *
  * @module
  */
 import { BitReader, BitWriter, malformed } from "../../wire/bits.ts";
@@ -21,7 +24,7 @@ import { SEATS_MAX } from "../game/game.ts";
 import type { Entry, Frame, InputEntry } from "./journal.ts";
 import { readShort, writeShort } from "./journal_numbers.ts";
 
-const FORMAT: StoredFormat = { noun: "journal", magic: "TWJL", version: 2 };
+const FORMAT: StoredFormat = { noun: "journal", magic: "TWJL", version: 3 };
 /** More than this has piled up for a failing store, and its memory is let go. */
 const KEPT_BITS_MAX = 1 << 18;
 
@@ -182,7 +185,8 @@ function isEntry(entry: unknown): entry is Entry {
     case "action":
       return seated && isText(entry.name) && isRecord(entry.data);
     case "seat":
-      return seated && isText(entry.name) && entry.data !== undefined;
+      return seated && isText(entry.name) && entry.data !== undefined &&
+        (entry.occupant === undefined || isCount(entry.occupant));
     case "unseat":
       return seated;
     case "presence":

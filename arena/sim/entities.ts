@@ -19,6 +19,8 @@ export class EntityStore {
   /** Rises whenever a row comes or goes. */
   version = 0;
   idSource: IdSource | undefined;
+  /** Told of each row that is removed. */
+  onRemove: ((row: Row) => void) | undefined;
   readonly #byId = new Map<number, Row>();
   readonly #bySlot: (Row | undefined)[] = [];
   readonly #freeSlots: number[] = [];
@@ -66,6 +68,7 @@ export class EntityStore {
     this.#freeSlots.push(row.slot);
     this.version++;
     this.tables[row.kind.index].remove(row);
+    this.onRemove?.(row);
     if (row.owner === null) return;
     this.#byOwner[row.owner] = this.ownedBy(row.owner).filter((other) => other !== row);
   }

@@ -1,7 +1,7 @@
 import type { Data } from "../../wire/schema/codec.ts";
 import { show } from "../../wire/errors.ts";
 import { copyJson } from "../../wire/json.ts";
-import type { Row } from "../../wire/schema/row.ts";
+import { type Row, teleport } from "../../wire/schema/row.ts";
 import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
 import type { IdSource } from "./entities.ts";
 import type { Game } from "../game/game.ts";
@@ -12,7 +12,7 @@ import {
   type InputEntry,
   Outcome,
 } from "../save/journal.ts";
-import { botName } from "../room/names.ts";
+import { createHolder } from "./occupants.ts";
 import { type Seat, WorldState } from "./world_state.ts";
 import { type AnyWorld, createWorld, emit } from "./world.ts";
 
@@ -41,6 +41,7 @@ export class Simulation {
       options: world.options,
       owned: (kind: string) => world.owned(this.#moved.owner!, kind),
       emit: (name: string, data: unknown) => emit(worldState, name, data, undefined, this.#moved),
+      teleport,
       spawn: (kind: string, fields?: Data) =>
         void world.spawn(kind, fields, { owner: this.#moved.owner }),
     };
@@ -63,13 +64,19 @@ export class Simulation {
     worldState.timeMs = frame.timeMs;
     worldState.entities.idSource = idSource;
 
+    const entries = worldState.entries = frame.entries;
     if (frame.tick === 1) this.#create();
-    for (const entry of frame.entries) this.#applySeating(entry);
-    for (const entry of frame.entries) this.#applyCommand(entry);
+    const lastUnseat = entries.findLastIndex((entry) => entry.type === "unseat");
+    for (let i = 0; i < entries.length; i++) {
+      const entry = entries[i];
+      if (entry.type !== "action") this.#applySeating(entry);
+      else if (i < lastUnseat) this.#applyAction(entry);
+    }
+    for (const entry of entries) this.#applyCommand(entry);
     for (let timer; (timer = worldState.timers.takeDue(frame.timeMs));) {
       rules.timers![timer.name](world, timer.data);
     }
-    this.#applyPlay(frame);
+    this.#applyPlay(lastUnseat < 0 ? entries : entries.slice(lastUnseat));
     this.#move();
     rules.step?.(world);
     this.#kick();
@@ -97,7 +104,8 @@ export class Simulation {
     const { worldState, world } = this;
     if (entry.type === "seat") {
       const data = copyJson(entry.data, "player.data");
-      const player = { id: entry.player, name: entry.name, bot: false, connected: true, data };
+      const { player: id, name, occupant = worldState.issueOccupant() } = entry;
+      const player = createHolder({ id, occupant, name, bot: false, connected: true, data });
       const seat = worldState.seat(entry.player);
       if (seat) return this.#handOver(seat, player);
       worldState.addSeat(player);
@@ -121,7 +129,7 @@ export class Simulation {
   }
 
   /** Each player's input and then actions. Who goes first rotates, so nobody wins every tie. */
-  #applyPlay({ entries }: Frame): void {
+  #applyPlay(entries: readonly Entry[]): void {
     // Only an action's rules could tell the order of inputs, so most ticks need no sorting.
     if (!entries.some((entry) => entry.type === "action")) {
       for (const entry of entries) if (entry.type === "input") this.#applyInput(entry);
@@ -150,7 +158,7 @@ export class Simulation {
     const before = this.#bodiesOf(entry);
     const code = seat ? this.#act(seat, entry) : "no_seat";
     const bodies = before.concat(this.#bodiesOf(entry));
-    this.worldState.outcome.results.push({ entry, code, bodies });
+    this.worldState.outcome.results.push({ entry, actor: seat?.player.occupant, code, bodies });
   }
 
   #act({ player }: Seat, { name, data }: ActionEntry): string | undefined {
@@ -183,7 +191,9 @@ export class Simulation {
     const { kicks } = this.worldState.outcome;
     // A `leave` hook may kick someone else, which lengthens the list as it is walked.
     for (let i = 0; i < kicks.length; i++) {
-      const seat = this.worldState.seat(kicks[i].player);
+      const seat = this.worldState.seats.find(({ player }) =>
+        player.occupant === kicks[i].occupant
+      );
       if (seat && !seat.player.bot) this.#vacate(seat);
       else {
         kicks.splice(i--, 1);
@@ -195,12 +205,11 @@ export class Simulation {
   /** A person is gone: a bot carries on if the game has bots. */
   #vacate(seat: Seat): void {
     if (!this.worldState.rules.bot) return this.#leave(seat);
-    const { id } = seat.player;
-    this.#handOver(seat, { id, name: botName(id), bot: true, connected: true, data: null });
+    this.#handOver(seat, this.worldState.createBot(seat.id));
   }
 
   #handOver(seat: Seat, holder: Seat["player"]): void {
-    Object.assign(seat.player, holder);
+    this.worldState.replaceHolder(seat, holder);
     this.#releaseInput(seat);
     this.worldState.rules.takeover?.(this.world, seat.player);
   }

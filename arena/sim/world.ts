@@ -2,14 +2,15 @@ import type { Data } from "../../wire/schema/codec.ts";
 import { show, ValueError } from "../../wire/errors.ts";
 import type { Vec3 } from "../../wire/schema/fields.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
-import { Handle, type Row } from "../../wire/schema/row.ts";
+import { type Row, teleport } from "../../wire/schema/row.ts";
 import type { Schema } from "../../wire/schema/schema_types.ts";
 import type { Audience, Player, World } from "../game/game_types.ts";
 import type { PastView } from "./lag_history.ts";
 import type { EmittedEvent } from "../save/journal.ts";
-import { botName } from "../room/names.ts";
+
 import { SlotList } from "./slot_list.ts";
-import type { SeatHolder, WorldState } from "./world_state.ts";
+import type { SeatHolder } from "./occupants.ts";
+import type { WorldState } from "./world_state.ts";
 import type { Table } from "./table.ts";
 
 /** The most events that one tick may emit. */
@@ -33,7 +34,7 @@ export function emit(
   moved?: Row,
 ): void {
   const accepted = worldState.layout.events.require(name).accept(data, name);
-  const mover = moved?.owner ?? undefined;
+  const mover = moved && worldState.seat(moved.owner!)?.player.occupant;
   const event = { name, data: accepted, tick: worldState.tick, to, mover, body: moved?.id };
   if (worldState.outcome.events.push(event) > EVENTS_PER_TICK_MAX) {
     throw new RangeError(
@@ -155,16 +156,8 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     if (row) this.#worldState.entities.remove(row);
   }
 
-  teleport(entity: object, { x, y, z }: Partial<Vec3>): void {
-    const row = Handle.rowOf(entity);
-    if (!row?.kind.placed) {
-      throw new ValueError(
-        `Cannot teleport ${show(entity)}: it is not a world's positioned entity`,
-      );
-    }
-    row.assign({ x, y, z });
-    row.teleports++;
-    row.watcher?.moved(row);
+  teleport(entity: object, to: Partial<Vec3>): void {
+    teleport(entity, to);
   }
 
   emit(name: string, data?: unknown, options?: { to?: Audience | null }): void {
@@ -172,7 +165,12 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     const to = options && "to" in options ? options.to ?? "server" : undefined;
     if (to === undefined || to === "everyone" || to === "server") {
       emit(this.#worldState, name, data, to);
-    } else emit(this.#worldState, name, data, [to].flat().map(idOf));
+    } else {emit(
+        this.#worldState,
+        name,
+        data,
+        [to].flat().flatMap((it) => this.#occupantOf(it) ?? []),
+      );}
   }
 
   after(delayMs: number, name: string, data?: unknown, options?: { key?: string }): void {
@@ -192,16 +190,19 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     this.#worldState.timers.cancel(key);
   }
 
-  addBot(): SeatHolder | undefined {
+  addBot({ keep = false }: { keep?: boolean } = {}): SeatHolder | undefined {
     const worldState = this.#worldState;
     if (!worldState.rules.bot) {
       throw new Error("world.addBot() needs a bot in the game's definition");
     }
+    // A seat that a person takes later in this tick would not keep its bot.
+    const promised = (id: number): boolean =>
+      worldState.entries.some((entry) => entry.type === "seat" && entry.player === id);
     let id = 0;
-    while (worldState.seat(id)) id++;
+    while (worldState.seat(id) || keep && promised(id)) id++;
     if (id >= worldState.rules.seats) return undefined;
-    const player = { id, name: botName(id), bot: true, connected: true, data: null };
-    worldState.addSeat(player);
+    const player = worldState.createBot(id);
+    worldState.addSeat(player, keep);
     worldState.rules.join?.(this as unknown as AnyWorld, player);
     return player;
   }
@@ -216,9 +217,9 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
 
   kick(player: Player | number, reason = "The game removed you from the room"): void {
     const { kicks } = this.#worldState.outcome;
-    const id = idOf(player);
-    if (this.player(id) && !kicks.some((kick) => kick.player === id)) {
-      kicks.push({ player: id, reason });
+    const occupant = this.#occupantOf(player);
+    if (occupant !== undefined && !kicks.some((kick) => kick.occupant === occupant)) {
+      kicks.push({ player: idOf(player), occupant, reason });
     }
   }
 
@@ -226,6 +227,12 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     this.#worldState.outcome.closed ??= {
       result: result === undefined ? undefined : copyJson(result, "The result of close()"),
     };
+  }
+
+  /** Whom a `Player` stands for, even if they have left, or who is in a seat now. */
+  #occupantOf(player: Player | number): number | undefined {
+    const id = idOf(player);
+    return (player as Partial<Player>).occupant ?? this.player(id)?.occupant;
   }
 
   #table(kind: string): Table {

@@ -1,22 +1,15 @@
 import type { Data } from "../../wire/schema/codec.ts";
-import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
+import { copyJson, type JsonObject } from "../../wire/json.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
 import { EntityStore } from "./entities.ts";
 import type { AnyRules, Game } from "../game/game.ts";
 import { LagHistory } from "./lag_history.ts";
-import { Outcome } from "../save/journal.ts";
+import { botName } from "../room/names.ts";
+import { createHolder, type SeatHolder, worldSerial } from "./occupants.ts";
+import { type Entry, Outcome } from "../save/journal.ts";
 import { Random } from "./random.ts";
 import { Timers } from "./timers.ts";
-
-/** A `Player` as the arena has it: writable. */
-export interface SeatHolder {
-  readonly id: number;
-  name: string;
-  bot: boolean;
-  connected: boolean;
-  data: Json;
-}
 
 /** A taken seat, and what its holder is holding down. */
 export interface Seat {
@@ -25,6 +18,8 @@ export interface Seat {
   readonly player: SeatHolder;
   input: Data;
   delayMs: number;
+  /** Whether its bot is to stay when people arrive. */
+  kept: boolean;
 }
 
 /** All that a world consists of. `World` is how rules reach it, and a checkpoint is a copy of it. */
@@ -45,9 +40,14 @@ export class WorldState {
   /** By rising id. A change makes a new list, so rules may loop over it and add or kick. */
   seats: readonly Seat[] = [];
   players: readonly SeatHolder[] = [];
+  /** The seats of bots that are to stay. */
+  keptSeats: readonly number[] = [];
+  /** The entries of the tick being run. */
+  entries: readonly Entry[] = [];
   /** What the tick being run has to tell. */
   outcome = new Outcome();
   #seatById: (Seat | undefined)[] = [];
+  #occupantsIssued = 0;
 
   constructor(game: Game, readonly settings: RoomSettings) {
     const layout = this.layout = game.schema["~layout"];
@@ -68,13 +68,34 @@ export class WorldState {
     return this.#seatById[player];
   }
 
-  addSeat(player: SeatHolder): void {
-    this.#setSeats([...this.seats, {
-      id: player.id,
-      player,
-      input: this.layout.input.initial,
-      delayMs: 0,
-    }]);
+  /** A serial for an occupant who comes without one. */
+  issueOccupant(): number {
+    return worldSerial(this.#occupantsIssued++);
+  }
+
+  /** A new bot, for a seat. */
+  createBot(id: number): SeatHolder {
+    const occupant = this.issueOccupant();
+    return createHolder({
+      id,
+      occupant,
+      name: botName(id),
+      bot: true,
+      connected: true,
+      data: null,
+    });
+  }
+
+  addSeat(player: SeatHolder, kept = false): void {
+    const input = this.layout.input.initial;
+    this.#setSeats([...this.seats, { id: player.id, player, input, delayMs: 0, kept }]);
+  }
+
+  /** Gives a seat to its next occupant. Rules see the same `Player` object change. */
+  replaceHolder(seat: Seat, next: SeatHolder): void {
+    Object.assign(seat.player, next, { occupant: next.occupant });
+    seat.kept = false;
+    this.#setSeats([...this.seats]);
   }
 
   removeSeat(seat: Seat): void {
@@ -91,9 +112,15 @@ export class WorldState {
       drawn: this.random.drawn,
       nextId: this.entities.nextId,
       state: copyJson(this.state, "state") as JsonObject,
-      seats: this.seats.map(({ player, input, delayMs }) => (
-        { ...player, data: copyJson(player.data, "player.data"), input, delayMs }
-      )),
+      occupantsIssued: this.#occupantsIssued,
+      seats: this.seats.map(({ player, input, delayMs, kept }) => ({
+        ...player,
+        occupant: player.occupant,
+        data: copyJson(player.data, "player.data"),
+        input,
+        delayMs,
+        ...kept && { kept },
+      })),
       timers: this.timers.save(),
       tables: this.entities.save(),
       history: this.history?.frames ?? [],
@@ -109,11 +136,17 @@ export class WorldState {
     this.locked = saved.locked;
     this.random.drawn = saved.drawn;
     this.state = copyJson(saved.state, "state");
-    this.#setSeats(saved.seats.map(({ input, delayMs, ...player }) => ({
-      id: player.id,
-      player: copyJson(player, "player"),
-      input: layout.input.accept(input, "input"),
-      delayMs,
+    this.#occupantsIssued = saved.occupantsIssued ?? 0;
+    this.#setSeats(saved.seats.map((seat) => ({
+      id: seat.id,
+      player: createHolder({
+        ...seat,
+        occupant: saved.occupantsIssued === undefined ? this.issueOccupant() : seat.occupant!,
+        data: copyJson(seat.data, "player.data"),
+      }),
+      input: layout.input.accept(seat.input, "input"),
+      delayMs: seat.delayMs,
+      kept: seat.bot && seat.kept === true,
     })));
     this.timers.load(saved.timers.map((timer) => (
       { ...timer, data: layout.timers.require(timer.name).accept(timer.data, timer.name) }
@@ -137,6 +170,7 @@ export class WorldState {
   #setSeats(seats: Seat[]): void {
     this.seats = seats.sort((a, b) => a.id - b.id);
     this.players = seats.map((seat) => seat.player);
+    this.keptSeats = seats.filter((seat) => seat.kept).map((seat) => seat.id);
     this.#seatById = [];
     for (const seat of seats) this.#seatById[seat.id] = seat;
   }

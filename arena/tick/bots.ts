@@ -7,7 +7,7 @@ import type { Entry } from "../save/journal.ts";
 import { Random } from "../sim/random.ts";
 import type { Simulation } from "../sim/simulation.ts";
 import { SlotList } from "../sim/slot_list.ts";
-import type { SeatHolder } from "../sim/world_state.ts";
+import type { SeatHolder } from "../sim/occupants.ts";
 import { ACTIONS_PER_TICK_MAX } from "./input_buffer.ts";
 
 /** Each tick has its own stretch of a bot's random stream, so the stream needs no saving. */
@@ -18,6 +18,8 @@ const seen = new SlotList();
 export class Bots {
   readonly #simulation: Simulation;
   readonly #memories: Map<number, unknown>;
+  /** By seat: the bot whose memory that is, unless it was restored. */
+  readonly #owners = new Map<number, number>();
 
   constructor(simulation: Simulation, memories: JsonObject = {}) {
     this.#simulation = simulation;
@@ -31,7 +33,11 @@ export class Bots {
     const { rules, layout } = worldState;
     if (!rules.bot) return;
     for (const player of this.#memories.keys()) {
-      if (!worldState.seat(player)?.player.bot) this.#memories.delete(player);
+      const holder = worldState.seat(player)?.player;
+      if (holder?.bot && holder.occupant === (this.#owners.get(player) ?? holder.occupant)) {
+        continue;
+      }
+      this.#memories.delete(player);
     }
     for (const { player, input: held } of worldState.seats) {
       if (!player.bot || taken.has(player.id)) continue;
@@ -39,6 +45,7 @@ export class Bots {
         // The copy keeps bots apart even if `botMemory` returns the same object each time.
         this.#memories.set(player.id, copyJson(rules.botMemory?.() ?? {}, "bot memory"));
       }
+      this.#owners.set(player.id, player.occupant);
       const view = new SeatView(this.#simulation, player, this.#memories.get(player.id), entries);
       const wanted = rules.bot(view as unknown as BotView<Schema, unknown>);
       const input = layout.input.round(layout.input.accept(wanted, "A bot's input"));

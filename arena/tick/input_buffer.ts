@@ -2,7 +2,7 @@ import type { Data } from "../../wire/schema/codec.ts";
 import { sameJson } from "../../wire/json.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import { Scalar } from "../../wire/schema/scalar.ts";
-import type { ActionEntry, Entry, InputEntry } from "../save/journal.ts";
+import type { ActionEntry, Entry, InputEntry, Person } from "../save/journal.ts";
 import type { RollbackBuffer } from "./rollback_buffer.ts";
 
 /** Inputs waiting, early or late. One more pushes out the oldest. */
@@ -23,7 +23,7 @@ interface Stamped<T> {
 export class InputBuffer {
   /** No tick before this has anything to take, so most need not look at the queues. */
   #dueAt = 0;
-  readonly #player: number;
+  readonly person: Person;
   readonly #layout: Layout;
   readonly #inputs: Stamped<InputEntry>[] = [];
   readonly #actions: Stamped<ActionEntry>[] = [];
@@ -35,8 +35,8 @@ export class InputBuffer {
   #asSent: InputEntry | undefined;
 
   /** `tick` is the last one run. */
-  constructor(player: number, layout: Layout, tick: number) {
-    this.#player = player;
+  constructor(person: Person, layout: Layout, tick: number) {
+    this.person = person;
     this.#layout = layout;
     this.#held = this.#atRest();
     this.#heldSince = tick;
@@ -64,7 +64,7 @@ export class InputBuffer {
   ): void {
     const inputs = this.#inputs;
     const { tickRate } = this.#layout;
-    const entry: InputEntry = { type: "input", player: this.#player, input, delayMs };
+    const entry: InputEntry = { type: "input", player: this.person.player, input, delayMs };
     stamp = Math.min(stamp, tick + tickRate);
     this.#heardAt = Math.max(stamp, tick);
     this.#dueAt = 0;
@@ -90,6 +90,11 @@ export class InputBuffer {
     this.#actions.push({ tick: Math.min(stamp, tick + this.#layout.tickRate), entry });
     this.#dueAt = 0;
     return true;
+  }
+
+  /** Takes every waiting action, due or not. */
+  takeActions(): ActionEntry[] {
+    return this.#actions.splice(0).map(({ entry }) => entry);
   }
 
   /** Appends what `tick` should apply. */
@@ -159,6 +164,11 @@ export class InputBuffer {
   }
 
   #atRest(): InputEntry {
-    return { type: "input", player: this.#player, input: this.#layout.input.initial, delayMs: 0 };
+    return {
+      type: "input",
+      player: this.person.player,
+      input: this.#layout.input.initial,
+      delayMs: 0,
+    };
   }
 }

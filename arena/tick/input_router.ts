@@ -2,12 +2,12 @@ import { type ClientRequest, requestReplicator } from "../../wire/protocol/actio
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { ValueError, WireError } from "../../wire/errors.ts";
-import type { Json } from "../../wire/json.ts";
+import { copyJson } from "../../wire/json.ts";
 import type { Replicator } from "../../wire/protocol/replicator.ts";
 import { PONG } from "../../wire/protocol/sim_events.ts";
 import type { Viewer } from "../replication/viewer.ts";
 import { ACTION_QUEUE_MAX, InputBuffer } from "./input_buffer.ts";
-import type { ActionEntry, Entry, Outcome } from "../save/journal.ts";
+import type { ActionEntry, Entry, Kick, Outcome, Person } from "../save/journal.ts";
 import { actionId, readRequest } from "./requests.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import type { RollbackBuffer } from "./rollback_buffer.ts";
@@ -33,10 +33,10 @@ export class InputRouter {
     this.#rollback = rollback;
     this.#replicator = requestReplicator(worldState.layout);
     // The people in a checkpoint have no connection to this arena yet.
-    for (const { id, bot } of worldState.players) {
+    for (const { id: player, occupant, name, data, bot } of worldState.players) {
       if (bot) continue;
-      this.buffers.set(id, new InputBuffer(id, worldState.layout, worldState.tick));
-      this.presence(id, false);
+      this.#addBuffer({ player, occupant, name, data: copyJson(data, "player.data") });
+      this.presence(player, false);
     }
   }
 
@@ -47,20 +47,25 @@ export class InputRouter {
     return false;
   }
 
-  seat(player: number, name: string, data: Json): void {
-    this.buffers.set(
-      player,
-      new InputBuffer(player, this.#worldState.layout, this.#worldState.tick),
-    );
-    this.#pending.push({ type: "seat", player, name, data });
+  seat({ player, occupant, name, data }: Person): void {
+    const person = { player, name, data, ...occupant !== undefined && { occupant } };
+    this.#addBuffer(person);
+    this.#pending.push({ type: "seat", ...person });
   }
 
   unseat(player: number): void {
+    const lastActions = this.buffers.get(player)?.takeActions() ?? [];
     this.buffers.delete(player);
     // Leaving closes the connection too, which the game must not take for a drop.
     const last = this.#pending.at(-1);
     if (last?.type === "presence" && last.player === player) this.#pending.pop();
-    this.#pending.push({ type: "unseat", player });
+    this.#pending.push(...lastActions, { type: "unseat", player });
+  }
+
+  /** Forgets a person whom the game has kicked. False if they had gone already. */
+  dropKicked({ player, occupant }: Kick): boolean {
+    const person = this.buffers.get(player)?.person;
+    return !!person && (person.occupant ?? occupant) === occupant && this.buffers.delete(player);
   }
 
   presence(player: number, connected: boolean): void {
@@ -115,11 +120,12 @@ export class InputRouter {
     }
   }
 
-  /** The entries for a tick, bots aside. */
-  drain(tick: number): Entry[] {
+  /** The entries for a tick, bots aside. The `last` tick before a stop takes every action. */
+  drain(tick: number, last: boolean): Entry[] {
     const entries = this.#pending;
     this.#pending = [];
     for (const buffer of this.buffers.values()) buffer.drain(tick, entries);
+    if (last) { for (const buffer of this.buffers.values()) entries.push(...buffer.takeActions()); }
     return entries;
   }
 
@@ -134,6 +140,11 @@ export class InputRouter {
         code,
       });
     }
+  }
+
+  #addBuffer(person: Person): void {
+    const { layout, tick } = this.#worldState;
+    this.buffers.set(person.player, new InputBuffer(person, layout, tick));
   }
 
   #take(viewer: Viewer, request: ClientRequest, stamp: number): void {

@@ -13,6 +13,8 @@ interface Spawn {
 /** One run of a tick that may yet be run again. */
 interface TickRun {
   readonly before: Checkpoint;
+  /** The logged entries that applied. */
+  readonly entries: readonly Entry[];
   readonly outcome: Outcome;
   readonly spawns: readonly Spawn[];
 }
@@ -29,6 +31,7 @@ export class RollbackBuffer {
   readonly #simulation: Simulation;
   readonly #onFinal: (frame: Frame, outcome: Outcome) => void;
   readonly #log = new ActionLog<Entry, TickRun>();
+  readonly #byBots = new WeakSet<Entry>();
   #rerunFrom = Infinity;
   /** Above every id ever shown, including those of spawns that a rollback took back. */
   #freshId: number;
@@ -57,9 +60,10 @@ export class RollbackBuffer {
     this.#rerunFrom = Math.min(this.#rerunFrom, tick);
   }
 
-  /** Runs the next tick. */
-  run(frame: Frame): void {
+  /** Runs the next tick. Its entries from `firstByBots` on are bots' decisions. */
+  run(frame: Frame, firstByBots: number): void {
     if (this.windowTicks === 0) return this.#onFinal(frame, this.#simulation.step(frame));
+    for (const entry of frame.entries.slice(firstByBots)) this.#byBots.add(entry);
     this.#log.at(frame.tick).actions.push(...frame.entries);
     if (this.#catchUp(frame.tick)) this.#finalise(frame.tick - this.windowTicks);
   }
@@ -84,8 +88,9 @@ export class RollbackBuffer {
     for (const logged of frames) {
       const before = logged === frames[0] && logged.undo ? logged.undo.before : worldState.save();
       const spawns: Spawn[] = [];
+      const entries = this.#withoutKicked(logged.actions);
       const outcome = this.#simulation.step(
-        this.#frame(logged.frame, logged.actions),
+        this.#frame(logged.frame, entries),
         (kind, owner) => {
           const match = earlier.findIndex((spawn) => spawn.kind === kind && spawn.owner === owner);
           const id = match < 0 ? this.#freshId++ : earlier.splice(match, 1)[0].id;
@@ -93,7 +98,7 @@ export class RollbackBuffer {
           return id;
         },
       );
-      logged.undo = { before, outcome, spawns };
+      logged.undo = { before, entries, outcome, spawns };
       if (outcome.closed) {
         this.#finalise(logged.frame);
         this.#log.forget(Infinity);
@@ -103,11 +108,22 @@ export class RollbackBuffer {
     return true;
   }
 
+  /** A kicked person goes on sending until the kick is final, and must not play for the bot. */
+  #withoutKicked(entries: readonly Entry[]): Entry[] {
+    const seated = new Set<number>();
+    return entries.filter((entry) => {
+      if (entry.type === "seat") seated.add(entry.player);
+      if (entry.type !== "input" && entry.type !== "action") return true;
+      return seated.has(entry.player) || this.#byBots.has(entry) ||
+        this.#simulation.worldState.seat(entry.player)?.player.bot === false;
+    });
+  }
+
   #finalise(last: number): void {
-    for (const { frame, actions, undo } of this.#log.forget(last)) {
-      const { outcome, spawns } = undo!;
+    for (const { frame, undo } of this.#log.forget(last)) {
+      const { entries, outcome, spawns } = undo!;
       const ids = spawns.length > 0 ? { ids: spawns.map((spawn) => spawn.id) } : {};
-      this.#onFinal({ ...this.#frame(frame, actions), ...ids }, outcome);
+      this.#onFinal({ ...this.#frame(frame, entries), ...ids }, outcome);
     }
   }
 

@@ -52,6 +52,7 @@ export class RoomLocator {
       this.#servers[0],
       game,
       asked,
+      options.identity ?? options.auth,
     );
     const seat = token === undefined && asked !== "(new)" ? this.#memory.recall() : undefined;
     this.#recalled = seat !== undefined;

@@ -1,4 +1,6 @@
 import type { TokenStorage } from "../session_types.ts";
+import { isRecord, type Json } from "../../wire/json.ts";
+import { hashText } from "../../wire/schema/layout.ts";
 
 /** A seat to go back to. */
 export interface RememberedSeat {
@@ -11,19 +13,31 @@ export class SeatTokenStore {
   readonly #storage: TokenStorage | null;
   readonly #prefix: string;
   readonly #asked: string;
+  readonly #identity: string;
 
-  /** `asked` is the room that was asked for, or a word for how one is to be found. */
-  constructor(storage: TokenStorage | null, server: string, game: string, asked: string) {
+  /**
+   * `asked` is the room that was asked for, or a word for how one is to be found. A seat is recalled
+   * only for the `identity` that got it, of which a hash is kept, since it may be a password.
+   */
+  constructor(
+    storage: TokenStorage | null,
+    server: string,
+    game: string,
+    asked: string,
+    identity: Json | undefined,
+  ) {
     this.#storage = storage;
     this.#prefix = `tickwire ${server} ${game} `;
     this.#asked = asked;
+    this.#identity = hashText(JSON.stringify(identity ?? null, sortKeys));
   }
 
   recall(): RememberedSeat | undefined {
     try {
-      const { room, token } = JSON.parse(
+      const { room, token, identity = this.#identity } = JSON.parse(
         this.#storage?.getItem(this.#prefix + this.#asked) ?? "{}",
       );
+      if (identity !== this.#identity) return undefined;
       return typeof room === "string" && typeof token === "string" ? { room, token } : undefined;
     } catch {
       return undefined;
@@ -35,10 +49,15 @@ export class SeatTokenStore {
     try {
       for (const key of [this.#prefix + this.#asked, this.#prefix + room]) {
         if (token === undefined) this.#storage?.removeItem(key);
-        else this.#storage?.setItem(key, JSON.stringify({ room, token }));
+        else this.#storage?.setItem(key, JSON.stringify({ room, token, identity: this.#identity }));
       }
     } catch {
       // The session still resumes after a drop; only a reload will not.
     }
   }
+}
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1));
 }

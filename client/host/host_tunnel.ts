@@ -14,6 +14,7 @@ import {
 } from "../../wire/protocol/tunnel.ts";
 import type { Socket } from "../session_types.ts";
 import type { LocalArena } from "./local_arena.ts";
+import { isWorldSerial } from "../../arena/sim/occupants.ts";
 
 /** This much may be on its way to the relay before any of it counts as a backlog. */
 const IN_FLIGHT_BYTES = 256 << 10;
@@ -29,7 +30,7 @@ export class HostTunnel {
   readonly #local: LocalArena;
   readonly #channels = new Map<number, Channel>();
   /** By seat: who the relay says holds it. */
-  readonly #people = new Map<number, { readonly name: string; readonly ticket: number }>();
+  readonly #people = new Map<number, TunnelPerson>();
   #queue: FromHost[] = [];
   #checkpoint: Uint8Array | undefined;
   #warned = false;
@@ -54,7 +55,7 @@ export class HostTunnel {
       case "start":
         return this.#start(item[1]);
       case "seat":
-        if (this.#register(item[1])) arena.seat(item[1].player, item[1].name, item[1].data);
+        if (this.#register(item[1])) arena.seat(item[1]);
         return;
       case "unseat":
         // If the game has just kicked them, the seat is no longer theirs to empty.
@@ -115,10 +116,10 @@ export class HostTunnel {
       this.#queue.unshift(["checkpoint", this.#checkpoint]);
       this.#checkpoint = undefined;
     }
-    const { tick, locked } = this.#local.arena;
+    const { tick, locked, keptSeats } = this.#local.arena;
     // The tick is only for the lobby's list, so it need not be sent each time.
-    const status = `${locked} ${Math.ceil(tick / 16)}`;
-    if (status !== this.#status) this.#queue.unshift(["status", tick, locked]);
+    const status = `${locked} ${keptSeats} ${Math.ceil(tick / 16)}`;
+    if (status !== this.#status) this.#queue.unshift(["status", tick, locked, keptSeats]);
     this.#status = status;
     let batch: FromHost[] = [];
     let bytes = 0;
@@ -145,11 +146,14 @@ export class HostTunnel {
 
   #start({ people, newcomers }: HostStart): void {
     const { arena } = this.#local;
-    // The arena knows people by name alone, and a newcomer may bear the name of the one who left.
-    for (const player of newcomers) {
-      if (arena.simulation.world.player(player)?.bot === false) arena.unseat(player);
-    }
-    arena.reseat(people.filter((person) => this.#register(person)));
+    const seated = people.filter((person) => this.#register(person)).map((person) => {
+      // A host that knew no occupants left this checkpoint, so the world has numbered its people.
+      const holder = arena.worldState.seat(person.player)?.player;
+      const carriedOver = holder?.bot === false && isWorldSerial(holder.occupant) &&
+        !newcomers.includes(person.player);
+      return carriedOver ? { ...person, occupant: undefined } : person;
+    });
+    arena.reseat(seated);
   }
 
   /** Says whether the game has this seat: a relay with no code may have been told of more. */

@@ -22,6 +22,7 @@ export class PredictedBody {
   spawnedAt = 0;
   /** Its pose one tick earlier, to draw from. */
   #before: Pose;
+  #drawnTeleports = 0;
   /** By offset: what is still to fade of past corrections. */
   readonly #errors: number[];
   readonly #turns = new Map<number, { from: Quat; share: number }>();
@@ -71,10 +72,7 @@ export class PredictedBody {
   /** After a replay: keeps drawing where `old` was, and fades to the new pose. A teleport snaps. */
   fadeFrom(old: Pose): void {
     const { cells, kind, teleports } = this.row;
-    if (old.cells[kind.width - 1] !== teleports) {
-      this.#errors.fill(0);
-      return this.#turns.clear();
-    }
+    if (old.cells[kind.width - 1] !== teleports) return this.#forgetErrors();
     for (const { scalar, offset, rotation, name } of kind.ownerColumns) {
       if (rotation) this.#turns.set(offset, { from: this.drawn[name] as Quat, share: 1 });
       else if (scalar && !scalar.discrete) {
@@ -87,6 +85,9 @@ export class PredictedBody {
   draw(fraction: number, elapsedMs: number): void {
     const { cells, boxes, kind } = this.row;
     const left = Math.exp(-elapsedMs / FADE_MS);
+    if (this.row.teleports !== this.#drawnTeleports) this.#forgetErrors();
+    this.#drawnTeleports = this.row.teleports;
+    if (this.row.teleports !== this.#before.cells[kind.width - 1]) fraction = 1;
     fill(this.drawn, kind.ownerColumns, cells, boxes);
     for (const { name, scalar, offset, rotation } of kind.ownerColumns) {
       if (scalar && !scalar.discrete) {
@@ -98,6 +99,11 @@ export class PredictedBody {
         this.drawn[name] = turn ? slerp(now, turn.from, turn.share *= left) : now;
       }
     }
+  }
+
+  #forgetErrors(): void {
+    this.#errors.fill(0);
+    this.#turns.clear();
   }
 
   #assume({ cells, boxes }: Pose): void {

@@ -1,6 +1,6 @@
 import type { Data } from "../../wire/schema/codec.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
-import { Row } from "../../wire/schema/row.ts";
+import { Row, teleport } from "../../wire/schema/row.ts";
 import type { PredictedEvents } from "./predicted_events.ts";
 import type { EntitySet } from "../mirror/entity_set.ts";
 import type { EntityObject, ReplicatedEntity } from "../mirror/replicated_entity.ts";
@@ -70,6 +70,7 @@ export class Prediction {
           given.emit(name, rounded, context.tick);
         }
       },
+      teleport,
       spawn: (kind: string, fields?: Data) => this.#spawn(kind, fields),
     };
     this.#context = context;

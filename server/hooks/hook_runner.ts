@@ -16,6 +16,7 @@ const RETRIES_MAX = 20_000;
 /** Calls an author's hooks so that nothing they do can harm a room. */
 export class HookRunner {
   readonly #authenticateMs: number;
+  #warnedOfNothing = false;
   readonly #deliveries = new Set<Promise<unknown>>();
   /** What cancels each retry that is waiting; nothing once the server has closed. */
   #retries: Set<() => void> | undefined = new Set();
@@ -96,6 +97,13 @@ export class HookRunner {
       this.log.warn("The authenticate hook did not answer in time", where);
       const message = `Authentication took more than ${this.#authenticateMs} ms (authenticateMs)`;
       throw new Refusal("unauthorized", message, { retry: true });
+    }
+    if ((answer ?? null) === null && !this.#warnedOfNothing) {
+      this.#warnedOfNothing = true;
+      this.log.warn(
+        `The authenticate hook returned ${answer}, which lets the client in. To refuse, return false or throw`,
+        where,
+      );
     }
     try {
       if (answer !== false) return copyJson(answer ?? null, "authenticate()") as Json;

@@ -17,6 +17,7 @@ import { hostKindsOf } from "../relay/open_relay.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { ClientSocket } from "./client_socket.ts";
+import { badToken } from "../../arena/room/roster.ts";
 
 /** Where a socket's URL points. */
 export interface Target {
@@ -64,7 +65,7 @@ export async function joinRoom(
       : undefined;
   if (token !== undefined) {
     const room = await find();
-    if (!room) throw new Refusal("bad_token", "That token holds no seat: its room is gone");
+    if (!room) throw badToken();
     return enter(room, { token, name, address: peer.network, cookie: peer.session !== undefined });
   }
 

@@ -4,18 +4,17 @@
  * @module
  */
 import type { RelayState } from "../../arena/room/backend.ts";
-import type { SavedSeatClaim } from "../../arena/room/roster.ts";
 import { isRecord, type JsonObject } from "../../wire/json.ts";
 import { FormatError, seal, type StoredFormat, unseal } from "../../wire/storage/envelope.ts";
 import type { RoomEvent } from "../hooks/hooks.ts";
 import type { StoredEvent } from "../store/store.ts";
+import type { SavedRoster } from "../../arena/room/roster.ts";
 
 const RECORD: StoredFormat = { noun: "room record", magic: "TWRM", version: 1 };
 const EVENT: StoredFormat = { noun: "stored event", magic: "TWEV", version: 1 };
 
 /** What a live room needs besides its world. */
-export interface RoomRecord {
-  readonly claims: readonly SavedSeatClaim[];
+export interface RoomRecord extends SavedRoster {
   /** The last tick that was stored and then given up, when other code took over after a crash. */
   readonly lostTick: number;
   /** For a player-hosted room. */

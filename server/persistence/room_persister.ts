@@ -236,7 +236,7 @@ export class RoomPersister implements Writable {
     this.#recordChanged = false;
     const { room, options, lostTick } = this.#source;
     const state = room.backend.relayState, relay = state && { state, options };
-    const record = encodeRecord({ claims: room.saveClaims(), lostTick, relay });
+    const record = encodeRecord({ ...room.saveRoster(), lostTick, relay });
     if (relay && record.length > PACED_RECORD_BYTES) {
       this.#recordDueAtMs = nowMs + record.length / RECORD_BYTES_PER_MS;
     }

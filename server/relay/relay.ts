@@ -1,7 +1,6 @@
 import type { FinalEvent } from "../../arena/arena.ts";
 import {
   type BackendListener,
-  type Person,
   type RelayState,
   type RoomBackend,
   roomFailed,
@@ -15,6 +14,8 @@ import { type FromHost, type TunnelPerson, weigh } from "../../wire/protocol/tun
 import { TokenBucket } from "../base/token_bucket.ts";
 import { closeIfBacklogged, forward, type Guest, tell } from "./guest.ts";
 import { Tunnel } from "./tunnel.ts";
+import type { Person } from "../../arena/save/journal.ts";
+import { worldSerial } from "../../arena/sim/occupants.ts";
 
 /** How long guests wait for a host who has dropped. */
 const HOST_WAIT_MS = 30_000;
@@ -53,14 +54,15 @@ export class Relay implements RoomBackend<Guest> {
   readonly seats: number;
   #state: RelayState;
   readonly #people = new Map<number, TunnelPerson>();
-  /** Seats taken since a host last spoke, and those whose holders have since failed to take over. */
-  readonly #newcomers = new Set<number>();
+  /** Seats whose holders have failed to take over since a host last spoke. */
   readonly #passedOver = new Set<number>();
   readonly #guests = new Map<number, Guest>();
   readonly #eventBytes = new TokenBucket(EVENT_BURST_MS);
   #tunnel: Tunnel | undefined;
   #lastChannel = 0;
-  #lastTicket = 0;
+  /** The newest occupant, and the newest when a host last spoke. */
+  #lastOccupant = 0;
+  #lastKnownToHost = 0;
   /** When the host was last heard or lost; `undefined` until the time is next told. */
   #sinceMs: number | undefined;
   /** When the host was lost. If it returns and then declines to run the game, the wait counts from here. */
@@ -89,6 +91,10 @@ export class Relay implements RoomBackend<Guest> {
     return this.#state.locked;
   }
 
+  get keptSeats(): readonly number[] {
+    return this.#state.keptSeats ?? [];
+  }
+
   get tick(): number {
     return this.#state.tick;
   }
@@ -102,10 +108,10 @@ export class Relay implements RoomBackend<Guest> {
     return this.#sinceMs === undefined ? -Infinity : Math.min(this.#deadlineMs, this.#pollAtMs);
   }
 
-  seat(player: number, name: string, data: Json): void {
-    const person = { player, name, data, ticket: ++this.#lastTicket };
+  seat({ player, occupant, name, data }: Person): void {
+    const person = { player, name, data, occupant, ticket: occupant ?? worldSerial(player) };
     this.#people.set(player, person);
-    this.#newcomers.add(player);
+    this.#lastOccupant = Math.max(this.#lastOccupant, occupant ?? 0);
     this.#passedOver.delete(player);
     this.#tunnel?.send(["seat", person]);
   }
@@ -117,8 +123,8 @@ export class Relay implements RoomBackend<Guest> {
   }
 
   reseat(people: readonly Person[]): void {
-    for (const { player, name, data } of people) this.seat(player, name, data);
-    this.#newcomers.clear();
+    for (const person of people) this.seat(person);
+    this.#lastKnownToHost = this.#lastOccupant;
   }
 
   command(name: string, data: unknown = {}): void {
@@ -213,8 +219,10 @@ export class Relay implements RoomBackend<Guest> {
     this.#sinceMs = undefined;
     tell(host, { type: "hosting", player, token });
     const room = { id, variation, options, instance, term, begun: tick > 0, migration, checkpoint };
-    const seats = { people: [...this.#people.values()], newcomers: [...this.#newcomers] };
-    tunnel.send(["start", { ...room, ...seats }]);
+    const people = [...this.#people.values()];
+    const newcomers = people.filter(({ occupant = 0 }) => occupant > this.#lastKnownToHost)
+      .map(({ player }) => player);
+    tunnel.send(["start", { ...room, people, newcomers }]);
     for (const guest of this.#guests.values()) {
       if (tunnel !== this.#tunnel) return;
       tell(guest, { type: "host_changed", host: player });
@@ -241,7 +249,7 @@ export class Relay implements RoomBackend<Guest> {
     const { creation: { id, variation }, game, migration, onEvent } = this.options;
     const { instance, term, hostPlayer } = this.#state;
     if (item[0] !== "declined") {
-      if (this.#newcomers.size > 0) this.#newcomers.clear();
+      this.#lastKnownToHost = this.#lastOccupant;
       if (this.#passedOver.size > 0) this.#passedOver.clear();
     }
     switch (item[0]) {
@@ -253,8 +261,10 @@ export class Relay implements RoomBackend<Guest> {
       }
       case "close":
         return this.#guests.get(item[1])?.connection.close();
-      case "status":
-        return this.#update({ tick: item[1], locked: item[2] });
+      case "status": {
+        const keptSeats = [...new Set(item[3])].filter((seat) => seat < this.seats);
+        return this.#update({ tick: item[1], locked: item[2], keptSeats });
+      }
       case "checkpoint":
         return migration ? this.#update({ checkpoint: item[1] }) : undefined;
       case "event": {

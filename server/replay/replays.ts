@@ -58,7 +58,8 @@ export class Replays implements SocketOwner<ReplaySession> {
       const { game, recording } = await this.repository.open(id, isAdmin);
       if (!socket.open) return void this.#counted.delete(socket);
       requireSchema(schema, game.schema["~layout"].fingerprint);
-      const options = { format, otherCode: recording.head.build !== buildOf(game) };
+      const otherCode = recording.head.build !== buildOf(game);
+      const options = { format, otherCode, hidePlayerData: !isAdmin };
       socket.enter(this, (connection) => {
         const playback = new Playback(
           game,

@@ -45,6 +45,8 @@ export interface RoomContext extends Runtime {
   /** Overrides each game's own. */
   readonly seatsPerAddress: number | undefined;
   readonly hostWaitMs: number | undefined;
+  /** Whether to make costly checks of the games. */
+  readonly dev?: boolean;
   /** Where other servers share the store: whether this one may run a room, by its key, just now. */
   readonly owns: ((key: string) => boolean) | undefined;
 }
@@ -205,7 +207,7 @@ export class HostedRoom {
 
   #open(restored: RestoredRoom | undefined): Room {
     const { game, creation } = this;
-    const { log, limits, seatsPerAddress, hostWaitMs } = this.context;
+    const { log, limits, seatsPerAddress, hostWaitMs, dev } = this.context;
     const { record, world } = restored ?? {};
     const { backlogBytes, backlogMs, messageDepth, spectatorsPerRoom } = limits;
     const persister = this.#persister;
@@ -218,7 +220,9 @@ export class HostedRoom {
       backlogMs,
       messageDepthMax: messageDepth,
       spectatorsMax: spectatorsPerRoom,
-      claims: record?.claims,
+      roster: record,
+      epoch: restored?.meta.epoch,
+      ...dev && { onWriteInView: (message: string) => log.warn(message, this.#where) },
       botMemories: world?.botMemories,
       onClaimsChanged: () => persister.recordChanged(true),
       onFrame: (frame) => persister.frame(frame),

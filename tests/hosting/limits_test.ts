@@ -167,7 +167,7 @@ Deno.test("a tunnel's connection copies, keeps order, and is silent once closed"
   const socket = { send: (data: Loose) => void sent.push(data), close() {} };
   const uplink = new HostTunnel(
     socket,
-    { arena: { attach, detach, tick: 0, locked: false } } as Loose,
+    { arena: { attach, detach, tick: 0, locked: false, keptSeats: [] } } as Loose,
   );
   uplink.handle(["attach", 7, null, "plain"]);
   uplink.handle(["backlog", 7, 65_536]);

@@ -67,18 +67,19 @@ export class Rig {
   readonly errors: unknown[] = [];
   server: Loose;
   #handlers!: Handlers;
-  #joining = false;
-  #devices = 0;
+  readonly devices: Device[] = [];
+  /** Set to stop the clock until waiting promises have run. */
+  interrupted = false;
 
   constructor(readonly game: Loose) {}
 
-  async serve(options: Loose = {}) {
+  async serve(options: Loose = {}, platform: Loose = {}) {
     const { serveOn } = await import("../../server/serve.ts");
     const transport = (_: unknown, handlers: Handlers) => {
       this.#handlers = handlers;
       return { port: 1, close: () => Promise.resolve() };
     };
-    this.server = await serveOn({ clock: this.clock, transport }, {
+    this.server = await serveOn({ clock: this.clock, transport, ...platform }, {
       games: [this.game],
       data: ":memory:",
       onEvent: (event) => this.events.push(event),
@@ -91,9 +92,9 @@ export class Rig {
   async run(durationMs = 100) {
     const endMs = this.clock.now() + durationMs;
     do {
-      this.#joining = false;
+      this.interrupted = false;
       for (let turn = 0; turn < 60; turn++) await null;
-    } while (this.clock.run(endMs - this.clock.now(), () => this.#joining));
+    } while (this.clock.run(endMs - this.clock.now(), () => this.interrupted));
     for (let turn = 0; turn < 10; turn++) await null;
   }
 
@@ -110,7 +111,7 @@ export class Rig {
 
   /** A machine with an address of its own, whose sockets all lead to room `r`. */
   device() {
-    const remoteAddress = `192.0.2.${++this.#devices}`;
+    const remoteAddress = `192.0.2.${this.devices.length % 250 + 1}`;
     const url = new URL(`http://localhost/play/${this.game.schema.name}/r`);
     const device = new Device(this.clock, () => 0.5, (connection) => {
       const receiver = this.#handlers.socket(connection, {
@@ -121,13 +122,14 @@ export class Rig {
       let joined = false;
       return {
         message: (data) => {
-          if (!joined) joined = this.#joining = true;
+          if (!joined) joined = this.interrupted = true;
           receiver.receive(data);
         },
         close: () => receiver.closed(),
       };
     }, 1);
     device.set({ roundTripMs: 10 });
+    this.devices.push(device);
     return device;
   }
 

@@ -22,7 +22,7 @@ const say = (match: RangeMatch, session: Session, input: object) =>
 /** Gives an inbox stamped inputs after `tick`, and lists what the next ticks apply. */
 function applied(tick: number, inputs: { stamp: number; delayMs?: number; fire?: boolean }[]) {
   const rollback = { finalTick: tick } as RollbackBuffer;
-  const buffer = new InputBuffer(0, layout, 0);
+  const buffer = new InputBuffer({ player: 0, name: "", data: null }, layout, 0);
   for (const { stamp, delayMs = 0, ...input } of inputs) {
     buffer.pushInput(layout.input.accept(input, "input"), delayMs, stamp, tick, rollback);
   }

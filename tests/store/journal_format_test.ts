@@ -65,8 +65,10 @@ Deno.test("a journal of each version gives the same frames", () => {
     "AwIDWgUAAAAAAADgPwkBAwcFGC1EVPshGT8DAQQBCxPY0wGQBQAAAAAABQPqXgSVIkUE",
     "VFdKTAIAAAA1um/kCQYDAwMCAx4JAgYDYWltBgVtb3ZlWAkCCgIGBHR5cGUGBnVuc2VhdAYGcGxheWVy" +
     "AwIJAQMHCxjYi6EdAIkgAwAAAACAggGVFwMAVDG0WgU=",
+    "VFdKTAMAAAA1um/kCQYDAwMCAx4JAgYDYWltBgVtb3ZlWAkCCgIGBHR5cGUGBnVuc2VhdAYGcGxheWVy" +
+    "AwIJAQMHCxjYi6EdAIkgAwAAAACAggGVFwMAVDG0WgU=",
   ].map((text) => Uint8Array.fromBase64(text));
-  assertEquals(stored.map((bytes) => bytes[4]), [1, 2]);
+  assertEquals(stored.map((bytes) => bytes[4]), [1, 2, 3]);
   for (const bytes of stored) assertEquals(decodeFrames(bytes), frames);
   assertEquals(encodeFrames(frames, 30), stored.at(-1));
 });
@@ -80,7 +82,7 @@ Deno.test("frames that cannot be sealed are kept, so that no gap follows them", 
 });
 
 Deno.test("damage is a FormatError, even under a good checksum", async () => {
-  const format = { noun: "journal", magic: "TWJL", version: 2 };
+  const format = { noun: "journal", magic: "TWJL", version: 3 };
   let refused = 0;
   const spoil = (frames: Frame[], at: number) => {
     const bytes = encodeFrames(frames, 30);

@@ -19,11 +19,14 @@ export const CHECKPOINT_BYTES_MAX = 4 << 20;
 /** A host starts another message once its items {@link weigh} this much. */
 export const BATCH_BYTES = 1 << 20;
 
-/** A guest with a seat. `ticket` tells them from earlier and later holders of the same seat. */
+/** A guest with a seat. */
 export interface TunnelPerson {
   readonly player: number;
+  /** Absent for someone whom a release without occupants seated. */
+  readonly occupant?: number;
   readonly name: string;
   readonly data: Json;
+  /** What a `kicked` item names them by: their occupant, or else a number of their seat. */
   readonly ticket: number;
 }
 
@@ -40,7 +43,7 @@ export interface HostStart {
   /** Whether the relay wants checkpoints, to give to the next host. */
   readonly migration: boolean;
   readonly people: readonly TunnelPerson[];
-  /** Seats taken while no host was heard from. In a checkpoint they are someone else's. */
+  /** Seats taken since a host last spoke, for a host or a checkpoint that knows no occupants. */
   readonly newcomers: readonly number[];
   /** The last checkpoint that a host sent. */
   readonly checkpoint?: Uint8Array;
@@ -62,7 +65,7 @@ export type ToHost =
 export type FromHost =
   | readonly [type: "send", channel: number, data: string | Uint8Array]
   | readonly [type: "close", channel: number]
-  | readonly [type: "status", tick: number, locked: boolean]
+  | readonly [type: "status", tick: number, locked: boolean, keptSeats?: readonly number[]]
   | readonly [type: "checkpoint", bytes: Uint8Array]
   | readonly [type: "event", id: string, name: string, data: JsonObject, tick: number]
   | readonly [type: "kicked", ticket: number, reason: string]
@@ -75,6 +78,8 @@ const count: Check = isCount;
 const flag: Check = (value) => typeof value === "boolean";
 const bytes: Check = (value) => value instanceof Uint8Array;
 const brief: Check = (value) => typeof value === "string" && value.length <= 256;
+const seats: Check = (value) =>
+  value === undefined || Array.isArray(value) && value.length <= 1024 && value.every(count);
 /** An event's id is its key in a store, which would not give back a NUL or a lone surrogate. */
 const key: Check = (value) => brief(value) && /^[ -~]*$/.test(value as string);
 const json: Check = (value) => {
@@ -90,7 +95,7 @@ const json: Check = (value) => {
 const FROM_HOST = new Map<unknown, Check[]>([
   ["send", [count, (data) => typeof data === "string" || bytes(data)]],
   ["close", [count]],
-  ["status", [count, flag]],
+  ["status", [count, flag, seats]],
   ["checkpoint", [(data) => bytes(data) && weigh(data) <= CHECKPOINT_BYTES_MAX]],
   ["event", [key, brief, (data) => isRecord(data) && json(data), count]],
   ["kicked", [count, brief]],

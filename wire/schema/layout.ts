@@ -201,7 +201,11 @@ export class Layout {
 
 /** FNV-1a of a description's JSON. It catches a stale client, not a forged one. */
 export function fingerprintOf(description: SchemaDescription): string {
-  const text = JSON.stringify(description);
+  return hashText(JSON.stringify(description));
+}
+
+/** 32-bit FNV-1a, in hex. */
+export function hashText(text: string): string {
   let hash = 0x811c9dc5;
   for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
   return (hash >>> 0).toString(16).padStart(8, "0");

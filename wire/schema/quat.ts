@@ -7,6 +7,8 @@ const PART_BITS = 12;
 const HALF = (1 << PART_BITS - 1) - 1;
 /** No part but the largest can exceed 1/√2, so that is all the range the other three need. */
 const SCALE = HALF * Math.SQRT2;
+/** How far rounding can take the largest part below another. */
+const ROUNDING_SLACK = 3 / SCALE;
 const IDENTITY: Quat = Object.freeze({ x: 0, y: 0, z: 0, w: 1 });
 
 /** Which part is the largest, then the other three as codes. */
@@ -40,7 +42,12 @@ export const quatCodec: Codec = {
   write(out: BitWriter, value) {
     pack(value as Quat).forEach((code, index) => out.bits(code, index === 0 ? 2 : PART_BITS));
   },
-  read: (from: BitReader) =>
-    unpack([from.bits(2), from.bits(PART_BITS), from.bits(PART_BITS), from.bits(PART_BITS)]),
+  read(from: BitReader) {
+    const codes = [from.bits(2), from.bits(PART_BITS), from.bits(PART_BITS), from.bits(PART_BITS)];
+    const quat = unpack(codes);
+    // Codes that `pack` never gives can be longer than 1. They get what the plain format makes of them.
+    const sizes = [quat.x, quat.y, quat.z, quat.w].map(Math.abs);
+    return sizes[codes[0]] >= Math.max(...sizes) - ROUNDING_SLACK ? quat : unpack(pack(quat));
+  },
   namedEntities() {},
 };

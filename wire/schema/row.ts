@@ -1,3 +1,4 @@
+import { show, ValueError } from "../errors.ts";
 import { type Data, refuseUnknownKeys } from "./codec.ts";
 import type { Column, KindLayout } from "./layout.ts";
 
@@ -84,6 +85,20 @@ export class Row {
     this.base = 0;
     this.removed = true;
   }
+}
+
+/** Moves an entity so that clients snap to the new place. Rules and `move` share this. */
+export function teleport(
+  entity: object,
+  { x, y, z }: { x?: number; y?: number; z?: number },
+): void {
+  const row = Handle.rowOf(entity);
+  if (!row?.kind.placed) {
+    throw new ValueError(`Cannot teleport ${show(entity)}: it is not a world's positioned entity`);
+  }
+  row.assign({ x, y, z });
+  row.teleports++;
+  row.watcher?.moved(row);
 }
 
 /**

@@ -3,7 +3,7 @@
  *
  * @module
  */
-import type { Fields, Values, Visibility } from "./fields.ts";
+import type { Fields, Values, Vec3, Visibility } from "./fields.ts";
 import type { Layout } from "./layout.ts";
 
 /** Records of fields by name: the kinds of entity, or the actions, events, timers or commands. */
@@ -171,6 +171,8 @@ export interface MoveContext<E extends Section, Events extends Section, Level, R
     name: Name,
     ...data: DataArgument<Values<Events[Name]>>
   ): void;
+  /** Moves one of this player's entities so that every client snaps to the new place. */
+  teleport(body: Vec3, to: Partial<Vec3>): void;
   /** Spawns an entity that this player owns. Their client shows it at once. */
   spawn<K extends keyof E & string>(
     kind: K,
