@@ -57,7 +57,7 @@ export interface JoinRequest extends SeatRequest {
 
 /** A person's hold on a seat, as an operator may see it. */
 export interface SeatStatus
-  extends Readonly<Pick<SeatClaim, "player" | "name" | "data" | "addresses">> {
+  extends Readonly<Pick<SeatClaim, "player" | "occupant" | "name" | "data" | "addresses">> {
   readonly status: "connected" | "away" | "reserved";
 }
 
@@ -104,9 +104,9 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   /** Everyone who has a seat or a reservation, without their tokens. */
   get seatStatuses(): SeatStatus[] {
     return this.#roster.claims.map((claim) => {
-      const { player, name, data, addresses, seated } = claim;
+      const { player, occupant, name, data, addresses, seated } = claim;
       const status = this.#connected.has(claim) ? "connected" : seated ? "away" : "reserved";
-      return { player, name, data, addresses: [...addresses], status };
+      return { player, occupant, name, data, addresses: [...addresses], status };
     });
   }
 

@@ -80,7 +80,7 @@ export function adminRoutes(
 
   function kick(call: RouteCall, body: JsonObject): unknown {
     const room = roomOf(call, body);
-    const { player, name, reason = "The operator removed you from the room" } = body;
+    const { player, occupant, name, reason = "The operator removed you from the room" } = body;
     if (typeof player !== "number") {
       throw new Refusal("bad_message", `player must be a seat's number, but is ${show(player)}`);
     }
@@ -93,6 +93,9 @@ export function adminRoutes(
     if (!holder || (name !== undefined && name !== holder.name)) {
       const who = name === undefined ? "Nobody" : `Nobody named ${show(name)}`;
       throw new Refusal("not_found", `${who} holds seat ${player}`);
+    }
+    if (occupant !== undefined && occupant !== holder.occupant) {
+      throw new Refusal("not_found", `Seat ${player} has changed hands`);
     }
     room.kick(player, reason);
     log.info("The operator kicked a player", { ...actor(call), player, name: holder.name });

@@ -35,8 +35,18 @@ export class Api {
     return this.#call(pathOf(room));
   }
 
-  kick(room: RoomRow, { player, name }: SeatRow, reason: string | undefined): Promise<unknown> {
-    return this.#call(`${pathOf(room)}/kick`, { instance: room.instance, player, name, reason });
+  kick(
+    room: RoomRow,
+    { player, occupant, name }: SeatRow,
+    reason: string | undefined,
+  ): Promise<unknown> {
+    return this.#call(`${pathOf(room)}/kick`, {
+      instance: room.instance,
+      player,
+      occupant,
+      name,
+      reason,
+    });
   }
 
   close(room: RoomRow): Promise<unknown> {

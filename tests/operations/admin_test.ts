@@ -53,8 +53,15 @@ testWith("permissions", "the operator sees private and hosted rooms, and no toke
   const seen = await get(ROOM);
   const common = { data: { account: 7 }, hosting: false };
   assertEquals(seen.people, [
-    { ...common, player: 0, name: "Ada", status: "connected", addresses: ["192.0.2.1"] },
-    { ...common, player: 1, name: "Bo", status: "away", addresses: [] },
+    {
+      ...common,
+      player: 0,
+      occupant: 1,
+      name: "Ada",
+      status: "connected",
+      addresses: ["192.0.2.1"],
+    },
+    { ...common, player: 1, occupant: 3, name: "Bo", status: "away", addresses: [] },
   ]);
   assertEquals([seen.world.state, seen.world.entities[0].count], [{ answer: 42 }, 2]);
   assertEquals(seen.world.entities[0].first[0], { id: 1, owner: 0, x: 0, y: 0, z: 0, push: 0 });

@@ -129,6 +129,8 @@ export interface RoomRow {
 
 export interface SeatRow {
   readonly player: number;
+  /** Tells this person from the seat's other holders. A reservation has none. */
+  readonly occupant?: number;
   readonly name: string;
   readonly status: "connected" | "away" | "reserved" | "bot";
   /** Whether the room runs in this player's program. */
