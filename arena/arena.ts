@@ -40,13 +40,16 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   readonly botMemories?: JsonObject;
   /** Each final tick, before its events and before any viewer hears of them. */
   onFrame?(frame: Frame): void;
-  onEvent?(event: FinalEvent): void;
+  /** `toServer` says whether the event was addressed to the server. */
+  onEvent?(event: FinalEvent, toServer: boolean): void;
+  /** An action threw, and the game had it refused. */
+  onActionFailed?(action: string, error: unknown): void;
   /** The room is closing: the last chance for a checkpoint, before its `leave` hooks run. */
   onClosing?(): void;
   /** Turns on a costly check, and is told what `view` or `sight` changed in the world. */
   onWriteInView?(message: string): void;
-  /** Game code threw. The room ends next. */
-  onFault?(error: unknown): void;
+  /** Game code threw, in `frame` if it was in a tick. The room ends next. */
+  onFault?(error: unknown, frame?: Frame): void;
 }
 
 /**
@@ -75,6 +78,7 @@ export class Arena implements RoomBackend<Viewer> {
       host = { host: "server" },
       backlogBytes = BACKLOG_LIMITS.backlogBytes,
       backlogMs = BACKLOG_LIMITS.backlogMs,
+      isCongested,
     } = options;
     this.worldState = worldState;
     this.#listener = listener;
@@ -89,7 +93,7 @@ export class Arena implements RoomBackend<Viewer> {
     this.#inputs = new InputRouter(worldState, this.#rollback);
     this.#bots = new Bots(simulation, options.botMemories);
     this.#readOnly = options.onWriteInView && new ReadOnlyCheck(worldState, options.onWriteInView);
-    const limits = { backlogBytes, backlogMs };
+    const limits = { backlogBytes, backlogMs, isCongested };
     const { windowTicks } = this.#rollback;
     this.#broadcaster = new Broadcaster(simulation, host, limits, windowTicks, this.#readOnly);
   }
@@ -217,7 +221,9 @@ export class Arena implements RoomBackend<Viewer> {
   }
 
   fail(error: unknown): void {
-    this.#options.onFault?.(error);
+    if (this.#ended) return;
+    const frame = this.#rollback.abort();
+    this.#options.onFault?.(error, frame);
     try {
       this.worldState.free();
     } catch {
@@ -227,7 +233,11 @@ export class Arena implements RoomBackend<Viewer> {
   }
 
   free(): void {
-    this.guarded(() => this.worldState.free());
+    try {
+      this.worldState.free();
+    } catch (error) {
+      this.#options.onFault?.(error);
+    }
   }
 
   /** Runs something that calls game code. If that throws, the room ends and this gives nothing. */
@@ -275,6 +285,7 @@ export class Arena implements RoomBackend<Viewer> {
     this.#announce(outcome);
     if (this.#broadcaster.hasViewers) this.#broadcaster.pending.add(frame.tick, outcome);
     this.#inputs.answer(outcome);
+    for (const { action, error } of outcome.failures) this.#options.onActionFailed?.(action, error);
     for (const kick of outcome.kicks) if (this.#inputs.dropKicked(kick)) this.#kicks.push(kick);
     this.#closed ??= outcome.closed;
   }
@@ -284,8 +295,11 @@ export class Arena implements RoomBackend<Viewer> {
     const { onEvent } = this.#options;
     if (!onEvent || events.length === 0) return;
     const { instance } = this.worldState.settings;
-    for (const [index, { name, data, tick }] of events.entries()) {
-      onEvent({ id: `${instance}:${tick}:${part}${index}`, name, data: data as JsonObject, tick });
+    for (const [index, { name, data, tick, to }] of events.entries()) {
+      onEvent(
+        { id: `${instance}:${tick}:${part}${index}`, name, data: data as JsonObject, tick },
+        to === "server",
+      );
     }
   }
 

@@ -7,7 +7,7 @@ import { existsSync } from "node:fs";
 
 import type { Game } from "../arena/game/game.ts";
 import { decodeRecording, RECORDING_EXTENSION } from "../arena/replay/file.ts";
-import { complete, type Recording } from "../arena/replay/recording.ts";
+import type { Recording } from "../arena/replay/recording.ts";
 import { describeFinding, verify } from "../arena/replay/verify.ts";
 import { createLogger } from "../server/base/log.ts";
 import { StartError } from "../server/base/start_error.ts";
@@ -21,6 +21,7 @@ import { Refusal } from "../wire/protocol/connection.ts";
 import { FormatError } from "../wire/storage/envelope.ts";
 import { describeFlags, parseCommandLine, UsageError } from "./command_line.ts";
 import { dataFolder, fromShell, loadGames, typedPath } from "./game_modules.ts";
+import { complete } from "../arena/sim/work.ts";
 
 const HELP = `Usage: deno task recordings COMMAND [flags] [game.ts ...]
 

@@ -64,8 +64,8 @@ export interface ConnectOptions<S extends Schema = Schema> {
   /** Whatever the server's `authenticate` hook reads. */
   auth?: Json;
   /**
-   * Who is signed in, such as an account's id: a token in `storage` serves only the identity that
-   * got it. `auth` by default, so give this if `auth` changes between page loads, or is a cookie.
+   * Who is signed in, where `auth` does not say, as with a cookie. If this, or else `auth`, has changed
+   * since a token was stored, the token works only if `authenticate` names the same person again.
    */
   identity?: string;
   /** For a new room: a number from 0 to 65535 that the game may read. */

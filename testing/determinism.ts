@@ -1,7 +1,7 @@
 import type { Checkpoint } from "../arena/save/checkpoint.ts";
 import { compareCheckpoints, compareValues, type Divergence } from "../arena/save/compare.ts";
 import type { Game } from "../arena/game/game.ts";
-import type { Frame } from "../arena/save/journal.ts";
+import { type Frame, isFailed } from "../arena/save/journal.ts";
 import { Simulation } from "../arena/sim/simulation.ts";
 import { pack, unpack } from "../wire/storage/pack.ts";
 
@@ -20,6 +20,7 @@ export function findDivergence(
   let saved = start;
   try {
     for (const frame of frames) {
+      if (isFailed(frame)) break;
       const restored = Simulation.restore(game, unpack(pack(saved)) as Checkpoint);
       const [expected, actual] = [straight, restored].map((simulation) => simulation.step(frame));
       saved = restored.worldState.save();

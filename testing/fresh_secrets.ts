@@ -1,7 +1,7 @@
 /**
  * Finds a secret that leaks in the very tick that makes it, as when a deal is broadcast. Changing
  * secrets between ticks cannot show that, so this runs the tick again with one of its sources
- * changed (a random draw, a command or another player's action), and looks for something that the
+ * changed (a draw, a command, another player's action or an unseen item of the state), and looks for something that the
  * viewer is sent and that changes as the secret does.
  *
  * @module
@@ -11,19 +11,21 @@ import { BACKLOG_LIMITS, Viewer } from "../arena/replication/viewer.ts";
 import { Broadcaster } from "../arena/replication/broadcaster.ts";
 import type { Checkpoint } from "../arena/save/checkpoint.ts";
 import type { Data, RecordCodec } from "../wire/schema/codec.ts";
-import type { Frame } from "../arena/save/journal.ts";
+import { type Frame, Outcome } from "../arena/save/journal.ts";
 import type { Game } from "../arena/game/game.ts";
 import { contentsOf, differences, type Message, observe } from "./observation.ts";
 import { Scalar } from "../wire/schema/scalar.ts";
 import { Simulation } from "../arena/sim/simulation.ts";
-import { findConstant, findCopy, findDerived, type Trial } from "./leak_evidence.ts";
-import { sameJson } from "../wire/json.ts";
+import { findConstant, findCopy, findDerived, isNear, type Trial } from "./leak_evidence.ts";
+import { type JsonObject, sameJson } from "../wire/json.ts";
 import { withOpenSight } from "../arena/replication/sight.ts";
 
 /** Of one tick's draws, this many are changed, evenly spread. */
-const DRAWS_MAX = 48;
+const DRAWS_MAX = 128;
 /** Ticks run again in one check. The ticks after those go unexamined. */
 const TRIALS_MAX = 3000;
+/** Of the places in the state that a secret may have been taken from, this many are changed. */
+const ORIGINS_MAX = 16;
 const DRAW_CHANGES = [(draw: number) => (draw + 0.5) % 1, () => 0, () => 1 - 2 ** -32];
 
 /** A tick that the viewer was there for. */
@@ -67,8 +69,20 @@ export class FreshSecretSearch {
     const { fresh, disguised } = found;
     if (fresh.size === 0) return undefined;
     const truth = this.#run(before, frame);
-    const trials = this.#trials(before, frame, truth);
-    const leak = findCopy(trials, fresh) ?? findDerived(trials, fresh) ??
+    const known = this.#run(before);
+    // A card that was taken from the table is no secret for going into a hand.
+    const shown = [...differences(known.seen, truth.seen).values()].map(([was]) => was);
+    const written = differences(known.world, truth.world);
+    const values = new Set([...fresh].map((path) => written.get(path)?.[1]));
+    const origins = [...written].filter(([path, [was]]) =>
+      path.startsWith("state.") && was !== undefined && values.has(was)
+    );
+    const trials = this.#trials(before, frame, truth, known, origins.map(([path]) => path));
+    for (const path of fresh) {
+      const drawn = trials.some(({ ofDraw, world }) => ofDraw && world.has(path));
+      if (!drawn && shown.some((it) => isNear(it, written.get(path)?.[1]))) fresh.delete(path);
+    }
+    const leak = findCopy(trials, fresh, this.viewer) ?? findDerived(trials, fresh) ??
       findConstant(trials, fresh, truth.world, truth.seen, disguised);
     return leak && `${leak.seen} gives away ${leak.secret}, on tick ${frame.tick}, which made it`;
   }
@@ -99,13 +113,18 @@ export class FreshSecretSearch {
     return { fresh: new Set(secrets.map(([path]) => path).filter(isFresh)), disguised };
   }
 
-  #trials(before: Checkpoint, frame: Frame, truth: Run): Trial[] {
+  #trials(before: Checkpoint, frame: Frame, truth: Run, known: Run, origins: string[]): Trial[] {
     const trials: Trial[] = [];
-    const attempt = (frame: Frame, draw?: (value: number, index: number) => number): void => {
+    const attempt = (
+      frame: Frame,
+      draw?: (value: number, index: number) => number,
+      from = before,
+    ): void => {
       this.#trialsLeft--;
       let run;
       try {
-        run = this.#run(before, frame, draw);
+        if (from !== before && differences(known.seen, this.#run(from).seen).size > 0) return;
+        run = this.#run(from, frame, draw);
       } catch {
         return; // The rules need not cope with what could not have happened.
       }
@@ -118,6 +137,11 @@ export class FreshSecretSearch {
     for (let at = 0; at < truth.draws; at += Math.ceil(truth.draws / DRAWS_MAX)) {
       for (const change of DRAW_CHANGES) {
         attempt(frame, (it, index) => index === at ? change(it) : it);
+      }
+    }
+    for (const path of origins.slice(-ORIGINS_MAX)) {
+      for (const state of swapsOf(before.state, path.split(".").slice(1))) {
+        attempt(frame, undefined, { ...before, state });
       }
     }
     const { actions, commands } = this.#game.schema["~layout"];
@@ -135,7 +159,8 @@ export class FreshSecretSearch {
     return trials;
   }
 
-  #run(before: Checkpoint, frame: Frame, draw = (value: number, _index: number) => value): Run {
+  /** With no frame, the world as it stands. */
+  #run(before: Checkpoint, frame?: Frame, draw = (value: number, _index: number) => value): Run {
     return this.#using(before, (simulation) => {
       const { worldState, worldState: { random, layout } } = simulation;
       const next = random.next.bind(random);
@@ -143,9 +168,10 @@ export class FreshSecretSearch {
       random.next = () => draw(next(), draws++);
       const broadcaster = new Broadcaster(simulation, { host: "server" }, BACKLOG_LIMITS);
       const inboxes = [this.viewer, null].map((player) => listen(broadcaster, player));
-      const outcome = simulation.step(frame);
-      broadcaster.pending.add(frame.tick, outcome);
-      broadcaster.broadcast(0);
+      const outcome = frame ? simulation.step(frame) : new Outcome();
+      broadcaster.pending.add(worldState.tick, outcome);
+      // Before its first tick, a world is not one that a view was written for.
+      if (worldState.tick > 0) broadcaster.broadcast(0);
       const [seen, published] = inboxes.map((it) => observe(layout, "plain", it, 0, Infinity));
       const refusals = outcome.results.map(({ code }) => code).join();
       return { world: contentsOf(worldState), seen, published, draws, refusals };
@@ -174,6 +200,22 @@ function listen(broadcaster: Broadcaster, player: number | null): Message[] {
     : { you: { player, name: "", token: "" } };
   broadcaster.add(new Viewer(connection, { format: "plain", ...who }));
   return inbox;
+}
+
+/** The state with the list item that holds `path` exchanged for each end and the middle of its list. */
+function* swapsOf(state: JsonObject, path: readonly string[]): Generator<JsonObject> {
+  for (const share of [0, 0.5, 1]) {
+    const copy = structuredClone(state);
+    let list: unknown[] | undefined, index = 0, node: unknown = copy;
+    for (const key of path) {
+      if (Array.isArray(node)) [list, index] = [node, Number(key)];
+      node = (node as Data | undefined)?.[key];
+    }
+    const other = Math.round(share * ((list?.length ?? 0) - 1));
+    if (!list || other === index) continue;
+    [list[index], list[other]] = [list[other], list[index]];
+    yield copy;
+  }
 }
 
 /** The same data with one field a little different, in each way that still fits. */

@@ -30,7 +30,11 @@ export interface Leak {
 type Part = "world" | "seen" | "published";
 
 /** A value that equals a secret in every trial. */
-export function findCopy(trials: readonly Trial[], secrets: ReadonlySet<string>): Leak | undefined {
+export function findCopy(
+  trials: readonly Trial[],
+  secrets: ReadonlySet<string>,
+  viewer: number | null,
+): Leak | undefined {
   for (const secret of secrets) {
     const first = trials.find(({ world }) => world.has(secret));
     if (!first) continue;
@@ -38,11 +42,13 @@ export function findCopy(trials: readonly Trial[], secrets: ReadonlySet<string>)
       [...first[part].keys()].filter((path) =>
         trials.every((it) => isSameChange(it.world.get(secret), it[part].get(path)))
       );
-    const [seen] = copiesIn("seen");
+    const copies = copiesIn("seen");
+    const [seen] = copies;
     if (seen === undefined) continue;
     // Two players may be dealt one secret. The viewer then has a copy that is theirs alone.
-    const shared = copiesIn("world").some((path) => !secrets.has(path)) &&
-      copiesIn("published").length === 0;
+    const isViewers = (path: string): boolean =>
+      !secrets.has(path) && (!copies.every(isEvent) || isTwin(path, secret, viewer));
+    const shared = copiesIn("world").some(isViewers) && copiesIn("published").length === 0;
     if (!shared) return { seen, secret };
   }
 }
@@ -58,6 +64,8 @@ export function findDerived(
     const changed = [...world.keys()];
     if (!ofDraw || changed.length === 0 || !changed.every((it) => secrets.has(it))) continue;
     for (const [path, [was, now]] of seen) {
+      // What comes or goes with the draw has come into sight or left it.
+      if (!isEvent(path) || was === undefined || now === undefined) continue;
       // A shuffle can trade a secret card for one that is only shown, and never stored.
       const traded = [...world.values()].some(([from, to]) => isNear(from, now) || isNear(to, was));
       const hasOtherSource = trials.some((it) => it.seen.has(path) && !changesSecret(it));
@@ -66,7 +74,7 @@ export function findDerived(
   }
 }
 
-/** A secret that no trial changes, sent whole, and found nowhere in the `disguised` world. */
+/** A secret that no trial changes, sent whole in an event, and found nowhere in the `disguised` world. */
 export function findConstant(
   trials: readonly Trial[],
   secrets: ReadonlySet<string>,
@@ -77,12 +85,27 @@ export function findConstant(
   const isFixed = (path: string): boolean =>
     secrets.has(path) && !trials.some((it) => it.world.has(path));
   const known = new Set(distinctive(disguised).map(({ text }) => text));
-  const sent = new Map(distinctive(seen).map(({ text, path }) => [text, path]));
+  const sent = new Map(
+    distinctive(seen).filter(({ path }) => isEvent(path)).map(({ text, path }) => [text, path]),
+  );
   for (const { text, path, value } of distinctive(world)) {
     const leaves = [...differences({ [path]: value }, undefined).keys()];
     if (!sent.has(text) || known.has(text) || !leaves.some(isFixed)) continue;
     return { seen: sent.get(text)!, secret: path };
   }
+}
+
+function isEvent(path: string): boolean {
+  return /^(event|action) /.test(path);
+}
+
+/** Whether a path is the secret's own but for naming the viewer's seat, or another entity. */
+function isTwin(path: string, secret: string, viewer: number | null): boolean {
+  const [own, other] = [path, secret].map((it) => it.split("."));
+  return own.length === other.length &&
+    own.every((key, at) =>
+      key === other[at] || key === String(viewer) || at === 0 && key !== "state"
+    );
 }
 
 function distinctive(value: unknown, path = ""): { text: string; path: string; value: unknown }[] {
@@ -102,6 +125,6 @@ function isSameChange(
   return a && b ? isNear(a[0], b[0]) && isNear(a[1], b[1]) : a === b;
 }
 
-function isNear(a: unknown, b: unknown): boolean {
+export function isNear(a: unknown, b: unknown): boolean {
   return a === b || typeof a === "number" && typeof b === "number" && Math.abs(a - b) <= ROUNDING;
 }

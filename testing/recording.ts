@@ -2,8 +2,9 @@ import type { Checkpoint } from "../arena/save/checkpoint.ts";
 import type { Game } from "../arena/game/game.ts";
 import type { Frame } from "../arena/save/journal.ts";
 import { decodeRecording, encodeRecording } from "../arena/replay/file.ts";
-import { complete, recordingOf } from "../arena/replay/recording.ts";
+import { recordingOf } from "../arena/replay/recording.ts";
 import { annotate, describeFinding, verify } from "../arena/replay/verify.ts";
+import { complete } from "../arena/sim/work.ts";
 
 /**
  * Runs a recorded match again under a game's present rules, with no sockets. Rejects, naming the

@@ -35,7 +35,10 @@ export class SimulatedServer {
         emptyMs: Infinity,
         onFrame: (frame) => this.frames.push(frame),
         onEvent: (event) => this.events.push(event),
-        onFault: (error) => this.fault ??= { error },
+        onFault: (error, frame) => {
+          this.fault ??= { error };
+          if (frame) this.frames.push(frame);
+        },
         onWriteInView: (message) => this.fault ??= { error: new Error(message) },
         onEnded: (why) => this.ended = why,
       }, clock.now());

@@ -31,11 +31,12 @@ export const SEATS_MAX = 1024;
 
 const definitions = new WeakMap<object, string | undefined>();
 
-const HOOKS = "state view create join takeover presence leave step bot botMemory migrate"
-  .split(" ");
+const HOOKS =
+  ("state view create join takeover presence leave step actionFailed bot botMemory " + "migrate")
+    .split(" ");
 const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms " +
   "resource sight bots botDelayMs lagCompensation rollbackMs playerHosting actions timers " +
-  "commands version").split(" ");
+  "commands version clientRooms").split(" ");
 
 /**
  * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.
@@ -133,6 +134,7 @@ function check(layout: Layout, rules: AnyRules): void {
     );
   } else refuseUnknownKeys(rules.playerHosting, ["migration"], "playerHosting");
   checkPublishing(rules);
+  checkClientRooms(rules);
   checkSight(layout, rules);
   checkNetcode(layout, rules);
   const state = rules.state ? rules.state() : {};
@@ -146,6 +148,14 @@ function checkPublishing({ publishRecordings: publish = false }: AnyRules): void
   expect(isRecord(given), "publishRecordings", "a boolean or an object", given);
   refuseUnknownKeys(given, ["matchOver"], "publishRecordings");
   expectHook(given.matchOver, "publishRecordings.matchOver");
+}
+
+function checkClientRooms({ clientRooms = {} }: AnyRules): void {
+  const given: unknown = clientRooms;
+  expect(isRecord(given), "clientRooms", "an object", given);
+  refuseUnknownKeys(given, ["total", "perAddress"], "clientRooms");
+  expectWhole(clientRooms.total, "clientRooms.total", 0, 2 ** 31 - 1);
+  expectWhole(clientRooms.perAddress, "clientRooms.perAddress", 1, 2 ** 31 - 1);
 }
 
 function checkSight(layout: Layout, { sight }: AnyRules): void {

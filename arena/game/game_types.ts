@@ -214,6 +214,17 @@ export interface Rules<S extends Schema, W> {
       data: Readonly<DataOf<S, "actions", Name>>,
     ) => string | void;
   };
+  /**
+   * Lets the room outlive an action that throws. The action is undone, and refused with the code that
+   * this returns, or `"action_failed"`. Throw to end the room after all. The world is copied before
+   * every action to allow this.
+   */
+  actionFailed?(
+    world: W,
+    player: Player<S>,
+    action: NameIn<S, "actions">,
+    error: unknown,
+  ): string | void;
   /** Runs each of the schema's timers. */
   timers?: {
     [Name in NameIn<S, "timers">]: (world: W, data: Readonly<DataOf<S, "timers", Name>>) => void;
@@ -240,6 +251,8 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   graceMs?: number;
   /** Ids of rooms that are always there, and start afresh if they end. */
   standingRooms?: readonly string[];
+  /** How many rooms that clients made may be open on one server: in `total`, and `perAddress`. */
+  clientRooms?: { total?: number; perAddress?: number };
   /** Makes the state of a new room. It must stay JSON. */
   state?: () => State;
   /** Raise it when rooms that earlier code stored no longer fit as they are. 1 by default. */

@@ -1,6 +1,6 @@
 import { compareCheckpoints } from "../save/compare.ts";
 import type { Game } from "../game/game.ts";
-import type { Frame, Outcome } from "../save/journal.ts";
+import { type Frame, isFailed, type Outcome } from "../save/journal.ts";
 import { Simulation } from "../sim/simulation.ts";
 import { type Keyframe, keyframeOf, type Recording } from "./recording.ts";
 
@@ -58,7 +58,7 @@ export class Cursor {
     if (worldState.tick % this.#passedGapTicks === 0 && !this.#passed.has(worldState.tick)) {
       this.#passed.set(worldState.tick, keyframeOf(worldState.save()));
     }
-    this.next = this.#frames.next().value;
+    this.next = this.#take();
     return outcome;
   }
 
@@ -71,10 +71,16 @@ export class Cursor {
     this.simulation?.worldState.free();
   }
 
+  /** A replay ends before the tick that its room failed in. */
+  #take(): Frame | undefined {
+    const frame: Frame | undefined = this.#frames.next().value;
+    return frame && !isFailed(frame) ? frame : undefined;
+  }
+
   #jump(keyframe: Keyframe): void {
     this.#restore(keyframe);
     this.#frames = this.#recording.framesAfter(keyframe.tick);
-    this.next = this.#frames.next().value;
+    this.next = this.#take();
   }
 
   #restore(keyframe: Keyframe): void {

@@ -9,14 +9,9 @@ import { pack, unpack } from "../../wire/storage/pack.ts";
 import { decodeCheckpoint, encodeCheckpoint } from "../save/checkpoint_format.ts";
 import type { Frame } from "../save/journal.ts";
 import { decodeFrames, encodeFrames } from "../save/journal_format.ts";
-import {
-  complete,
-  type Recording,
-  type RecordingHead,
-  recordingOf,
-  type Work,
-} from "./recording.ts";
+import { type Recording, type RecordingHead, recordingOf } from "./recording.ts";
 import { countSums, type Trace, type TracedFields } from "./trace.ts";
+import { complete, type Work } from "../sim/work.ts";
 
 const FORMAT: StoredFormat = { noun: "recording", magic: "TWRC", version: 1 };
 

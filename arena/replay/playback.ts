@@ -232,8 +232,16 @@ function withoutData(view: NonNullable<AnyRules["view"]>): AnyRules["view"] {
     const data = players.map((player) => player.data);
     for (const player of players) player.data = null;
     try {
-      // A copy, since the view may hold the players themselves.
-      return copyJson(view(state, viewer, world), "view");
+      // A view that counts on the data still shows what it can.
+      for (const eyes of [viewer, null]) {
+        try {
+          // A copy, since the view may hold the players themselves.
+          return copyJson(view(state, eyes, world), "view");
+        } catch {
+          continue;
+        }
+      }
+      return {};
     } finally {
       players.forEach((player, at) => player.data = data[at]);
     }

@@ -8,10 +8,11 @@ import { pack } from "../../wire/storage/pack.ts";
 import type { Checkpoint } from "../save/checkpoint.ts";
 import { compareCheckpoints, type Divergence } from "../save/compare.ts";
 import type { Game } from "../game/game.ts";
-import type { Outcome } from "../save/journal.ts";
+import { isFailed, type Outcome } from "../save/journal.ts";
 import { Simulation } from "../sim/simulation.ts";
-import { keyframeOf, type Recording, type Work } from "./recording.ts";
+import { keyframeOf, type Recording } from "./recording.ts";
 import { countSums, findMismatch, type Mismatch, sumsOf, tracedFields } from "./trace.ts";
+import type { Work } from "../sim/work.ts";
 
 /** Where a run first parted from its recording. */
 export interface Finding {
@@ -63,6 +64,8 @@ export function* annotate(game: Game, recording: Recording): Work<Recording | Fi
   const followed = tracedFields(start.load());
   const ticks = head.lastTick - start.tick;
   const changes = Array.from({ length: countSums(followed) }, () => new Uint8Array(ticks));
+  const [last] = recording.framesAfter(Math.max(start.tick, head.lastTick - 1));
+  const lastGoodTick = head.lastTick - Number(last !== undefined && isFailed(last));
   const spanMs = head.lastTimeMs - start.timeMs;
   const keyframes = [start];
   let previous: Uint8Array = new Uint8Array(changes.length);
@@ -71,11 +74,11 @@ export function* annotate(game: Game, recording: Recording): Work<Recording | Fi
     const sums = sumsOf(followed, world, outcome);
     sums.forEach((sum, at) => changes[at][world.tick - start.tick - 1] = sum - previous[at]);
     previous = sums;
-    if (world.timeMs < nextAtMs && world.tick < head.lastTick) return;
+    if (world.timeMs < nextAtMs && world.tick < lastGoodTick) return;
     keyframes.push(keyframeOf(world));
     const share = Math.max(1 / KEYFRAMES_MAX, pack(world).length / KEYFRAME_BYTES_MAX);
     nextAtMs = world.timeMs + Math.max(KEYFRAME_EVERY_MS, spanMs * share);
-  });
+  }, false);
   return finding ?? { ...recording, keyframes, trace: { followed, changes } };
 }
 
@@ -106,6 +109,7 @@ function* rerun(
   game: Game,
   recording: Recording,
   onTick: (world: Checkpoint, outcome: Outcome) => boolean | void,
+  runFailed = true,
 ): Work<Finding | undefined> {
   const { keyframes } = recording;
   let simulation: Simulation | undefined;
@@ -126,6 +130,11 @@ function* rerun(
     const running = restored.value;
     for (const frame of recording.framesAfter(tick)) {
       tick = frame.tick;
+      if (isFailed(frame)) {
+        // Nothing was recorded of its outcome, so code that no longer throws here has passed.
+        const ran = runFailed ? guarded(() => running.step(frame)) : undefined;
+        return !ran || "value" in ran ? undefined : ran;
+      }
       const ran = guarded(() => ({
         outcome: running.step(frame),
         world: running.worldState.save(),

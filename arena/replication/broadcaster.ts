@@ -1,5 +1,5 @@
 import { closeWithError, Refusal } from "../../wire/protocol/connection.ts";
-import type { JsonObject } from "../../wire/json.ts";
+import { copyJson, type JsonObject } from "../../wire/json.ts";
 import { type HelloEvent, PROTOCOL, type RoomInfo } from "../../wire/protocol/sim_events.ts";
 import { seesEverything, stateSeenBy } from "./sight.ts";
 import type { Simulation } from "../sim/simulation.ts";
@@ -8,10 +8,17 @@ import { CompactEncoder } from "./compact_encoder.ts";
 import { PendingEvents } from "./pending_events.ts";
 import { helloEntities, PlainEncoder } from "./plain_encoder.ts";
 import { Replicas } from "./replicas.ts";
-import type { BacklogLimits, Viewer } from "./viewer.ts";
+import type { BacklogLimits, Hello, Viewer } from "./viewer.ts";
 import type { ReadOnlyCheck } from "./read_only_check.ts";
 import { RemovedRows } from "./removed_rows.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
+
+/** Once a broadcast has spent this much on `hello`s, the rest wait for the next. */
+const HELLO_BYTES_PER_BROADCAST = 4 << 20;
+/** A room whose `hello` is larger sends none while the server is congested. */
+const SMALL_HELLO_BYTES = 64 << 10;
+/** About what an entity takes of a compact keyframe. */
+const KEYFRAME_BYTES_PER_ENTITY = 16;
 
 /** What viewers are told runs the game. */
 export type HostInfo = Pick<RoomInfo, "host" | "hostPlayer">;
@@ -24,6 +31,10 @@ export class Broadcaster {
   #roomTimeMs = 0;
   /** What spectators see of the state, once this broadcast has asked. */
   #publicView: Record<string, unknown> | undefined;
+  /** By why they watch and whether it is brief: spectators' `hello`, once this broadcast has made it. */
+  readonly #sharedHellos = new Map<string, Hello>();
+  #helloBytesSpent = 0;
+  #lastHelloBytes = 0;
   readonly #simulation: Simulation;
   readonly #room: RoomInfo;
   readonly #limits: BacklogLimits;
@@ -85,11 +96,13 @@ export class Broadcaster {
   broadcast(nowMs: number, roomTimeMs: number = this.#simulation.worldState.timeMs): void {
     this.#roomTimeMs = roomTimeMs;
     this.#publicView = undefined;
+    this.#helloBytesSpent = 0;
     if (this.hasViewers) this.#replicas.update();
     this.readOnly?.begin();
     for (const group of this.#groups.values()) this.#serve(group, nowMs);
     this.readOnly?.end();
     this.pending.clear();
+    if (this.#sharedHellos.size > 0) this.#sharedHellos.clear();
     this.#removed.forget(this.#simulation.worldState.tick - this.lagTicks);
   }
 
@@ -101,7 +114,7 @@ export class Broadcaster {
     const { pending } = this;
     const { worldState } = this.#simulation;
     let plain: PlainEncoder | undefined;
-    let publicEntities: string | undefined;
+
     group.update(this.lagTicks);
     this.#compact.begin(group);
 
@@ -117,15 +130,8 @@ export class Broadcaster {
       }
       if (plan !== "changes" && plan !== "hello") continue;
 
-      const player = holder && holder.id;
       const fresh = plan === "hello";
-      if (fresh) {
-        const list = (): string => JSON.stringify(helloEntities(group, player));
-        // The snapshot that follows has every entity too, in a fifth of the bytes.
-        const brief = viewer.compact && viewer.identity.brief;
-        const entities = brief ? "[]" : player === null ? publicEntities ??= list() : list();
-        this.#sendHello(viewer, entities, this.#viewOf(holder), nowMs);
-      }
+      if (fresh && !this.#sendHello(viewer, group, holder, nowMs)) continue;
       const state = fresh || !worldState.rules.view
         ? undefined
         : viewer.diffState(this.#viewOf(holder));
@@ -145,15 +151,39 @@ export class Broadcaster {
     return this.#publicView ??= stateSeenBy(this.#simulation, null);
   }
 
+  /** False if the viewer must wait for a later broadcast. */
   #sendHello(
     viewer: Viewer,
-    entitiesJson: string,
-    view: Record<string, unknown>,
+    group: InterestGroup,
+    holder: SeatHolder | null,
     nowMs: number,
-  ): void {
+  ): boolean {
+    // A crowd of spectators must not keep the players out.
+    const mustWait = this.#helloBytesSpent >= HELLO_BYTES_PER_BROADCAST * (holder ? 2 : 1) ||
+      !holder && this.#lastHelloBytes > SMALL_HELLO_BYTES && this.#limits.isCongested?.();
+    if (mustWait) return false;
+    // The snapshot that follows has every entity too, in a fifth of the bytes.
+    const brief = viewer.compact && viewer.identity.brief === true;
+    const { why } = viewer.identity;
+    const shared = why && `${why} ${brief}`;
+    const hello = shared && this.#sharedHellos.get(shared) ||
+      this.#makeHello(viewer, holder, brief ? undefined : group);
+    if (shared) this.#sharedHellos.set(shared, hello);
+    if (viewer.sentTick >= 0) this.resyncs++;
+    viewer.sendHello(hello, this.#simulation.worldState.tick, nowMs);
+    this.#helloBytesSpent += this.#lastHelloBytes = hello.text.length +
+      group.size * KEYFRAME_BYTES_PER_ENTITY;
+    return true;
+  }
+
+  #makeHello(
+    { identity: { you, why } }: Viewer,
+    holder: SeatHolder | null,
+    group: InterestGroup | undefined,
+  ): Hello {
     const { tick, layout } = this.#simulation.worldState;
-    const { you, why } = viewer.identity;
-    const hello: Omit<HelloEvent, "entities"> = {
+    const state = copyJson(this.#viewOf(holder), "view") as JsonObject;
+    const hello: HelloEvent = {
       type: "hello",
       protocol: PROTOCOL,
       room: this.#room,
@@ -162,13 +192,9 @@ export class Broadcaster {
       timeMs: this.#roomTimeMs,
       you,
       why,
-      state: viewer.resetState(view),
+      state,
+      entities: group ? helloEntities(group, holder && holder.id) : [],
     };
-    if (viewer.sentTick >= 0) this.resyncs++;
-    viewer.sendHello(
-      `${JSON.stringify(hello).slice(0, -1)},"entities":${entitiesJson}}`,
-      tick,
-      nowMs,
-    );
+    return { text: JSON.stringify(hello), state };
   }
 }

@@ -95,6 +95,8 @@ export class InterestGroup {
     if (unchanged) return;
 
     const { replicas, replicas: { marks } } = this;
+    // A room that was stopped in the middle of this leaves its scratch behind.
+    while (entering.length > 0) entering.pop();
     const visible = this.#mark = replicas.nextMark += 2;
     const known = visible - 1;
     let missing = this.size;

@@ -104,7 +104,7 @@ export function seesRemoved(
   simulation: Simulation,
   viewer: SeatHolder | null,
   { kind, handle }: Row,
-  lostEyes: readonly Row[],
+  lostEyes: Iterable<Row>,
 ): boolean {
   const { worldState, world } = simulation;
   const { sight = {} } = worldState.rules;
@@ -114,12 +114,15 @@ export function seesRemoved(
   const radius = radiusOf(simulation, viewer);
   if (radius !== undefined && kind.placed) {
     const { x, y, z } = handle as Vec3;
-    const eyes = sight.eyes?.(world, viewer) ??
-      [...worldState.entities.ownedBy(viewer.id), ...lostEyes]
-        .filter((row) => row.kind.placed).map((row) => row.handle as Vec3);
     const isNear = (eye: Vec3): boolean =>
       (eye.x - x) ** 2 + (eye.y - y) ** 2 + (eye.z - z) ** 2 <= radius ** 2;
-    if (!eyes.some(isNear)) return false;
+    const anyNear = (rows: Iterable<Row>): boolean => {
+      for (const { kind, handle } of rows) if (kind.placed && isNear(handle as Vec3)) return true;
+      return false;
+    };
+    const inRange = sight.eyes?.(world, viewer).some(isNear) ??
+      (anyNear(worldState.entities.ownedBy(viewer.id)) || anyNear(lostEyes));
+    if (!inRange) return false;
   }
   try {
     return !sight.visible || sight.visible(world, viewer, handle as Entity<Schema>);

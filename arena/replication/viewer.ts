@@ -13,6 +13,8 @@ export interface BacklogLimits {
   readonly backlogBytes: number;
   /** How long a viewer may be skipped before its connection is closed. */
   readonly backlogMs: number;
+  /** Whether the whole server has too much unsent, so that no backlog may grow. */
+  readonly isCongested?: () => boolean;
 }
 
 export const BACKLOG_LIMITS: BacklogLimits = { backlogBytes: 1 << 20, backlogMs: 30_000 };
@@ -25,6 +27,12 @@ const HELLO_GAP_MS = 1000;
 const TIMING_GAP_MS = 190;
 /** Replies waiting for the next broadcast. One more pushes out the oldest. */
 const REPLIES_MAX = 256;
+
+/** A `hello`, and the state in it, which nobody may change. */
+export interface Hello {
+  readonly text: string;
+  readonly state: JsonObject;
+}
 
 /** What a viewer gets in one broadcast. */
 export type SendPlan = "nothing" | "hello" | "changes" | "disconnect";
@@ -106,7 +114,8 @@ export class Viewer {
       : (this.sentTick - Math.max(this.acknowledgedTick, this.#helloTick)) * tickMs;
     if (backlog === 0) this.#helloBytes = 0;
     const behind = this.#behindSinceMs === undefined
-      ? backlog > limits.backlogBytes + this.#helloBytes || owedMs > UNACKNOWLEDGED_MAX_MS
+      ? backlog > limits.backlogBytes + this.#helloBytes || backlog > 0 && limits.isCongested?.() ||
+        owedMs > UNACKNOWLEDGED_MAX_MS
       : backlog > 0 || owedMs > CAUGHT_UP_MS;
     if (behind) {
       this.waiting = true;
@@ -118,13 +127,14 @@ export class Viewer {
   }
 
   /** Sends `hello`, whose size is not held against the viewer until it has drained. */
-  sendHello(hello: string, tick: number, nowMs: number): void {
-    this.connection.send(hello);
+  sendHello({ text, state }: Hello, tick: number, nowMs: number): void {
+    this.connection.send(text);
+    this.#state = state;
     this.waiting = false;
     this.#behindSinceMs = undefined;
     this.#helloAtMs = nowMs;
     this.#helloTick = tick;
-    this.#helloBytes = 2 * hello.length;
+    this.#helloBytes = 2 * text.length;
     this.#timedFrame = -1;
   }
 
@@ -133,16 +143,11 @@ export class Viewer {
     this.#helloBytes += 2 * bytes;
   }
 
-  /** Forgets what state it was told, and gives all of `view`. */
-  resetState(view: Record<string, unknown>): JsonObject {
-    return (this.#state = copyJson(view, "view")) as JsonObject;
-  }
-
   /** The top-level keys of `view` that differ from what it was last told, if any do. */
   diffState(view: Record<string, unknown>): StateChangedEvent | undefined {
     const told = this.#state;
     if (sameJson(told, view)) return undefined;
-    const fresh = this.resetState(view);
+    const fresh = this.#state = copyJson(view, "view");
     const state = {};
     for (const key in fresh) {
       if (!Object.hasOwn(told, key) || !sameJson(told[key], fresh[key])) {

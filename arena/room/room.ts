@@ -130,6 +130,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     return this.#ended ? Infinity : Math.min(this.backend.wakeAtMs, this.#lapseAtMs);
   }
 
+  /** What `authenticate` gave for the holder of a token, if it holds a seat. */
+  dataOf(token: string): Json | undefined {
+    return this.#roster.byToken(token)?.data;
+  }
+
   /** Why this request would not get a seat now, if it would not. */
   whyNoSeat({ address, cookie }: SeatRequest): WatchReason | undefined {
     const { requireCookie, seatsPerAddress = Infinity } = this.#options;

@@ -40,6 +40,7 @@ export type Entry =
   | { readonly type: "presence"; readonly player: number; readonly connected: boolean }
   | { readonly type: "command"; readonly name: string; readonly data: Data }
   | { readonly type: "close" }
+  | { readonly type: "failed" }
   | InputEntry
   | ActionEntry;
 
@@ -50,6 +51,11 @@ export interface Frame {
   readonly entries: readonly Entry[];
   /** The ids that this tick's spawns took, where rollback chose them. */
   readonly ids?: readonly number[];
+}
+
+/** Whether the game threw in this tick, which is then the last of its journal. */
+export function isFailed(frame: Frame): boolean {
+  return frame.entries.at(-1)?.type === "failed";
 }
 
 /** An event, before anyone has been told of it. */
@@ -84,5 +90,7 @@ export class Outcome {
     readonly bodies: readonly number[];
   }[] = [];
   readonly kicks: Kick[] = [];
+  /** What actions threw, where the game had them refused instead. */
+  readonly failures: { readonly action: string; readonly error: unknown }[] = [];
   closed: { readonly result: Json | undefined } | undefined = undefined;
 }

@@ -11,7 +11,7 @@
  * value    unsigned: an index into `values`
  * ```
  *
- * Version 3 has the layout of 2. It adds occupants to `seat` entries, and last actions before an
+ * Version 3 has the layout of 2. It adds occupants to `seat` entries, `failed` entries, and last actions before an
  * `unseat`, which a reader of version 2 would apply to the wrong occupant.
  *
  * @module
@@ -194,7 +194,7 @@ function isEntry(entry: unknown): entry is Entry {
     case "command":
       return isText(entry.name) && isRecord(entry.data);
     default:
-      return entry.type === "close";
+      return entry.type === "close" || entry.type === "failed";
   }
 }
 

@@ -16,6 +16,7 @@ import {
   savedValue,
 } from "./checkpoint.ts";
 import { checkedCheckpoint } from "./checkpoint_format.ts";
+import type { Work } from "../sim/work.ts";
 
 /** An entity as an earlier version of a game had it. */
 export interface SavedEntity {
@@ -82,9 +83,12 @@ export interface RecoveredWorld {
 }
 
 /** Restores a checkpoint that other code may have made. Throws if the game cannot take it. */
-export function restoreUpgraded(game: Game, saved: Checkpoint): RecoveredWorld {
+export function* restoreUpgraded(game: Game, saved: Checkpoint): Work<RecoveredWorld> {
   const upgraded = upgradeCheckpoint(game, saved);
-  return { simulation: Simulation.restore(game, upgraded), botMemories: upgraded.botMemories };
+  return {
+    simulation: yield* Simulation.restoring(game, upgraded),
+    botMemories: upgraded.botMemories,
+  };
 }
 
 function withDefaults(saved: Json | undefined, defaults: unknown): Json | undefined {
@@ -120,7 +124,8 @@ function migrate(game: Game, saved: Checkpoint): Checkpoint {
   });
 }
 
-function plainWorld({ state, tables, timers, timeMs, settings }: Checkpoint): SavedWorld {
+/** A checkpoint's world as plain data. No game code runs. */
+export function plainWorld({ state, tables, timers, timeMs, settings }: Checkpoint): SavedWorld {
   const entitiesOf = (table: SavedTable): unknown[] =>
     Array.from(table.ids, (id, at) => ({
       id,

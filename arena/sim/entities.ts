@@ -3,6 +3,7 @@ import type { Row } from "../../wire/schema/row.ts";
 import { savedOwner, type SavedTables, savedValue, saveTable } from "../save/checkpoint.ts";
 import type { SlotList } from "./slot_list.ts";
 import { byId, Table } from "./table.ts";
+import type { Work } from "./work.ts";
 
 /** The most entities in one room. A rule that spawns without end fails its room, not the server. */
 const ENTITIES_MAX = 1_000_000;
@@ -11,6 +12,7 @@ const ENTITIES_MAX = 1_000_000;
 export type IdSource = (kind: KindLayout, owner: number | null) => number | undefined;
 
 const NONE: readonly Row[] = [];
+const ROWS_PER_STEP = 256;
 
 /** Every entity of a room, by kind, by id and by owner. */
 export class EntityStore {
@@ -24,10 +26,16 @@ export class EntityStore {
   readonly #byId = new Map<number, Row>();
   readonly #bySlot: (Row | undefined)[] = [];
   readonly #freeSlots: number[] = [];
-  readonly #byOwner: (readonly Row[] | undefined)[] = [];
+  readonly #byOwner: (Set<Row> | undefined)[] = [];
+  /** Each owner's rows in order, made when first asked for after a change. */
+  readonly #sortedByOwner: (readonly Row[] | undefined)[] = [];
 
   constructor(layout: Layout) {
     this.tables = layout.kindList.map((kind) => new Table(kind));
+  }
+
+  get size(): number {
+    return this.#byId.size;
   }
 
   get(id: number): Row | undefined {
@@ -48,7 +56,8 @@ export class EntityStore {
 
   /** A player's rows, by id. A later change makes a new list. */
   ownedBy(player: number): readonly Row[] {
-    return this.#byOwner[player] ?? NONE;
+    const rows = this.#byOwner[player];
+    return rows ? this.#sortedByOwner[player] ??= [...rows].sort(byId) : NONE;
   }
 
   spawn(kind: KindLayout, owner: number | null): Row {
@@ -70,7 +79,8 @@ export class EntityStore {
     this.tables[row.kind.index].remove(row);
     this.onRemove?.(row);
     if (row.owner === null) return;
-    this.#byOwner[row.owner] = this.ownedBy(row.owner).filter((other) => other !== row);
+    this.#byOwner[row.owner]!.delete(row);
+    this.#sortedByOwner[row.owner] = undefined;
   }
 
   save(tables: readonly Table[] = this.tables): SavedTables {
@@ -81,7 +91,7 @@ export class EntityStore {
    * Becomes what was saved. An entity that exists on both sides keeps its handle. A field or kind
    * that the schema has gained takes its default, and one that it has lost is dropped.
    */
-  load(tables: SavedTables, nextId: number): void {
+  *load(tables: SavedTables, nextId: number): Work<void> {
     this.nextId = nextId;
     for (const { kind, rows } of this.tables) {
       const kept = new Set(tables[kind.name]?.ids);
@@ -90,14 +100,16 @@ export class EntityStore {
     for (const { kind, index } of this.tables) {
       const saved = tables[kind.name];
       index.invalidate();
-      saved?.ids.forEach((id, at) => {
+      for (let at = 0; at < (saved?.ids.length ?? 0); at++) {
+        if (at % ROWS_PER_STEP === ROWS_PER_STEP - 1) yield;
+        const id = saved.ids[at];
         const row = this.#byId.get(id) ?? this.#add(kind, id, savedOwner(saved, at));
         row.teleports = saved.teleports[at];
         for (const column of kind.columns) {
           const values = saved.fields[column.name];
           row.write(column, values ? savedValue(values, at) : column.codec.initial);
         }
-      });
+      }
     }
   }
 
@@ -106,7 +118,10 @@ export class EntityStore {
     this.#byId.set(id, row);
     this.#bySlot[row.slot = this.#freeSlots.pop() ?? this.#bySlot.length] = row;
     this.version++;
-    if (owner !== null) this.#byOwner[owner] = [...this.ownedBy(owner), row].sort(byId);
+    if (owner !== null) {
+      (this.#byOwner[owner] ??= new Set()).add(row);
+      this.#sortedByOwner[owner] = undefined;
+    }
     return row;
   }
 }

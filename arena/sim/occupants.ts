@@ -6,7 +6,7 @@
  *
  * @module
  */
-import { type Json, sameJson } from "../../wire/json.ts";
+import type { Json } from "../../wire/json.ts";
 import type { Person } from "../save/journal.ts";
 
 /** Serials that the roster skips for each new owner of a room: its last may have stored too few. */
@@ -45,9 +45,10 @@ export function createHolder({ id, name, bot, connected, data, occupant }: SeatH
   return Object.defineProperty(holder, "occupant", { value: occupant, writable: true });
 }
 
-/** Whether a claim on a seat is by its holder. One that has no occupant can only go by the rest. */
+/** Whether a claim on a seat is by its holder. One that has no occupant can only go by its name. */
 export function isSamePerson(holder: Person, claimant: Person): boolean {
-  return holder.player === claimant.player &&
-    (claimant.occupant ?? holder.occupant) === holder.occupant &&
-    holder.name === claimant.name && sameJson(holder.data, claimant.data);
+  if (holder.player !== claimant.player) return false;
+  return claimant.occupant === undefined
+    ? holder.name === claimant.name
+    : holder.occupant === claimant.occupant;
 }

@@ -15,6 +15,7 @@ import {
 import { createHolder } from "./occupants.ts";
 import { type Seat, WorldState } from "./world_state.ts";
 import { type AnyWorld, createWorld, emit } from "./world.ts";
+import { complete, type Work } from "./work.ts";
 
 /** How often a ticking room's state is checked to be JSON, so that a slip shows near its cause. */
 const STATE_CHECK_TICKS = 256;
@@ -50,8 +51,13 @@ export class Simulation {
 
   /** Carries on from a checkpoint. */
   static restore(game: Game, checkpoint: Checkpoint): Simulation {
+    return complete(Simulation.restoring(game, checkpoint));
+  }
+
+  /** As {@link restore}, a step at a time. */
+  static *restoring(game: Game, checkpoint: Checkpoint): Work<Simulation> {
     const simulation = new Simulation(game, checkpoint.settings);
-    simulation.worldState.load(checkpoint);
+    yield* simulation.worldState.loading(checkpoint);
     return simulation;
   }
 
@@ -156,9 +162,30 @@ export class Simulation {
   #applyAction(entry: ActionEntry): void {
     const seat = this.worldState.seat(entry.player);
     const before = this.#bodiesOf(entry);
-    const code = seat ? this.#act(seat, entry) : "no_seat";
+    const actor = seat?.player.occupant;
+    const code = seat ? this.#attempt(seat, entry) : "no_seat";
     const bodies = before.concat(this.#bodiesOf(entry));
-    this.worldState.outcome.results.push({ entry, actor: seat?.player.occupant, code, bodies });
+    this.worldState.outcome.results.push({ entry, actor, code, bodies });
+  }
+
+  /** In a game with `actionFailed`, an action that throws is undone and refused. */
+  #attempt(seat: Seat, entry: ActionEntry): string | undefined {
+    const { worldState, worldState: { rules, outcome } } = this;
+    if (!rules.actionFailed) return this.#act(seat, entry);
+    const before = worldState.save();
+    const { events: { length: events }, kicks: { length: kicks }, closed } = outcome;
+    try {
+      return this.#act(seat, entry);
+    } catch (error) {
+      worldState.load(before);
+      outcome.events.length = events;
+      outcome.kicks.length = kicks;
+      outcome.closed = closed;
+      const { player } = worldState.seat(entry.player)!;
+      const code = rules.actionFailed(this.world, player, entry.name, error);
+      outcome.failures.push({ action: entry.name, error });
+      return typeof code === "string" ? code : "action_failed";
+    }
   }
 
   #act({ player }: Seat, { name, data }: ActionEntry): string | undefined {

@@ -10,6 +10,7 @@ import { createHolder, type SeatHolder, worldSerial } from "./occupants.ts";
 import { type Entry, Outcome } from "../save/journal.ts";
 import { Random } from "./random.ts";
 import { Timers } from "./timers.ts";
+import { complete, type Work } from "./work.ts";
 
 /** A taken seat, and what its holder is holding down. */
 export interface Seat {
@@ -130,6 +131,11 @@ export class WorldState {
 
   /** Becomes a checkpoint of this room. Throws a `ValueError` if the schema cannot hold it. */
   load(saved: Checkpoint): void {
+    complete(this.loading(saved));
+  }
+
+  /** As {@link load}, a step at a time. */
+  *loading(saved: Checkpoint): Work<void> {
     const { layout, rules } = this;
     this.tick = saved.tick;
     this.timeMs = saved.timeMs;
@@ -151,7 +157,7 @@ export class WorldState {
     this.timers.load(saved.timers.map((timer) => (
       { ...timer, data: layout.timers.require(timer.name).accept(timer.data, timer.name) }
     )));
-    this.entities.load(saved.tables, saved.nextId);
+    yield* this.entities.load(saved.tables, saved.nextId);
     if (this.history) this.history.frames = saved.history;
     if (rules.resource && saved.resource) {
       const loaded = rules.resource.load(saved.resource);

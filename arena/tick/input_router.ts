@@ -2,7 +2,6 @@ import { type ClientRequest, requestReplicator } from "../../wire/protocol/actio
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { ValueError, WireError } from "../../wire/errors.ts";
-import { copyJson } from "../../wire/json.ts";
 import type { Replicator } from "../../wire/protocol/replicator.ts";
 import { PONG } from "../../wire/protocol/sim_events.ts";
 import type { Viewer } from "../replication/viewer.ts";
@@ -35,7 +34,7 @@ export class InputRouter {
     // The people in a checkpoint have no connection to this arena yet.
     for (const { id: player, occupant, name, data, bot } of worldState.players) {
       if (bot) continue;
-      this.#addBuffer({ player, occupant, name, data: copyJson(data, "player.data") });
+      this.#addBuffer({ player, occupant, name, data });
       this.presence(player, false);
     }
   }

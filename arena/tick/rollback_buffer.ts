@@ -3,6 +3,7 @@ import type { KindLayout } from "../../wire/schema/layout.ts";
 import type { Checkpoint } from "../save/checkpoint.ts";
 import type { Entry, Frame, InputEntry, Outcome } from "../save/journal.ts";
 import type { Simulation } from "../sim/simulation.ts";
+import type { IdSource } from "../sim/entities.ts";
 
 interface Spawn {
   readonly id: number;
@@ -31,6 +32,9 @@ export class RollbackBuffer {
   readonly #simulation: Simulation;
   readonly #onFinal: (frame: Frame, outcome: Outcome) => void;
   readonly #log = new ActionLog<Entry, TickRun>();
+  /** The tick being run. It is still here if that threw. */
+  #running: Frame | undefined;
+  #spawns: Spawn[] = [];
   readonly #byBots = new WeakSet<Entry>();
   #rerunFrom = Infinity;
   /** Above every id ever shown, including those of spawns that a rollback took back. */
@@ -62,7 +66,7 @@ export class RollbackBuffer {
 
   /** Runs the next tick. Its entries from `firstByBots` on are bots' decisions. */
   run(frame: Frame, firstByBots: number): void {
-    if (this.windowTicks === 0) return this.#onFinal(frame, this.#simulation.step(frame));
+    if (this.windowTicks === 0) return this.#onFinal(frame, this.#step(frame));
     for (const entry of frame.entries.slice(firstByBots)) this.#byBots.add(entry);
     this.#log.at(frame.tick).actions.push(...frame.entries);
     if (this.#catchUp(frame.tick)) this.#finalise(frame.tick - this.windowTicks);
@@ -71,6 +75,22 @@ export class RollbackBuffer {
   /** Makes every tick final, as when the room stops. */
   settle(): void {
     if (this.#rerunFrom === Infinity || this.#catchUp(Infinity)) this.#finalise(Infinity);
+  }
+
+  /** After a fault: makes final the ticks that ran well, and gives the one that threw, if one did. */
+  abort(): Frame | undefined {
+    const running = this.#running;
+    this.#finalise(running ? running.tick - 1 : this.#simulation.worldState.tick);
+    this.#log.forget(Infinity);
+    return running &&
+      { ...running, entries: [...running.entries, { type: "failed" }], ...idsOf(this.#spawns) };
+  }
+
+  #step(frame: Frame, idSource?: IdSource): Outcome {
+    this.#running = frame;
+    const outcome = this.#simulation.step(frame, idSource);
+    this.#running = undefined;
+    return outcome;
   }
 
   /** Runs the logged ticks from the first changed one, or from `next`. False if one ends the room. */
@@ -87,9 +107,9 @@ export class RollbackBuffer {
     const earlier = frames.flatMap(({ undo }) => undo?.spawns ?? []);
     for (const logged of frames) {
       const before = logged === frames[0] && logged.undo ? logged.undo.before : worldState.save();
-      const spawns: Spawn[] = [];
+      const spawns: Spawn[] = this.#spawns = [];
       const entries = this.#withoutKicked(logged.actions);
-      const outcome = this.#simulation.step(
+      const outcome = this.#step(
         this.#frame(logged.frame, entries),
         (kind, owner) => {
           const match = earlier.findIndex((spawn) => spawn.kind === kind && spawn.owner === owner);
@@ -121,13 +141,18 @@ export class RollbackBuffer {
 
   #finalise(last: number): void {
     for (const { frame, undo } of this.#log.forget(last)) {
-      const { entries, outcome, spawns } = undo!;
-      const ids = spawns.length > 0 ? { ids: spawns.map((spawn) => spawn.id) } : {};
-      this.#onFinal({ ...this.#frame(frame, entries), ...ids }, outcome);
+      if (!undo) continue;
+      const { entries, outcome, spawns } = undo;
+
+      this.#onFinal({ ...this.#frame(frame, entries), ...idsOf(spawns) }, outcome);
     }
   }
 
   #frame(tick: number, entries: readonly Entry[]): Frame {
     return { tick, timeMs: this.#simulation.worldState.layout.timeOf(tick), entries };
   }
+}
+
+function idsOf(spawns: readonly Spawn[]): Pick<Frame, "ids"> {
+  return spawns.length > 0 ? { ids: spawns.map((spawn) => spawn.id) } : {};
 }

@@ -26,6 +26,7 @@ export class RoomLocator {
   readonly #given: string;
   #room: string | undefined;
   #recalled = false;
+  #doubtful = false;
   #arrived = false;
 
   /** Throws a `TypeError` for a URL or room id that cannot be right. */
@@ -56,6 +57,7 @@ export class RoomLocator {
     );
     const seat = token === undefined && asked !== "(new)" ? this.#memory.recall() : undefined;
     this.#recalled = seat !== undefined;
+    this.#doubtful = seat?.doubtful ?? false;
     this.#room = seat?.room ?? room ?? (this.#inventsRoom ? newRoomId() : undefined);
     this.token = seat?.token ?? token;
   }
@@ -78,6 +80,7 @@ export class RoomLocator {
       protocol: PROTOCOL,
       role: role === "create" && (this.#arrived || this.token) ? "join" : role,
       token: this.token,
+      verify: this.#recalled && this.#doubtful || undefined,
       schema: this.#schema,
       private: this.#options.private,
       options: options as JsonObject | undefined,

@@ -6,6 +6,8 @@ import { hashText } from "../../wire/schema/layout.ts";
 export interface RememberedSeat {
   readonly room: string;
   readonly token: string;
+  /** Whether it was got with other credentials, which may yet be the same person's. */
+  readonly doubtful: boolean;
 }
 
 /** Keeps a seat's token across a reload. Storage that is full or forbidden only loses that. */
@@ -16,8 +18,8 @@ export class SeatTokenStore {
   readonly #identity: string;
 
   /**
-   * `asked` is the room that was asked for, or a word for how one is to be found. A seat is recalled
-   * only for the `identity` that got it, of which a hash is kept, since it may be a password.
+   * `asked` is the room that was asked for, or a word for how one is to be found. Only a hash of
+   * `identity` is kept, since it may be a password.
    */
   constructor(
     storage: TokenStorage | null,
@@ -37,8 +39,10 @@ export class SeatTokenStore {
       const { room, token, identity = this.#identity } = JSON.parse(
         this.#storage?.getItem(this.#prefix + this.#asked) ?? "{}",
       );
-      if (identity !== this.#identity) return undefined;
-      return typeof room === "string" && typeof token === "string" ? { room, token } : undefined;
+      const doubtful = identity !== this.#identity;
+      return typeof room === "string" && typeof token === "string"
+        ? { room, token, doubtful }
+        : undefined;
     } catch {
       return undefined;
     }

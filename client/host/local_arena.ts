@@ -7,6 +7,7 @@ import { Simulation } from "../../arena/sim/simulation.ts";
 import { type Clock, WakeTimer } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { badHostState } from "./saved_state.ts";
+import { complete } from "../../arena/sim/work.ts";
 
 /** How much of a ticking room a host that vanishes without warning can lose. */
 const SAVE_EVERY_MS = 1000;
@@ -157,7 +158,7 @@ function restore(game: Game, { instance }: Origin, bytes: Uint8Array): Recovered
     if (instance !== undefined && checkpoint.settings.instance !== instance) {
       throw new Error("It is of another room");
     }
-    return restoreUpgraded(game, checkpoint);
+    return complete(restoreUpgraded(game, checkpoint));
   } catch (error) {
     throw badHostState((error as Error).message);
   }

@@ -33,13 +33,15 @@ export class Mirror {
     for (const { replica } of removed) {
       this.replicas.delete(replica);
       this.set.delete(replica.entity);
-      if (replica.own) this.own = this.own.filter((other) => other !== replica);
     }
     for (const replica of created) {
       replica.publish();
       this.replicas.add(replica);
       this.set.add(replica.entity);
-      if (replica.own) this.own = [...this.own, replica].sort((a, b) => a.id - b.id);
+    }
+    if (created.some(isOwn) || removed.some(({ replica }) => replica.own)) {
+      this.own = [...this.own, ...created.filter(isOwn)].filter((it) => this.replicas.has(it))
+        .sort((a, b) => a.id - b.id);
     }
     for (const replica of broadcast.touched) replica.publish();
     for (const change of broadcast.states) {
@@ -95,4 +97,8 @@ export class Mirror {
     if (min[0] > max[0]) return undefined;
     return { min: { x: min[0], y: min[1], z: min[2] }, max: { x: max[0], y: max[1], z: max[2] } };
   }
+}
+
+function isOwn({ own }: ReplicatedEntity): boolean {
+  return own;
 }

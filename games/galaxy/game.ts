@@ -71,6 +71,8 @@ function tidy(label: string): string {
 }
 
 export default defineGame(galaxy, {
+  // Each room runs a whole galaxy, whether or not anyone plays in it.
+  clientRooms: { total: 8, perAddress: 2 },
   seats: SEATS,
   seatsPerAddress: 4,
   // A seat holds nothing that is worth waiting long for.

@@ -30,6 +30,10 @@ export class HookRunner {
     this.#authenticateMs = authenticateMs;
   }
 
+  get authenticates(): boolean {
+    return this.hooks.authenticate !== undefined;
+  }
+
   /** Whether there is an `onEvent` hook. */
   get listens(): boolean {
     return this.hooks.onEvent !== undefined;

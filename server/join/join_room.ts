@@ -18,6 +18,7 @@ import type { HostedRoom } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { ClientSocket } from "./client_socket.ts";
 import { badToken } from "../../arena/room/roster.ts";
+import { sameJson } from "../../wire/json.ts";
 
 /** Where a socket's URL points. */
 export interface Target {
@@ -66,6 +67,18 @@ export async function joinRoom(
   if (token !== undefined) {
     const room = await find();
     if (!room) throw badToken();
+    if (join.verify && hooks.authenticates) {
+      const held = room.status.dataOf(token);
+      // Before the hook is asked, since `auth` may be a ticket that the next join will need.
+      if (held === undefined || held === null || held === true) throw badToken();
+      const { data } = await hooks.authenticate(peer, {
+        game: game.schema.name,
+        room: id,
+        auth,
+        name,
+      });
+      if (!sameJson(held, data)) throw badToken();
+    }
     return enter(room, { token, name, address: peer.network, cookie: peer.session !== undefined });
   }
 

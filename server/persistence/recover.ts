@@ -8,6 +8,7 @@ import { Simulation } from "../../arena/sim/simulation.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
 import { buildOf } from "../store/build.ts";
 import type { Piece } from "../store/store.ts";
+import { complete } from "../../arena/sim/work.ts";
 
 /**
  * Rebuilds a world from its newest checkpoint and, if this code wrote it, the journal after that.
@@ -25,7 +26,7 @@ export function recover(game: Game, [first, ...journal]: readonly Piece[]): Reco
     const simulation = rerun(game, saved, frames);
     if (simulation) return { simulation, botMemories: saved.botMemories };
   }
-  return restoreUpgraded(game, saved);
+  return complete(restoreUpgraded(game, saved));
 }
 
 /** Gives nothing if the frames do not run as they did, as when the build hash missed a change. */

@@ -42,7 +42,7 @@ export interface RelayOptions {
   acceptCommand?(name: string, data: unknown): unknown;
   onStateChanged?(): void;
   /** An event that the host says its game emitted. */
-  onEvent?(event: FinalEvent): void;
+  onEvent?(event: FinalEvent, toServer: false): void;
 }
 
 /**
@@ -275,7 +275,7 @@ export class Relay implements RoomBackend<Guest> {
         }
         // The prefix keeps a host from passing its events off as another host's, or as a room's end.
         const [, suffix, name, data, tick] = item;
-        return onEvent?.({ id: `${instance}:${term}:${suffix}`, name, data, tick });
+        return onEvent?.({ id: `${instance}:${term}:${suffix}`, name, data, tick }, false);
       }
       case "kicked": {
         const person = this.#people.values().find(({ ticket }) => ticket === item[1]);

@@ -1,6 +1,6 @@
-import type { Work } from "../../arena/replay/recording.ts";
 import { type Clock, WakeTimer } from "../../wire/clock.ts";
 import { restarting } from "../base/refusals.ts";
+import type { Work } from "../../arena/sim/work.ts";
 
 /** All background work together runs for this long, and then rests for as long. */
 const SLICE_MS = 2;

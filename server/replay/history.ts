@@ -7,14 +7,10 @@ import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
 import type { Game } from "../../arena/game/game.ts";
 import { decodeFrames } from "../../arena/save/journal_format.ts";
 import { Cursor } from "../../arena/replay/cursor.ts";
-import {
-  type Keyframe,
-  keyframeOf,
-  type Recording,
-  type Work,
-} from "../../arena/replay/recording.ts";
+import { type Keyframe, keyframeOf, type Recording } from "../../arena/replay/recording.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
 import type { Piece, RoomMeta } from "../store/store.ts";
+import type { Work } from "../../arena/sim/work.ts";
 
 /**
  * One recording for each stretch that follows from its own first checkpoint. A room has more than

@@ -1,6 +1,7 @@
 import type { Game } from "../../arena/game/game.ts";
 import { Cursor } from "../../arena/replay/cursor.ts";
-import type { Recording, Work } from "../../arena/replay/recording.ts";
+import type { Recording } from "../../arena/replay/recording.ts";
+import type { Work } from "../../arena/sim/work.ts";
 
 /** How many of a room's latest matches are remembered. */
 const MATCHES_MAX = 20;

@@ -62,7 +62,7 @@ export interface RestoredRoom {
 /** The part of a `Room` that can be read without changing when it is next due. */
 export type RoomStatus = Pick<
   Room,
-  "players" | "spectators" | "freeSeats" | "whyNoSeat" | "seatStatuses" | "backend"
+  "players" | "spectators" | "freeSeats" | "whyNoSeat" | "dataOf" | "seatStatuses" | "backend"
 >;
 
 /**

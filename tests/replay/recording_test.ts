@@ -1,7 +1,6 @@
 import { defineGame, defineSchema, t } from "tickwire";
 import { assertRecording, simulate } from "tickwire/testing";
 import { decodeRecording } from "../../arena/replay/file.ts";
-import { complete } from "../../arena/replay/recording.ts";
 import { describeFinding, verify } from "../../arena/replay/verify.ts";
 import dice from "../../games/dice/game.ts";
 import skirmish from "../../games/skirmish/game.ts";
@@ -11,6 +10,7 @@ import { assert, assertEquals, assertRejects, assertStringIncludes } from "../su
 import { testWith } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
 import { playCoins } from "./fixtures.ts";
+import { complete } from "../../arena/sim/work.ts";
 
 testWith("permissions", "a version 1 recording still opens and verifies", async () => {
   const file = await Deno.readFile(

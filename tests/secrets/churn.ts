@@ -190,9 +190,9 @@ export async function churn(seed: number, counts: Record<string, number> = {}) {
   }
 
   /** Something has happened that may rightly cost an action: a kick, or a lost link or process. */
-  function disturb() {
+  function disturb(extraMs = 0) {
     owed = [];
-    disturbedUntilMs = rig.clock.now() + 1500;
+    disturbedUntilMs = Math.max(disturbedUntilMs, rig.clock.now() + 1500 + extraMs);
   }
 
   const live = () => tabs.filter((tab) => !tab.crashed && tab.session.status !== "closed");
@@ -231,7 +231,7 @@ export async function churn(seed: number, counts: Record<string, number> = {}) {
     },
     drop: ({ link }) => (disturb(), link.drop()),
     resume: ({ person, session }) => (disturb(), connect(person, session.token)),
-    vanish: (tab) => (disturb(), crash(tab), tab.crashed = true),
+    vanish: (tab) => (disturb(tab.session.isHost ? 15_000 : 0), crash(tab), tab.crashed = true),
     crash: () => (disturb(), restart()),
     deployAfterCrash: () => (disturb(), build++, restart()),
   };

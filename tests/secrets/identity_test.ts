@@ -18,9 +18,22 @@ relayTest("a stored token serves only the identity that got it", vault(), async 
   assert(![...storage.values()].join().includes("hunter2"));
   assertEquals(await visit({ auth: { user: "bo" } }), [1, "bo"]);
   assertEquals(await visit({}), [2, null]);
-  assertEquals(await visit({ auth: { user: "cy", ticket: 1 }, identity: "cy" }), [3, "cy"]);
-  assertEquals(await visit({ auth: { user: "cy", ticket: 2 }, identity: "cy" }), [3, "cy"]);
+  for (const ticket of [1, 2]) {
+    assertEquals(await visit({ auth: { user: "cy", ticket } }), [3, "cy"]);
+  }
 }, { authenticate });
+
+let signedIn = "";
+relayTest("a page that signs in by cookie says who it is with `identity`", vault(), async (rig) => {
+  const storage = new MemoryStorage();
+  const seats = [];
+  for (signedIn of ["ann", "ann", "bo"]) {
+    const { session } = await rig.join({ storage, identity: signedIn });
+    session.disconnect({ keepSeat: true });
+    seats.push([session.player, session.state.data]);
+  }
+  assertEquals(seats, [[0, "ann"], [0, "ann"], [1, "bo"]]);
+}, { authenticate: () => signedIn });
 
 testWith("permissions", "a junk token cannot tell a private room from an absent one", async () => {
   await using server = await startServer({ games: [vault()] });

@@ -95,6 +95,16 @@ const LEAKS: Record<string, [deal: Loose, named: string, options?: Loose]> = {
     "action deal.pick",
     { replicated: true },
   ],
+  "from a deck that was shuffled earlier": [
+    (world: Loose, { hands, deck }: Loose) =>
+      world.emit("dealt", { hand: hands[1] = [deck.pop()] }),
+    "event dealt.hand.0",
+    { rules: { create: (world: Loose) => void (world.state.deck = shuffled(world)) } },
+  ],
+  "to all the players, with the deck kept": [(world: Loose, state: Loose) => {
+    state.deck = shuffled(world);
+    world.emit("dealt", { hand: state.hands[1] = state.deck.slice(0, 2) }, { to: world.players });
+  }, "event dealt.hand."],
   "with no chance in it": [
     (world: Loose, { hands }: Loose) => world.emit("said", { word: (hands[1] = ["traitor"])[0] }),
     "event said.word",
@@ -144,6 +154,15 @@ for (const [how, deal] of Object.entries(SOUND)) {
   Deno.test(`no leak is reported where ${how}`, () =>
     forSeeds(25, (seed) => check(deal, { seed })));
 }
+
+Deno.test("no leak is reported where a card on the table goes into a hand", () => {
+  const rules = { create: (world: Loose) => void (world.state.table = [6, 7, 8]) };
+  const take = (world: Loose, state: Loose, pick: number) => {
+    state.table = state.table.filter((card: number) => card !== pick);
+    world.emit("dealt", { hand: state.hands[1] = [pick] });
+  };
+  return check(take, { rules });
+});
 
 Deno.test("a leak in a later tick names its key, field or event, in either format", async () => {
   const deal = (world: Loose) => world.spawn("pawn");

@@ -137,6 +137,21 @@ testWith(
   },
 );
 
+testWith("permissions", "a person whose data the rules have changed keeps their stay", async () => {
+  const resign = (_: Loose, player: Loose) => void player.data.coins--;
+  const game = table({
+    view: (state: Loose) => state,
+    actions: { resign, keepBot() {}, kick() {} },
+  }, { tickRate: 0 });
+  await using rig = new CrashingRig(game);
+  await rig.restart({ authenticate: () => ({ coins: 5 }) });
+  const ann = await rig.join();
+  await rig.act(ann, "resign");
+  await rig.restart();
+  await rig.run(3000);
+  assertEquals([ann.session.status, ann.session.state.log.length], ["connected", 1]);
+});
+
 testWith(
   "permissions",
   "people in a room that was stored without occupants keep their seats",

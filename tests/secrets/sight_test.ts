@@ -96,6 +96,25 @@ Deno.test("whoever would have seen an entity that came and went hears the events
   ]);
 });
 
+Deno.test("an entity stays hidden though what hid it is removed with it", () => {
+  const match: Loose = simulate(field({
+    sight: {
+      visible: (world: Loose, _: Loose, { owner }: Loose) =>
+        world.owned(owner, "ghost").length === 0,
+    },
+    join: (world: Loose, owner: Loose) =>
+      ["eye", "ghost"].forEach((kind) => world.spawn(kind, {}, { owner })),
+    leave: (world: Loose, player: Loose) =>
+      world.emit("hit", { shot: world.owned(player, "eye")[0].id }),
+  }));
+  const [spy, rival] = [match.join(), match.join()];
+  const heard: unknown[] = [];
+  rival.onEvent("hit", (it: Loose) => heard.push(it));
+  spy.disconnect();
+  match.step(10);
+  assertEquals([match.events.length, heard], [1, []]);
+});
+
 Deno.test("a teleport in move is predicted, and is never drawn on the way", () => {
   const move = {
     eye(body: Loose, { blink }: Loose, { teleport }: Loose) {

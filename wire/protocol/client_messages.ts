@@ -30,6 +30,8 @@ export interface JoinMessage {
   readonly private: boolean;
   /** Whether the client could take over a player-hosted room. */
   readonly canHost: boolean;
+  /** Whether `token` is to work only if `authenticate` gives what it gave for that seat. */
+  readonly verify: boolean;
   /** Whether a compact client can do without `hello.entities`. */
   readonly brief: boolean;
   readonly options?: JsonObject;
@@ -92,6 +94,7 @@ export function readJoin(message: JsonObject): JoinMessage {
     host: choice("host", "server", "player"),
     private: choice("private", false, true),
     canHost: choice("canHost", false, true),
+    verify: choice("verify", false, true),
     brief: choice("brief", false, true),
     variation: read<number>("variation", "a whole number from 0 to 65535", isVariation) ?? 0,
     options: read("options", "an object", isRecord),

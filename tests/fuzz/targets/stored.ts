@@ -3,7 +3,6 @@ import { deflateSync, inflateSync } from "node:zlib";
 import { decodeCheckpoint } from "../../../arena/save/checkpoint_format.ts";
 import { decodeFrames } from "../../../arena/save/journal_format.ts";
 import { decodeRecording } from "../../../arena/replay/file.ts";
-import { complete } from "../../../arena/replay/recording.ts";
 import { verify } from "../../../arena/replay/verify.ts";
 import { openHostState, sealHostState } from "../../../client/host/saved_state.ts";
 import { decodeEvent, decodeRecord, encodeRecord } from "../../../server/persistence/formats.ts";
@@ -15,6 +14,7 @@ import { Dice } from "../dice.ts";
 import { GAMES, playedMatch } from "../game.ts";
 import { damageSealed, HEAD_BYTES, reseal } from "../sealed.ts";
 import { attempt, type Target } from "../target.ts";
+import { complete } from "../../../arena/sim/work.ts";
 
 function recorded() {
   return Promise.all(GAMES.map(async (game) => {
