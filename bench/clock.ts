@@ -1,8 +1,10 @@
 import type { Clock } from "tickwire/client";
 import { ScheduledTask, Scheduler } from "../server/rooms/scheduler.ts";
 import { systemClock } from "../server/base/time.ts";
+import { Watchdog } from "../server/base/watchdog.ts";
 
-const scheduler = new Scheduler(systemClock);
+// The load has no rules to stop.
+const scheduler = new Scheduler(systemClock, new Watchdog(Infinity));
 
 /**
  * Real time for the load, from one timer. Deno reads no socket while any timer is due, so with one

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { HEAP_FLAG } from "../cli/heap.ts";
+import { HEAP_FLAG } from "../server/process/heap.ts";
 
 /** One way to run the benchmark's game. */
 export interface Variant {

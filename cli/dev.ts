@@ -8,8 +8,8 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { ChildServer } from "./children.ts";
-import { readSources } from "./sources.ts";
+import { ChildServer } from "../server/process/children.ts";
+import { readSources } from "../server/store/sources.ts";
 
 /** Tells a server that it is the child. It then stops when its standard input closes. */
 export const DEV_VARIABLE = "TICKWIRE_DEV_CHILD";

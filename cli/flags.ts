@@ -13,9 +13,10 @@ import { parseOrigin, parsePublicUrl } from "../server/gateway/origins.ts";
 import { checkAdminToken } from "../server/http/admin_token.ts";
 import { parseRange } from "../server/net/address.ts";
 import { parseTransport } from "../server/options.ts";
-import type { ServeOptions } from "../server/server_types.ts";
+import { DURABILITIES, type ServeOptions } from "../server/server_types.ts";
 import {
   checkName,
+  MAX_BYTES_MIN,
   type NatsOptions,
   natsSettings,
   REPLICAS_MAX,
@@ -24,16 +25,11 @@ import { show } from "../wire/errors.ts";
 import { ID_PATTERN } from "../wire/schema/schema.ts";
 import { typedPath } from "./game_modules.ts";
 import type { LoadPlan } from "./load/plan.ts";
+import { WORKERS_MAX } from "../server/process/supervisor.ts";
+import { publicUrlOf } from "../server/process/worker.ts";
 
 /** The options that flags can set. */
-export type Settings = Partial<ServeOptions & LoadPlan> & { workers?: number; out?: string };
-
-const WORKERS_MAX = 256;
-
-/** A worker's own public URL. Workers are numbered from 1. */
-export function publicUrlOf(pattern: string, number: number, port: number): string {
-  return pattern.replaceAll("{n}", String(number)).replaceAll("{port}", String(port));
-}
+export type Settings = Partial<ServeOptions & LoadPlan> & { out?: string };
 
 /** One row of the table. */
 export interface Flag {
@@ -70,6 +66,16 @@ const NATS_FLAGS: Readonly<Record<string, Flag>> = {
     "Copies of each new stream (3 on a NATS cluster, and otherwise 1)",
     (text) => ({ replicas: whole(text, 1, REPLICAS_MAX) }),
   ),
+  "nats-max-bytes": natsFlag(
+    "N",
+    "The most that new streams may hold together, for an account that requires it (none)",
+    (text) => ({ maxBytes: whole(text, MAX_BYTES_MIN, Number.MAX_SAFE_INTEGER) }),
+  ),
+  "nats-domain": natsFlag(
+    "NAME",
+    "The JetStream domain, as on a leaf node (none)",
+    (domain) => ({ domain }),
+  ),
   "nats-name": natsFlag(
     "NAME",
     "What this cluster's streams and subjects begin with (tickwire)",
@@ -98,6 +104,11 @@ const SERVER_FLAGS: Readonly<Record<string, Flag>> = {
     value: "DIR",
     help: "The folder in which rooms survive a restart; :memory: for none (.tickwire)",
     read: (data) => ({ data }),
+  },
+  "durability": {
+    value: "crash|power-loss",
+    help: "What the data folder survives; power-loss waits for the disk on every write (crash)",
+    read: (text) => ({ durability: choice(text, DURABILITIES) }),
   },
   "admin-token": {
     value: "TOKEN",
@@ -143,7 +154,7 @@ const SERVER_FLAGS: Readonly<Record<string, Flag>> = {
     value: "URL",
     help: "Its address from outside; {n} or {port} for each worker's (as each client reached it)",
     read(text) {
-      const filled = publicUrlOf(text, 1, 1);
+      const filled = publicUrlOf(text, { number: 1, port: 1 });
       const parsed = parsePublicUrl(filled);
       return { publicUrl: filled === text ? parsed : text };
     },

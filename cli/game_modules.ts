@@ -4,11 +4,11 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Game, isGame } from "../arena/game/game.ts";
 import { StartError } from "../server/base/start_error.ts";
 import type { Hooks } from "../server/hooks/hooks.ts";
-import { setSources } from "../server/store/build.ts";
 import { DEFAULT_DATA } from "../server/store/sqlite/open_store.ts";
 import { IN_MEMORY } from "../server/store/sqlite/sqlite_store.ts";
 import { show } from "../wire/errors.ts";
-import { readSources } from "./sources.ts";
+import { NO_HOOK } from "../server/hooks/hook_runner.ts";
+import { setEntryModule } from "../server/store/build.ts";
 
 interface GameModule extends Hooks {
   readonly default: Game;
@@ -41,7 +41,10 @@ export async function loadGames(urls: readonly URL[]): Promise<Hooks & { games: 
   const byGame = new Map(modules.map((it) => [it.default.schema.name, it]));
   const hooks: Hooks = {};
   if (modules.some((it) => it.authenticate)) {
-    hooks.authenticate = (request) => byGame.get(request.game)?.authenticate?.(request);
+    hooks.authenticate = (request) => {
+      const module = byGame.get(request.game);
+      return module?.authenticate ? module.authenticate(request) : NO_HOOK;
+    };
   }
   if (modules.some((it) => it.onEvent)) {
     hooks.onEvent = (event) => byGame.get(event.game)?.onEvent?.(event);
@@ -64,7 +67,7 @@ async function load(url: URL): Promise<GameModule> {
     if (module[hook] === undefined || typeof module[hook] === "function") continue;
     throw broken(`its export ${hook} must be a function, but is ${show(module[hook])}`);
   }
-  if (path) setSources(module.default, [...readSources(url).values()]);
+  setEntryModule(module.default, url);
   return module;
 }
 

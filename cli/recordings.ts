@@ -13,7 +13,7 @@ import { createLogger } from "../server/base/log.ts";
 import { StartError } from "../server/base/start_error.ts";
 import { systemClock } from "../server/base/time.ts";
 import { type OpenRecording, RecordingRepository } from "../server/replay/repository.ts";
-import { buildOf } from "../server/store/build.ts";
+import { buildOf, isBuildOf } from "../server/store/build.ts";
 import { storePath } from "../server/store/sqlite/open_store.ts";
 import { SqliteStore } from "../server/store/sqlite/sqlite_store.ts";
 import { show } from "../wire/errors.ts";
@@ -187,7 +187,7 @@ function check(games: readonly Game[], recording: Recording): number {
   if (finding) {
     console.log(describeFinding(finding));
     if (finding.error instanceof Error) console.log(finding.error.stack);
-    if (head.build === buildOf(game)) {
+    if (isBuildOf(game, head.build)) {
       console.log("The code is the same, so look for chance or memory from outside the world.");
     }
     return DIVERGED;
@@ -204,7 +204,7 @@ function check(games: readonly Game[], recording: Recording): number {
 }
 
 function codeChange(game: Game, { head: { build } }: Recording): string | undefined {
-  if (build === null || build === buildOf(game)) return undefined;
+  if (build === null || isBuildOf(game, build)) return undefined;
   return `The game's code has changed since this was recorded (build ${build}, now ${
     buildOf(game)
   }).`;

@@ -1,15 +1,15 @@
-import { createLogger, type Logger } from "../server/base/log.ts";
+import { createLogger } from "../server/base/log.ts";
 import { StartError } from "../server/base/start_error.ts";
 import { withReload } from "../server/page/reload.ts";
-import { serveOn, VIEWER } from "../server/serve.ts";
-import { DEFAULT_PORT } from "../server/server_types.ts";
-import { openClusterStore } from "../server/store/sqlite/open_cluster_store.ts";
-import { IN_MEMORY } from "../server/store/sqlite/sqlite_store.ts";
-import { reportListening } from "./children.ts";
+import { serveOn, VIEWER } from "../server/start_server.ts";
 import { describeFlags, parseCommandLine, UsageError } from "./command_line.ts";
 import { DEV_VARIABLE, runDev } from "./dev.ts";
 import { dataFolder, loadGames, typedPath } from "./game_modules.ts";
-import { checkWorkers, runWorkers, WORKER_VARIABLE } from "./workers.ts";
+import { checkWorkers, Supervisor, WorkerExit } from "../server/process/supervisor.ts";
+import { logStrayRejections, onStopSignal } from "../server/process/signals.ts";
+import { serveAsWorker } from "../server/serve.ts";
+import { serveParent } from "../server/process/children.ts";
+import { workerPlace } from "../server/process/worker.ts";
 
 const HELP = `Usage: deno task start [flags] [game.ts ...]
        deno task dev [flags] [game.ts ...]     the same, restarting when a file is saved
@@ -40,15 +40,17 @@ export async function runStart(args: readonly string[], defaults: readonly URL[]
     const page = typeof settings.page === "string" ? typedPath(settings.page) : undefined;
     const data = dataFolder(settings.data);
     const log = createLogger(settings);
-    const worker = Deno.env.has(WORKER_VARIABLE);
-    if (!worker) checkWorkers(settings);
-    if (settings.workers !== undefined && !worker) {
-      if (dev) throw new UsageError("dev runs one server, and does not take --workers");
-      if (data === IN_MEMORY && !settings.nats) {
-        throw new UsageError(`--workers share a folder, so --data cannot be ${IN_MEMORY}`);
-      }
-      const { workers: count, port = DEFAULT_PORT, publicUrl } = settings;
-      return await runWorkers({ args, count, port, publicUrl, data, log, stop: stopSignal() });
+    const place = settings.workers === undefined ? undefined : workerPlace();
+    if (dev && settings.workers) {
+      throw new UsageError("dev runs one server, and does not take --workers");
+    }
+    try {
+      checkWorkers({ ...settings, data });
+    } catch (error) {
+      throw new UsageError((error as Error).message);
+    }
+    if (settings.workers !== undefined && !place) {
+      return await runWorkers(new Supervisor({ ...settings, data }, log));
     }
     if (dev) {
       await runDev({ args, modules: urls, page: page ?? VIEWER, data, stop: stopSignal() });
@@ -56,45 +58,36 @@ export async function runStart(args: readonly string[], defaults: readonly URL[]
     }
     const devChild = Deno.env.has(DEV_VARIABLE);
     const options = { ...settings, ...await loadGames(urls), page, data };
-    let handsOver = !worker;
-    await using server = await serveOn({
-      dev: devChild,
-      wrapHttp: devChild ? withReload : undefined,
-      backend: worker && !settings.nats ? await openClusterStore(data, log) : undefined,
-      // Ctrl-C and a supervisor's end stop every worker, so there is nobody to hand rooms to.
-      handsOver: () => handsOver,
-    }, options);
+    await using server = place
+      ? await serveAsWorker(options, place)
+      : await serveOn(devChild ? { dev: true, wrapHttp: withReload } : {}, options);
     logStrayRejections(log);
-    const stops = [stopSignal((signal) => handsOver ||= signal === "SIGTERM")];
+    const stopped = Promise.race([stopSignal(), ...devChild ? [serveParent(server)] : []]);
     // A supervisor prints one banner for all of its workers.
-    const reported = (devChild || worker) && reportListening(server);
-    if (!reported || devChild) {
-      console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
-    }
-    if (devChild || worker) stops.push(Deno.stdin.readable.pipeTo(new WritableStream()));
-    await Promise.race(stops);
+    if (!place) console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
+    await stopped;
     return 0;
   } catch (error) {
+    if (error instanceof WorkerExit) return error.code;
     if (!(error instanceof UsageError || error instanceof StartError)) throw error;
     console.error(error.message);
     return error instanceof UsageError ? 2 : 1;
   }
 }
 
-/** The listeners stay, because under `deno task` one Ctrl-C can arrive twice. */
-function stopSignal(heard?: (signal: Deno.Signal) => void): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM";
-    for (const signal of ["SIGINT", stop] as const) {
-      Deno.addSignalListener(signal, () => resolve(heard?.(signal)));
-    }
-  });
+async function runWorkers(supervisor: Supervisor): Promise<number> {
+  const stop = stopSignal();
+  const started = await Promise.race([supervisor.start().then(() => true), stop]);
+  if (started) {
+    const { workers, workers: [{ url, transport }] } = supervisor;
+    const lines = workers.map((it) => `Worker ${it.number}: ${it.url} (pid ${it.pid})`);
+    console.log([`Listening on ${url}`, `Transport: ${transport}`, ...lines].join("\n"));
+    await stop;
+  }
+  await supervisor.close();
+  return 0;
 }
 
-/** A promise that one game forgot to await would otherwise end every room in the process. */
-function logStrayRejections(log: Logger): void {
-  addEventListener("unhandledrejection", (event) => {
-    event.preventDefault();
-    log.error("A promise was rejected and nothing handled it", { error: event.reason });
-  });
+function stopSignal(): Promise<void> {
+  return new Promise((resolve) => onStopSignal(() => resolve()));
 }

@@ -6,7 +6,7 @@
 export { serve } from "./serve.ts";
 export type { RouteHandler, RouteInfo, Routes } from "./http/author_routes.ts";
 export type { ServeOptions, Server } from "./server_types.ts";
-export type { AuthRequest, Hooks, RoomEvent } from "./hooks/hooks.ts";
+export type { AuthRequest, Hooks, LastGoodState, RoomEvent } from "./hooks/hooks.ts";
 export type { NatsOptions } from "./store/nats/jetstream/options.ts";
 export type { Limits } from "./base/limits.ts";
 export type { Certificate, TransportName } from "./net/transport.ts";

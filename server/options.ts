@@ -17,7 +17,8 @@ import {
 } from "./gateway/origins.ts";
 import { type AddressRange, parseRange } from "./net/address.ts";
 import type { Certificate, TransportName } from "./net/transport.ts";
-import type { ServeOptions } from "./server_types.ts";
+import { DURABILITIES, type ServeOptions } from "./server_types.ts";
+import { IN_MEMORY } from "./store/sqlite/sqlite_store.ts";
 
 export interface NetworkConfig {
   readonly transport: TransportName;
@@ -82,13 +83,23 @@ function checkCertificate({ cert, key }: Certificate): Certificate {
 export function checkOptions(options: ServeOptions): ServeOptions {
   const { games, data, seatsPerAddress: ration } = options;
   if (!Array.isArray(games)) throw new StartError(`games must be a list, but is ${show(games)}`);
-  for (const [name, choices] of [["logLevel", LOG_LEVELS], ["logFormat", LOG_FORMATS]] as const) {
+  for (
+    const [name, choices] of [["logLevel", LOG_LEVELS], ["logFormat", LOG_FORMATS], [
+      "durability",
+      DURABILITIES,
+    ]] as const
+  ) {
     const value = options[name];
     if (value === undefined || choices.some((it) => it === value)) continue;
     throw new StartError(`${name} must be one of ${choices.join(", ")}, but is ${show(value)}`);
   }
   if (data !== undefined && (typeof data !== "string" || data === "")) {
     throw new StartError(`data must be a folder's path or ":memory:", but is ${show(data)}`);
+  }
+  if (options.durability === "power-loss" && (options.nats || data === IN_MEMORY)) {
+    throw new StartError(
+      'durability "power-loss" is for a data folder. On NATS, set sync_interval: always in its own configuration',
+    );
   }
   if (options.leaseMs !== undefined) readOption("leaseMs", () => checkLease(options.leaseMs!));
   const { hostWaitMs = 0 } = options;

@@ -9,6 +9,7 @@ import type { RelayGame } from "./relay/open_relay.ts";
 import type { NatsOptions } from "./store/nats/jetstream/options.ts";
 
 export const DEFAULT_PORT = 8000;
+export const DURABILITIES = ["crash", "power-loss"] as const;
 
 /** What `serve` takes. */
 export interface ServeOptions extends Hooks, LogOptions {
@@ -28,6 +29,19 @@ export interface ServeOptions extends Hooks, LogOptions {
   routes?: Routes;
   /** The folder in which rooms outlive the process, or `":memory:"` for none. `.tickwire` by default. */
   data?: string;
+  /** What `data` survives. With `"power-loss"`, every write waits for the disk. `"crash"` by default. */
+  durability?: "crash" | "power-loss";
+  /**
+   * Runs this program again in that many processes, which share the rooms, on as many ports from
+   * `port`. This process then only supervises them. See {@link Server.worker}.
+   */
+  workers?: number;
+  /**
+   * By default, SIGTERM or Ctrl-C closes the server and ends the process, unless the program listens
+   * for that signal itself; and a promise that is rejected unhandled is logged, and ends nothing.
+   * `false` leaves all that to the program.
+   */
+  gracefulShutdown?: boolean;
   /** Makes this a node of a cluster that keeps its rooms in NATS JetStream, and not in `data`. */
   nats?: string | NatsOptions;
   /** How many seats of one room an address may hold, in every game, and on loopback too. */
@@ -59,6 +73,8 @@ export interface ServeOptions extends Hooks, LogOptions {
 export interface Server extends AsyncDisposable {
   /** Where it listens, such as `http://127.0.0.1:8000`. */
   readonly url: string;
+  /** With `workers`: this process's number, from 1, or `undefined` in their supervisor. */
+  readonly worker?: number;
   /** The transport in use. */
   readonly transport: TransportName;
   /**

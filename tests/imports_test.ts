@@ -22,7 +22,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   "mod.ts": ["wire", "arena"],
   "cli": ["wire", "arena", "client", "server", "packages"],
   "main.ts": ["server", "cli", "packed.ts"],
-  "packed.ts": ["games", "static"],
+  "packed.ts": ["games", "static", "server"],
   "starter": ["mod.ts", "client", "testing", "packages"],
 };
 const HOSTING = /^client\/host/;

@@ -57,9 +57,13 @@ export function openRoom(
     simulation = new Simulation(game, settings);
   } catch (error) {
     options.onFault?.(error);
-    throw new Refusal("room_failed", "The game hit an error, and the room could not start");
+    throw couldNotStart();
   }
   return roomFor(simulation, options, nowMs);
+}
+
+export function couldNotStart(): Refusal {
+  return new Refusal("room_failed", "The game hit an error, and the room could not start");
 }
 
 /** Puts a room around a simulation, new or restored. */

@@ -110,6 +110,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     });
   }
 
+  /** Open connections. */
+  get clients(): number {
+    return this.#clients.size;
+  }
+
   get spectators(): number {
     return this.#clients.size - this.#connected.size;
   }

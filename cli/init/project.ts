@@ -5,7 +5,7 @@
  */
 import { isAbsolute, join, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { HEAP_FLAG } from "../heap.ts";
+import { HEAP_FLAG } from "../../server/process/heap.ts";
 import { PACKED, ROOT } from "../../server/base/installation.ts";
 
 const THREE_VERSION = "0.188.0";

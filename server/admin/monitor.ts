@@ -1,6 +1,6 @@
 import process from "node:process";
 import type { Game } from "../../arena/game/game.ts";
-import type { GameMetrics, Health, Metrics } from "../../wire/protocol/api_types.ts";
+import type { GameMetrics, GameTotals, Health, Metrics } from "../../wire/protocol/api_types.ts";
 import { BOUNDS_MS } from "../metrics/histogram.ts";
 import type { TrafficCounters } from "../metrics/traffic.ts";
 import type { Registry } from "../rooms/registry.ts";
@@ -25,11 +25,35 @@ export class Monitor {
   }
 
   health(): Health {
-    const { meters, clock, storage: { health: store } } = this.registry.context;
+    const {
+      meters,
+      clock,
+      sendBudget: { health: unsent },
+      storage: { health: store, outbox: { health: events } },
+    } = this.registry.context;
     const ticks = meters.tickLag.read(clock.now());
-    const running = !store.ok ? "degraded" : !ticks.ok ? "overloaded" : "ok";
+    const total = (key: keyof GameTotals): number =>
+      this.registry.games.reduce(
+        (sum, { schema }) => sum + meters.game(schema.name).totals[key],
+        0,
+      );
+    const faults = { runaways: total("runaways"), setAside: total("roomsSetAside") };
+    const running = !store.ok || !events.ok
+      ? "degraded"
+      : !ticks.ok || !unsent.ok
+      ? "overloaded"
+      : "ok";
     const status = this.stopping ? "stopping" : running;
-    return { status, rooms: this.registry.size, connections: this.sockets.size, store, ticks };
+    return {
+      status,
+      rooms: this.registry.size,
+      connections: this.sockets.size,
+      store,
+      ticks,
+      events,
+      unsent,
+      faults,
+    };
   }
 
   read(): Metrics {

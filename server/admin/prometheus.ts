@@ -21,13 +21,16 @@ type Sample = readonly [value: number, labels?: Labels, suffix?: string];
 const COUNTERS: Readonly<Record<keyof GameTotals, readonly [name: string, help: string]>> = {
   roomsOpened: ["rooms_opened", "Rooms made, or resumed from the store."],
   roomsFailed: ["rooms_failed", "Rooms that a fault ended."],
+  roomsSetAside: ["rooms_set_aside", "Stored rooms that could not be carried on."],
+  runaways: ["runaways", "Rooms whose code had to be stopped."],
+  actionsFailed: ["actions_failed", "Actions that threw, and were refused."],
   overruns: ["tick_overruns", "Ticks that took longer than the game's tick."],
   resyncs: ["resyncs", "Times that a connected viewer was sent the whole room again."],
   rollbacks: ["rollbacks", "Times that a room was rewound for a late input."],
 };
 
 export function toPrometheus(metrics: Metrics): string {
-  const { games, health, health: { store }, traffic, refusals, process } = metrics;
+  const { games, health, health: { store, events, unsent }, traffic, refusals, process } = metrics;
   const byGame = (value: (game: GameMetrics) => number): Sample[] =>
     games.map((it) => [value(it), { game: it.game }]);
   const histogram = (key: "tickTime" | "tickDelay"): Sample[] =>
@@ -66,6 +69,14 @@ export function toPrometheus(metrics: Metrics): string {
     gauge("tickwire_store_ok", "1 while the store takes writes.", Number(store.ok)),
     gauge("tickwire_store_lag_seconds", "Age of the oldest unwritten change.", store.lagMs / 1000),
     counter("tickwire_store_failures_total", "Writes that failed or stalled.", store.failures),
+    gauge("tickwire_events_ok", "1 while onEvent keeps up.", Number(events.ok)),
+    gauge("tickwire_events_pending", "Calls of onEvent that have not finished.", events.pending),
+    gauge("tickwire_events_oldest_seconds", "Age of the oldest of those.", events.oldestMs / 1000),
+    gauge("tickwire_events_stored", "Events in the store at the last look.", events.stored),
+    counter("tickwire_event_timeouts_total", "Calls that missed eventMs.", events.timeouts),
+    counter("tickwire_events_dropped_total", "Events dropped past a bound.", events.dropped),
+    gauge("tickwire_unsent_bytes", "What clients have yet to read.", unsent.bytes),
+    counter("tickwire_connections_shed_total", "Connections closed for unsentBytes.", unsent.shed),
     counter("process_cpu_seconds_total", "User and system CPU time.", process.cpuMs / 1000),
     gauge("process_resident_memory_bytes", "Resident memory.", process.rssBytes),
     gauge("process_heap_used_bytes", "JavaScript heap in use.", process.heapBytes),

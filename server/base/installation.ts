@@ -26,3 +26,11 @@ export function namingAdvice(): string | undefined {
       "tickwire: npm install tickwire@file:PATH_TO_THE_TARBALL";
   }
 }
+
+/** As in deno.json. */
+export const VERSION = "0.1.0";
+
+/** Whether a file may be read without Deno refusing, or asking the user. */
+export function mayRead(path: string | URL): boolean {
+  return Deno.permissions.querySync({ name: "read", path }).state === "granted";
+}

@@ -63,6 +63,16 @@ export interface Limits {
   readonly silenceMs: number;
   /** How far a room's work may outrun its ticks before it is reported and made to rest. */
   readonly overrunMs: number;
+  /** For a game's code to return, before it is stopped and its room ends. */
+  readonly ruleMs: number;
+  /** For the `onEvent` hook to finish with an event, before it is taken to have thrown. */
+  readonly eventMs: number;
+  /** Events that wait in the store for `onEvent`. Past this, the oldest are dropped. */
+  readonly storedEvents: number;
+  /** Unsent bytes of all clients together. From half of this, no backlog may grow. */
+  readonly unsentBytes: number;
+  /** Silence from a worker before its supervisor replaces it. */
+  readonly workerSilenceMs: number;
   /** For the bundler, which may first have to download packages. */
   readonly bundleMs: number;
   /** For a closed socket to drain, and for `onEvent` hooks to finish when the server closes. */
@@ -96,6 +106,11 @@ export const LIMITS: Limits = {
   ...BACKLOG_LIMITS,
   silenceMs: 30_000,
   overrunMs: 1000,
+  ruleMs: 1000,
+  eventMs: 60_000,
+  storedEvents: 100_000,
+  unsentBytes: 256 << 20,
+  workerSilenceMs: 10_000,
   bundleMs: 120_000,
   closeMs: 2000,
 };

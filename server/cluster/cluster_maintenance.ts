@@ -5,8 +5,6 @@ import { type Maintenance, RETURN_MS } from "../rooms/maintenance.ts";
 import type { DirectoryEntry } from "../store/directory.ts";
 import type { ClusterNode } from "./node.ts";
 
-/** Stored events that are asked about in one go. */
-const EVENTS_MAX = 2000;
 const RESUME_PATIENCE_MS = 3000;
 
 /** The maintenance that one node does for all, for each game that it is the leader of. */
@@ -24,17 +22,14 @@ export class ClusterMaintenance implements Maintenance {
 
   /** Delivers the stored events that no node is delivering. */
   async redeliver(): Promise<void> {
-    const { membership, rpc, store, registry: { context: { storage: { outbox } } } } = this.cluster;
+    const { membership, rpc, registry: { context: { storage: { outbox } } } } = this.cluster;
     const games = this.#games();
-    if (!outbox.wanted || games.size === 0) return;
-    await outbox.acknowledge();
-    const ids = (await store.pendingEvents(EVENTS_MAX)).map(({ id }) => id);
-    if (ids.length === 0) return;
-    const asked = membership.others.map((node) => rpc.ask(node, "delivering", ids));
-    // A silent node may be delivering any of them. It will answer or be gone by the next round.
-    const delivering = await Promise.all(asked).catch(() => [ids]);
-    const left = new Set(ids).difference(new Set(delivering.flat()));
-    await outbox.redeliver((name) => games.has(name), left);
+    if (games.size === 0) return;
+    await outbox.redeliver((name) => games.has(name), async (ids) => {
+      const asked = membership.others.map((node) => rpc.ask(node, "delivering", ids));
+      // A silent node may be delivering any of them. It will answer or be gone by the next round.
+      return new Set((await Promise.all(asked).catch(() => [ids])).flat());
+    });
   }
 
   /** Closes the rooms that nobody came back to, and clears away the claims of nodes that are gone. */

@@ -11,6 +11,7 @@ import { MeteredSocket } from "./metered_socket.ts";
 import { checkHost, foreignOrigin, originKindOf, type OriginRules } from "./origins.ts";
 import type { Quotas } from "./quotas.ts";
 import type { TrafficCounters } from "../metrics/traffic.ts";
+import type { SendBudget } from "./send_budget.ts";
 
 export interface GatewayOptions extends PeerRules {
   readonly origins: OriginRules;
@@ -18,6 +19,7 @@ export interface GatewayOptions extends PeerRules {
   readonly policy: string | false | undefined;
   readonly quotas: Quotas;
   readonly traffic: TrafficCounters;
+  readonly sendBudget: SendBudget;
   readonly clock: Clock;
   readonly log: Logger;
 }
@@ -64,7 +66,7 @@ export function gateway(rules: GatewayOptions, upstream: Upstream): Handlers {
     socket(connection, head) {
       const peer = peerOf(head);
       const usage = quotas.usageOf(peer.source);
-      const socket = new MeteredSocket(connection, usage, clock, traffic);
+      const socket = new MeteredSocket(connection, usage, clock, traffic, rules.sendBudget);
       try {
         checkHost(peer, origins);
         if (originKindOf(peer, origins) === "foreign") throw foreignOrigin(peer);

@@ -6,6 +6,7 @@ import type { Receiver, SocketReceiver } from "../net/transport.ts";
 import { TokenBucket } from "../base/token_bucket.ts";
 import type { AddressUsage, Release } from "./quotas.ts";
 import type { TrafficCounters } from "../metrics/traffic.ts";
+import type { SendBudget } from "./send_budget.ts";
 
 /** Stands between a transport's socket and whatever serves it, and holds the peer to its limits. */
 export class MeteredSocket implements Connection, SocketReceiver {
@@ -21,6 +22,7 @@ export class MeteredSocket implements Connection, SocketReceiver {
     private readonly usage: AddressUsage,
     private readonly clock: Clock,
     private readonly traffic: TrafficCounters,
+    private readonly sendBudget: SendBudget,
   ) {
     const { burstMs } = this.#limits = usage.limits;
     // A new connection has had no stall to make up for, and must not be a way to a whole burst.
@@ -40,6 +42,7 @@ export class MeteredSocket implements Connection, SocketReceiver {
   /** Starts passing messages to the receiver that `open` makes. `release` is called at the end. */
   serve(release: Release, open: (connection: Connection) => Receiver): void {
     this.#release = release;
+    this.sendBudget.add(this);
     this.#receiver = open(this);
   }
 
@@ -50,6 +53,7 @@ export class MeteredSocket implements Connection, SocketReceiver {
     traffic.bytesSent += data.length;
     if (errorCode !== undefined) traffic.refused(errorCode);
     this.connection.send(data);
+    this.sendBudget.sent(data.length);
   }
 
   close(): void {
@@ -74,6 +78,7 @@ export class MeteredSocket implements Connection, SocketReceiver {
 
   closed(): void {
     this.#open = false;
+    if (this.#release) this.sendBudget.remove(this);
     this.#release?.();
     this.#receiver?.closed();
   }

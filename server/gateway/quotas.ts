@@ -2,6 +2,8 @@ import type { Clock } from "../../wire/clock.ts";
 import { type Limits, resolveLimits, tooMany } from "../base/limits.ts";
 import type { ClientNetwork } from "../net/peer.ts";
 import { TokenBucket } from "../base/token_bucket.ts";
+import type { Game } from "../../arena/game/game.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 
 /** Gives back what was claimed. Any call after the first does nothing. */
 export type Release = () => void;
@@ -35,6 +37,7 @@ export class Quotas {
   readonly limits: Limits;
   readonly #total: OpenCounts = { connections: 0, rooms: 0, streams: 0 };
   readonly #usages = new Map<string, AddressUsage>();
+  readonly #clientRooms = new Map<Game, Set<{ readonly usage: AddressUsage }>>();
   readonly #loopback: AddressUsage;
   /** Shared by the addresses for which the map has no room. */
   readonly #overflow: AddressUsage;
@@ -80,10 +83,31 @@ export class Quotas {
   }
 
   /** Counts a room. One with no creator, being stored or standing, is never refused. */
-  room(creator: ClientNetwork | undefined): Release {
+  room(creator: ClientNetwork | undefined, game?: Game): Release {
     const usage = creator && this.usageOf(creator);
     if (usage) this.#require("rooms", usage);
-    return this.#hold("rooms", usage);
+    const releases = [usage && game && this.#clientRoom(game, usage), this.#hold("rooms", usage)];
+    return () => releases.forEach((release) => release?.());
+  }
+
+  /** Holds a client's room to its game's `clientRooms`. */
+  #clientRoom(game: Game, usage: AddressUsage): Release | undefined {
+    const { clientRooms } = game["~rules"];
+    if (!clientRooms) return undefined;
+    const { total = Infinity, perAddress = Infinity } = clientRooms;
+    const rooms = this.#clientRooms.get(game) ?? new Set();
+    const own = rooms.values().filter((it) => it.usage === usage).toArray().length;
+    const isOwnLimit = own >= perAddress && usage.limits.roomsPerAddress < Infinity;
+    if (isOwnLimit || rooms.size >= total) {
+      const limit = isOwnLimit
+        ? `from your address: the limit is ${perAddress}`
+        : `on this server: the limit is ${total}`;
+      const message = `Too many rooms of ${game.schema.name} ${limit} (clientRooms)`;
+      throw new Refusal("rate_limited", message, { retry: true });
+    }
+    const room = { usage };
+    this.#clientRooms.set(game, rooms.add(room));
+    return () => void rooms.delete(room);
   }
 
   /**

@@ -6,18 +6,38 @@ import { LIMITS } from "../base/limits.ts";
 import type { Logger } from "../base/log.ts";
 import { LATE, within } from "../base/time.ts";
 import type { Peer } from "../net/peer.ts";
-import type { AuthRequest, Hooks, RoomEvent } from "./hooks.ts";
+import { type AuthRequest, type Hooks, isResult, type RoomEvent } from "./hooks.ts";
+import type { EventHealth } from "../../wire/protocol/api_types.ts";
 
 /** The waits before an event is given again to a hook that threw. */
 const RETRY_DELAYS_MS = [1000, 4000, 15_000, 60_000];
 /** Retries that may be waiting at once. Past this, a throw is the end of its event. */
 const RETRIES_MAX = 20_000;
 
+/** What stands for `authenticate` in a game that has none, on a server where others have. */
+export const NO_HOOK: unique symbol = Symbol("no hook");
+/** A call of `onEvent` that has taken this long shows in the log and in the server's health. */
+const STALL_MS = 10_000;
+const STALL_POLL_MS = 1000;
+
+/** A call of `onEvent` that has not finished. */
+interface Call {
+  readonly event: RoomEvent;
+  readonly sinceMs: number;
+  fail(error: Error): void;
+}
+
 /** Calls an author's hooks so that nothing they do can harm a room. */
 export class HookRunner {
   readonly #authenticateMs: number;
   #warnedOfNothing = false;
+  readonly #eventMs: number;
   readonly #deliveries = new Set<Promise<unknown>>();
+  /** Oldest first. */
+  readonly #calls = new Set<Call>();
+  #cancelPoll: (() => void) | undefined;
+  #stalled = false;
+  #timeouts = 0;
   /** What cancels each retry that is waiting; nothing once the server has closed. */
   #retries: Set<() => void> | undefined = new Set();
 
@@ -25,9 +45,17 @@ export class HookRunner {
     private readonly hooks: Hooks,
     private readonly clock: Clock,
     private readonly log: Logger,
-    { authenticateMs } = LIMITS,
+    { authenticateMs, eventMs } = LIMITS,
   ) {
     this.#authenticateMs = authenticateMs;
+    this.#eventMs = eventMs;
+  }
+
+  /** How `onEvent` is keeping up. */
+  get calls(): Pick<EventHealth, "ok" | "pending" | "oldestMs" | "timeouts"> {
+    const [oldest] = this.#calls;
+    const oldestMs = oldest ? Math.round(this.clock.now() - oldest.sinceMs) : 0;
+    return { ok: !this.#stalled, pending: this.#calls.size, oldestMs, timeouts: this.#timeouts };
   }
 
   get authenticates(): boolean {
@@ -61,12 +89,12 @@ export class HookRunner {
   deliver(event: RoomEvent, done?: () => void, attempt = 0): void {
     const { game, room, id } = event;
     const delivery = Promise.resolve()
-      .then(() => this.hooks.onEvent?.(event))
+      .then(() => this.#call(event))
       .then(done, (error) => {
         const retries = this.#retries;
         // A match's result has to outlast a long outage of the author's database.
-        const isResult = event.type !== "game_event" && event.host === "server";
-        const again = (isResult || attempt < RETRY_DELAYS_MS.length) &&
+
+        const again = (isResult(event) || attempt < RETRY_DELAYS_MS.length) &&
           (retries?.size ?? 0) < RETRIES_MAX;
         this.log.error("The onEvent hook threw", { game, room, id, again, error });
         if (!again) return done?.();
@@ -85,7 +113,51 @@ export class HookRunner {
   async close(): Promise<void> {
     for (const cancel of this.#retries ?? []) cancel();
     this.#retries = undefined;
+    this.#cancelPoll?.();
     await Promise.all(this.#deliveries);
+  }
+
+  /** Rejects if the hook throws, or misses its deadline. */
+  #call(event: RoomEvent): Promise<unknown> {
+    return new Promise((resolve, fail) => {
+      const call = { event, sinceMs: this.clock.now(), fail };
+      this.#calls.add(call);
+      this.#planPoll();
+      Promise.try(() => this.hooks.onEvent?.(event)).then(resolve, fail).then(() => {
+        if (this.#calls.delete(call) && this.#calls.size === 0) this.#poll();
+      });
+    });
+  }
+
+  /** One timer serves every call, since there may be thousands. */
+  #planPoll(): void {
+    if (!this.#retries || this.#calls.size === 0) return;
+    this.#cancelPoll ??= this.clock.after(
+      Math.min(STALL_POLL_MS, this.#eventMs),
+      () => this.#poll(),
+    );
+  }
+
+  #poll(): void {
+    this.#cancelPoll?.();
+    this.#cancelPoll = undefined;
+    const nowMs = this.clock.now();
+    const [oldest] = this.#calls;
+    const stalled = oldest !== undefined &&
+      nowMs - oldest.sinceMs >= Math.min(STALL_MS, this.#eventMs);
+    if (stalled && !this.#stalled) {
+      const { game, room, id } = oldest.event;
+      this.log.warn("The onEvent hook has stalled", { game, room, id, pending: this.#calls.size });
+    } else if (this.#stalled && !stalled) this.log.info("The onEvent hook has no overdue calls");
+    this.#stalled = stalled;
+    for (const call of this.#calls) {
+      if (nowMs - call.sinceMs < this.#eventMs) break;
+      this.#calls.delete(call);
+      this.#timeouts++;
+      call.fail(new Error(`It did not finish within ${this.#eventMs} ms (eventMs)`));
+    }
+    if (this.#calls.size === 0) this.#stalled = false;
+    this.#planPoll();
   }
 
   async #ask(request: AuthRequest): Promise<Json> {
@@ -97,6 +169,7 @@ export class HookRunner {
       this.log.info("The authenticate hook threw", { ...where, error });
       return false;
     });
+    if (answer === NO_HOOK) return null;
     if (answer === LATE) {
       this.log.warn("The authenticate hook did not answer in time", where);
       const message = `Authentication took more than ${this.#authenticateMs} ms (authenticateMs)`;

@@ -1,4 +1,6 @@
 import type { Json, JsonObject } from "../../wire/json.ts";
+import type { Player } from "../../arena/game/game_types.ts";
+import type { SavedWorld } from "../../arena/save/migration.ts";
 
 /** Someone who asks for a new seat, or to watch. */
 export interface AuthRequest {
@@ -35,13 +37,33 @@ export type RoomEvent =
     readonly name: string;
     readonly data: JsonObject;
     readonly result?: undefined;
+    readonly lastGood?: undefined;
   } | {
     readonly type: "room_closed" | "room_failed";
     readonly name?: undefined;
     readonly data?: undefined;
     /** What the game gave to `world.close`, or `null`. */
     readonly result: Json;
+    /** For a room that failed on this server, where no `leave` ran: its world before the fault. */
+    readonly lastGood?: LastGoodState;
   });
+
+/** A failed room's world at the end of its last good tick. */
+export interface LastGoodState {
+  /** That tick. */
+  readonly tick: number;
+  /** The game's state. */
+  readonly state: JsonObject;
+  /** Whoever had a seat. */
+  readonly players: readonly Player[];
+  /** By kind, as `migrate` has them. Absent if there are over 10,000. */
+  readonly entities?: SavedWorld["entities"];
+}
+
+/** Whether an event is the end of a room that this server ran, which a player cannot make up. */
+export function isResult({ type, host }: RoomEvent): boolean {
+  return type !== "game_event" && host === "server";
+}
 
 /** Where a server meets your accounts and records. A game module may export these too. */
 export interface Hooks {
@@ -53,7 +75,7 @@ export interface Hooks {
   authenticate?(request: AuthRequest): unknown;
   /**
    * Hears each event and each room's end, in order, once it is stored. After a crash it may hear
-   * one again, with the same `id`. If it throws, it is given a game's event up to four more times,
+   * one again, with the same `id`. If it throws or takes over `limits.eventMs`, it is given a game's event up to four more times,
    * and the end of a room that this server ran until it takes it.
    */
   onEvent?(event: RoomEvent): unknown;

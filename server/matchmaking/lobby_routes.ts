@@ -9,6 +9,7 @@ import { standingRooms } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { Lobby } from "./lobby.ts";
 import { noSeat } from "./matchmaker.ts";
+import { RoomList } from "./room_list.ts";
 
 /** Finding a game, a room and a seat. */
 export function lobbyRoutes(
@@ -23,12 +24,13 @@ export function lobbyRoutes(
     standingRooms: standingRooms(game),
     homes: hostKindsOf(game),
   }));
+  const roomList = new RoomList(lobby, registry.context.clock);
   return [
     { method: "GET", path: "/api/games", answer: () => json({ games }) },
     {
       method: "GET",
       path: "/api/rooms",
-      answer: async () => json({ rooms: await lobby.list() }),
+      answer: ({ request }) => roomList.answer(request),
     },
     {
       method: "POST",

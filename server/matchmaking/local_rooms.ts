@@ -86,7 +86,7 @@ export class LocalRooms implements MatchNodes<null> {
     let rationed = false;
     for (const room of this.registry.roomsOf(game)) {
       const { creation, status } = room;
-      if (creation.private || creation.variation !== ticket.variation) continue;
+      if (room.suspect || creation.private || creation.variation !== ticket.variation) continue;
       if (creation.host !== host || status.freeSeats === 0) continue;
       if (status.whyNoSeat(ticket.applicant)) rationed = true;
       else if (!fullest || status.freeSeats < fullest.status.freeSeats) fullest = room;

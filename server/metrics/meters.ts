@@ -17,6 +17,9 @@ export class GameMeter {
     rollbacks: 0,
     roomsOpened: 0,
     roomsFailed: 0,
+    roomsSetAside: 0,
+    runaways: 0,
+    actionsFailed: 0,
   };
   readonly tickTime = new Histogram();
   readonly tickDelay = new Histogram();

@@ -12,6 +12,11 @@ const SLACK_BYTES = 32 << 10;
 /** The header and mask of a client's ping or pong. */
 const CONTROL_HEADER_BYTES = 6;
 
+/** A text this long may be a `hello` that many spectators are about to be sent. */
+const SHARED_LENGTH_MIN = 16 << 10;
+
+let shared: { readonly text: string; readonly frame: Buffer } | undefined;
+
 /** One socket of the `ws` package. */
 export class WsConnection implements Connection {
   readonly #receiver: SocketReceiver;
@@ -51,7 +56,11 @@ export class WsConnection implements Connection {
   send(data: string | Uint8Array): void {
     // Uncompressed, ws writes its own frames at once, so this cannot get ahead of one.
     if (this.#open && this.socket.readyState === this.socket.OPEN) {
-      this.stream.write(frameOf(data));
+      this.stream.write(
+        typeof data === "string" && data.length > SHARED_LENGTH_MIN
+          ? sharedFrameOf(data)
+          : frameOf(data),
+      );
     }
   }
 
@@ -119,4 +128,10 @@ function frameOf(data: string | Uint8Array): Buffer {
   if (isText) frame.write(data, start);
   else frame.set(data, start);
   return frame;
+}
+
+function sharedFrameOf(text: string): Buffer {
+  if (!shared) queueMicrotask(() => shared = undefined);
+  if (shared?.text !== text) shared = { text, frame: frameOf(text) };
+  return shared.frame;
 }

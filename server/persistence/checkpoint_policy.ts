@@ -9,6 +9,8 @@ const CHECKPOINT_MIN_MS = 10_000;
 const CHECKPOINT_MAX_MS = 60_000;
 /** Recovery runs at most about this many frames, however little time they span. */
 const CHECKPOINT_FRAMES_MAX = 4000;
+/** Nor does it take much more processor time than this, or ten times what a checkpoint takes. */
+const CHECKPOINT_CPU_MS = 750;
 /** One checkpoint in this many is retained for recordings. */
 const RETAIN_EVERY = 6;
 /** A turn-based world up to this size is saved with every write, so that new code loses no move. */
@@ -31,6 +33,12 @@ export class CheckpointPolicy {
   #regularCount = 0;
   /** Whether frames have been dropped, so that only a checkpoint can come next. */
   #broken = false;
+  #required = false;
+  /** Spent on ticks since the last checkpoint, and on that checkpoint. */
+  #cpuMs = 0;
+  #checkpointCpuMs = 0;
+  /** The last checkpoint and the journal since, written or not. */
+  #tail: Piece[] = [];
 
   constructor(private readonly build: string, private readonly tickRate: number) {
     this.#journal = new JournalWriter(tickRate);
@@ -38,12 +46,34 @@ export class CheckpointPolicy {
 
   /** Whether the world has changed since the last checkpoint. */
   get unsaved(): boolean {
-    return this.#broken || this.tick !== this.#saved.tick;
+    return this.#broken || this.#required || this.tick !== this.#saved.tick;
   }
 
   get wantsCheckpoint(): boolean {
     const cheap = this.tickRate === 0 && this.#saved.bytes <= SMALL_WORLD_BYTES;
-    return this.#broken || this.unsaved && (cheap || this.#regularIsDue);
+    const costly = this.#cpuMs > Math.max(CHECKPOINT_CPU_MS, 10 * this.#checkpointCpuMs);
+    return this.#broken || this.#required ||
+      this.unsaved && (cheap || costly || this.#regularIsDue);
+  }
+
+  /** The next write must hold a checkpoint, which any code can carry on from. */
+  requireCheckpoint(): void {
+    this.#required = true;
+  }
+
+  spend(cpuMs: number): void {
+    this.#cpuMs += cpuMs;
+  }
+
+  /** All that the checkpoint just added took, from saving the world on. */
+  checkpointTook(cpuMs: number): void {
+    this.#checkpointCpuMs = cpuMs;
+  }
+
+  /** What recovery would need to reach {@link tick}, or the last checkpoint if frames were dropped. */
+  tail(): Piece[] {
+    this.#sealFrames();
+    return [...this.#tail];
   }
 
   addFrame(frame: Frame): void {
@@ -71,6 +101,9 @@ export class CheckpointPolicy {
       bytes,
     });
     this.#saved = { tick, timeMs, bytes: bytes.length };
+    this.#tail = this.#pieces.slice(-1);
+    this.#cpuMs = 0;
+    this.#required = false;
     this.tick = tick;
     this.#timeMs = timeMs;
     this.#broken = false;
@@ -81,9 +114,10 @@ export class CheckpointPolicy {
     return this.#pieces.splice(0);
   }
 
-  /** Takes back pieces that could not be written. */
+  /** Takes back pieces that could not be written. The store may have lost earlier ones too. */
   putBack(pieces: readonly Piece[]): void {
     if (this.#broken) return;
+    this.#required = true;
     this.#pieces.unshift(...pieces);
     const bytes = this.#pieces.reduce((sum, piece) => sum + piece.bytes.length, 0);
     if (bytes > UNWRITTEN_BYTES_MAX) this.#drop();
@@ -98,7 +132,9 @@ export class CheckpointPolicy {
   #sealFrames(): void {
     if (this.#journal.count === 0) return;
     const bytes = this.#journal.seal();
-    this.#pieces.push({ kind: "journal", tick: this.tick, build: this.build, bytes });
+    const piece: Piece = { kind: "journal", tick: this.tick, build: this.build, bytes };
+    this.#pieces.push(piece);
+    this.#tail.push(piece);
   }
 
   #drop(): void {

@@ -9,12 +9,13 @@ import { FormatError, seal, type StoredFormat, unseal } from "../../wire/storage
 import type { RoomEvent } from "../hooks/hooks.ts";
 import type { StoredEvent } from "../store/store.ts";
 import type { SavedRoster } from "../../arena/room/roster.ts";
+import type { SavedProbation } from "./probation.ts";
 
 const RECORD: StoredFormat = { noun: "room record", magic: "TWRM", version: 1 };
 const EVENT: StoredFormat = { noun: "stored event", magic: "TWEV", version: 1 };
 
 /** What a live room needs besides its world. */
-export interface RoomRecord extends SavedRoster {
+export interface RoomRecord extends SavedRoster, SavedProbation {
   /** The last tick that was stored and then given up, when other code took over after a crash. */
   readonly lostTick: number;
   /** For a player-hosted room. */

@@ -1,42 +1,92 @@
-import type { Game } from "../../arena/game/game.ts";
 import type { Checkpoint } from "../../arena/save/checkpoint.ts";
-import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
-import type { Frame } from "../../arena/save/journal.ts";
-import { decodeFrames } from "../../arena/save/journal_format.ts";
-import { type RecoveredWorld, restoreUpgraded } from "../../arena/save/migration.ts";
-import { Simulation } from "../../arena/sim/simulation.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
-import { buildOf } from "../store/build.ts";
+import type { Frame } from "../../arena/save/journal.ts";
+import type { Game } from "../../arena/game/game.ts";
+import type { LastGoodState } from "../hooks/hooks.ts";
 import type { Piece } from "../store/store.ts";
-import { complete } from "../../arena/sim/work.ts";
+import { plainWorld, type RecoveredWorld, restoreUpgraded } from "../../arena/save/migration.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import { Simulation } from "../../arena/sim/simulation.ts";
+import type { Work } from "../../arena/sim/work.ts";
+import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
+import { decodeFrames } from "../../arena/save/journal_format.ts";
+import { isBuildOf } from "../store/build.ts";
+
+/** Entities that a failed room's event may list. */
+const REPORTED_ENTITIES_MAX = 10_000;
 
 /**
  * Rebuilds a world from its newest checkpoint and, if this code wrote it, the journal after that.
  * Throws if the data is damaged or the game cannot take it.
  */
-export function recover(game: Game, [first, ...journal]: readonly Piece[]): RecoveredWorld {
+export function* recover(game: Game, [first, ...journal]: readonly Piece[]): Work<RecoveredWorld> {
   if (!first) throw new FormatError("damaged", "The room has no checkpoint");
   const saved = decodeCheckpoint(first.bytes);
-  const build = buildOf(game);
-  if (first.build === build && (saved.version ?? 1) === (game["~rules"].version ?? 1)) {
-    const frames = journal.flatMap(({ bytes }) => decodeFrames(bytes));
+  yield;
+  if (isBuildOf(game, first.build) && (saved.version ?? 1) === (game["~rules"].version ?? 1)) {
+    const frames: Frame[] = [];
+    for (const { bytes } of journal) {
+      for (const frame of decodeFrames(bytes)) frames.push(frame);
+      yield;
+    }
     if (frames.some(({ tick }, index) => tick !== saved.tick + 1 + index)) {
       throw new FormatError("damaged", "The journal is damaged: it skips a tick");
     }
-    const simulation = rerun(game, saved, frames);
+    const simulation = yield* rerun(game, saved, frames);
     if (simulation) return { simulation, botMemories: saved.botMemories };
   }
-  return complete(restoreUpgraded(game, saved));
+  return yield* restoreUpgraded(game, saved);
+}
+
+/** The world after the last of these pieces, for the event of a room that has failed. */
+export function* rebuildLastGood(game: Game, pieces: readonly Piece[]): Work<LastGoodState> {
+  const { simulation: { worldState } } = yield* recover(game, pieces);
+  try {
+    return lastGoodOf(worldState.save());
+  } finally {
+    worldState.free();
+  }
+}
+
+/** As {@link rebuildLastGood}, from the checkpoint alone, so that no game code runs. */
+export function lastCheckpointed([first]: readonly Piece[]): LastGoodState | undefined {
+  try {
+    return lastGoodOf(decodeCheckpoint(first.bytes));
+  } catch {
+    return undefined; // The log has said that the room is damaged.
+  }
+}
+
+function lastGoodOf(saved: Checkpoint): LastGoodState {
+  const count = Object.values(saved.tables).reduce((sum, { ids }) => sum + ids.length, 0);
+  const listed = count <= REPORTED_ENTITIES_MAX;
+  const { state, entities } = plainWorld(listed ? saved : { ...saved, tables: {} });
+  const players = saved.seats.map(({ id, occupant = 0, name, bot, connected, data }) => (
+    { id, occupant, name, bot, connected, data }
+  ));
+  return { tick: saved.tick, state, players, ...listed && { entities } };
 }
 
 /** Gives nothing if the frames do not run as they did, as when the build hash missed a change. */
-function rerun(game: Game, saved: Checkpoint, frames: readonly Frame[]): Simulation | undefined {
+function* rerun(
+  game: Game,
+  saved: Checkpoint,
+  frames: readonly Frame[],
+): Work<Simulation | undefined> {
   let simulation: Simulation | undefined;
+  let agrees = false;
   try {
-    simulation = Simulation.restore(game, saved);
-    if (frames.every((frame) => !simulation!.step(frame).closed)) return simulation;
-  } catch {
+    simulation = yield* Simulation.restoring(game, saved);
+    for (const frame of frames) {
+      yield;
+      if (simulation.step(frame).closed) return undefined;
+    }
+    agrees = true;
+    return simulation;
+  } catch (error) {
     // The caller's own restore reports a checkpoint that cannot be used at all.
+    if (error instanceof Refusal) throw error;
+  } finally {
+    if (!agrees) simulation?.worldState.free();
   }
-  simulation?.worldState.free();
 }

@@ -5,12 +5,13 @@ import type { JsonObject } from "../../wire/json.ts";
 import type { Connection } from "../../wire/protocol/connection.ts";
 import type { RoomEvent } from "../hooks/hooks.ts";
 import { buildOf } from "../store/build.ts";
-import type { RoomMeta, RoomPhase, RoomWrite } from "../store/store.ts";
+import type { Piece, RoomMeta, RoomPhase, RoomWrite } from "../store/store.ts";
 import { CheckpointPolicy } from "./checkpoint_policy.ts";
 import { encodeEvent, encodeRecord } from "./formats.ts";
 import { HeldOutput } from "./held_output.ts";
 import type { Storage } from "./storage.ts";
 import type { Writable, WriteOutcome } from "./store_writer.ts";
+import type { Probation } from "./probation.ts";
 
 /** While the store fails, a room's end is kept for it only if fewer rooms than this are waiting. */
 const BACKLOG_ROOMS_MAX = 10_000;
@@ -26,19 +27,30 @@ const RECORD_BYTES_PER_MS = 256;
 /**
  * ```text
  * opening -> running -> stopping              -> closed
+ *                    -> failing -> finished    -> closed
  *                    -> finished or set_aside -> closed
  * ```
  *
- * A room that is `stopping` stays live in the store, for another process to carry on. A closed
- * persister writes nothing, and losing the room to another owner closes it from any state.
+ * A room that is `stopping` stays live in the store, for another process to carry on. One that is
+ * `failing` is having its last good state rebuilt, and writes nothing meanwhile. Nor does a closed
+ * persister, and losing the room to another owner closes it from any state.
  */
-type PersisterState = "opening" | "running" | "stopping" | Exclude<RoomPhase, "live"> | "closed";
+type PersisterState =
+  | "opening"
+  | "running"
+  | "stopping"
+  | "failing"
+  | Exclude<RoomPhase, "live">
+  | "closed";
 
 /** The room that a persister follows. */
 export interface PersistedRoom {
   readonly room: Room;
   readonly options: JsonObject | undefined;
   readonly lostTick: number;
+  readonly probation: Probation;
+  /** Runs what calls the game's code. If that throws or has to be stopped, the room ends. */
+  guarded(work: () => void): void;
   /** Another owner has the room now. */
   stale(): void;
 }
@@ -91,13 +103,31 @@ export class RoomPersister implements Writable {
 
   frame(frame: Frame): void {
     this.#policy!.addFrame(frame);
-    this.#requestWrite(this.#output !== undefined);
+    // Until a loaded room is proven, the store is kept within a tick of any that kills the process.
+    this.#requestWrite(this.#output !== undefined || this.#source?.probation.proven === false);
   }
 
-  event(event: RoomEvent): void {
+  /** The room's ticks have taken this much more. */
+  spend(cpuMs: number): void {
+    this.#policy?.spend(cpuMs);
+  }
+
+  /** Stores the room afresh, in case the store has lost what it acknowledged. */
+  rewrite(): void {
+    if (this.#state !== "running") return;
+    this.#policy?.requireCheckpoint();
+    this.#storedRecord = undefined;
+    this.recordChanged(false);
+  }
+
+  /** One that is `binding` is stored with a checkpoint, so that no recovery goes back before it. */
+  event(event: RoomEvent, binding = false): void {
     const { outbox } = this.storage;
     if (!outbox.wanted || this.#state === "closed") return;
-    if (this.#events.length >= UNWRITTEN_EVENTS_MAX) return outbox.deliverUnstored(event);
+    if (binding) this.#policy?.requireCheckpoint();
+    if (event.type === "game_event" && this.#events.length >= UNWRITTEN_EVENTS_MAX) {
+      return outbox.deliverUnstored(event);
+    }
     this.#events.push(event);
     this.#requestWrite(false);
   }
@@ -110,18 +140,21 @@ export class RoomPersister implements Writable {
 
   /** Saves the world, unless it is saved and this is not `forced`. Throws what the game throws. */
   checkpoint(forced = false): void {
-    if (this.#phase !== "live" || !(forced || this.#policy?.unsaved)) return;
+    if (this.#phase !== "live" || this.#state === "failing" || !(forced || this.#policy?.unsaved)) {
+      return;
+    }
+    const { clock } = this.storage.runtime;
+    const startMs = clock.now();
     const checkpoint = this.#source?.room.backend.checkpoint();
-    if (checkpoint) this.#policy!.addCheckpoint(checkpoint);
+    if (!checkpoint) return;
+    this.#policy!.addCheckpoint(checkpoint);
+    this.#policy!.checkpointTook(clock.now() - startMs);
   }
 
-  /** As {@link checkpoint}, but what the game throws ends the room. */
-  checkpointOrFail(): void {
-    try {
-      this.checkpoint();
-    } catch (error) {
-      this.#source!.room.backend.fail(error);
-    }
+  /** The room has failed. Gives what its last good tick can be rebuilt from; {@link end} follows. */
+  failing(): Piece[] {
+    if (this.#state !== "closed") this.#state = "failing";
+    return this.#policy?.tail() ?? [];
   }
 
   /** Saves the world as it ends, for a replay to be checked against. */
@@ -148,9 +181,12 @@ export class RoomPersister implements Writable {
 
   take(): RoomWrite | undefined {
     if (this.#state === "closed") return undefined;
-    if (this.#policy?.wantsCheckpoint) this.checkpointOrFail();
+    if (this.#state === "running" && this.#policy?.wantsCheckpoint) {
+      this.#source?.guarded(() => this.checkpoint());
+    }
     this.#changed = false;
     this.#output?.cover();
+    if (this.#state === "failing" || this.#isClosed) return undefined;
     const events = this.#events.splice(0);
     try {
       const write = this.#gather(events);
@@ -175,7 +211,7 @@ export class RoomPersister implements Writable {
       this.disown();
       return this.#source?.stale();
     }
-    if (this.#changed && !writer.failing) this.#output?.releaseCovered();
+    if (this.#changed && writer.prompt) this.#output?.releaseCovered();
     else this.#output?.release();
     const last = this.#state === "stopping" && !this.#changed;
     if (!write) return last ? this.abort() : undefined;
@@ -212,6 +248,10 @@ export class RoomPersister implements Writable {
     this.#finish();
   }
 
+  get #isClosed(): boolean {
+    return this.#state === "closed";
+  }
+
   get #phase(): RoomPhase {
     return this.#state === "finished" || this.#state === "set_aside" ? this.#state : "live";
   }
@@ -234,9 +274,9 @@ export class RoomPersister implements Writable {
       return void this.#requestWrite(false);
     }
     this.#recordChanged = false;
-    const { room, options, lostTick } = this.#source;
+    const { room, options, lostTick, probation } = this.#source;
     const state = room.backend.relayState, relay = state && { state, options };
-    const record = encodeRecord({ ...room.saveRoster(), lostTick, relay });
+    const record = encodeRecord({ ...room.saveRoster(), ...probation.saved, lostTick, relay });
     if (relay && record.length > PACED_RECORD_BYTES) {
       this.#recordDueAtMs = nowMs + record.length / RECORD_BYTES_PER_MS;
     }
@@ -250,7 +290,7 @@ export class RoomPersister implements Writable {
     if (this.#state === "opening" || this.#state === "closed") return;
     if (!urgent) return writer.later(this);
     this.#changed = true;
-    if (!writer.failing) this.#output?.hold();
+    if (writer.prompt) this.#output?.hold();
     writer.soon(this);
   }
 }

@@ -7,16 +7,24 @@ import type { HookRunner } from "../hooks/hook_runner.ts";
 import type { OpenStore, Store } from "../store/store.ts";
 import { EventOutbox } from "./event_outbox.ts";
 import { StoreWriter, WRITE_TIMEOUT_MS } from "./store_writer.ts";
+import { BackgroundRunner, type Duty } from "../base/background.ts";
+import { TrialQueue } from "./probation.ts";
 
 const KEY_BYTES = 32;
-/** How long a closing server waits for the store to hear which events were delivered. */
+/** How long a closing server waits for the store to hear which events were delivered, and to close. */
 const ACKNOWLEDGE_MS = 500;
+
+/** Players are waiting for a recovery, so it gets more of the time than a replay does. */
+const RECOVERY_DUTY: Duty = { sliceMs: 8, rest: 0.25 };
 
 /** A server's store, with what writes to it and what delivers from it. */
 export class Storage {
   readonly store: Store;
   readonly writer: StoreWriter;
   readonly outbox: EventOutbox;
+  /** Rebuilds worlds from the store, between the ticks of other rooms. */
+  readonly recovery: BackgroundRunner;
+  readonly trials: TrialQueue = new TrialQueue();
   /** Whether other servers write to the store too. */
   readonly shared: boolean;
 
@@ -31,7 +39,8 @@ export class Storage {
     const write: Store["write"] = async (writes) =>
       await mayWrite!() ? await store.write(writes) : writes.map(({ meta }) => meta.instance);
     this.writer = new StoreWriter(mayWrite ? { write } : store, runtime.clock, runtime.log);
-    this.outbox = new EventOutbox(store, hooks, runtime.log);
+    this.outbox = new EventOutbox(store, hooks, runtime.log, runtime.limits.storedEvents);
+    this.recovery = new BackgroundRunner(runtime.clock, runtime.watchdog, RECOVERY_DUTY);
     this.shared = mayWrite !== undefined;
   }
 
@@ -62,8 +71,9 @@ export class Storage {
   async close(): Promise<void> {
     this.writer.close();
     await within(this.runtime.clock, ACKNOWLEDGE_MS, this.outbox.acknowledge());
-    await this.opened.close().catch((error) => {
+    const closing = this.opened.close().catch((error) => {
       this.runtime.log.error("The store failed to close", { error });
     });
+    await within(this.runtime.clock, ACKNOWLEDGE_MS, closing);
   }
 }

@@ -30,6 +30,7 @@ export class StoreWriter {
   #draining: Promise<void> | undefined;
   #cancelTimer: (() => void) | undefined;
   #failing = false;
+  #overran = false;
   #failures = 0;
   #closed = false;
 
@@ -42,6 +43,11 @@ export class StoreWriter {
   /** Whether the last write failed, or this one is overdue. */
   get failing(): boolean {
     return this.#failing;
+  }
+
+  /** Whether a write is worth waiting for: none is failing, and the last took no longer than allowed. */
+  get prompt(): boolean {
+    return !this.#failing && !this.#overran;
   }
 
   /** How many rooms have something unwritten. */
@@ -127,7 +133,9 @@ export class StoreWriter {
 
   /** Gives the instances that were stale, or nothing if the write failed. */
   async #write(writes: RoomWrite[], batch: { room: Writable }[]): Promise<Set<string> | undefined> {
+    let overran = false;
     const cancel = this.clock.after(WRITE_TIMEOUT_MS, () => {
+      overran = true;
       this.#fail(`a write has taken over ${WRITE_TIMEOUT_MS} ms`);
       for (const { room } of batch) room.stalled();
     });
@@ -139,6 +147,7 @@ export class StoreWriter {
     } catch (error) {
       this.#fail((error as Error).message);
     } finally {
+      this.#overran = overran;
       cancel();
     }
   }

@@ -8,13 +8,16 @@ import { restarting } from "../base/refusals.ts";
 import type { Runtime } from "../base/runtime.ts";
 import type { Admin } from "../http/admin_token.ts";
 import type { ClientSocket, SocketOwner } from "../join/client_socket.ts";
-import { buildOf } from "../store/build.ts";
 import type { Store } from "../store/store.ts";
-import { BackgroundRunner, type BackgroundTask } from "./background.ts";
+import { BackgroundRunner, type BackgroundTask, type Duty } from "../base/background.ts";
 import { RecordingRepository, REPLAY_LIMITS } from "./repository.ts";
+import { isBuildOf } from "../store/build.ts";
 
 /** What a `GameSession` dials when its URL ends in `/replay` and its room is a recording's id. */
 const SOCKET_PATH = /^\/replay\/play\/[^/]+\/([^/]+)$/;
+
+/** All replays and exports together get half of the time at most. */
+export const REPLAY_DUTY: Duty = { sliceMs: 2, rest: 1 };
 
 /** One socket that watches a recording. */
 interface ReplaySession extends BackgroundTask {
@@ -37,7 +40,7 @@ export class Replays implements SocketOwner<ReplaySession> {
     readonly admin: Admin,
     readonly runtime: Runtime,
   ) {
-    this.#background = new BackgroundRunner(runtime.clock);
+    this.#background = new BackgroundRunner(runtime.clock, runtime.watchdog, REPLAY_DUTY);
     this.repository = new RecordingRepository(store, games, this.#background.run, runtime);
   }
 
@@ -58,7 +61,7 @@ export class Replays implements SocketOwner<ReplaySession> {
       const { game, recording } = await this.repository.open(id, isAdmin);
       if (!socket.open) return void this.#counted.delete(socket);
       requireSchema(schema, game.schema["~layout"].fingerprint);
-      const otherCode = recording.head.build !== buildOf(game);
+      const otherCode = !isBuildOf(game, recording.head.build);
       const options = { format, otherCode, hidePlayerData: !isAdmin };
       socket.enter(this, (connection) => {
         const playback = new Playback(
@@ -99,6 +102,7 @@ export class Replays implements SocketOwner<ReplaySession> {
       get wakeAtMs() {
         return playback.wakeAtMs;
       },
+      interrupted: (why) => socket.refuse(this.#refusalFor(why, id)),
       advance: (nowMs) => {
         try {
           playback.advance(nowMs);

@@ -8,10 +8,10 @@ import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Runtime } from "../base/runtime.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import { keyOf } from "../rooms/listing.ts";
-import { buildOf } from "../store/build.ts";
 import type { RoomSummary, Store } from "../store/store.ts";
 import { excerpt, partsOf } from "./history.ts";
 import { MatchFinder, type MatchSpan } from "./matches.ts";
+import { isBuildOf } from "../store/build.ts";
 
 /** What replays may take from a server. docs/replays.md lists them. */
 export const REPLAY_LIMITS = {
@@ -136,7 +136,7 @@ export class RecordingRepository {
     // The file holds the key of `world.random`, which foretells the rest of the room.
     if (!admin && room.phase === "live") throw onlyAdmin("its room is still in use");
     const given = admin ? recording : withoutPlayerData(recording);
-    const sameCode = recording.head.build === buildOf(game);
+    const sameCode = isBuildOf(game, recording.head.build);
     const outcome = sameCode || !admin ? await run(annotate(game, given)) : given;
     if ("head" in outcome) return { bytes: await encodeRecording(sameCode ? outcome : given, run) };
     if (!admin) throw onlyAdmin("it does not play the same with its players' data left out");
@@ -191,7 +191,7 @@ export class RecordingRepository {
     const scan = async (): Promise<void> => {
       search.parts = await run(partsOf(game, room, await store.history(instance)));
       for (const part of search.parts) {
-        if (part.head.build !== buildOf(game)) continue;
+        if (!isBuildOf(game, part.head.build)) continue;
         await run(search.finder.scan(game, (state) => publish.matchOver(state), part));
       }
     };

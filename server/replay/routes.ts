@@ -9,6 +9,7 @@ import { type RecordingRepository, REPLAY_LIMITS } from "./repository.ts";
 export function recordingRoutes(repository: RecordingRepository, admin: Admin): Route[] {
   // Counted apart, so that visitors cannot keep the operator from a file.
   const downloads = { visitors: 0, operator: 0 };
+  const addresses = new Set<string | null>();
   return [
     {
       method: "GET",
@@ -22,13 +23,21 @@ export function recordingRoutes(repository: RecordingRepository, admin: Admin): 
     {
       method: "GET",
       path: "/api/recordings/:id",
-      async answer({ request, params }) {
+      async answer({ request, params, peer }) {
         const isAdmin = admin.recognises(bearerOf(request));
         const who = isAdmin ? "operator" : "visitors";
         if (downloads[who] >= REPLAY_LIMITS.downloads) {
           const message = `The server makes ${REPLAY_LIMITS.downloads} recordings' files at a time`;
           throw new Refusal("rate_limited", message);
         }
+        const address = isAdmin ? null : peer.network;
+        if (address !== null && addresses.has(address)) {
+          throw new Refusal(
+            "rate_limited",
+            "An address may have one recording's file made at a time",
+          );
+        }
+        addresses.add(address);
         downloads[who]++;
         try {
           const opened = await repository.open(params.id!, isAdmin);
@@ -43,6 +52,7 @@ export function recordingRoutes(repository: RecordingRepository, admin: Admin): 
           });
         } finally {
           downloads[who]--;
+          addresses.delete(address);
         }
       },
     },

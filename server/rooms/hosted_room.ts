@@ -1,69 +1,25 @@
 import type { FinalEvent } from "../../arena/arena.ts";
 import type { Game } from "../../arena/game/game.ts";
-import { type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
+import { couldNotStart, type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
 import type { JoinRequest, Room, SeatRequest } from "../../arena/room/room.ts";
 import type { RoomClient } from "../../arena/room/room_client.ts";
-import type { RecoveredWorld } from "../../arena/save/migration.ts";
 import type { JsonObject } from "../../wire/json.ts";
-import type { HostKind } from "../../wire/protocol/api_types.ts";
-import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
+import type { Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
 import { restarting } from "../base/refusals.ts";
-import type { Runtime } from "../base/runtime.ts";
 import { entropy } from "../base/secrets.ts";
-import type { Quotas } from "../gateway/quotas.ts";
-import { type Meters, RoomMeter } from "../metrics/meters.ts";
-import type { ClientNetwork } from "../net/peer.ts";
-import type { RoomRecord } from "../persistence/formats.ts";
+import { RoomMeter } from "../metrics/meters.ts";
 import { RoomPersister } from "../persistence/room_persister.ts";
-import type { Storage } from "../persistence/storage.ts";
 import { openRelay } from "../relay/open_relay.ts";
 import type { RoomMeta } from "../store/store.ts";
-import { type Overruns, TickBudget } from "./overruns.ts";
-import { BEAT_MS, ScheduledTask, type Scheduler } from "./scheduler.ts";
-
-/** What a room's creator chose. */
-export interface RoomSpec {
-  readonly id: string;
-  readonly variation: number;
-  readonly options?: JsonObject;
-  readonly private: boolean;
-  readonly host: HostKind;
-  /** The fingerprint of the creator's schema, if they gave one. */
-  readonly schema?: string;
-  /** Whom the room counts against, if a client asked for it. */
-  readonly creator?: ClientNetwork;
-}
-
-/** What every room of one server shares. */
-export interface RoomContext extends Runtime {
-  readonly storage: Storage;
-  readonly scheduler: Scheduler;
-  readonly quotas: Quotas;
-  readonly overruns: Overruns;
-  readonly meters: Meters;
-  /** Overrides each game's own. */
-  readonly seatsPerAddress: number | undefined;
-  readonly hostWaitMs: number | undefined;
-  /** Whether to make costly checks of the games. */
-  readonly dev?: boolean;
-  /** Where other servers share the store: whether this one may run a room, by its key, just now. */
-  readonly owns: ((key: string) => boolean) | undefined;
-}
-
-/** A room that the store had, read and ready to carry on. */
-export interface RestoredRoom {
-  readonly meta: RoomMeta;
-  readonly record: RoomRecord;
-  /** Absent for a player-hosted room. */
-  readonly world?: RecoveredWorld;
-}
-
-/** The part of a `Room` that can be read without changing when it is next due. */
-export type RoomStatus = Pick<
-  Room,
-  "players" | "spectators" | "freeSeats" | "whyNoSeat" | "dataOf" | "seatStatuses" | "backend"
->;
+import { TickBudget } from "./overruns.ts";
+import { BEAT_MS, ScheduledTask } from "./scheduler.ts";
+import { extraMsFor, FaultReporter } from "./containment.ts";
+import { Interruption } from "../base/watchdog.ts";
+import type { LastGoodState } from "../hooks/hooks.ts";
+import { Probation } from "../persistence/probation.ts";
+import type { RestoredRoom, RoomContext, RoomSpec, RoomStatus } from "./room_types.ts";
+import { lastCheckpointed, rebuildLastGood } from "../persistence/recover.ts";
 
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
@@ -73,23 +29,32 @@ export class HostedRoom {
   readonly game: Game;
   readonly creation: RoomSpec;
   readonly meter: RoomMeter;
+  /** For a room that has failed: resolves when its end is on its way to the store. */
+  #failing: Promise<void> | undefined;
   readonly #room: Room;
-  readonly #wakeUp = new ScheduledTask((nowMs) => this.#advance(nowMs));
+  readonly #wakeUp = new ScheduledTask(
+    (nowMs) => this.#advance(nowMs),
+    (why) => this.#interrupted(why),
+  );
   readonly #persister: RoomPersister;
   readonly #budget: TickBudget;
   readonly #lostTick: number;
+  readonly #faults: FaultReporter;
+  readonly #probation: Probation;
+  /** While a trial is queued, and then what ends it. */
+  #trial: "queued" | (() => void) | undefined;
   #advancedToMs = -Infinity;
   #gone = false;
 
   /**
    * Throws a `Refusal` if the options are bad or the game cannot start. `onGone` is told when the
-   * room has stopped here, with a promise of its last write.
+   * room has stopped here, with a promise of its last write, and one of its end being ready to write.
    */
   constructor(
     game: Game,
     creation: RoomSpec,
     private readonly context: RoomContext,
-    private readonly onGone: (written: Promise<void>) => void,
+    private readonly onGone: (written: Promise<void>, failing?: Promise<void>) => void,
     restored?: RestoredRoom,
   ) {
     this.game = game;
@@ -98,21 +63,43 @@ export class HostedRoom {
     this.meter = new RoomMeter(context.meters, game.schema);
     const persister = this.#persister = new RoomPersister(game, creation.host, context.storage);
     const lostTick = this.#lostTick = restored?.record.lostTick ?? 0;
-    const room = this.#room = this.#open(restored);
+    this.#faults = new FaultReporter(context, this.meter.totals, this.#where);
+    const { watchdog } = context;
+    let room!: Room;
+    const stopped = watchdog.run(() => room = this.#open(restored), watchdog.startMs);
+    if (stopped?.frozen) throw restarting();
+    if (stopped) {
+      this.#faults.fault(stopped);
+      throw couldNotStart();
+    }
+    this.#room = room;
     const meta = restored?.meta ?? this.#firstMeta();
+    const probation = this.#probation = new Probation(
+      meta.epoch,
+      restored?.record,
+      room.backend.worldState,
+    );
     persister.follow(meta, {
       room,
       options: creation.options,
       lostTick,
+      probation,
+      guarded: (work) => this.#guarded(work),
       stale: () => this.#yield(),
     });
     try {
-      persister.checkpoint(true);
+      const why = watchdog.run(
+        () => persister.checkpoint(true),
+        watchdog.startMs + extraMsFor(room, watchdog),
+      );
+      if (why) throw why;
     } catch (error) {
       persister.abort();
       context.log.error("A game's world cannot be saved", { ...this.#where, error });
-      throw new Refusal("room_failed", "The game hit an error, and the room could not start");
+      throw error instanceof Interruption && error.frozen ? restarting() : couldNotStart();
     }
+    this.#wakeUp.extraMs = watchdog.startMs +
+      extraMsFor(room, watchdog) * Number(restored !== undefined);
     this.meter.totals.roomsOpened++;
     const { host } = creation;
     context.log.debug(restored ? "A room resumed" : "A room opened", { ...this.#where, host });
@@ -125,6 +112,11 @@ export class HostedRoom {
 
   get tick(): number {
     return this.#room.backend.tick;
+  }
+
+  /** Whether it may be what killed an earlier process, so that matches are to stay out of it. */
+  get suspect(): boolean {
+    return this.#probation.suspect;
   }
 
   /** Seats a connection or lets it watch. Throws a `Refusal`. */
@@ -177,7 +169,7 @@ export class HostedRoom {
 
   close(): void {
     try {
-      this.#room.close();
+      this.#watched(() => this.#room.close());
     } catch (error) {
       this.context.log.error("A room failed to close", { ...this.#where, error });
       this.#end(undefined);
@@ -186,10 +178,19 @@ export class HostedRoom {
 
   /** Stops the room where it is and has it stored, without telling its game or its clients. */
   suspend(): void {
-    this.#room.backend.settle(this.#nowMs());
-    this.#persister.checkpointOrFail();
+    this.#guarded(() => {
+      this.#room.backend.settle(this.#nowMs());
+      // Even if nothing is new: the store may be stopping the room by having lost its last writes.
+      this.#persister.checkpoint(true);
+    });
+    this.#probation.clear();
     this.#persister.stopping();
     this.#halt();
+  }
+
+  /** Has all of the room stored again with the next write. */
+  rewrite(): void {
+    this.#persister.rewrite();
   }
 
   /** A suspended room may have another owner by now, so it must write nothing more. */
@@ -207,7 +208,7 @@ export class HostedRoom {
 
   #open(restored: RestoredRoom | undefined): Room {
     const { game, creation } = this;
-    const { log, limits, seatsPerAddress, hostWaitMs, dev } = this.context;
+    const { log, limits, seatsPerAddress, hostWaitMs, dev, sendBudget } = this.context;
     const { record, world } = restored ?? {};
     const { backlogBytes, backlogMs, messageDepth, spectatorsPerRoom } = limits;
     const persister = this.#persister;
@@ -218,6 +219,7 @@ export class HostedRoom {
       beatMs: BEAT_MS,
       backlogBytes,
       backlogMs,
+      isCongested: sendBudget.isCongested,
       messageDepthMax: messageDepth,
       spectatorsMax: spectatorsPerRoom,
       roster: record,
@@ -226,9 +228,10 @@ export class HostedRoom {
       botMemories: world?.botMemories,
       onClaimsChanged: () => persister.recordChanged(true),
       onFrame: (frame) => persister.frame(frame),
-      onEvent: (event) => this.#announce(event),
+      onEvent: (event, toServer) => this.#announce(event, toServer),
+      onActionFailed: (action, error) => this.#faults.actionFailed(action, error),
       onClosing: () => persister.closing(),
-      onFault: (error) => log.error("A game threw, which ends its room", { ...this.#where, error }),
+      onFault: (error, frame) => this.#faults.fault(error, frame),
       onEnded: (why) => this.#end(why),
     };
     if (world) return roomFor(world.simulation, options, this.#nowMs());
@@ -260,7 +263,7 @@ export class HostedRoom {
     };
   }
 
-  #announce(event: FinalEvent): void {
+  #announce(event: FinalEvent, toServer: boolean): void {
     // A tick that is being played a second time must not reuse the ids that the first delivered.
     const again = this.#lostTick > 0 && event.tick <= this.#lostTick;
     const id = again ? `${event.id}:${this.#persister.epoch}` : event.id;
@@ -270,7 +273,7 @@ export class HostedRoom {
       host: this.creation.host,
       ...event,
       id,
-    });
+    }, toServer);
   }
 
   #requireRunning(): void {
@@ -286,13 +289,67 @@ export class HostedRoom {
     this.#room.abandon(restarting());
   }
 
+  /** Runs game code outside a tick, under the watchdog. */
+  #watched(work: () => void): void {
+    const { watchdog } = this.context;
+    const why = watchdog.run(work, extraMsFor(this.#room, watchdog));
+    if (why) this.#interrupted(why);
+  }
+
+  /** As `#watched`, and a throw ends the room. */
+  #guarded(work: () => void): void {
+    try {
+      this.#watched(work);
+    } catch (error) {
+      this.#room.backend.fail(error);
+    }
+  }
+
+  /** The world is half changed. After a freeze, the room carries on from the store, as after a crash. */
+  #interrupted(why: Interruption): void {
+    const { freezes, clock, log } = this.context;
+    if (!why.frozen || !freezes.excuse(this.instance, clock.now())) {
+      return this.#room.backend.fail(why);
+    }
+    log.warn(
+      "The process was frozen during a room's tick, so that room is loaded again",
+      this.#where,
+    );
+    this.#persister.disown();
+    this.#halt();
+    this.#room.abandon(restarting());
+  }
+
+  #queueTrial(): void {
+    const { storage } = this.context;
+    const mark = (onTrial: boolean): Promise<void> => {
+      this.#probation.onTrial = onTrial && !this.#gone;
+      this.#persister.recordChanged(true);
+      return storage.flush();
+    };
+    this.#trial = "queued";
+    storage.trials.run(mark, () =>
+      new Promise<void>((end) => {
+        if (this.#gone) return end();
+        this.#trial = end;
+        this.#reschedule();
+      }));
+  }
+
+  #endTrial(): void {
+    if (typeof this.#trial !== "function") return;
+    this.#trial();
+    this.#trial = undefined;
+  }
+
   #halt(): void {
     if (this.#gone) return;
     this.#gone = true;
+    this.#endTrial();
     this.#budget.close();
     this.collect();
     this.#reschedule();
-    this.onGone(this.#persister.finished);
+    this.onGone(this.#persister.finished, this.#failing);
     this.#room.backend.free();
   }
 
@@ -302,6 +359,7 @@ export class HostedRoom {
   }
 
   #advance(nowMs: number): void {
+    if (this.#probation.needsTrial && !this.#trial) return this.#queueTrial();
     const { clock } = this.context;
     const { backend, backend: { tick }, wakeAtMs } = this.#room;
     const startMs = clock.now();
@@ -314,30 +372,53 @@ export class HostedRoom {
     }
     const endMs = clock.now();
     if (!this.#gone) this.#budget.spend(nowMs, endMs);
-    if (backend.tick !== tick) this.meter.ticked(wakeAtMs, startMs, endMs);
+    this.#endTrial();
+    if (backend.tick !== tick) {
+      this.meter.ticked(wakeAtMs, startMs, endMs);
+      this.#persister.spend(endMs - startMs);
+      const unproven = !this.#probation.proven && this.#room.clients > 0;
+      if (unproven && this.#probation.noteWatchedTick()) this.#persister.recordChanged(true);
+    }
+    this.#wakeUp.extraMs = extraMsFor(this.#room, this.context.watchdog);
     this.#reschedule();
   }
 
   #reschedule(): void {
-    const atMs = this.#gone ? Infinity : Math.max(this.#room.wakeAtMs, this.#budget.restsUntilMs);
+    const atMs = this.#gone || this.#trial === "queued"
+      ? Infinity
+      : this.#trial
+      ? -Infinity
+      : Math.max(this.#room.wakeAtMs, this.#budget.restsUntilMs);
     this.context.scheduler.set(this.#wakeUp, atMs);
   }
 
   #end(why: Refusal | undefined): void {
     if (this.#gone) return;
-    this.#halt();
     const failed = why?.code !== "room_closed";
     if (failed) this.meter.totals.roomsFailed++;
     this.context.log.debug("A room ended", { ...this.#where, tick: this.tick, failed });
-    this.#persister.end("finished");
-    this.#persister.event({
+    const { host } = this.creation;
+    const event = {
       type: failed ? "room_failed" : "room_closed",
       id: `${this.instance}:end`,
-      host: this.creation.host,
+      host,
       ...this.#where,
       tick: this.tick,
       result: why?.extra.result ?? null,
-    });
+    } as const;
+    const finish = (lastGood?: LastGoodState): void => {
+      if (this.#faults.frame) this.#persister.frame(this.#faults.frame);
+      this.#persister.end("finished");
+      this.#persister.event({ ...event, ...lastGood && { lastGood } });
+    };
+    const { outbox, recovery } = this.context.storage;
+    if (failed && host === "server" && outbox.wanted) {
+      const pieces = this.#persister.failing();
+      this.#failing = recovery.run(rebuildLastGood(this.game, pieces))
+        .catch(() => lastCheckpointed(pieces)).then(finish);
+    }
+    this.#halt();
+    if (!this.#failing) finish();
   }
 }
 

@@ -1,17 +1,23 @@
-import type { Game } from "../../arena/game/game.ts";
-import { Refusal } from "../../wire/protocol/connection.ts";
+import type { Storage } from "../persistence/storage.ts";
 import { FormatError } from "../../wire/storage/envelope.ts";
-import { unavailable } from "../base/refusals.ts";
-import { decodeRecord } from "../persistence/formats.ts";
-import { recover } from "../persistence/recover.ts";
+import type { Game } from "../../arena/game/game.ts";
+import { Interruption } from "../base/watchdog.ts";
+import type { RecoveredWorld } from "../../arena/save/migration.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import type { RestoredRoom, RoomContext, RoomSpec } from "./room_types.ts";
 import { RoomPersister } from "../persistence/room_persister.ts";
-import { hostKindsOf } from "../relay/open_relay.ts";
 import type { StoredRoom } from "../store/store.ts";
-import type { RestoredRoom, RoomContext, RoomSpec } from "./hosted_room.ts";
+import { decodeRecord, encodeRecord } from "../persistence/formats.ts";
+import { hostKindsOf } from "../relay/open_relay.ts";
+import { isSuspect } from "../persistence/probation.ts";
+import { isTransient, restarting, unavailable } from "../base/refusals.ts";
+import { lastCheckpointed, recover } from "../persistence/recover.ts";
+import { sameJson } from "../../wire/json.ts";
 
 /** What becomes of a stored room. */
 export interface LoadListener {
-  open(creation: RoomSpec, restored: RestoredRoom): void;
+  /** False if this server may no longer run it. */
+  open(creation: RoomSpec, restored: RestoredRoom): boolean;
   /** It could not be opened. `written` resolves when the store has freed its id. */
   setAside(written: Promise<void>): void;
 }
@@ -20,10 +26,10 @@ export interface LoadListener {
 export async function loadRoom(
   game: Game,
   id: string,
-  { storage, log }: RoomContext,
+  context: RoomContext,
   listener: LoadListener,
 ): Promise<void> {
-  const { store } = storage;
+  const { storage, storage: { store }, log } = context;
   const { name } = game.schema;
   const stored = await store.takeOver(name, id).catch((error) => {
     // A server that is alone plays on where nothing can be written, at the epoch as it is.
@@ -35,9 +41,11 @@ export async function loadRoom(
   const { instance, variation, private: hidden, host, tick } = stored.meta;
   const where = { game: name, room: id, instance };
   try {
-    const restored = restore(game, stored);
+    const restored = await restore(game, stored, storage);
     const options = restored.record.relay?.options;
-    listener.open({ id, variation, options, private: hidden, host }, restored);
+    if (!listener.open({ id, variation, options, private: hidden, host }, restored)) {
+      return restored.world?.simulation.worldState.free();
+    }
     const lostTicks = tick - restored.meta.tick;
     if (lostTicks === 0) return;
     log.warn("A room resumes from its checkpoint, as other code wrote its journal", {
@@ -45,6 +53,7 @@ export async function loadRoom(
       lostTicks,
     });
   } catch (error) {
+    if (isTransient(error) || error instanceof Interruption && error.frozen) throw restarting();
     if (error instanceof FormatError && error.fault === "newer") {
       log.error("A room was stored by a newer release, and is left", {
         ...where,
@@ -52,25 +61,58 @@ export async function loadRoom(
       });
       throw new Refusal("room_failed", "This room needs a newer release of the server");
     }
-    const cause = error instanceof FormatError ? { why: error.message } : { error };
-    log.error("A stored room cannot be restored, and is set aside", { ...where, ...cause });
+    const ours = error instanceof FormatError || error instanceof CrashLoop;
+    log.error("A stored room cannot be restored, and is set aside", {
+      ...where,
+      ...ours ? { why: error.message } : { error },
+    });
+    context.meters.game(name).totals.roomsSetAside++;
     const persister = new RoomPersister(game, host, storage);
     persister.follow(stored.meta);
     persister.end("set_aside");
     const ending = { id: `${instance}:aside`, game: name, room: id, host, tick, result: null };
-    persister.event({ type: "room_failed", ...ending });
+    const lastGood = lastCheckpointed(stored.pieces);
+    persister.event({ type: "room_failed", ...ending, ...lastGood && { lastGood } });
     listener.setAside(persister.finished);
   }
 }
 
-function restore(game: Game, { meta, record: bytes, pieces }: StoredRoom): RestoredRoom {
-  const record = decodeRecord(bytes);
+class CrashLoop extends Error {}
+
+async function restore(
+  game: Game,
+  { meta, record: bytes, pieces }: StoredRoom,
+  storage: Storage,
+): Promise<RestoredRoom> {
+  const { onTrial, ...saved } = decodeRecord(bytes);
   if (!hostKindsOf(game).includes(meta.host)) {
     throw new Error(`The game no longer has rooms that a ${meta.host} hosts`);
   }
-  if (meta.host === "player") return { meta, record };
-  const world = recover(game, pieces);
-  const { tick } = world.simulation.worldState;
-  const lostTick = Math.max(record.lostTick, tick < meta.tick ? meta.tick : 0);
-  return { meta: { ...meta, tick }, record: { ...record, lostTick }, world };
+  if (meta.host === "player") return { meta, record: saved };
+  const record = { ...saved, provenEpoch: saved.provenEpoch ?? meta.epoch - 1 };
+  const mark = (onTrial: boolean): Promise<unknown> => {
+    const marked = encodeRecord({ ...record, ...onTrial && { onTrial } });
+    return storage.store.write([{ meta, record: marked, pieces: [], events: [] }]).catch(() => {});
+  };
+  // Unmarked, so that an operator who revives the room gives it a fresh trial.
+  if (onTrial || saved.provenEpoch === undefined) await mark(false);
+  if (onTrial) {
+    throw new CrashLoop(
+      "It was loaded twice with no progress, and its process died while running it",
+    );
+  }
+  const rebuild = (): Promise<RecoveredWorld> => storage.recovery.run(recover(game, pieces));
+  const world =
+    await (isSuspect(record, meta.epoch) ? storage.trials.run(mark, rebuild) : rebuild());
+  const { worldState, worldState: { tick } } = world.simulation;
+  if (tick >= meta.tick) return { meta: { ...meta, tick }, record, world };
+  // Where a record has no occupants, only the data tells a namesake from an earlier holder of a seat.
+  const claims = record.claims.map((claim) =>
+    record.admitted !== undefined ||
+      sameJson(claim.data, worldState.seat(claim.player)?.player.data ?? claim.data)
+      ? claim
+      : { ...claim, seated: false }
+  );
+  const lostTick = Math.max(record.lostTick, meta.tick);
+  return { meta: { ...meta, tick }, record: { ...record, claims, lostTick }, world };
 }

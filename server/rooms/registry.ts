@@ -5,13 +5,8 @@ import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { noSuchRoom, restarting } from "../base/refusals.ts";
 import { StartError } from "../base/start_error.ts";
-import {
-  HostedRoom,
-  type RestoredRoom,
-  type RoomContext,
-  type RoomSpec,
-  standingRooms,
-} from "./hosted_room.ts";
+import { HostedRoom, standingRooms } from "./hosted_room.ts";
+import type { RestoredRoom, RoomContext, RoomSpec } from "./room_types.ts";
 import {
   keyOf,
   openListing,
@@ -20,6 +15,7 @@ import {
   unplayedListings,
 } from "./listing.ts";
 import { loadRoom } from "./load_room.ts";
+import { buildOf } from "../store/build.ts";
 
 /** Abandoned rooms that are closed in one go. */
 const CLOSINGS_MAX = 200;
@@ -38,6 +34,8 @@ export class Registry {
   /** By {@link keyOf}: rooms that were paused, and whose last write is not yet stored. */
   readonly #paused = new Map<string, HostedRoom>();
 
+  /** By {@link keyOf}: rooms that have failed, whose end must be written before any successor. */
+  readonly #failing = new Map<string, Promise<void>>();
   readonly #listings: StoredListings;
   #closed = false;
 
@@ -51,6 +49,8 @@ export class Registry {
       if (this.#games.has(name)) throw new StartError(`Two games are named ${show(name)}`);
       this.#games.set(name, game);
       this.#rooms.set(game, new Map());
+      // Now, while the files on disk are those that were loaded.
+      buildOf(game);
     }
   }
 
@@ -198,6 +198,18 @@ export class Registry {
     return rooms;
   }
 
+  /** Has every open room stored afresh. */
+  rewrite(): void {
+    for (const room of this.#all()) room.rewrite();
+  }
+
+  /** Gives up on rebuilding worlds, and resolves when what that leaves to write is waiting. */
+  async stopRecovering(): Promise<void> {
+    const { recovery, trials } = this.context.storage;
+    recovery.close();
+    await Promise.all([...this.#failing.values(), trials.idle()]);
+  }
+
   /** The paused rooms may have other owners, so nothing more of them is written. */
   disown(): void {
     for (const room of this.#paused.values()) room.disown();
@@ -229,11 +241,12 @@ export class Registry {
   #load(game: Game, id: string): Promise<void> | undefined {
     const key = keyOf(game.schema.name, id);
     if (!this.#mayRun(game, id)) throw restarting();
+    if (this.#failing.has(key)) return this.#failing.get(key);
     if (this.#rooms.get(game)!.has(id) || this.#ending.has(key)) return undefined;
     if (!this.#loading.has(key)) {
       const loading = loadRoom(game, id, this.context, {
         open: (creation, restored) =>
-          this.#mayRun(game, id) && this.#open(game, creation, restored),
+          this.#mayRun(game, id) && !!this.#open(game, creation, restored),
         setAside: (written) => this.#awaitEnd(key, written),
       });
       this.#loading.set(key, loading.finally(() => this.#loading.delete(key)));
@@ -250,11 +263,12 @@ export class Registry {
 
   #open(game: Game, creation: RoomSpec, restored?: RestoredRoom): HostedRoom {
     const rooms = this.#rooms.get(game)!;
-    const release = this.context.quotas.room(creation.creator);
-    const onGone = (written: Promise<void>): void => {
+    const release = this.context.quotas.room(creation.creator, game);
+    const onGone = (written: Promise<void>, failing?: Promise<void>): void => {
       release();
       rooms.delete(creation.id);
       const key = keyOf(game.schema.name, creation.id);
+      if (failing) this.#failing.set(key, failing.finally(() => this.#failing.delete(key)));
       if (!this.#paused.has(key)) return this.#awaitEnd(key, written);
       // If it is another's by then, it cannot be found here, and need not be.
       written.finally(() => this.#paused.delete(key)).then(() => this.find(game, creation.id))

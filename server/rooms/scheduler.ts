@@ -1,4 +1,5 @@
 import { type Clock, WakeTimer } from "../../wire/clock.ts";
+import type { Interruption, Watchdog } from "../base/watchdog.ts";
 
 /**
  * Rooms start ticking on this beat, which the usual tick lengths are multiples of. Many rooms then
@@ -9,14 +10,24 @@ export const BEAT_MS = 1000 / 60;
 /** Timers often wake a little early. Work that is due this soon is done rather than slept for. */
 const EARLY_MS = 1;
 
+/** One call of the watchdog starts tasks for this long, and covers as much of their `extraMs`. */
+const BATCH_MS = 50;
+
 /** One task's place in a {@link Scheduler}. Only the scheduler changes it. */
 export class ScheduledTask {
   atMs = Infinity;
   /** Its index in the heap, or -1. */
   index = -1;
+  /** The time that it was set for during a pass, which the heap has yet to hear of. */
+  deferredMs: number | undefined = undefined;
+  /** How much longer than the watchdog's limit it may run. Its owner sets this. */
+  extraMs = 0;
 
   /** `run` is told a time that is never before the one that it was set for. It must not throw. */
-  constructor(readonly run: (nowMs: number) => void) {}
+  constructor(
+    readonly run: (nowMs: number) => void,
+    readonly interrupted?: (why: Interruption) => void,
+  ) {}
 }
 
 /** Wakes every room from one timer, and holds no timer while nothing is due. */
@@ -24,20 +35,32 @@ export class Scheduler {
   /** A binary min-heap on `atMs`. */
   readonly #heap: ScheduledTask[] = [];
   readonly #due: ScheduledTask[] = [];
+  /** The watchdog can stop a pass anywhere, so the heap is changed only after it. */
+  readonly #deferred: ScheduledTask[] = [];
   readonly #timer: WakeTimer;
+  #started = 0;
+  #current: ScheduledTask | undefined;
   #running = false;
 
-  constructor(private readonly clock: Clock) {
+  constructor(private readonly clock: Clock, private readonly watchdog: Watchdog) {
     this.#timer = new WakeTimer(clock, () => this.#wake());
   }
 
   /** Sets a task to run once: `-Infinity` for at once, `Infinity` for never. */
   set(task: ScheduledTask, atMs: number): void {
-    if (atMs === task.atMs) return;
+    if (this.#running) {
+      if (task.deferredMs === undefined) this.#deferred.push(task);
+      task.deferredMs = atMs;
+    } else if (atMs !== task.atMs) {
+      this.#reposition(task, atMs);
+      this.#arm();
+    }
+  }
+
+  #reposition(task: ScheduledTask, atMs: number): void {
     this.#remove(task);
     task.atMs = atMs;
     if (atMs < Infinity) this.#place(task, this.#heap.push(task) - 1);
-    if (!this.#running) this.#arm();
   }
 
   #wake(): void {
@@ -49,16 +72,37 @@ export class Scheduler {
       this.#due.push(this.#heap[0]);
       this.#remove(this.#heap[0]);
     }
-    for (const task of this.#due) {
-      const { atMs, index } = task;
-      const wasSetAgain = index >= 0 || atMs === Infinity;
-      if (wasSetAgain) continue;
-      task.atMs = Infinity;
-      task.run(Math.max(this.clock.now(), atMs));
+    for (this.#started = 0; this.#started < this.#due.length;) {
+      const extraMs = this.#due[this.#started].extraMs + BATCH_MS;
+      const why = this.watchdog.run(() => this.#runBatch(extraMs), extraMs + BATCH_MS);
+      if (why) this.#current?.interrupted?.(why);
+      this.#current = undefined;
     }
     this.#due.length = 0;
     this.#running = false;
+    for (const task of this.#deferred) {
+      if (task.deferredMs !== undefined) this.#reposition(task, task.deferredMs);
+      task.deferredMs = undefined;
+    }
+    this.#deferred.length = 0;
     this.#arm();
+  }
+
+  /** Runs due tasks for a while, as long as they need no more than `extraMs`. */
+  #runBatch(extraMs: number): void {
+    const due = this.#due;
+    let nowMs = this.clock.now();
+    const endMs = nowMs + BATCH_MS;
+    for (; this.#started < due.length && nowMs < endMs; nowMs = this.clock.now()) {
+      const task = due[this.#started], { atMs, deferredMs = atMs } = task;
+      if (task.extraMs > extraMs) return;
+      this.#current = task;
+      this.#started++;
+      if (deferredMs !== atMs) continue;
+      task.atMs = Infinity;
+      task.deferredMs = undefined;
+      task.run(Math.max(nowMs, atMs));
+    }
   }
 
   #arm(): void {

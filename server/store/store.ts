@@ -58,6 +58,11 @@ export interface StoredEvent {
   readonly bytes: Uint8Array;
 }
 
+/** A stored event, and its place among them. */
+export interface QueuedEvent extends StoredEvent {
+  readonly seq: number;
+}
+
 /** All that has happened to one room since its last write. The first, at epoch 1, makes the room. */
 export interface RoomWrite {
   readonly meta: RoomMeta;
@@ -97,6 +102,8 @@ export interface Retention {
   readonly rooms: number;
   /** Past this much in one room, its history is cut to start at a later checkpoint. */
   readonly roomBytes: number;
+  /** Past this many rooms that were set aside, or `totalBytes` of them, the oldest go. */
+  readonly setAsideRooms?: number;
 }
 
 /** How much history is kept where it is not in memory. */
@@ -105,6 +112,7 @@ export const ON_DISK: Retention = {
   totalBytes: 1 << 30,
   rooms: 10_000,
   roomBytes: 32 << 20,
+  setAsideRooms: 1000,
 };
 
 /** Keeps rooms, their histories, undelivered events and the server's keys. */
@@ -112,7 +120,8 @@ export interface Store {
   /**
    * Applies each write whole or not at all, in order, and resolves once they would survive this
    * process. Gives the instances whose writes it refused as stale: the epoch is not the room's
-   * present one, the room is no longer live, or a new room's id belongs to a live one.
+   * present one, the room is no longer live, or a new room's id belongs to a live one. A store that finds it
+   * has lost part of a room rejects its writes until one has a record and a checkpoint.
    */
   write(writes: readonly RoomWrite[]): Promise<string[]>;
   /** The live room with this id, if there is one. */
@@ -127,8 +136,8 @@ export interface Store {
    * same tick and build: otherwise the code changed there, or the disk failed for a while.
    */
   history(instance: string): Promise<Piece[]>;
-  /** The oldest events that have not been acknowledged. */
-  pendingEvents(limit: number): Promise<StoredEvent[]>;
+  /** The oldest events that have not been acknowledged, of those whose `seq` is above `after`. */
+  pendingEvents(limit: number, after?: number): Promise<QueuedEvent[]>;
   acknowledge(eventIds: readonly string[]): Promise<void>;
   /** The key with this name. The first caller's `fresh` becomes it. */
   secret(name: string, fresh: Uint8Array): Promise<Uint8Array>;
@@ -145,5 +154,7 @@ export interface OpenStore {
   readonly durable: boolean;
   /** Why the store is in memory, if it should have been on disk. */
   readonly fault?: string;
+  /** Has `listener` called whenever the store may have lost writes that it acknowledged. */
+  onPossibleLoss?(listener: () => void): void;
   close(): Promise<void>;
 }

@@ -1,4 +1,3 @@
-import { WORKER_VARIABLE } from "../../cli/workers.ts";
 import { SqliteDirectory } from "../../server/store/sqlite/sqlite_directory.ts";
 import { testWith } from "../support/needs.ts";
 import { spawnServer } from "../support/server.ts";
@@ -10,6 +9,7 @@ import {
   ownerIsKilled,
   rollingRestart,
 } from "./scenarios.ts";
+import { WORKER_VARIABLE } from "../../server/process/worker.ts";
 
 /** `LEASE_MS=5000` runs these with the default lease. */
 const leaseMs = () => Number(Deno.env.get("LEASE_MS") ?? 2000);

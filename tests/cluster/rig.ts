@@ -2,12 +2,12 @@
 import { openClusterStore } from "../../server/store/sqlite/open_cluster_store.ts";
 import { createLogger } from "../../server/base/log.ts";
 import type { ServeOptions, Server } from "../../server/mod.ts";
-import type { Platform } from "../../server/serve.ts";
+import type { Platform } from "../../server/start_server.ts";
 
 export type TestNode = Server & { cutOff: boolean; calls: (string | symbol)[] };
 
 export async function localCluster(shared: Partial<ServeOptions>) {
-  const { serveOn } = await import("../../server/serve.ts");
+  const { serveOn } = await import("../../server/start_server.ts");
   const data = await Deno.makeTempDir();
   const nodes: TestNode[] = [];
 

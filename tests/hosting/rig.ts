@@ -7,7 +7,7 @@ import { Device } from "../../testing/simulated_link.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { decodeToHost, encodeFromHost } from "../../wire/protocol/tunnel.ts";
 import { assertEquals } from "../support/assert.ts";
-import { testWith } from "../support/needs.ts";
+import { testWith, until } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
 
 /** Each player has a secret. `add` counts, and `arm` sets a bell to ring in 20 s. */
@@ -74,7 +74,7 @@ export class Rig {
   constructor(readonly game: Loose) {}
 
   async serve(options: Loose = {}, platform: Loose = {}) {
-    const { serveOn } = await import("../../server/serve.ts");
+    const { serveOn } = await import("../../server/start_server.ts");
     const transport = (_: unknown, handlers: Handlers) => {
       this.#handlers = handlers;
       return { port: 1, close: () => Promise.resolve() };
@@ -86,6 +86,22 @@ export class Rig {
       log: (entry) => entry.level === "error" && this.errors.push(entry),
       ...options,
     });
+  }
+
+  /** An HTTP request, from an address. */
+  async request(
+    path: string,
+    init: RequestInit = {},
+    remoteAddress = "192.0.2.251",
+  ): Promise<Response> {
+    const url = new URL(`http://localhost${path}`);
+    const request = new Request(url, init);
+    let settled = false;
+    const answer = this.#handlers.request(request, { url, headers: request.headers, remoteAddress })
+      .finally(() => settled = true);
+    // Compression runs on a real thread, so real time must pass too.
+    await until(async () => (await this.run(1), settled));
+    return answer;
   }
 
   /** Lets time pass, pausing for the promises that letting a socket in takes. */
@@ -109,10 +125,10 @@ export class Rig {
     return promise;
   }
 
-  /** A machine with an address of its own, whose sockets all lead to room `r`. */
-  device() {
+  /** A machine with an address of its own, whose sockets all lead to one room. */
+  device(room = "r") {
     const remoteAddress = `192.0.2.${this.devices.length % 250 + 1}`;
-    const url = new URL(`http://localhost/play/${this.game.schema.name}/r`);
+    const url = new URL(`http://localhost/play/${this.game.schema.name}/${room}`);
     const device = new Device(this.clock, () => 0.5, (connection) => {
       const receiver = this.#handlers.socket(connection, {
         url,
@@ -135,7 +151,7 @@ export class Rig {
 
   /** Starts to connect a program that could host. */
   begin({ game = this.game, storage = new MemoryStorage(), ...options }: Loose = {}) {
-    const link = this.device();
+    const link = this.device(options.room);
     const { dial, clock } = link;
     const where = { url: "http://relay.test", room: "r", dial, clock, storage };
     return connect(game, { ...where, ...options }).then((session: Loose) => {

@@ -102,7 +102,7 @@ Deno.test("a short stall is not overload, a long one is, and idleness heals it",
 });
 
 testWith("permissions", "/healthz is a 503 while the server stops", async () => {
-  const { serveOn } = await import("../../server/serve.ts");
+  const { serveOn } = await import("../../server/start_server.ts");
   const { openStore } = await import("../../server/store/sqlite/open_store.ts");
   const opened = openStore(":memory:", createLogger());
   const { promise: released, resolve: release } = Promise.withResolvers<void>();

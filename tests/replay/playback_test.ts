@@ -6,18 +6,21 @@ import { decodeRecording } from "../../arena/replay/file.ts";
 import { Playback } from "../../arena/replay/playback.ts";
 import { startSession } from "../../client/session.ts";
 import dice from "../../games/dice/game.ts";
-import { BackgroundRunner } from "../../server/replay/background.ts";
+import { BackgroundRunner } from "../../server/base/background.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import coins, { coinsGame } from "../fixtures/recording-v1/game.ts";
 import { assert, assertAlmostEquals, assertEquals, assertThrows } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
 import { playCoins } from "./fixtures.ts";
+import { LIMITS } from "../../server/base/limits.ts";
+import { REPLAY_DUTY } from "../../server/replay/replays.ts";
+import { Watchdog } from "../../server/base/watchdog.ts";
 
 async function watch(game: Game, file: Uint8Array): Promise<Loose> {
   const recording = await decodeRecording(file);
   const clock = new VirtualClock();
-  const background = new BackgroundRunner(clock);
+  const background = new BackgroundRunner(clock, new Watchdog(LIMITS.ruleMs), REPLAY_DUTY);
   const it: Loose = { wait: (ms: number) => clock.run(ms, () => false), recording };
   const dial: Dial = (_url, listener) => {
     const send = (data: string | Uint8Array) => {
@@ -155,7 +158,7 @@ Deno.test("long work shares short slices, and other timers run between them", as
     now: () => virtual.now() + spentMs,
     after: (ms, then) => virtual.after(ms, then),
   };
-  const background = new BackgroundRunner(clock);
+  const background = new BackgroundRunner(clock, new Watchdog(LIMITS.ruleMs), REPLAY_DUTY);
   const steps: string[] = [];
   function* work(name: string) {
     for (let step = 0; step < 100; step++) {

@@ -78,7 +78,7 @@ export class ManualClock implements Clock {
 
 /** A real server on real sockets, whose time moves only when the test moves it. */
 export async function rig(options: Partial<ServeOptions> = {}) {
-  const { serveOn } = await import("../../server/serve.ts");
+  const { serveOn } = await import("../../server/start_server.ts");
   const clock = new ManualClock();
   const logs: LogEntry[] = [];
   const events: RoomEvent[] = [];

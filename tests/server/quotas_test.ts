@@ -6,6 +6,9 @@ import { TrafficCounters } from "../../server/metrics/traffic.ts";
 import { closeWithError, Refusal } from "../../wire/protocol/connection.ts";
 import { assert, assertEquals, assertThrows } from "../support/assert.ts";
 import { ManualClock } from "./fixtures.ts";
+import { LIMITS } from "../../server/base/limits.ts";
+import { SendBudget } from "../../server/gateway/send_budget.ts";
+import { createLogger } from "../../server/base/log.ts";
 
 const at = (n: number) => ({ network: `network ${n}`, loopback: false });
 const LOOPBACK = { network: "127.0.0.1", loopback: true };
@@ -68,7 +71,13 @@ Deno.test("a refusal is counted by its code, whoever gives it, under few labels"
   const traffic = new TrafficCounters();
   const account = new Quotas({}, clock).usageOf(LOOPBACK);
   const socket = () =>
-    new MeteredSocket({ send() {}, close() {}, backlog: 0 }, account, clock, traffic);
+    new MeteredSocket(
+      { send() {}, close() {}, backlog: 0 },
+      account,
+      clock,
+      traffic,
+      new SendBudget({ clock, limits: LIMITS, log: createLogger({}) }),
+    );
   const twice = socket();
   for (const it of [twice, twice, socket()]) closeWithError(it, new Refusal("kicked", "Out"));
   socket().send(JSON.stringify({ type: "game_event", data: { type: "error", code: "no" } }));

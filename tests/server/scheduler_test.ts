@@ -2,13 +2,15 @@ import * as fc from "fast-check";
 import { ScheduledTask, Scheduler } from "../../server/rooms/scheduler.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { ManualClock } from "./fixtures.ts";
+import { LIMITS } from "../../server/base/limits.ts";
+import { Watchdog } from "../../server/base/watchdog.ts";
 
 Deno.test("each alarm rings once, at its last setting, from at most one timer", async () => {
   const delay = fc.oneof(fc.nat(50).map((n) => 2 * n), fc.constant(Infinity));
   const steps = fc.array(fc.tuple(fc.nat(20), delay, fc.nat(2)), { maxLength: 200, size: "max" });
   const property = fc.property(steps, (steps) => {
     const clock = new ManualClock();
-    const scheduler = new Scheduler(clock);
+    const scheduler = new Scheduler(clock, new Watchdog(LIMITS.ruleMs));
     const due: number[] = Array(21).fill(Infinity);
     const alarms = due.map((_, i) =>
       new ScheduledTask((nowMs) => {
@@ -28,7 +30,7 @@ Deno.test("each alarm rings once, at its last setting, from at most one timer", 
 
 Deno.test("timers that wake early cost no second sleep and no drift", () => {
   const clock = new ManualClock(0.9);
-  const scheduler = new Scheduler(clock);
+  const scheduler = new Scheduler(clock, new Watchdog(LIMITS.ruleMs));
   let ticks = 0;
   const task: ScheduledTask = new ScheduledTask((nowMs) => {
     assertEquals(nowMs, ++ticks * 1000 / 30);
@@ -43,7 +45,7 @@ Deno.test("timers that wake early cost no second sleep and no drift", () => {
 
 Deno.test("an alarm that is always due takes one turn a pass", () => {
   const clock = new ManualClock();
-  const scheduler = new Scheduler(clock);
+  const scheduler = new Scheduler(clock, new Watchdog(LIMITS.ruleMs));
   const rung: string[] = [];
   const cancelled = new ScheduledTask(() => rung.push("cancelled"));
   const greedy: ScheduledTask = new ScheduledTask(() => {

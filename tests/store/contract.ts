@@ -94,9 +94,22 @@ const CASES: Record<string, (store: Store) => Promise<void>> = {
     const events = ["z", "y", "x"].map((id) => ({ id, bytes: bytes(2) }));
     await store.write([write({}, { events }), write({ phase: "finished" }, { events })]);
     await store.prune({ ...KEEP_ALL, ageMs: 0 }, 2e12);
-    assertEquals([await store.list(), await store.pendingEvents(2)], [[], events.slice(0, 2)]);
+    assertEquals([await store.list(), await pending(store, 2)], [[], events.slice(0, 2)]);
+    const [{ seq }] = await store.pendingEvents(1);
+    assertEquals((await store.pendingEvents(9, seq)).map(({ id }) => id), ["y", "x"]);
     await store.acknowledge(["z", "x", "unknown"]);
-    assertEquals(await store.pendingEvents(9), [events[1]]);
+    assertEquals(await pending(store), [events[1]]);
+  },
+
+  async "only the newest rooms that were set aside are kept, at any age"(store) {
+    for (const [at, instance] of ["a", "b", "c"].entries()) {
+      await store.write([
+        write({ instance }),
+        write({ instance, phase: "set_aside", updatedAtMs: 1000 + at }),
+      ]);
+    }
+    await store.prune({ ...KEEP_ALL, ageMs: 0, setAsideRooms: 2 }, 2e12);
+    assertEquals((await store.list()).map(({ instance }) => instance).sort(), ["b", "c"]);
   },
 
   async "the first secret of a name is the one that stays"(store) {
@@ -145,4 +158,9 @@ export async function checkStore(t: Deno.TestContext, open: () => Store | Promis
       await check(store).finally(() => store.close());
     });
   }
+}
+
+/** The events that wait in a store, without their places. */
+export async function pending(store: Store, limit = 9) {
+  return (await store.pendingEvents(limit)).map(({ id, bytes }) => ({ id, bytes }));
 }

@@ -12,13 +12,19 @@ import { testWith, until } from "../support/needs.ts";
 import { type Loose, RawClient } from "../support/server.ts";
 import { counter } from "./games/counter.ts";
 import { boot, newStore } from "./rig.ts";
+import { LIMITS } from "../../server/base/limits.ts";
 
 testWith("permissions", "player hosts' events leave room for the server's own", async () => {
   const heard = new Set<string>();
   const onEvent = ({ id }: RoomEvent) => new Promise(() => heard.add(id));
   const log = createLogger();
   const store = newStore();
-  const outbox = new EventOutbox(store, new HookRunner({ onEvent }, new ManualClock(), log), log);
+  const outbox = new EventOutbox(
+    store,
+    new HookRunner({ onEvent }, new ManualClock(), log),
+    log,
+    LIMITS.storedEvents,
+  );
   const event = { type: "room_closed", game: "g", room: "r", tick: 1, result: null } as const;
   for (let i = 0; i < EVENTS_IN_FLIGHT_MAX; i++) {
     outbox.deliver({ ...event, id: `${i}`, host: "player" });

@@ -1,7 +1,7 @@
 import { type SavedWorld, t } from "tickwire";
 import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
 import { upgradeCheckpoint } from "../../arena/save/migration.ts";
-import { readSources } from "../../cli/sources.ts";
+import { readSources } from "../../server/store/sources.ts";
 import { formatEntry } from "../../server/base/log.ts";
 import type { Store } from "../../server/store/store.ts";
 import { folderOf } from "../server/fixtures.ts";

@@ -11,7 +11,7 @@ import { getJson } from "./processes.ts";
 export const newStore = () => new SqliteStore(IN_MEMORY);
 
 export async function boot(store: Store, game: Game, options: Partial<ServeOptions> = {}) {
-  const { serveOn } = await import("../../server/serve.ts");
+  const { serveOn } = await import("../../server/start_server.ts");
   const clock = new ManualClock();
   const logs: LogEntry[] = [];
   const events: RoomEvent[] = [];

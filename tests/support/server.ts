@@ -12,7 +12,7 @@ export type Loose = any;
 /** Starts a server in this process, on a free port and storing in memory. Declare it with `await using`. */
 export async function startServer(options: ServeOptions): Promise<Server> {
   const { serve } = await import("../../server/mod.ts");
-  return await serve({ port: 0, data: ":memory:", ...options });
+  return await serve({ port: 0, gracefulShutdown: false, data: ":memory:", ...options });
 }
 
 export interface ChildOptions {
@@ -22,6 +22,8 @@ export interface ChildOptions {
   stdin?: "null" | "piped";
   /** A command that ends by running its remaining arguments, which are Deno and its own. */
   under?: string[];
+  /** A program to run in place of `main.ts`. */
+  main?: URL;
 }
 
 /** `main.ts` in a child process, storing in memory unless told otherwise. Disposing of it kills it. */
@@ -35,8 +37,11 @@ export class Child implements AsyncDisposable {
   readonly #process: Deno.ChildProcess;
   #running = true;
 
-  constructor(args: string[], { env, cwd, stdin = "null", under = [] }: ChildOptions = {}) {
-    const [command, ...rest] = [...under, Deno.execPath(), "run", "-A", fileURLToPath(MAIN)];
+  constructor(
+    args: string[],
+    { env, cwd, stdin = "null", under = [], main = MAIN }: ChildOptions = {},
+  ) {
+    const [command, ...rest] = [...under, Deno.execPath(), "run", "-A", fileURLToPath(main)];
     this.#process = new Deno.Command(command, {
       args: [...rest, ...args],
       env: { NO_COLOR: "1", TICKWIRE_DATA: ":memory:", ...env },

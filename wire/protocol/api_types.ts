@@ -62,6 +62,27 @@ export interface TickHealth {
   readonly lateSeconds: number;
 }
 
+/** How the `onEvent` hook keeps up. */
+export interface EventHealth {
+  readonly ok: boolean;
+  /** Calls that have not finished, and the age of the oldest. */
+  readonly pending: number;
+  readonly oldestMs: number;
+  /** Events that were waiting in the store when it was last looked at. */
+  readonly stored: number;
+  /** Since the server started: calls that missed their deadline, and events dropped past a bound. */
+  readonly timeouts: number;
+  readonly dropped: number;
+}
+
+/** What clients have yet to read. */
+export interface UnsentHealth {
+  readonly ok: boolean;
+  readonly bytes: number;
+  /** Connections closed to keep within the bound, since the server started. */
+  readonly shed: number;
+}
+
 /** The answer of `/healthz`. */
 export interface Health {
   readonly status: "ok" | "overloaded" | "degraded" | "stopping";
@@ -69,6 +90,10 @@ export interface Health {
   readonly connections: number;
   readonly store: StoreHealth;
   readonly ticks: TickHealth;
+  readonly events: EventHealth;
+  readonly unsent: UnsentHealth;
+  /** Since the server started: rooms whose code had to be stopped, and rooms set aside. */
+  readonly faults: { readonly runaways: number; readonly setAside: number };
 }
 
 /** Durations, as plain data. */
@@ -80,7 +105,14 @@ export interface Distribution {
 
 /** A game's counts since the server started. */
 export type GameTotals = Record<
-  "overruns" | "resyncs" | "rollbacks" | "roomsOpened" | "roomsFailed",
+  | "overruns"
+  | "resyncs"
+  | "rollbacks"
+  | "roomsOpened"
+  | "roomsFailed"
+  | "roomsSetAside"
+  | "runaways"
+  | "actionsFailed",
   number
 >;
 

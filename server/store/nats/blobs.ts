@@ -37,22 +37,26 @@ export class Blobs {
     return [bytes.length, ...seqs];
   }
 
-  /** Throws a {@link MissingMessage}. */
-  async get(payload: Payload): Promise<Uint8Array> {
+  /** `owner` begins the subject that it was put under. Throws a {@link MissingMessage}. */
+  async get(owner: string, payload: Payload): Promise<Uint8Array> {
     if (payload instanceof Uint8Array) return payload;
     const bytes = new Uint8Array(sizeOf(payload));
     for (const [index, seq] of seqsOf(payload).entries()) {
       const chunk = await this.stream.at(seq);
-      if (!chunk) throw new MissingMessage(`Message ${seq} of the history stream is missing`);
+      if (!chunk || !isOwned(owner, chunk.subject)) {
+        throw new MissingMessage(`Message ${seq} of the history stream is missing`);
+      }
       bytes.set(chunk.bytes, index * CHUNK_BYTES);
     }
     return bytes;
   }
 
   /** Deletes blobs in the background. Any that this misses go when their room does. */
-  discard(...payloads: (Payload | null | undefined)[]): void {
+  discard(owner: string, ...payloads: (Payload | null | undefined)[]): void {
     for (const seq of payloads.flatMap(seqsOf)) {
-      const deleting: Promise<unknown> = this.stream.delete(seq).catch(() => {})
+      const deleting: Promise<unknown> = this.stream.delete(seq, (it) => isOwned(owner, it)).catch(
+        () => {},
+      )
         .then(() => this.#deleting.delete(deleting));
       this.#deleting.add(deleting);
     }
@@ -62,4 +66,8 @@ export class Blobs {
   async idle(): Promise<void> {
     await Promise.all(this.#deleting);
   }
+}
+
+function isOwned(owner: string, subject: string): boolean {
+  return subject.split(".")[0] === owner;
 }

@@ -1,5 +1,5 @@
 import { seal, type StoredFormat, unseal } from "../../../wire/storage/envelope.ts";
-import type { StoredEvent } from "../store.ts";
+import type { QueuedEvent, StoredEvent } from "../store.ts";
 import { type Blobs, CHUNK_BYTES, MissingMessage, type Payload } from "./blobs.ts";
 import { pooled } from "../../base/concurrency.ts";
 import { type Stream, type StreamMessage, token } from "./jetstream/stream.ts";
@@ -26,17 +26,17 @@ export class EventQueue {
         seal(QUEUED, [id, data]),
         0,
       );
-      if (seq === undefined) this.blobs.discard(data);
+      if (seq === undefined) this.blobs.discard(LARGE_SUBJECT, data);
     });
   }
 
-  async oldest(limit: number): Promise<StoredEvent[]> {
-    const events: StoredEvent[] = [];
-    for await (const message of this.index.walk("event.*", 1)) {
+  async oldest(limit: number, after: number): Promise<QueuedEvent[]> {
+    const events: QueuedEvent[] = [];
+    for await (const message of this.index.walk("event.*", after + 1)) {
       if (events.length >= limit) break;
       const [id, data] = decode(message);
       try {
-        events.push({ id, bytes: await this.blobs.get(data) });
+        events.push({ seq: message.seq, id, bytes: await this.blobs.get(LARGE_SUBJECT, data) });
       } catch (error) {
         // Another node has just acknowledged it.
         if (!(error instanceof MissingMessage)) throw error;
@@ -48,7 +48,8 @@ export class EventQueue {
   remove(ids: readonly string[]): Promise<void> {
     return pooled(ids, IN_FLIGHT_MAX, async (id) => {
       const message = await this.index.last(`event.${token(id)}`);
-      if (message && await this.index.delete(message.seq)) this.blobs.discard(decode(message)[1]);
+      if (!message || !await this.index.delete(message.seq, (it) => it === message.subject)) return;
+      this.blobs.discard(LARGE_SUBJECT, decode(message)[1]);
     });
   }
 }

@@ -42,17 +42,18 @@ export class NatsDirectory implements Directory {
     if (revision !== undefined || expected !== 0) return revision;
     const last = await this.#stream.last(subject);
     if (last && entryOf(last)) return undefined;
-    if (last) await this.#stream.delete(last.seq);
+    if (last) await this.#stream.delete(last.seq, (it) => it === subject);
     return await this.#stream.compareAndSet(subject, bytes, 0);
   }
 
   async remove(bucket: Bucket, key: string, expected: number): Promise<boolean> {
     // Random, so that a remover whose answer was lost can tell its own from a rival's.
     const tombstone = Uint8Array.of(TOMBSTONE, ...crypto.getRandomValues(new Uint8Array(4)));
-    const seq = await this.#stream.compareAndSet(`${bucket}.${token(key)}`, tombstone, expected);
+    const subject = `${bucket}.${token(key)}`;
+    const seq = await this.#stream.compareAndSet(subject, tombstone, expected);
     if (seq === undefined) return false;
     // If it stays, the next to make this entry deletes it.
-    await this.#stream.delete(seq).catch(() => {});
+    await this.#stream.delete(seq, (it) => it === subject).catch(() => {});
     return true;
   }
 

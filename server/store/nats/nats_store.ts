@@ -1,12 +1,12 @@
 import type {
   Piece,
+  QueuedEvent,
   Retention,
   RoomFilter,
   RoomMeta,
   RoomSummary,
   RoomWrite,
   Store,
-  StoredEvent,
   StoredRoom,
 } from "../store.ts";
 import { systemClock, within } from "../../base/time.ts";
@@ -104,8 +104,8 @@ export class NatsStore implements Store {
     return reread(log, async (head) => head ? await log.open(await log.whole(head)) : []);
   }
 
-  pendingEvents(limit: number): Promise<StoredEvent[]> {
-    return this.#streams.events.oldest(limit);
+  pendingEvents(limit: number, after = 0): Promise<QueuedEvent[]> {
+    return this.#streams.events.oldest(limit, after);
   }
 
   acknowledge(eventIds: readonly string[]): Promise<void> {
@@ -147,13 +147,20 @@ export class NatsStore implements Store {
     const { meta } = write;
     const held = this.#hold(meta.instance);
     const { log } = held;
-    const owns = (head: Commit): boolean => head.epoch === meta.epoch && head.phase === "live";
+    // Where writes were lost, this owner's takeover may be among them.
+    const owns = ({ epoch, phase }: Commit): boolean =>
+      phase === "live" && (epoch === meta.epoch || log.incomplete && epoch < meta.epoch);
     if (!log.head || !owns(log.head)) await log.refresh();
-    const isNew = !log.head && meta.epoch === 1;
+    const mending = log.incomplete;
+    if (mending) write = selfContained(write);
+    const isNew = !log.head && (meta.epoch === 1 || mending);
     if (isNew) held.entry = await this.#claim(meta);
     if (isNew ? held.entry : log.head && owns(log.head)) {
+      const { reconnects } = this.#index;
       const { parts, events, record } = await log.upload(write);
       const committed = await log.change(async (last) => {
+        if (log.incomplete && !mending) return undefined;
+        if (!last && !isNew) throw lostWrites();
         if (last ? !owns(last) : !isNew) return undefined;
         const head = last ?? origin(meta);
         return {
@@ -163,8 +170,14 @@ export class NatsStore implements Store {
           events,
         };
       });
-      if (committed) return await this.#afterCommit(write, held, isNew).then(() => true);
-      this.#streams.blobs.discard(record, events, ...parts.map((part) => part[3]));
+      if (committed) {
+        // Blobs that were acknowledged before a reconnection may be gone, though their commit is not.
+        log.incomplete = reconnects !== this.#index.reconnects;
+        if (mending && !isNew) held.entry = undefined;
+        return await this.#afterCommit(write, held, isNew).then(() => true);
+      }
+      log.discard(record, events, ...parts.map((part) => part[3]));
+      if (log.incomplete && !mending) return await this.#apply(write);
     }
     this.#held.delete(meta.instance);
     // A room's end is written again if its answer was lost, or if what follows it failed.
@@ -219,7 +232,7 @@ export class NatsStore implements Store {
 
   async #load({ summary }: IndexEntry, log: RoomLog, head: Commit): Promise<StoredRoom> {
     const [record, pieces] = await Promise.all([
-      this.#streams.blobs.get(head.record ?? [0]),
+      log.read(head.record ?? [0]),
       log.tail(head).then((parts) => log.open(parts)),
     ]);
     return { meta: summaryOf(summary, head), record, pieces };
@@ -274,4 +287,20 @@ async function reread<T>(log: RoomLog, read: (head: Commit | undefined) => Promi
       if (!(error instanceof MissingMessage) || tries === REREADS_MAX) throw error;
     }
   }
+}
+
+function lostWrites(): Error {
+  return new Error("NATS has lost writes that it acknowledged, so rooms are stored afresh");
+}
+
+/** A write cut down to what needs nothing before it. Throws if that would not carry the room on. */
+function selfContained(write: RoomWrite): RoomWrite {
+  const { meta, record, pieces } = write;
+  const at = pieces.findIndex(({ kind }) => kind !== "journal");
+  if (meta.phase === "live" && (!record || at < 0 && meta.host === "server")) throw lostWrites();
+  // Retained, because the history starts again here.
+  return {
+    ...write,
+    pieces: at < 0 ? [] : [{ ...pieces[at], kind: "checkpoint" }, ...pieces.slice(at + 1)],
+  };
 }

@@ -27,7 +27,13 @@ export async function openNats(options: string | NatsOptions, log: Logger): Prom
   };
   const store = new NatsStore(client, release("store"));
   return {
-    store: { store, retention: ON_DISK, durable: true, close: () => store.close() },
+    store: {
+      store,
+      retention: ON_DISK,
+      durable: true,
+      onPossibleLoss: (listener) => client.onReconnect = listener,
+      close: () => store.close(),
+    },
     directory: new NatsDirectory(client, release("directory")),
     leaseMs: LEASE_MS,
   };

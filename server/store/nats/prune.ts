@@ -23,9 +23,18 @@ export async function prune(
   nowMs: number,
 ): Promise<void> {
   const deadlineMs = performance.now() + PRUNE_MS;
-  const finished = (await roomIndex.all("past")).filter((it) => it.summary.phase === "finished")
+  const past = (await roomIndex.all("past"))
     .sort((a, b) => b.summary.updatedAtMs - a.summary.updatedAtMs || b.seq - a.seq);
-  const expired = new Set(pastRetention(finished, retention, nowMs).reverse());
+  const { finished = [], set_aside: setAside = [] } = Object.groupBy(
+    past,
+    (it) => it.summary.phase,
+  );
+  const { ageMs, rooms, totalBytes, setAsideRooms = Infinity } = retention;
+  const expired = new Set([
+    ...finished.filter(({ summary }) => summary.updatedAtMs < nowMs - ageMs || summary.bytes === 0),
+    ...beyond(finished, rooms, totalBytes),
+    ...beyond(setAside, setAsideRooms, totalBytes),
+  ].sort((a, b) => a.summary.updatedAtMs - b.summary.updatedAtMs));
   await pooled(expired, PURGES_MAX, async (entry) => {
     if (performance.now() > deadlineMs) return;
     // The entry goes last, as it is what leads the next pass to anything that is left.
@@ -45,14 +54,9 @@ export async function prune(
   }
 }
 
-function pastRetention(
-  newestFirst: IndexEntry[],
-  retention: Retention,
-  nowMs: number,
-): IndexEntry[] {
+function beyond(newestFirst: IndexEntry[], count: number, totalBytes: number): IndexEntry[] {
   let newerBytes = 0;
-  return newestFirst.filter(({ summary: { bytes, updatedAtMs } }, place) =>
-    (newerBytes += bytes) > retention.totalBytes || place >= retention.rooms ||
-    updatedAtMs < nowMs - retention.ageMs || bytes === 0
+  return newestFirst.filter(({ summary: { bytes } }, place) =>
+    (newerBytes += bytes) > totalBytes || place >= count
   );
 }

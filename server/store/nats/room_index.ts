@@ -76,8 +76,9 @@ export class RoomIndex {
   }
 
   /** False if the entry has been rewritten or removed since it was read. */
-  remove({ seq }: IndexEntry): Promise<boolean> {
-    return this.index.delete(seq);
+  remove({ seq, summary }: IndexEntry): Promise<boolean> {
+    const subjects = [liveSubject(summary), pastSubject(summary.instance)];
+    return this.index.delete(seq, (it) => subjects.includes(it));
   }
 }
 

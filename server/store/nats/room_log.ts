@@ -42,6 +42,8 @@ export interface Upload {
 export class RoomLog {
   /** The last commit that it has seen. JetStream, and not this, decides whether it is the last. */
   head: Commit | undefined;
+  /** Whether commits that it had seen, or their blobs, may be gone. Only a checkpoint mends that. */
+  incomplete = false;
   readonly #prefix: string;
 
   constructor(instance: string, private readonly streams: LogStreams) {
@@ -51,8 +53,8 @@ export class RoomLog {
   /** Reads the last commit. */
   async refresh(): Promise<Commit | undefined> {
     const message = await this.streams.history.last(`${this.#prefix}.log`);
-    // A new leader may not yet have applied all that the old one acknowledged.
-    if (message && message.seq < (this.head?.seq ?? 0)) return this.head;
+    // NATS lost writes, or a new leader has yet to apply them. In that case the next commit fails.
+    if ((message?.seq ?? 0) < (this.head?.seq ?? 0)) this.incomplete = true;
     return this.head = message && decodeCommit(message);
   }
 
@@ -63,27 +65,39 @@ export class RoomLog {
   async change(
     next: (head: Commit | undefined) => Commit | undefined | Promise<Commit | undefined>,
   ): Promise<Commit | undefined> {
-    const { history, blobs, events } = this.streams;
+    const { history, events } = this.streams;
     for (let race = 0; race < RACES_MAX; race++) {
       const { head } = this;
       const commit = await next(head);
       if (!commit) return undefined;
       // Only the last commit is looked at for events, so its events are queued before another follows.
-      if (head?.events) await events.add(unpack(await blobs.get(head.events)) as StoredEvent[]);
+      if (head?.events) await events.add(unpack(await this.read(head.events)) as StoredEvent[]);
       const seq = await history.compareAndSet(
         `${this.#prefix}.log`,
         encodeCommit(commit),
         head?.seq ?? 0,
       );
       if (seq !== undefined) {
+        const inUse = new Set(
+          [commit.record, commit.latest, ...commit.parts.map((it) => it[3])].flatMap(seqsOf),
+        );
         for (const field of ["record", "latest"] as const) {
-          if (head?.[field]?.[1] !== commit[field]?.[1]) blobs.discard(head?.[field]);
+          if (!seqsOf(head?.[field]).some((it) => inUse.has(it))) this.discard(head?.[field]);
         }
         return this.head = numbered(commit, seq);
       }
       await this.refresh();
     }
     throw new Error(`A room's commit lost ${RACES_MAX} races in a row`);
+  }
+
+  /** Throws a `MissingMessage`. */
+  read(payload: Payload): Promise<Uint8Array> {
+    return this.streams.blobs.get(this.#prefix, payload);
+  }
+
+  discard(...payloads: (Payload | null | undefined)[]): void {
+    this.streams.blobs.discard(this.#prefix, ...payloads);
   }
 
   /** Copies the last commit's events to the queue, and notes that it has. */
@@ -138,7 +152,7 @@ export class RoomLog {
   async open(parts: readonly Part[]): Promise<Piece[]> {
     const pieces = [];
     for (const [kind, tick, build, data] of parts) {
-      pieces.push({ kind, tick, build, bytes: await this.streams.blobs.get(data) });
+      pieces.push({ kind, tick, build, bytes: await this.read(data) });
     }
     return pieces;
   }

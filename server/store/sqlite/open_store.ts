@@ -6,6 +6,8 @@ import type { Logger } from "../../base/log.ts";
 import { StartError } from "../../base/start_error.ts";
 import { ON_DISK, type OpenStore, type Retention, type Store } from "../store.ts";
 import { IN_MEMORY, SqliteStore } from "./sqlite_store.ts";
+import { STORE_THREAD, ThreadedStore } from "./threaded_store.ts";
+import { mayRead } from "../../base/installation.ts";
 
 /** Where the store is unless `data` says otherwise. */
 export const DEFAULT_DATA = ".tickwire";
@@ -25,7 +27,11 @@ export function storePath(folder: string): string {
  * server has it, or if it is damaged or newer. A disk that takes no writes is no reason not to play.
  * Those that open it `shared` keep out only those that do not.
  */
-export function openStore(folder: string, log: Logger, { shared = false } = {}): OpenStore {
+export function openStore(
+  folder: string,
+  log: Logger,
+  { shared = false, fsync = false } = {},
+): OpenStore {
   if (folder === IN_MEMORY) return inMemory();
   const path = storePath(folder);
   let lock: Deno.FsFile | undefined;
@@ -41,7 +47,16 @@ export function openStore(folder: string, log: Logger, { shared = false } = {}):
     openToRead(path)?.close();
     // SQLite would let others read it, and gives its side files the mode of this one.
     if (!existsSync(path)) Deno.writeFileSync(path, new Uint8Array(), { mode: 0o600 });
-    return onDisk(new SqliteStore(path));
+    const store = new SqliteStore(path, { fsync });
+    if (mayRead(STORE_THREAD) && existsSync(STORE_THREAD)) {
+      store.close().catch(() => {});
+      return onDisk(new ThreadedStore({ path, fsync }));
+    }
+    const module = STORE_THREAD.href;
+    log.warn("A slow disk will hold up every room, as the store's thread cannot be read", {
+      module,
+    });
+    return onDisk(store);
   } catch (error) {
     const fatal = startError(error, path);
     const readable = fatal ? undefined : openToRead(path);
@@ -97,12 +112,18 @@ function openToRead(path: string): Store | undefined {
 /** The reason not to start, unless the error is only the disk's. */
 function startError(cause: unknown, path: string): StartError | undefined {
   if (cause instanceof StartError) return cause;
-  const { message, errcode = 0 } = cause as Error & { errcode?: number };
+  const { message } = cause as Error;
   if (cause instanceof Deno.errors.NotCapable) {
     const advice = `Grant that, or keep nothing with --data ${IN_MEMORY}`;
     return new StartError(`Cannot open the store: ${message}. ${advice}`, { cause });
   }
-  if (!(cause instanceof FormatError) && !DAMAGED_CODES.includes(errcode & 255)) return undefined;
+  if (!isDamage(cause)) return undefined;
   const advice = "It has not been changed. Move it away, or choose another folder with --data";
   return new StartError(`Cannot open the store ${path}: ${message}. ${advice}`, { cause });
+}
+
+/** Whether an error from opening a SQLite file is about what it holds. */
+export function isDamage(error: unknown): boolean {
+  const { errcode = 0 } = error as { errcode?: number };
+  return error instanceof FormatError || DAMAGED_CODES.includes(errcode & 255);
 }

@@ -5,6 +5,7 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlit
 import { text } from "node:stream/consumers";
 import { randomId, sameSecret } from "../../base/secrets.ts";
 import type { Bucket, Directory, DirectoryEntry } from "../directory.ts";
+import { FormatError } from "../../../wire/storage/envelope.ts";
 
 /** How long to wait for another process's write. Every room waits too. */
 const BUSY_MS = 1000;
@@ -28,8 +29,11 @@ export class SqliteDirectory implements Directory {
   constructor(path: string) {
     const db = this.#db = new DatabaseSync(path);
     try {
+      // It is used on the thread that ticks, and need not outlast a power cut, so it never syncs.
       db.exec(`PRAGMA busy_timeout = ${BUSY_MS};
-        PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; ${TABLE}`);
+        PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; ${TABLE}`);
+      const [check] = Object.values(db.prepare("PRAGMA quick_check(1)").get()!);
+      if (check !== "ok") throw new FormatError("damaged", String(check));
     } catch (error) {
       db.close();
       throw error;

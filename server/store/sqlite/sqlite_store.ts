@@ -2,8 +2,10 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlit
 import { FormatError } from "../../../wire/storage/envelope.ts";
 import type {
   Piece,
+  QueuedEvent,
   Retention,
   RoomFilter,
+  RoomPhase,
   RoomSummary,
   RoomWrite,
   Store,
@@ -17,7 +19,7 @@ export const IN_MEMORY = ":memory:";
 const VERSION = 1;
 /** "TWST" */
 const APPLICATION_ID = 0x54575354;
-/** How long to wait for another process's transaction. Every room waits too. */
+/** How long to wait for another process's transaction.  */
 const BUSY_MS = 1000;
 /** Rooms deleted or cut by one `prune`, and the bytes after which it stops early. */
 const PRUNE_ROOMS_MAX = 5000;
@@ -48,14 +50,14 @@ export class SqliteStore implements Store {
   readonly #statements = new Map<string, StatementSync>();
 
   /** Throws a `FormatError`, having changed nothing, for a file that is not this release's store. */
-  constructor(path: string, { readOnly = false } = {}) {
+  constructor(path: string, { readOnly = false, fsync = false } = {}) {
     const db = this.#db = new DatabaseSync(path, { readOnly });
     try {
       db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
       const empty = this.#checkFormat();
       if (readOnly) return;
-      // A commit is then a write that the kernel has taken, with no wait for the disk itself.
-      db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+      // With NORMAL, a commit is a write that the kernel has taken, with no wait for the disk itself.
+      db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${fsync ? "FULL" : "NORMAL"};
         PRAGMA journal_size_limit = ${8 << 20}`);
       if (empty) this.#transact(() => this.#checkFormat() && db.exec(TABLES));
     } catch (error) {
@@ -105,9 +107,9 @@ export class SqliteStore implements Store {
     return Promise.try(() => this.#piecesFrom(instance, 0, 0));
   }
 
-  pendingEvents(limit: number): Promise<StoredEvent[]> {
-    const sql = "SELECT id, bytes FROM events ORDER BY seq LIMIT ?";
-    return Promise.try(() => this.#all<StoredEvent>(sql, limit).map((row) => ({ ...row })));
+  pendingEvents(limit: number, after = 0): Promise<QueuedEvent[]> {
+    const sql = "SELECT seq, id, bytes FROM events WHERE seq > ? ORDER BY seq LIMIT ?";
+    return Promise.try(() => this.#all<QueuedEvent>(sql, after, limit).map((row) => ({ ...row })));
   }
 
   acknowledge(eventIds: readonly string[]): Promise<void> {
@@ -125,19 +127,27 @@ export class SqliteStore implements Store {
     });
   }
 
-  async prune({ ageMs, totalBytes, rooms, roomBytes }: Retention, nowMs: number): Promise<void> {
-    const expired = this.#all<RoomSummary>(
-      `SELECT instance, bytes FROM (
-         SELECT instance, bytes, updatedAtMs,
-           sum(bytes) OVER newer AS newerBytes, count(*) OVER newer AS place
-         FROM rooms WHERE phase = 'finished' WINDOW newer AS (ORDER BY updatedAtMs DESC, rowid DESC))
-       WHERE updatedAtMs < ? OR newerBytes > ? OR place > ? OR bytes = 0
-       ORDER BY updatedAtMs LIMIT ?`,
-      nowMs - ageMs,
-      totalBytes,
-      rooms,
-      PRUNE_ROOMS_MAX,
-    );
+  async prune(retention: Retention, nowMs: number): Promise<void> {
+    const { ageMs, totalBytes, rooms, roomBytes, setAsideRooms = Infinity } = retention;
+    const past = (
+      phase: RoomPhase,
+      sinceMs: number,
+      count: number,
+      bytesMin: number,
+    ): RoomSummary[] =>
+      this.#all<RoomSummary>(
+        `SELECT instance, bytes FROM (
+          SELECT instance, bytes, updatedAtMs, sum(bytes) OVER newer AS newerBytes,
+            count(*) OVER newer AS place
+          FROM rooms WHERE phase = ? WINDOW newer AS (ORDER BY updatedAtMs DESC, rowid DESC))
+        WHERE updatedAtMs < ? OR newerBytes > ? OR place > ? OR bytes < ?
+        ORDER BY updatedAtMs LIMIT ?`,
+        ...[phase, sinceMs, totalBytes, count, bytesMin, PRUNE_ROOMS_MAX],
+      );
+    const expired = [
+      ...past("finished", nowMs - ageMs, rooms, 1),
+      ...past("set_aside", 0, setAsideRooms, 0),
+    ];
     const sql = "SELECT * FROM rooms WHERE bytes > ? AND phase != 'set_aside' LIMIT ?";
     const long = this.#all<RoomSummary>(sql, roomBytes, PRUNE_ROOMS_MAX);
     if (expired.length + long.length === 0) return;
@@ -146,6 +156,7 @@ export class SqliteStore implements Store {
       let deletedBytes = 0;
       for (const { instance, bytes } of expired) {
         this.#run("DELETE FROM pieces WHERE instance = ?", instance);
+        this.#run("DELETE FROM records WHERE instance = ?", instance);
         this.#run("DELETE FROM rooms WHERE instance = ?", instance);
         if ((deletedBytes += bytes) > PRUNE_BYTES_MAX) break;
       }

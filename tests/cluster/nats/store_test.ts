@@ -8,7 +8,7 @@ import { Stream } from "../../../server/store/nats/jetstream/stream.ts";
 import { createLogger } from "../../../server/base/log.ts";
 import { IN_MEMORY, SqliteStore } from "../../../server/store/sqlite/sqlite_store.ts";
 import type { Piece } from "../../../server/store/store.ts";
-import { piece, write } from "../../store/contract.ts";
+import { pending, piece, write } from "../../store/contract.ts";
 import { assert, assertEquals, assertRejects } from "../../support/assert.ts";
 import { startNats } from "../../support/nats.ts";
 import { testWith, until } from "../../support/needs.ts";
@@ -63,7 +63,7 @@ testWith("nats-server", "the store on JetStream", async (t) => {
       const late = { pieces: [piece("latest", 3, 1 << 20)], events: [event("e")] };
       assertEquals(await old.write([write({}, late)]), ["a"]);
       await until(async () => await successor.messages() === before, "its chunks to be deleted");
-      assertEquals([ticks(await successor.history("a")), await successor.pendingEvents(9)], [
+      assertEquals([ticks(await successor.history("a")), await pending(successor)], [
         [0],
         [],
       ]);
@@ -82,7 +82,7 @@ testWith("nats-server", "the store on JetStream", async (t) => {
         const all = { record: new Uint8Array(3), pieces, events: [event("e")] };
         done = await dying.write([write({ ...ids, phase }, all)]).then(() => true, () => false);
         const taken = await successor.takeOver("g", ids.room);
-        const found = [await successor.history(ids.instance), await successor.pendingEvents(9)];
+        const found = [await successor.history(ids.instance), await pending(successor)];
         const stored = found[0].length > 0;
         outcomes.add(`${phase} ${stored} ${done}`);
         assertEquals(found, stored ? [pieces, all.events] : [[], []]);
@@ -135,7 +135,7 @@ testWith("nats-server", "the store on JetStream", async (t) => {
     await store.write([write({ phase: "finished" })]);
     await until(async () => !(await store.subjects("history")).includes("a.record"));
     await store.prune({ ...KEEP_ALL, rooms: 0 }, 0);
-    assertEquals(await store.pendingEvents(9), events);
+    assertEquals(await pending(store), events);
     await store.acknowledge([events[0].id]);
     await until(async () => await store.messages() === 0);
     assertEquals(await store.subjects("index"), []);

@@ -25,8 +25,11 @@ const DIAL_MS = 3000;
 const REDIAL_MS = 250;
 /** A server that leaves two pings unanswered is given up for another. */
 const PING_MS = 1500;
-/** JetStream's code for too few servers to hold a stream, as while a cluster is starting. */
-const NO_PEERS_CODE = 10005;
+/**
+ * JetStream's codes for too few servers to hold a stream, as while a cluster is starting; and for a
+ * write to the same subject that is still in flight, which may be our own, or may yet fail.
+ */
+const PASSING_CODES = [10005, 10164];
 
 /** One connection to NATS, which comes back by itself for as long as it takes. */
 export class NatsClient {
@@ -35,6 +38,9 @@ export class NatsClient {
   readonly jetstream: JetStreamClient;
   /** Begins every subject. */
   readonly name: string;
+  /** After each, NATS may have come back without its last writes, and may reuse their numbers. */
+  reconnects = 0;
+  onReconnect: (() => void) | undefined;
   #connected = true;
 
   private constructor(connection: NatsConnection, manager: JetStreamManager, name: string) {
@@ -47,7 +53,11 @@ export class NatsClient {
   /** Throws a {@link StartError} if no server can be reached, or none lets it in. */
   static async open(settings: NatsSettings, log: Logger): Promise<NatsClient> {
     const connection = await dial(settings);
-    const manager = await jetstreamManager(connection, { checkAPI: false, timeout: REQUEST_MS });
+    const manager = await jetstreamManager(connection, {
+      checkAPI: false,
+      timeout: REQUEST_MS,
+      domain: settings.domain,
+    });
     const client = new NatsClient(connection, manager, settings.name);
     client.#watch(log);
     return client;
@@ -94,6 +104,8 @@ export class NatsClient {
       } else if (status.type === "reconnect") {
         this.#connected = true;
         log.info("NATS is connected again", { server: status.server });
+        this.reconnects++;
+        this.onReconnect?.();
       }
     }
   }
@@ -111,7 +123,7 @@ export function isForbidden(error: unknown): boolean {
 
 function mayPass(error: unknown): boolean {
   if (error instanceof JetStreamApiError) {
-    return error.status === 503 || error.status === 429 || error.code === NO_PEERS_CODE;
+    return error.status === 503 || error.status === 429 || PASSING_CODES.includes(error.code);
   }
   return !(error instanceof ClosedConnectionError || error instanceof StartError ||
     isForbidden(error));

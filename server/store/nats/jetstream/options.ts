@@ -24,6 +24,10 @@ export interface NatsOptions {
   readonly replicas?: number;
   /** Begins the name of every stream and subject, so that clusters can share NATS: `"tickwire"`. */
   readonly name?: string;
+  /** The most that the streams may hold together, when they are first made. Some accounts require it. */
+  readonly maxBytes?: number;
+  /** The JetStream domain, where that is not the server's own, as on a leaf node. */
+  readonly domain?: string;
 }
 
 /** Options that have been checked. */
@@ -36,6 +40,7 @@ export interface NatsSettings extends NatsOptions {
 
 /** JetStream's own limit. */
 export const REPLICAS_MAX = 5;
+export const MAX_BYTES_MIN = 16 << 20;
 
 type NatsCredentials = Pick<NatsOptions, "user" | "password" | "token">;
 
@@ -47,7 +52,7 @@ export function natsSettings(given: string | NatsOptions): NatsSettings {
   if (!Array.isArray(texts) || texts.length === 0) {
     throw new RangeError("it needs a server's URL, such as nats://127.0.0.1:4222");
   }
-  for (const key of ["creds", "user", "password", "token", "ca"] as const) {
+  for (const key of ["creds", "user", "password", "token", "ca", "domain"] as const) {
     const value = options[key];
     if (value === undefined || typeof value === "string" && value !== "") continue;
     throw new RangeError(`${key} must be text, and not empty`);
@@ -56,6 +61,12 @@ export function natsSettings(given: string | NatsOptions): NatsSettings {
     throw new RangeError(`replicas must be a whole number from 1, but is ${show(replicas)}`);
   }
   if (replicas! > REPLICAS_MAX) throw new RangeError(`replicas must be at most ${REPLICAS_MAX}`);
+  const { maxBytes = MAX_BYTES_MIN } = options;
+  if (!Number.isSafeInteger(maxBytes) || maxBytes < MAX_BYTES_MIN) {
+    throw new RangeError(
+      `maxBytes must be a whole number from ${MAX_BYTES_MIN}, but is ${show(maxBytes)}`,
+    );
+  }
   const urls = texts.map(parseUrl);
   const tls = urls.some(({ protocol }) => protocol === "tls:") || options.ca !== undefined;
   return {

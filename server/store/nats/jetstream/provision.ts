@@ -21,6 +21,14 @@ const ELECTION_MS = 20_000;
 const ALONE_MS = 2000;
 /** How long a message's id is remembered, which must outlast an election: see `Stream.compareAndSet`. */
 const DUPLICATE_MS = 30_000;
+/** How `maxBytes` is divided. */
+const SHARES: Readonly<Record<StreamName, number>> = {
+  directory: 1 / 32,
+  index: 7 / 32,
+  history: 3 / 4,
+};
+const MAX_BYTES_REQUIRED_CODE = 10113;
+const NO_STORAGE_CODE = 10047;
 
 /**
  * Checks the server and the streams, and then makes those that are missing, if it `mayCreate`.
@@ -34,7 +42,7 @@ export async function provision(
 ): Promise<void> {
   try {
     checkServer(client);
-    const clustered = Boolean(client.connection.info?.cluster);
+    const clustered = isClustered(client);
     const ask = <T>(request: () => Promise<T>): Promise<T> =>
       client.retry(request, clustered ? ELECTION_MS : ALONE_MS);
     const missing: StreamName[] = [];
@@ -47,30 +55,53 @@ export async function provision(
       throw new Error(`it has no stream ${titleOf(client.name, missing[0])}. See --nats-name`);
     }
     const replicas = settings.replicas ?? (clustered ? 3 : 1);
-    if (missing.length > 0 && replicas > 1 && !clustered) {
+    if (
+      missing.length > 0 && replicas > 1 && !clustered && client.connection.info!.jetstream &&
+      !settings.domain
+    ) {
       throw new Error(
         `it is one server, and cannot keep ${replicas} replicas. See --nats-replicas`,
       );
     }
-    await Promise.all(missing.map((name) => ask(() => create(client, name, replicas))));
+    await Promise.all(
+      missing.map((name) => ask(() => create(client, name, replicas, settings.maxBytes))),
+    );
     const { version } = client.connection.info!;
     if (mayCreate && replicas > 1 && version.startsWith("2.9.")) {
       log.warn("A replica of this NATS version can disagree once restarted: use 2.10", { version });
     }
   } catch (error) {
-    const why = isForbidden(error)
-      ? `this user lacks a permission that docs/nats.md lists (${(error as Error).message})`
-      : (error as Error).message;
+    const why = explain(error, client);
     throw new StartError(`Cannot use NATS at ${client.connection.getServer()}: ${why}`);
   }
 }
 
+/** A leaf node that is alone gives its own name as its cluster's. */
+function isClustered({ connection: { info } }: NatsClient): boolean {
+  return !!info?.cluster && info.cluster !== info.server_name;
+}
+
+function explain(error: unknown, client: NatsClient): string {
+  const { message, cause } = error as Error;
+  if (isForbidden(error)) {
+    return `this user lacks a permission that docs/nats.md lists (${message})`;
+  }
+  if (codeOf(error) === MAX_BYTES_REQUIRED_CODE) {
+    return "its account limits every stream's size. Give --nats-max-bytes";
+  }
+  if (codeOf(error) === NO_STORAGE_CODE) return `${message}. Give a smaller --nats-max-bytes`;
+  // Other servers may run JetStream for this one, so only their silence shows that none does.
+  if (client.connection.info!.jetstream || isClustered(client) || cause === undefined) {
+    return message;
+  }
+  return "JetStream is off. Start nats-server with -js, or on a leaf node give --nats-domain";
+}
+
 function checkServer({ connection }: NatsClient): void {
-  const { version, jetstream, cluster, max_payload: payloadBytes } = connection.info!;
+  const { version, max_payload: payloadBytes } = connection.info!;
   const [major, minor] = version.split(".").map(Number);
   if (major === 2 && minor < 9) throw new Error(`it is version ${version}, and 2.9 is the least`);
-  // In a cluster, other servers may run JetStream for this one.
-  if (!jetstream && !cluster) throw new Error("JetStream is off. Start nats-server with -js");
+
   if (payloadBytes < RPC_BYTES_MAX) {
     throw new Error(`its max_payload is ${payloadBytes}, and ${RPC_BYTES_MAX} is the least`);
   }
@@ -101,16 +132,22 @@ function checkStream(config: StreamConfig, { replicas }: NatsSettings, log: Logg
 }
 
 /** Nodes that start together all ask, and JetStream takes the same request twice as once. */
-function create(client: NatsClient, name: StreamName, replicas: number): Promise<unknown> {
+function create(
+  client: NatsClient,
+  name: StreamName,
+  replicas: number,
+  maxBytes: number | undefined,
+): Promise<unknown> {
   return client.manager.streams.add({
     name: titleOf(client.name, name),
     description: `Tickwire format ${FORMAT}`,
     subjects: [`${client.name}.${name}.>`],
     storage: StorageType.File,
     num_replicas: replicas,
+    ...maxBytes && { max_bytes: Math.floor(maxBytes * SHARES[name]) },
     max_msgs_per_subject: KEPT[name],
     duplicate_window: DUPLICATE_MS * 1e6,
     // If an operator caps the history, writes must fail rather than push out a live room's start.
-    discard: name === "history" ? DiscardPolicy.New : DiscardPolicy.Old,
+    discard: name === "history" || maxBytes ? DiscardPolicy.New : DiscardPolicy.Old,
   });
 }

@@ -11,10 +11,8 @@ export interface StreamMessage {
   readonly bytes: Uint8Array;
 }
 
-/** JetStream's codes for a wrong last sequence, and for a rival write that is still in flight. */
-const CONFLICT_CODES = [10071, 10164];
-/** Its codes for deleting a message that is not there, with replicas and without. */
-const ABSENT_CODES = [10043, 10057];
+/** JetStream's code for a wrong last sequence. */
+const CONFLICT_CODE = 10071;
 /** A small write that went unanswered is repeated this often, so a lease is renewed as an election ends. */
 const AGAIN_MS = 400;
 const SMALL_BYTES = 16 << 10;
@@ -45,6 +43,10 @@ export class Stream {
   constructor(private readonly client: NatsClient, name: StreamName) {
     this.#title = titleOf(client.name, name);
     this.#prefix = `${client.name}.${name}.`;
+  }
+
+  get reconnects(): number {
+    return this.client.reconnects;
   }
 
   /** Stores a message, perhaps more than once, and gives its sequence number. */
@@ -79,7 +81,7 @@ export class Stream {
       });
       if (!duplicate) return seq;
     } catch (error) {
-      if (!CONFLICT_CODES.includes(codeOf(error)!)) throw error;
+      if (codeOf(error) !== CONFLICT_CODE) throw error;
     }
     // What was in the way may be an earlier try, whose answer was lost.
     const next = doubtful ? await this.next(subject, expected + 1) : undefined;
@@ -135,15 +137,22 @@ export class Stream {
     return { subjects: new Set(subjects), firstSeq, lastSeq, created };
   }
 
-  /** Says whether the message was there to delete. */
-  async delete(seq: number): Promise<boolean> {
+  /**
+   * Deletes a message if its subject is `owned`, and says whether it did. A number alone will not
+   * do: after losing writes, JetStream gives their numbers to other messages.
+   */
+  delete(seq: number, owned: (subject: string) => boolean): Promise<boolean> {
     const { streams } = this.client.manager;
-    try {
-      return await this.client.retry(() => streams.deleteMessage(this.#title, seq, false));
-    } catch (error) {
-      if (ABSENT_CODES.includes(codeOf(error)!)) return false;
-      throw error;
-    }
+    const isThere = async (): Promise<boolean> => {
+      const found = await streams.getMessage(this.#title, { seq });
+      return !!found && owned(found.subject.slice(this.#prefix.length));
+    };
+    return this.client.retry(async () => {
+      if (!await isThere()) return false;
+      // The code for a message that has gone is also that for a deletion that failed.
+      return await streams.deleteMessage(this.#title, seq, false)
+        .catch(async (error) => await isThere() ? Promise.reject(error) : false);
+    });
   }
 
   /** Deletes the messages that match, or those of them before number `seq`. */

@@ -6,7 +6,7 @@ import type { Stream, StreamMessage } from "./stream.ts";
  */
 export class SubjectCache<Value> {
   readonly #values = new Map<string, Value>();
-  #seen = { created: "", lastSeq: 0 };
+  #seen = { created: "", lastSeq: 0, reconnects: 0 };
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<Value[]> | undefined;
 
@@ -27,9 +27,11 @@ export class SubjectCache<Value> {
   }
 
   async #fetch(): Promise<Value[]> {
+    const { reconnects } = this.stream;
     const { subjects, firstSeq, lastSeq, created } = await this.stream.survey(this.filter);
-    // A stream that was made again counts from 1.
-    const continues = created === this.#seen.created && lastSeq >= this.#seen.lastSeq;
+    // A stream that was made again counts from 1, and one that lost writes uses their numbers again.
+    const continues = created === this.#seen.created && lastSeq >= this.#seen.lastSeq &&
+      reconnects === this.#seen.reconnects;
     if (!continues) this.#values.clear();
     const fromSeq = Math.max(firstSeq, continues ? this.#seen.lastSeq + 1 : 1);
     const messages = subjects.size > 0 ? await this.stream.scan(this.filter, fromSeq, lastSeq) : [];
@@ -41,7 +43,7 @@ export class SubjectCache<Value> {
     for (const subject of subjects) {
       if (!this.#values.has(subject)) this.#keep(await this.stream.last(subject));
     }
-    this.#seen = { created, lastSeq };
+    this.#seen = { created, lastSeq, reconnects };
     return [...this.#values.values()];
   }
 

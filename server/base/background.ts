@@ -1,9 +1,13 @@
 import { type Clock, WakeTimer } from "../../wire/clock.ts";
-import { restarting } from "../base/refusals.ts";
+import { restarting } from "./refusals.ts";
 import type { Work } from "../../arena/sim/work.ts";
+import type { Interruption, Watchdog } from "./watchdog.ts";
 
-/** All background work together runs for this long, and then rests for as long. */
-const SLICE_MS = 2;
+/** How long a runner works at a time, and how long it then rests for each millisecond of that. */
+export interface Duty {
+  readonly sliceMs: number;
+  readonly rest: number;
+}
 /** Ends a slice on a virtual clock, which stands still while it runs. */
 const SLICE_STEPS_MAX = 4096;
 
@@ -12,17 +16,24 @@ export interface BackgroundTask {
   readonly wakeAtMs: number;
   /** Takes one step. It must not throw. */
   advance(nowMs: number): void;
+  /** Its step was stopped, and it is dropped. */
+  interrupted?(why: Interruption): void;
 }
 
-/** Runs replays and exports in the gaps between live rooms' ticks, however many there are. */
+/** Runs long work, such as replays and recoveries, in the gaps between live rooms' ticks, however many there are. */
 export class BackgroundRunner {
   /** Whichever has waited longest for a step is first. */
   readonly #tasks = new Set<BackgroundTask>();
   #restUntilMs = -Infinity;
   readonly #timer: WakeTimer;
   #closed = false;
+  #current: BackgroundTask | undefined;
 
-  constructor(private readonly clock: Clock) {
+  constructor(
+    private readonly clock: Clock,
+    private readonly watchdog: Watchdog,
+    private readonly duty: Duty,
+  ) {
     this.#timer = new WakeTimer(clock, () => this.#slice());
   }
 
@@ -42,6 +53,7 @@ export class BackgroundRunner {
     new Promise((resolve, reject) => {
       const task = {
         wakeAtMs: -Infinity,
+        interrupted: reject,
         advance: (): void => {
           try {
             if (this.#closed) work.throw(restarting());
@@ -66,20 +78,32 @@ export class BackgroundRunner {
   }
 
   #slice(): void {
-    const startMs = this.clock.now();
+    const { clock, watchdog } = this;
+    const startMs = clock.now();
+    const why = watchdog.run(() => this.#takeSteps(startMs), watchdog.startMs);
+    if (why && this.#current) {
+      this.#tasks.delete(this.#current);
+      this.#current.interrupted?.(why);
+    }
+    this.#current = undefined;
+    const endMs = clock.now();
+    this.#restUntilMs = endMs + Math.max(1, (endMs - startMs) * this.duty.rest);
+    this.#arm();
+  }
+
+  #takeSteps(startMs: number): void {
     let nowMs = startMs;
     let steps = 0;
     // A set's iterator reaches what is added to it, so this goes round until nothing is due.
     for (const task of this.#tasks) {
       if (task.wakeAtMs > nowMs) continue;
+      this.#current = task;
       this.#tasks.delete(task);
       this.#tasks.add(task);
       task.advance(nowMs);
       nowMs = this.clock.now();
-      if (nowMs - startMs >= SLICE_MS || ++steps === SLICE_STEPS_MAX) break;
+      if (nowMs - startMs >= this.duty.sliceMs || ++steps === SLICE_STEPS_MAX) break;
     }
-    this.#restUntilMs = nowMs + Math.max(1, nowMs - startMs);
-    this.#arm();
   }
 
   #arm(): void {

@@ -1,48 +1,64 @@
 /**
- * `--workers N`: runs N nodes as children, and keeps them running. The supervisor serves nothing
+ * `workers`: runs N nodes as children, and keeps them running. The supervisor serves nothing
  * itself, and the workers find each other as any nodes do, through the directory.
  *
  * @module
  */
 import { tmpdir } from "node:os";
 
-import type { Logger } from "../server/base/log.ts";
-import { DEFAULT_PORT } from "../server/server_types.ts";
-import { ChildServer, type Listening } from "./children.ts";
-import { UsageError } from "./command_line.ts";
-import { publicUrlOf, type Settings } from "./flags.ts";
+import type { Logger } from "../base/log.ts";
+import { DEFAULT_PORT, type ServeOptions } from "../server_types.ts";
+import { ChildServer, type Command, type Listening } from "./children.ts";
 import { HEAP_FLAG } from "./heap.ts";
+import { DEFAULT_DATA } from "../store/sqlite/open_store.ts";
+import { IN_MEMORY } from "../store/sqlite/sqlite_store.ts";
+import { readOption, StartError } from "../base/start_error.ts";
+import type { TransportName } from "../net/transport.ts";
+import { WORKER_VARIABLE } from "./worker.ts";
+import { copyJson } from "../../wire/json.ts";
+import { resolveLimits } from "../base/limits.ts";
+import { show } from "../../wire/errors.ts";
+import { unavailable } from "../base/refusals.ts";
 
-/** Tells a server that it is a worker. It then stops when its standard input closes. */
-export const WORKER_VARIABLE = "TICKWIRE_WORKER";
+export const WORKERS_MAX = 256;
 
 const BACKOFF_FIRST_MS = 100;
 const BACKOFF_MAX_MS = 10_000;
 /** A worker that lasted this long was not failing at its start. */
 const STEADY_MS = 30_000;
 
-export interface WorkersPlan {
-  /** The workers' command line. */
-  readonly args: readonly string[];
-  readonly count: number;
+interface WorkersPlan {
   /** The first worker's. If it is 0, each picks its own. */
   readonly port: number;
-  /** May hold `{n}` and `{port}`. */
-  readonly publicUrl: string | undefined;
   readonly data: string;
+  readonly silenceMs: number;
   readonly log: Logger;
-  readonly stop: Promise<void>;
 }
 
-/** Throws a {@link UsageError} unless each worker would have a port and an address of its own. */
-export function checkWorkers({ workers, port = DEFAULT_PORT, publicUrl = "" }: Settings): void {
+/** The first worker did not start, and has said why. */
+export class WorkerExit extends StartError {
+  constructor(readonly code: number) {
+    super(`A worker ended with code ${code} before it was listening`);
+  }
+}
+
+/** Throws a {@link StartError} unless each worker would have a port and an address of its own. */
+export function checkWorkers(
+  { workers, port = DEFAULT_PORT, publicUrl = "", data, nats }: Partial<ServeOptions>,
+): void {
   const fail = (message: string): never => {
-    throw new UsageError(message);
+    throw new StartError(message);
   };
   const patterned = /\{(n|port)\}/.test(publicUrl);
   if (workers === undefined) {
     if (patterned) fail("Bad --public-url: {n} and {port} need --workers");
     return;
+  }
+  if (!Number.isInteger(workers) || workers < 1 || workers > WORKERS_MAX) {
+    fail(`workers must be a whole number from 1 to ${WORKERS_MAX}, but is ${show(workers)}`);
+  }
+  if (data === IN_MEMORY && !nats) {
+    fail(`--workers share a folder, so --data cannot be ${IN_MEMORY}`);
   }
   if (port + workers > 65536) fail(`Bad --workers: there are not ${workers} ports from ${port}`);
   if (port === 0 && publicUrl.includes("{port}")) {
@@ -55,41 +71,62 @@ export function checkWorkers({ workers, port = DEFAULT_PORT, publicUrl = "" }: S
   }
 }
 
-/** Runs until `stop`, and gives the exit code: a worker's own, if it could not start. */
-export async function runWorkers(plan: WorkersPlan): Promise<number> {
-  const workers = Array.from({ length: plan.count }, (_, at) => new WorkerSlot(at + 1, plan));
-  const [first, ...rest] = workers;
-  async function start(): Promise<number | undefined> {
+/** Runs this same program again as each worker, with the same arguments. */
+export class Supervisor {
+  readonly #workers: WorkerSlot[];
+  #rolling = Promise.resolve();
+
+  constructor(
+    { workers, port = DEFAULT_PORT, data = DEFAULT_DATA, limits }: Partial<ServeOptions>,
+    log: Logger,
+  ) {
+    const silenceMs = readOption("limits", () => resolveLimits(limits)).workerSilenceMs;
+    const plan = { port, data, silenceMs, log };
+    this.#workers = Array.from({ length: workers! }, (_, at) => new WorkerSlot(at + 1, plan));
+  }
+
+  get workers(): readonly Pick<WorkerSlot, "number" | "url" | "transport" | "pid">[] {
+    return this.#workers;
+  }
+
+  /** Resolves when all are listening. Throws a {@link WorkerExit}, having stopped the rest. */
+  async start(): Promise<void> {
+    const [first, ...rest] = this.#workers;
     // One goes ahead, so that a game that cannot load says so once, and only one makes the store.
-    return await first.start() ??
+    const code = await first.start() ??
       (await Promise.all(rest.map((it) => it.start()))).find((code) => code !== undefined);
-  }
-  try {
-    const code = await Promise.race([start(), plan.stop.then(() => 0)]);
-    if (code !== undefined) return code;
-    let rolling = Promise.resolve();
-    if (Deno.build.os !== "windows") {
-      Deno.addSignalListener("SIGUSR2", () => {
-        rolling = rolling.then(async () => {
-          for (const worker of workers) await worker.replace();
-        });
-      });
+    if (code !== undefined) {
+      await this.close();
+      throw new WorkerExit(code);
     }
-    const lines = workers.map((it) => `Worker ${it.number}: ${it.url} (pid ${it.pid})`);
-    console.log(
-      [`Listening on ${first.url}`, `Transport: ${first.transport}`, ...lines].join("\n"),
-    );
-    await plan.stop;
-    return 0;
-  } finally {
-    await Promise.all(workers.map((it) => it.stop()));
+    if (Deno.build.os !== "windows") Deno.addSignalListener("SIGUSR2", this.#replaceAll);
   }
+
+  /** Any worker can pass a command on to the room's own. */
+  async command(...[game, room, name, data = {}]: Command): Promise<void> {
+    const child = this.#workers.find((it) => it.listener)?.listener;
+    if (!child) throw unavailable();
+    await child.command([game, room, name, copyJson(data, name)]);
+  }
+
+  async close(): Promise<void> {
+    if (Deno.build.os !== "windows") Deno.removeSignalListener("SIGUSR2", this.#replaceAll);
+    await Promise.all(this.#workers.map((it) => it.stop()));
+  }
+
+  readonly #replaceAll = (): void => {
+    this.#rolling = this.#rolling.then(async () => {
+      for (const worker of this.#workers) await worker.replace();
+    });
+  };
 }
 
 /** One place among the workers, which a series of processes fill. */
 class WorkerSlot {
   url = "";
-  transport = "";
+  transport: TransportName = "deno";
+  /** Its process, while that is listening. */
+  listener: ChildServer | undefined;
   #port: number;
   #child: ChildServer | undefined;
   /** Resolves when the next process to start is listening. */
@@ -127,19 +164,17 @@ class WorkerSlot {
 
   /** Resolves when the process has ended. */
   async #spawn(): Promise<number | string> {
-    const { args, publicUrl, data } = this.plan;
-    const own = ["--port", String(this.#port)];
-    if (publicUrl) own.push("--public-url", publicUrlOf(publicUrl, this.number, this.#port));
+    const { data } = this.plan;
     const heap = Deno.env.has("DENO_V8_FLAGS") ? [] : [HEAP_FLAG];
     const startedAtMs = performance.now();
     const child = this.#child = new ChildServer(
       [...heap, ...permissionFlags(data)],
-      [...args, ...own],
-      { [WORKER_VARIABLE]: String(this.number) },
+      Deno.args,
+      { [WORKER_VARIABLE]: `${this.number}:${this.#port}` },
       (at) => this.#started(at),
     );
     const exit = await child.exited;
-    this.#child = undefined;
+    this.#child = this.listener = undefined;
     if (exit === 0 || performance.now() - startedAtMs >= STEADY_MS) this.#failures = 0;
     if (this.url) this.#restart(exit);
     return exit;
@@ -166,6 +201,13 @@ class WorkerSlot {
     }
     // Clients and proxies look for a worker where it was, even if the port was picked for it.
     [this.url, this.#port, this.transport] = [url, port, transport];
+    const { silenceMs, log } = this.plan;
+    this.listener = this.#child;
+    this.#child!.killIfSilent(silenceMs, () => {
+      log.error("A worker has been silent for too long, and is replaced (workerSilenceMs)", {
+        worker: this.number,
+      });
+    });
     this.#listening.resolve();
     this.#listening = Promise.withResolvers();
   }

@@ -1,8 +1,13 @@
 import { fileURLToPath } from "node:url";
+import { mayRead, ROOT } from "../base/installation.ts";
 
 /** What follows `from` or `import`. A stray match in a comment only names a file too many. */
 const SPECIFIER = /\b(?:from|import)\s*\(?\s*["']([^"'\n]+)["']/g;
 const SOURCES_MAX = 10_000;
+/** Tickwire's own source, which a game's sources stop at. */
+const ENGINE = ["mod.", "wire/", "arena/", "client/", "server/", "testing/"].map((it) =>
+  ROOT.href + it
+);
 
 /**
  * A module and the local files that it imports, directly or not, as text by path. A package
@@ -13,12 +18,13 @@ export function readSources(entry: URL): Map<string, string> {
   const urls = new Set([entry.href]);
   for (const url of urls) {
     if (sources.size === SOURCES_MAX) break;
+    if (ENGINE.some((prefix) => url.startsWith(prefix))) continue;
     if (!url.startsWith("file:") || url.includes("/node_modules/")) {
       sources.set(url, url.replace(/^file:.*?\/node_modules\//, ""));
       continue;
     }
     const path = fileURLToPath(url);
-    const text = attempt(() => Deno.readTextFileSync(path)) ?? "";
+    const text = mayRead(path) && attempt(() => Deno.readTextFileSync(path)) || "";
     sources.set(path, text);
     for (const [, specifier] of text.matchAll(SPECIFIER)) {
       const next = attempt(() => resolve(specifier, url));

@@ -1,0 +1,74 @@
+import { type Asset, assetResponse, makeAsset } from "../page/asset.ts";
+import type { Clock } from "../../wire/clock.ts";
+import type { Lobby } from "./lobby.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import type { RoomListing } from "../../wire/protocol/api_types.ts";
+import { json } from "../net/responses.ts";
+import { keyOf } from "../rooms/listing.ts";
+import { show } from "../../wire/errors.ts";
+
+/** A list of more rooms than this is costly to make, and serves every request for a while. */
+const CACHED_FROM_ROOMS = 200;
+const CACHED_MS = 1000;
+const PAGE_ROOMS_MAX = 500;
+
+interface Listed {
+  readonly atMs: number;
+  readonly rooms: readonly RoomListing[];
+  /** Each is made when it is first asked for. */
+  whole?: Promise<Asset>;
+  sorted?: readonly { readonly key: string; readonly room: RoomListing }[];
+}
+
+/** Answers `GET /api/rooms`: the whole list, or a page of it in the order of game and room id. */
+export class RoomList {
+  #last: Listed | undefined;
+  #listing: Promise<Listed> | undefined;
+
+  constructor(private readonly lobby: Lobby, private readonly clock: Clock) {}
+
+  async answer(request: Request): Promise<Response> {
+    const query = new URL(request.url).searchParams;
+    const [game, after, limit] = ["game", "after", "limit"].map((name) =>
+      query.get(name) || undefined
+    );
+    if (
+      limit !== undefined &&
+      !(/^\d+$/.test(limit) && Number(limit) >= 1 && Number(limit) <= PAGE_ROOMS_MAX)
+    ) {
+      throw new Refusal(
+        "bad_message",
+        `limit must be a whole number from 1 to ${PAGE_ROOMS_MAX}, but is ${show(limit)}`,
+      );
+    }
+    const listed = await this.#list();
+    const { rooms } = listed;
+    if ((game ?? after ?? limit) === undefined) {
+      if (rooms.length <= CACHED_FROM_ROOMS) return json({ rooms });
+      listed.whole ??= makeAsset(
+        "application/json",
+        new TextEncoder().encode(JSON.stringify({ rooms })),
+      );
+      return assetResponse(request, await listed.whole);
+    }
+    listed.sorted ??= rooms.map((room) => ({ key: keyOf(room.game, room.room), room }))
+      .sort((a, b) => a.key < b.key ? -1 : 1);
+    const size = Number(limit ?? PAGE_ROOMS_MAX);
+    const page = listed.sorted.values()
+      .filter(({ key, room }) => key > (after ?? "") && room.game === (game ?? room.game))
+      .take(size + 1).toArray();
+    const next = page.length > size ? page[size - 1].key : null;
+    return json({ rooms: page.slice(0, size).map(({ room }) => room), next });
+  }
+
+  async #list(): Promise<Listed> {
+    const atMs = this.clock.now();
+    const last = this.#last;
+    if (!last || last.rooms.length <= CACHED_FROM_ROOMS) {
+      return this.#last = { atMs, rooms: await this.lobby.list() };
+    }
+    if (atMs - last.atMs < CACHED_MS) return last;
+    return this.#listing ??= this.lobby.list().then((rooms) => this.#last = { atMs, rooms })
+      .finally(() => this.#listing = undefined);
+  }
+}

@@ -1,0 +1,96 @@
+/**
+ * Finds the room that keeps killing its process, by a fault that the watchdog cannot stop, such as
+ * running out of memory. Every room of that process dies with it, so counting loads alone would
+ * blame them all.
+ *
+ * 1. A room that is loaded is **proven** once it has made progress with someone connected.
+ * 2. One whose last load was never proven is **suspect**, and matches stay out of it. Its recovery
+ *    and first ticks are **trials**: one at a time in the process, each marked in the store before
+ *    it starts and unmarked when it has ended.
+ * 3. One that is found marked was running when its process died, and is set aside.
+ *
+ * @module
+ */
+import type { WorldState } from "../../arena/sim/world_state.ts";
+
+/** The part of a room's record that this keeps. */
+export interface SavedProbation {
+  /** The last epoch in which the room was made, proven or stopped in good order. */
+  readonly provenEpoch?: number;
+  readonly onTrial?: true;
+}
+
+/** Whether the load before the one at `epoch` was never proven. */
+export function isSuspect({ provenEpoch = Infinity }: SavedProbation, epoch: number): boolean {
+  return provenEpoch < epoch - 1;
+}
+
+/** One open room's standing. */
+export class Probation {
+  onTrial = false;
+  #provenEpoch: number;
+  #watched = false;
+  /** A second's ticks pass what a crash can lose, and so any tick that caused it. */
+  readonly #provenAtTick: number;
+  /** In a turn-based room, the timer that was to run next may have been the cause. */
+  readonly #timerAtMs: number;
+
+  /** A new room has no `saved`, and a player-hosted one no world: both are proven. */
+  constructor(
+    private readonly epoch: number,
+    saved?: SavedProbation,
+    private readonly world?: WorldState,
+  ) {
+    this.#provenEpoch = saved && world ? saved.provenEpoch ?? epoch - 1 : epoch;
+    this.#provenAtTick = world ? world.tick + world.layout.tickRate : 0;
+    this.#timerAtMs = world?.layout.tickRate === 0 ? world.timers.nextAtMs : Infinity;
+  }
+
+  get proven(): boolean {
+    return this.#provenEpoch === this.epoch;
+  }
+
+  get suspect(): boolean {
+    return this.#provenEpoch < this.epoch - 1;
+  }
+
+  /** Whether the room may only be advanced in a trial. */
+  get needsTrial(): boolean {
+    return this.suspect && (!this.#watched || this.world!.layout.tickRate === 0);
+  }
+
+  get saved(): SavedProbation {
+    return { provenEpoch: this.#provenEpoch, ...this.onTrial && { onTrial: true } };
+  }
+
+  /** A tick has run with someone connected. Says whether that proves the room. */
+  noteWatchedTick(): boolean {
+    const { tick, timers } = this.world!;
+    this.#watched = true;
+    const timerWaits = this.#timerAtMs < Infinity && timers.nextAtMs === this.#timerAtMs;
+    if (tick >= this.#provenAtTick && !timerWaits) this.clear();
+    return this.proven;
+  }
+
+  clear(): void {
+    this.#provenEpoch = this.epoch;
+    this.onTrial = false;
+  }
+}
+
+/** Runs one process's trials in turn. */
+export class TrialQueue {
+  #last: Promise<unknown> = Promise.resolve();
+
+  /** `mark` stores whether the room is on trial, and must not reject. */
+  run<T>(mark: (onTrial: boolean) => Promise<unknown>, trial: () => Promise<T>): Promise<T> {
+    const result = this.#last.then(() => mark(true)).then(trial).finally(() => mark(false));
+    this.#last = result.catch(() => {});
+    return result;
+  }
+
+  /** Resolves when those that are queued have ended. */
+  async idle(): Promise<void> {
+    await this.#last;
+  }
+}

@@ -1,0 +1,93 @@
+/**
+ * Stops a program's servers in good order when the process is told to stop.
+ *
+ * @module
+ */
+import type { Logger } from "../base/log.ts";
+
+import process from "node:process";
+
+const STOP_SIGNALS = ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const;
+
+// Deno cannot be asked who listens for a signal, and a program that does must stay in charge of how
+// it ends. So the listeners that are added once this module has loaded are noted.
+const { addSignalListener, removeSignalListener } = Deno;
+const programListeners = new Map(
+  STOP_SIGNALS.map((signal): [Deno.Signal, Set<unknown>] => [signal, new Set()]),
+);
+Object.assign(Deno, {
+  addSignalListener(signal: Deno.Signal, listener: () => void): void {
+    addSignalListener(signal, listener);
+    programListeners.get(signal)?.add(listener);
+  },
+  removeSignalListener(signal: Deno.Signal, listener: () => void): void {
+    removeSignalListener(signal, listener);
+    programListeners.get(signal)?.delete(listener);
+  },
+});
+
+/** What a signal needs of a server. */
+export interface Stoppable {
+  close(): Promise<void>;
+  /** Stores every room, and plays on. */
+  save(): Promise<void>;
+  /** Whether the program has called `close` itself. */
+  readonly closedByProgram: boolean;
+}
+
+const servers = new Set<Stoppable>();
+let exiting = false;
+
+/**
+ * Calls `listener` for each signal to stop, and gives a function that ends that. Under `deno task`
+ * one Ctrl-C can arrive twice.
+ */
+export function onStopSignal(
+  listener: (signal: Deno.Signal, programListens: boolean) => void,
+): () => void {
+  const removers = STOP_SIGNALS.map((signal) => {
+    const heard = (): void =>
+      listener(signal, programListeners.get(signal)!.size + process.listenerCount(signal) > 0);
+    addSignalListener(signal, heard);
+    return () => removeSignalListener(signal, heard);
+  });
+  return () => removers.splice(0).forEach((remove) => remove());
+}
+
+/**
+ * Until the returned function is called, a signal closes the server and ends the process. If the
+ * program listens for that signal itself, the rooms are only stored.
+ */
+export function stopOnSignal(server: Stoppable): () => void {
+  servers.add(server);
+  const stopListening = onStopSignal((_, programListens) => {
+    if (programListens) server.save();
+    // After the signal's other listeners, one of which may have been added before this module loaded.
+    else setTimeout(closeAndExit);
+  });
+  return () => {
+    servers.delete(server);
+    if (!exiting || server.closedByProgram) stopListening();
+  };
+}
+
+async function closeAndExit(): Promise<void> {
+  if (exiting) return;
+  exiting = true;
+  const open = [...servers];
+  await Promise.allSettled(open.map((server) => server.close()));
+  exiting = false;
+  // Outright, because a socket whose peer is silent would keep the process alive.
+  if (open.length > 0 && !open.some((server) => server.closedByProgram)) Deno.exit(0);
+}
+
+/** A promise that one game forgot to await would otherwise end every room in the process. */
+export function logStrayRejections(log: Logger): () => void {
+  const listener = (event: PromiseRejectionEvent): void => {
+    if (event.defaultPrevented) return;
+    event.preventDefault();
+    log.error("A promise was rejected and nothing handled it", { error: event.reason });
+  };
+  addEventListener("unhandledrejection", listener);
+  return () => removeEventListener("unhandledrejection", listener);
+}

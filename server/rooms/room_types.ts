@@ -1,0 +1,60 @@
+import type { Room } from "../../arena/room/room.ts";
+import type { RecoveredWorld } from "../../arena/save/migration.ts";
+import type { JsonObject } from "../../wire/json.ts";
+import type { HostKind } from "../../wire/protocol/api_types.ts";
+import type { Runtime } from "../base/runtime.ts";
+import type { Quotas } from "../gateway/quotas.ts";
+import type { Meters } from "../metrics/meters.ts";
+import type { ClientNetwork } from "../net/peer.ts";
+import type { RoomRecord } from "../persistence/formats.ts";
+import type { Storage } from "../persistence/storage.ts";
+import type { RoomMeta } from "../store/store.ts";
+import type { Overruns } from "./overruns.ts";
+import type { Scheduler } from "./scheduler.ts";
+import type { Freezes } from "./containment.ts";
+import type { SendBudget } from "../gateway/send_budget.ts";
+
+/** What a room's creator chose. */
+export interface RoomSpec {
+  readonly id: string;
+  readonly variation: number;
+  readonly options?: JsonObject;
+  readonly private: boolean;
+  readonly host: HostKind;
+  /** The fingerprint of the creator's schema, if they gave one. */
+  readonly schema?: string;
+  /** Whom the room counts against, if a client asked for it. */
+  readonly creator?: ClientNetwork;
+}
+
+/** What every room of one server shares. */
+export interface RoomContext extends Runtime {
+  readonly storage: Storage;
+  readonly scheduler: Scheduler;
+  readonly quotas: Quotas;
+  readonly overruns: Overruns;
+  readonly meters: Meters;
+  readonly freezes: Freezes;
+  readonly sendBudget: SendBudget;
+  /** Overrides each game's own. */
+  readonly seatsPerAddress: number | undefined;
+  readonly hostWaitMs: number | undefined;
+  /** Whether to make costly checks of the games. */
+  readonly dev?: boolean;
+  /** Where other servers share the store: whether this one may run a room, by its key, just now. */
+  readonly owns: ((key: string) => boolean) | undefined;
+}
+
+/** A room that the store had, read and ready to carry on. */
+export interface RestoredRoom {
+  readonly meta: RoomMeta;
+  readonly record: RoomRecord;
+  /** Absent for a player-hosted room. */
+  readonly world?: RecoveredWorld;
+}
+
+/** The part of a `Room` that can be read without changing when it is next due. */
+export type RoomStatus = Pick<
+  Room,
+  "players" | "spectators" | "freeSeats" | "whyNoSeat" | "dataOf" | "seatStatuses" | "backend"
+>;

@@ -1,0 +1,274 @@
+import type { Game } from "../arena/game/game.ts";
+import type { Clock } from "../wire/clock.ts";
+import { adminRoutes, healthRoutes } from "./admin/admin_routes.ts";
+import { dashboardRoutes } from "./admin/dashboard_routes.ts";
+import { Monitor } from "./admin/monitor.ts";
+import { createLogger, type Logger } from "./base/log.ts";
+import { restarting } from "./base/refusals.ts";
+import { readOption, StartError } from "./base/start_error.ts";
+import { systemClock, within } from "./base/time.ts";
+import type { ClusterNode } from "./cluster/node.ts";
+import { gateway } from "./gateway/gateway.ts";
+import { Quotas } from "./gateway/quotas.ts";
+import { HookRunner } from "./hooks/hook_runner.ts";
+import { Admin } from "./http/admin_token.ts";
+import { withAuthorRoutes } from "./http/author_routes.ts";
+import { createRouter, type HttpHandler } from "./http/router.ts";
+import { ClientSocket } from "./join/client_socket.ts";
+import { joinOfWatchUrl, joinRoom, readTarget } from "./join/join_room.ts";
+import { localLobby } from "./matchmaking/lobby.ts";
+import { lobbyRoutes } from "./matchmaking/lobby_routes.ts";
+import { Meters } from "./metrics/meters.ts";
+import { TrafficCounters } from "./metrics/traffic.ts";
+import { SessionCookies } from "./net/cookie.ts";
+import { denoTransport } from "./net/deno_transport.ts";
+import type { Handlers, Listener, ListenOptions, Transport } from "./net/transport.ts";
+import { wsTransport } from "./net/ws_transport.ts";
+import { checkOptions, networkConfig } from "./options.ts";
+import { PageFolder } from "./page/page_folder.ts";
+import { sessionRoutes } from "./page/session_routes.ts";
+import { Storage } from "./persistence/storage.ts";
+import { relayOnlyGame } from "./relay/open_relay.ts";
+import { Replays } from "./replay/replays.ts";
+import { recordingRoutes } from "./replay/routes.ts";
+import { localMaintenance, startMaintenance } from "./rooms/maintenance.ts";
+import { Overruns } from "./rooms/overruns.ts";
+import { Registry } from "./rooms/registry.ts";
+import { Scheduler } from "./rooms/scheduler.ts";
+import { DEFAULT_PORT, type ServeOptions, type Server } from "./server_types.ts";
+import type { ClusterStore } from "./store/directory.ts";
+import { DEFAULT_DATA, openStore } from "./store/sqlite/open_store.ts";
+import type { OpenStore } from "./store/store.ts";
+import { Freezes } from "./rooms/containment.ts";
+import { SendBudget } from "./gateway/send_budget.ts";
+import { WRITE_TIMEOUT_MS } from "./persistence/store_writer.ts";
+import { Watchdog } from "./base/watchdog.ts";
+
+/** The folder of the page that is served by default. */
+export const VIEWER: URL = new URL("../static/", import.meta.url);
+
+const TRANSPORTS = { deno: denoTransport, ws: wsTransport };
+
+/** What a server runs on, where that is not the real thing. */
+export interface Platform {
+  readonly clock?: Clock;
+  readonly transport?: Transport;
+  /** Used in place of `data`. The server closes it. */
+  readonly store?: OpenStore;
+  /** Used in place of `data`, and makes the server one node of a cluster. The server closes it. */
+  readonly backend?: ClusterStore;
+  /** Asked when a node stops: whether others will outlast it, and should take its rooms. */
+  readonly handsOver?: () => boolean;
+  /** Makes the checks of a game that are too costly for production. */
+  readonly dev?: boolean;
+  /** Stands between the transport and the routes. */
+  readonly wrapHttp?: (http: HttpHandler) => HttpHandler;
+}
+
+export interface RunningServer extends Server {
+  /** Stores every room as it is now, and plays on. */
+  save(): Promise<void>;
+}
+
+/** Starts one server in this process, and leaves signals and workers to the caller. */
+export async function serveOn(platform: Platform, options: ServeOptions): Promise<RunningServer> {
+  const log = createLogger(checkOptions(options));
+  const backend = platform.backend ?? await natsBackend(options, log);
+  const opened = backend?.store ?? platform.store ??
+    openStore(options.data ?? DEFAULT_DATA, log, { fsync: options.durability === "power-loss" });
+  try {
+    return await start({ ...platform, backend }, options, opened, log);
+  } catch (error) {
+    await backend?.directory.close();
+    await opened.close();
+    throw error;
+  }
+}
+
+/** A server that is not given `nats` never loads its client. */
+async function natsBackend({ nats }: ServeOptions, log: Logger): Promise<ClusterStore | undefined> {
+  if (nats === undefined) return undefined;
+  const { openNats } = await import("./store/nats/open_nats.ts");
+  return await openNats(nats, log);
+}
+
+/** Nor does a server that is alone load the cluster's code. */
+async function clusterNode(
+  backend: ClusterStore,
+  { leaseMs = backend.leaseMs }: ServeOptions,
+  clock: Clock,
+  log: Logger,
+): Promise<ClusterNode> {
+  const cluster = await import("./cluster/node.ts");
+  return new cluster.ClusterNode({ ...backend, leaseMs }, clock, log);
+}
+
+async function start(
+  platform: Platform,
+  options: ServeOptions,
+  opened: OpenStore,
+  log: Logger,
+): Promise<RunningServer> {
+  const { backend, clock = systemClock } = platform;
+  const node = backend && await clusterNode(backend, options, clock, log);
+  const network = networkConfig(options, node && ((peer) => node.addresses.origins(peer)));
+  const { transport = TRANSPORTS[network.transport] } = platform;
+  const quotas = readOption("limits", () => new Quotas(options.limits, clock));
+  const { limits } = quotas;
+  const runtime = { clock, log, limits, watchdog: new Watchdog(limits.ruleMs) };
+  const sendBudget = new SendBudget(runtime);
+  const traffic = new TrafficCounters();
+  const { host = "127.0.0.1", port = DEFAULT_PORT, seatsPerAddress, hostWaitMs } = options;
+  const admin = new Admin(options.adminToken);
+  const hooks = new HookRunner(options, clock, log, limits);
+  const storage = new Storage(opened, hooks, runtime, node && (() => node.membership.confirm()));
+  const registry = new Registry([...options.games, ...relayOnlyGames(options)], {
+    ...{ ...runtime, storage, quotas, seatsPerAddress, hostWaitMs },
+    dev: platform.dev,
+    scheduler: new Scheduler(node?.clock ?? clock, runtime.watchdog),
+    freezes: new Freezes(),
+    sendBudget,
+    overruns: new Overruns(limits.overrunMs, log),
+    meters: new Meters(log),
+    owns: node && ((key) => node.ownedRooms.holds(key)),
+  });
+  opened.onPossibleLoss?.(() => registry.rewrite());
+  const cookies = new SessionCookies(await storage.key("cookie"));
+  const page = new PageFolder(
+    options.page ?? VIEWER,
+    log,
+    limits,
+    options.page ? options.games : [],
+  );
+  const sockets = new Set<ClientSocket>();
+  const lobby = node?.attach(registry, sockets) ?? localLobby(registry);
+  const replays = new Replays(opened.store, options.games, admin, runtime);
+  const monitor = new Monitor(registry, sockets, traffic);
+  const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log, limits);
+
+  const routes = [
+    ...lobbyRoutes(registry, lobby, hooks),
+    ...recordingRoutes(replays.repository, admin),
+    ...sessionRoutes(cookies, page),
+    ...healthRoutes(monitor),
+    ...adminRoutes(admin, registry, lobby, monitor),
+    ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
+  ];
+  const allRoutes = withAuthorRoutes(routes, options.routes, runtime);
+  const router = await createRouter(allRoutes, (call) => page.answer(call), log);
+  const http = platform.wrapHttp?.(router) ?? router;
+  let closing: Promise<void> | undefined;
+  const exemptLoopback = !seatsPerAddress;
+  const handlers = gateway({
+    ...network,
+    exemptLoopback,
+    cookies,
+    quotas,
+    traffic,
+    sendBudget,
+    clock,
+    log,
+  }, {
+    request: http,
+    socket(connection, peer, url) {
+      const recording = Replays.idIn(url);
+      const socket = new ClientSocket(
+        connection,
+        peer,
+        url,
+        recording ? replays.sockets : sockets,
+        runtime,
+      );
+      if (!recording) node?.track(socket);
+      try {
+        if (closing) throw restarting();
+        if (recording) socket.handshake((join) => replays.join(socket, recording, join));
+        else {
+          const target = readTarget(url, registry);
+          const implied = target.route === "watch" ? joinOfWatchUrl(url) : undefined;
+          socket.handshake(
+            (join) => joinRoom(socket, target, join, registry, lobby, hooks),
+            implied,
+          );
+        }
+      } catch (error) {
+        socket.refuse(error);
+      }
+      return socket;
+    },
+  });
+  const listener = await listen(transport, { host, port, tls: network.tls, limits }, handlers);
+  const url = `${network.tls ? "https" : "http"}://${authority(host, listener.port)}`;
+  await node?.join({ url, publicUrl: network.publicUrl }).catch(async (error) => {
+    await within(clock, limits.closeMs, listener.close());
+    throw error;
+  });
+
+  const stopMaintenance = startMaintenance(
+    node?.maintenance ?? localMaintenance(registry),
+    storage,
+  );
+
+  async function close(): Promise<void> {
+    log.debug("The server is stopping", { rooms: registry.size, connections: sockets.size });
+    monitor.stopping = true;
+    stopMaintenance();
+    replays.close();
+    const rooms = opened.durable ? registry.suspend() : [];
+    await within(clock, WRITE_TIMEOUT_MS, registry.stopRecovering());
+    if (opened.durable) {
+      await storage.flush();
+      await node?.leave(platform.handsOver?.() === false ? [] : rooms);
+    }
+    for (const socket of sockets) socket.refuse(restarting());
+    // With nowhere to keep them, rooms end, and their games and hooks hear of it.
+    registry.close();
+    page.close();
+    viewer.close();
+    const delivered = storage.flush().then(() => hooks.close());
+    await within(clock, limits.closeMs, Promise.all([listener.close(), delivered]));
+    sendBudget.close();
+    await backend?.directory.close().catch(() => {});
+    await storage.close();
+  }
+
+  return {
+    url,
+    transport: network.transport,
+    async command(game, id, name, data = {}) {
+      await lobby.command(registry.game(game), id, name, data);
+    },
+    save() {
+      registry.rewrite();
+      return storage.flush();
+    },
+    close: () => closing ??= close(),
+    [Symbol.asyncDispose]: () => closing ??= close(),
+  };
+}
+
+function relayOnlyGames({ relay = [] }: ServeOptions): Game[] {
+  try {
+    return relay.map(relayOnlyGame);
+  } catch (cause) {
+    throw new StartError(`Cannot relay: ${(cause as Error).message}`, { cause });
+  }
+}
+
+async function listen(
+  transport: Transport,
+  at: ListenOptions,
+  handlers: Handlers,
+): Promise<Listener> {
+  try {
+    return await transport(at, handlers);
+  } catch (cause) {
+    const { code, message } = cause as Error & { code?: string };
+    const why = code === "EADDRINUSE" ? "the port is in use. Choose another with --port" : message;
+    throw new StartError(`Cannot listen on ${authority(at.host, at.port)}: ${why}`, { cause });
+  }
+}
+
+function authority(host: string, port: number): string {
+  return `${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
