@@ -40,7 +40,7 @@ export async function runStart(args: readonly string[], defaults: readonly URL[]
     const page = typeof settings.page === "string" ? typedPath(settings.page) : undefined;
     const data = dataFolder(settings.data);
     const log = createLogger(settings);
-    const place = settings.workers === undefined ? undefined : workerPlace();
+    const place = workerPlace();
     if (dev && settings.workers) {
       throw new UsageError("dev runs one server, and does not take --workers");
     }

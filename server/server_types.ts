@@ -8,7 +8,6 @@ import type { Certificate, TransportName } from "./net/transport.ts";
 import type { RelayGame } from "./relay/open_relay.ts";
 import type { NatsOptions } from "./store/nats/jetstream/options.ts";
 
-export const DEFAULT_PORT = 8000;
 export const DURABILITIES = ["crash", "power-loss"] as const;
 
 /** What `serve` takes. */

@@ -22,7 +22,13 @@ import { Meters } from "./metrics/meters.ts";
 import { TrafficCounters } from "./metrics/traffic.ts";
 import { SessionCookies } from "./net/cookie.ts";
 import { denoTransport } from "./net/deno_transport.ts";
-import type { Handlers, Listener, ListenOptions, Transport } from "./net/transport.ts";
+import {
+  DEFAULT_PORT,
+  type Handlers,
+  type Listener,
+  type ListenOptions,
+  type Transport,
+} from "./net/transport.ts";
 import { wsTransport } from "./net/ws_transport.ts";
 import { checkOptions, networkConfig } from "./options.ts";
 import { PageFolder } from "./page/page_folder.ts";
@@ -35,7 +41,7 @@ import { localMaintenance, startMaintenance } from "./rooms/maintenance.ts";
 import { Overruns } from "./rooms/overruns.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
-import { DEFAULT_PORT, type ServeOptions, type Server } from "./server_types.ts";
+import type { ServeOptions, Server } from "./server_types.ts";
 import type { ClusterStore } from "./store/directory.ts";
 import { DEFAULT_DATA, openStore } from "./store/sqlite/open_store.ts";
 import type { OpenStore } from "./store/store.ts";

@@ -81,3 +81,5 @@ export type Transport = (
   at: ListenOptions,
   handlers: Handlers,
 ) => Listener | Promise<Listener>;
+
+export const DEFAULT_PORT = 8000;

@@ -7,16 +7,21 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import process from "node:process";
 import { childEnv } from "../base/child_env.ts";
-import type { Server } from "../server_types.ts";
+import type { JsonObject } from "../../wire/json.ts";
+import type { TransportName } from "../net/transport.ts";
 
 /** A server stops within 5 s, unless a rule is looping. */
 const STOP_MS = 6000;
 const HEARTBEAT_MS = 500;
 
-export type Listening = Pick<Server, "url" | "transport"> & { readonly port: number };
+export interface Listening {
+  readonly url: string;
+  readonly port: number;
+  readonly transport: TransportName;
+}
 
 /** What `server.command` was given, for a supervisor that has no rooms itself. */
-export type Command = Parameters<Server["command"]>;
+export type Command = [game: string, room: string, name: string, data?: JsonObject];
 
 type ToChild = { readonly id: number; readonly command: Command };
 type ToParent =
@@ -25,7 +30,9 @@ type ToParent =
   | { readonly type: "answer"; readonly id: number; readonly error?: string };
 
 /** Serves the parent, if there is one, and resolves when it says to stop or is gone. */
-export async function serveParent(server: Server): Promise<void> {
+export async function serveParent(
+  server: Omit<Listening, "port"> & { command(...command: Command): Promise<void> },
+): Promise<void> {
   const { url, transport } = server;
   const { port, protocol } = new URL(url);
   // With a callback, a parent that has just gone is no error.

@@ -7,16 +7,15 @@
 import { tmpdir } from "node:os";
 
 import type { Logger } from "../base/log.ts";
-import { DEFAULT_PORT, type ServeOptions } from "../server_types.ts";
 import { ChildServer, type Command, type Listening } from "./children.ts";
 import { HEAP_FLAG } from "./heap.ts";
 import { DEFAULT_DATA } from "../store/sqlite/open_store.ts";
 import { IN_MEMORY } from "../store/sqlite/sqlite_store.ts";
 import { readOption, StartError } from "../base/start_error.ts";
-import type { TransportName } from "../net/transport.ts";
+import { DEFAULT_PORT, type TransportName } from "../net/transport.ts";
 import { WORKER_VARIABLE } from "./worker.ts";
 import { copyJson } from "../../wire/json.ts";
-import { resolveLimits } from "../base/limits.ts";
+import { type Limits, resolveLimits } from "../base/limits.ts";
 import { show } from "../../wire/errors.ts";
 import { unavailable } from "../base/refusals.ts";
 
@@ -26,6 +25,16 @@ const BACKOFF_FIRST_MS = 100;
 const BACKOFF_MAX_MS = 10_000;
 /** A worker that lasted this long was not failing at its start. */
 const STEADY_MS = 30_000;
+
+/** The options of `serve` that a supervisor reads. */
+interface SupervisorOptions {
+  readonly workers?: number;
+  readonly port?: number;
+  readonly publicUrl?: string;
+  readonly data?: string;
+  readonly nats?: unknown;
+  readonly limits?: Partial<Limits>;
+}
 
 interface WorkersPlan {
   /** The first worker's. If it is 0, each picks its own. */
@@ -44,7 +53,7 @@ export class WorkerExit extends StartError {
 
 /** Throws a {@link StartError} unless each worker would have a port and an address of its own. */
 export function checkWorkers(
-  { workers, port = DEFAULT_PORT, publicUrl = "", data, nats }: Partial<ServeOptions>,
+  { workers, port = DEFAULT_PORT, publicUrl = "", data, nats }: SupervisorOptions,
 ): void {
   const fail = (message: string): never => {
     throw new StartError(message);
@@ -77,7 +86,7 @@ export class Supervisor {
   #rolling = Promise.resolve();
 
   constructor(
-    { workers, port = DEFAULT_PORT, data = DEFAULT_DATA, limits }: Partial<ServeOptions>,
+    { workers, port = DEFAULT_PORT, data = DEFAULT_DATA, limits }: SupervisorOptions,
     log: Logger,
   ) {
     const silenceMs = readOption("limits", () => resolveLimits(limits)).workerSilenceMs;

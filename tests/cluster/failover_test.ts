@@ -27,7 +27,7 @@ testWith("permissions", "processes that share a folder are a cluster", async (t)
   const flags = ["--data", data, "--lease-ms", String(leaseMs())];
   // Workers with this test for their supervisor, which restarts none.
   const start = (args: string[]) =>
-    spawnServer([...flags, ...args], { env: { [WORKER_VARIABLE]: "1" }, stdin: "piped" });
+    spawnServer([...flags, ...args], { env: { [WORKER_VARIABLE]: "1:0" }, stdin: "piped" });
   try {
     await using nodes = await Nodes.start({ start, leaseMs: leaseMs() }, 3);
     await t.step("50 creates of one id make one room", () => oneRoomFromManyCreates(nodes));

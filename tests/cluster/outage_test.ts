@@ -73,7 +73,11 @@ testWith("permissions", "an event is delivered again only when its node is gone"
     await roomsOn(owner);
     looked = looks() > 0;
     if (!looked) continue;
-    await until(() => looks() === 2, "it to look again, having asked the owner");
+    await until(
+      () => calls.lastIndexOf("ask") > calls.indexOf("pendingEvents"),
+      "it to ask the owner",
+    );
+    await roomsOn(owner);
     assertEquals(heard, ["owner"]);
     await owner.close();
     await until(() => heard.includes("heir"));
@@ -134,7 +138,10 @@ testWith("permissions", "a room between two nodes is not closed as abandoned", a
   await pass(2 * MAINTENANCE_MS);
   assertEquals(heard, []);
   await pass(RETURN_MS);
-  await until(() => heard.includes("room_closed"), "a room that nobody came back to to close");
+  await until(
+    async () => heard.includes("room_closed") || void await pass(1),
+    "a room that nobody came back to to close",
+  );
 });
 
 testWith(

@@ -195,6 +195,15 @@ export async function churn(seed: number, counts: Record<string, number> = {}) {
     disturbedUntilMs = Math.max(disturbedUntilMs, rig.clock.now() + 1500 + extraMs);
   }
 
+  async function crashServer(newBuilds: number) {
+    // A crash in the very midst of a suspect room's trial is rightly taken for that room's doing.
+    const stored = await rig.store.find("churn", "r");
+    if (stored && decodeRecord(stored.record).onTrial) return;
+    disturb();
+    build += newBuilds;
+    await restart();
+  }
+
   const live = () => tabs.filter((tab) => !tab.crashed && tab.session.status !== "closed");
   const moves: Record<string, (tab: Loose) => unknown> = {
     join: () => connect(++people),
@@ -232,8 +241,8 @@ export async function churn(seed: number, counts: Record<string, number> = {}) {
     drop: ({ link }) => (disturb(), link.drop()),
     resume: ({ person, session }) => (disturb(), connect(person, session.token)),
     vanish: (tab) => (disturb(tab.session.isHost ? 15_000 : 0), crash(tab), tab.crashed = true),
-    crash: () => (disturb(), restart()),
-    deployAfterCrash: () => (disturb(), build++, restart()),
+    crash: () => crashServer(0),
+    deployAfterCrash: () => crashServer(1),
   };
 
   /** Why the seat record, the world and the connected people do not yet agree, if they do not. */

@@ -100,8 +100,8 @@ export async function rig(options: Partial<ServeOptions> = {}) {
   const join = (room: string, fields = {}, headers = {}) =>
     RawClient.join(`${server.url}/play/pawns/${room}`, fields, headers).then(kept);
   const health = async () => {
-    const { store: _, ticks: __, ...rest } = (await call("/healthz")).body;
-    return rest;
+    const { status, rooms, connections } = (await call("/healthz")).body;
+    return { status, rooms, connections };
   };
   /** Ticks the rooms until `probe` holds. */
   const tickUntil = <T>(probe: () => T | Promise<T>) =>
