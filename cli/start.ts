@@ -1,3 +1,4 @@
+import process from "node:process";
 import { createLogger } from "../server/base/log.ts";
 import { StartError } from "../server/base/start_error.ts";
 import { withReload } from "../server/page/reload.ts";
@@ -64,7 +65,9 @@ export async function runStart(args: readonly string[], defaults: readonly URL[]
     logStrayRejections(log);
     const stopped = Promise.race([stopSignal(), ...devChild ? [serveParent(server)] : []]);
     // A supervisor prints one banner for all of its workers.
-    if (!place) console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
+    if (!place || !process.send) {
+      console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
+    }
     await stopped;
     return 0;
   } catch (error) {

@@ -58,7 +58,12 @@ export class StoreWriter {
   get health(): StoreHealth {
     const sinceMs = this.#waiting.values().reduce((a, b) => Math.min(a, b), this.#inFlightSinceMs);
     const lagMs = Math.max(0, Math.round(this.clock.now() - sinceMs));
-    return { ok: !this.#failing, lagMs, failures: this.#failures };
+    // A disk that is slow for every write is not well in the moments between two deadlines.
+    return {
+      ok: this.prompt || !this.#failing && sinceMs === Infinity,
+      lagMs,
+      failures: this.#failures,
+    };
   }
 
   /** Writes a room with the next regular batch. */

@@ -37,7 +37,7 @@ const FAULTS: [what: string, Class: Loose, method: string, fault: Loose, report:
   }, "was sent <bot"],
   ["a kick is by seat", InputRouter, "dropKicked", function (this: InputRouter, { player }: Loose) {
     return this.buffers.delete(player);
-  }, "was sent"],
+  }, "After step"],
   ["recovery is by name", Arena, "reseat", function (this: Arena, people: Loose[]) {
     reseat.call(
       this,
