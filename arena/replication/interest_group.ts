@@ -5,7 +5,7 @@ import type { SeatHolder } from "../sim/occupants.ts";
 import type { Replica, Replicas } from "./replicas.ts";
 import type { Viewer } from "./viewer.ts";
 import type { RemovedRows } from "./removed_rows.ts";
-import { TRACK_LENGTH } from "../../wire/protocol/motion.ts";
+import { ViewerTracks } from "./viewer_tracks.ts";
 
 /** An entity that left a list from `index`, where the list's last entity then took its place. */
 export interface Departure {
@@ -34,11 +34,8 @@ export class InterestGroup {
   readonly departed = departed;
   /** How many of each list were there before that update. The entities after them are new. */
   readonly stayed = stayed;
-  /**
-   * For one player's sight: a motion track for each entity of the first list. The room's shared
-   * tracks follow hidden entities too, and would tell where one was before it came into view.
-   */
-  readonly tracks: number[] | undefined;
+  /** For one player's sight: tracks for the entities of the first list. */
+  readonly tracks: ViewerTracks | undefined;
   readonly #simulation: Simulation;
   readonly #removed: RemovedRows;
   readonly #viewer: Viewer | null;
@@ -59,7 +56,7 @@ export class InterestGroup {
     this.replicas = replicas;
     this.#removed = removed;
     this.#viewer = viewer;
-    this.tracks = viewer ? [] : undefined;
+    this.tracks = viewer ? new ViewerTracks() : undefined;
     this.#everything = seesEverything(simulation, viewer === null);
   }
 
@@ -144,8 +141,7 @@ export class InterestGroup {
     const { id, row: { removed: destroyed } } = this.replicas.at(members[index]);
     members[index] = members[members.length - 1];
     members.pop();
-    const last = members.length * TRACK_LENGTH;
-    if (list === 0) this.tracks?.copyWithin(index * TRACK_LENGTH, last, last + TRACK_LENGTH);
+    if (list === 0) this.tracks?.remove(index, members.length);
     departed[list].push({ id, index, destroyed });
     if (destroyed && !this.#everything) (this.#tombstones ??= new Map()).set(id, untilTick);
   }

@@ -1,6 +1,9 @@
 import { bitLength, BitWriter } from "../../wire/bits.ts";
 import {
+  followTrack,
+  forkTrack,
   GRAINS,
+  isSameTrack,
   Move,
   startTrack,
   TRACK_LENGTH,
@@ -14,6 +17,7 @@ import type { Row } from "../../wire/schema/row.ts";
 import type { Table } from "../sim/table.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import { SentFields } from "./sent_fields.ts";
+import { SHARED, type ViewerTracks } from "./viewer_tracks.ts";
 
 /**
  * Every entity's bits for the broadcast being made, which viewers' messages are spliced from. A
@@ -157,42 +161,53 @@ export class Replicas {
     if (replica.enteredAt !== this.serial) {
       replica.enteredAt = this.serial;
       replica.entryAt = pool.length;
-      this.#writeWhole(pool, replica, this.#tracks, index);
+      this.#writeWhole(pool, replica, this.#tracks, index * TRACK_LENGTH);
       replica.entryBits = pool.length - replica.entryAt;
     }
     out.splice(pool, replica.entryAt, replica.entryBits);
   }
 
-  /** As {@link writeEntry}, starting the entity at rest as track number `track` of a viewer's own. */
-  writeTrackedEntry(out: BitWriter, index: number, tracks: number[], track: number): void {
-    const replica = this.at(index);
-    start(tracks, track, replica.row);
-    this.#writeWhole(out, replica, tracks, track);
+  /** As {@link writeEntry}, starting the entity at rest on a viewer's own track for `place`. */
+  writeTrackedEntry(out: BitWriter, index: number, tracks: ViewerTracks, place: number): void {
+    const { numbers } = tracks, at = tracks.fork(place), from = index * TRACK_LENGTH;
+    forkTrack(numbers, at, this.#tracks, from);
+    this.#writeWhole(out, this.at(index), numbers, at);
+    if (isSameTrack(numbers, at, this.#tracks, from)) tracks.share(place);
   }
 
-  /** As {@link writeUpdates}, for positioned entities that a viewer's own `tracks` follow. */
+  /** As {@link writeUpdates}, for positioned entities that a viewer's own `tracks` may follow. */
   writeTrackedUpdates(
     out: BitWriter,
     indexes: readonly number[],
     count: number,
-    tracks: number[],
+    tracks: ViewerTracks,
   ): number {
+    const updateAt = this.#updateAt, updateBits = this.#updateBits, shared = this.#tracks;
+    const { numbers, positions } = tracks;
     const reckon = this.#worldState.layout.tickRate > 0;
     let skipped = 0;
-    for (let i = 0; i < count; i++, skipped++) {
-      const index = indexes[i];
-      const { kind, row: { cells, base }, teleportedAt } = this.at(index);
-      let move = trackMotion(tracks, i * TRACK_LENGTH, cells, base, GRAINS / kind.precision);
-      if (!reckon && move !== Move.None) move = Move.Place;
+    for (let place = 0; place < count; place++, skipped++) {
+      const index = indexes[place], at = positions[place], bits = updateBits[index];
+      if (at === SHARED) {
+        if (bits === 0) continue;
+        out.gamma(skipped);
+        out.splice(pool, updateAt[index], bits);
+        skipped = -1;
+        continue;
+      }
+      let move = followTrack(numbers, at, shared, index * TRACK_LENGTH);
+      if (move === Move.None && bits === 0) continue;
+      const { kind, teleportedAt } = this.at(index);
       if (teleportedAt === this.serial) move = Move.Jump;
-      const updateBits = this.#updateBits[index];
-      const fieldBits = updateBits && this.#fieldBits[index];
+      else if (!reckon && move !== Move.None) move = Move.Place;
+      const fieldBits = bits && this.#fieldBits[index];
       if (move === Move.None && fieldBits === 0) continue;
       out.gamma(skipped);
-      writeMove(out, tracks, i * TRACK_LENGTH, move);
+      writeMove(out, numbers, at, move);
       if (kind.publicColumns.length > 0 && out.flag(fieldBits > 0)) {
-        out.splice(pool, this.#updateAt[index] + updateBits - fieldBits, fieldBits);
+        out.splice(pool, updateAt[index] + bits - fieldBits, fieldBits);
       }
+      if (isSameTrack(numbers, at, shared, index * TRACK_LENGTH)) tracks.share(place);
       skipped = -1;
     }
     return skipped;
@@ -202,12 +217,12 @@ export class Replicas {
     out: BitWriter,
     { id, kind, row, place }: Replica,
     tracks: readonly number[],
-    track: number,
+    at: number,
   ): void {
     out.unsigned(id);
     out.bits(kind.index, bitLength(this.#tables.length - 1));
     out.gamma((row.owner ?? -1) + 1);
-    if (kind.placed) writeMotion(out, tracks, track * TRACK_LENGTH);
+    if (kind.placed) writeMotion(out, tracks, at);
     this.#tables[kind.index].fields.write(out, place);
   }
 
@@ -306,13 +321,10 @@ export class Replicas {
     this.marks[index] = this.#updateAt[index] = this.#updateBits[index] = 0;
     this.#fieldBits[index] = 0;
     this.#teleports[index] = row.teleports;
-    start(this.#tracks, index, row);
+    while (this.#tracks.length < (index + 1) * TRACK_LENGTH) this.#tracks.push(NaN);
+    if (kind.placed) {
+      startTrack(this.#tracks, index * TRACK_LENGTH, row.cells, row.base, GRAINS / kind.precision);
+    }
     return replica;
   }
-}
-
-/** Starts track number `track` at rest where a row is, lengthening `tracks` with no holes. */
-function start(tracks: number[], track: number, { kind, cells, base }: Row): void {
-  while (tracks.length < (track + 1) * TRACK_LENGTH) tracks.push(NaN);
-  if (kind.placed) startTrack(tracks, track * TRACK_LENGTH, cells, base, GRAINS / kind.precision);
 }

@@ -88,8 +88,8 @@ export class Viewer {
 
   /** Its player: `null` for a spectator, and from the tick on which the game kicks it. */
   holderIn(worldState: WorldState): SeatHolder | null {
-    const holder = this.player === null ? undefined : worldState.seat(this.player)?.player;
-    return holder && holder.occupant === (this.occupant ?? holder.occupant) ? holder : null;
+    const seat = this.player === null ? undefined : worldState.seat(this.player);
+    return seat && seat.occupant === (this.occupant ?? seat.occupant) ? seat.player : null;
   }
 
   get hasReplies(): boolean {

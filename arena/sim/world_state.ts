@@ -16,6 +16,8 @@ import { complete, type Work } from "./work.ts";
 export interface Seat {
   /** Its player's, here too so that a tick need not fetch the player. */
   readonly id: number;
+  /** Likewise. */
+  occupant: number;
   readonly player: SeatHolder;
   input: Data;
   delayMs: number;
@@ -89,13 +91,21 @@ export class WorldState {
 
   addSeat(player: SeatHolder, kept = false): void {
     const input = this.layout.input.initial;
-    this.#setSeats([...this.seats, { id: player.id, player, input, delayMs: 0, kept }]);
+    this.#setSeats([...this.seats, {
+      id: player.id,
+      occupant: player.occupant,
+      player,
+      input,
+      delayMs: 0,
+      kept,
+    }]);
   }
 
   /** Gives a seat to its next occupant. Rules see the same `Player` object change. */
   replaceHolder(seat: Seat, next: SeatHolder): void {
     Object.assign(seat.player, next, { occupant: next.occupant });
     seat.kept = false;
+    seat.occupant = next.occupant;
     this.#setSeats([...this.seats]);
   }
 
@@ -143,17 +153,13 @@ export class WorldState {
     this.random.drawn = saved.drawn;
     this.state = copyJson(saved.state, "state");
     this.#occupantsIssued = saved.occupantsIssued ?? 0;
-    this.#setSeats(saved.seats.map((seat) => ({
-      id: seat.id,
-      player: createHolder({
-        ...seat,
-        occupant: saved.occupantsIssued === undefined ? this.issueOccupant() : seat.occupant!,
-        data: copyJson(seat.data, "player.data"),
-      }),
-      input: layout.input.accept(seat.input, "input"),
-      delayMs: seat.delayMs,
-      kept: seat.bot && seat.kept === true,
-    })));
+    this.#setSeats(saved.seats.map((seat) => {
+      const occupant = saved.occupantsIssued === undefined ? this.issueOccupant() : seat.occupant!;
+      const player = createHolder({ ...seat, occupant, data: copyJson(seat.data, "player.data") });
+      const input = layout.input.accept(seat.input, "input");
+      const kept = seat.bot && seat.kept === true;
+      return { id: seat.id, occupant, player, input, delayMs: seat.delayMs, kept };
+    }));
     this.timers.load(saved.timers.map((timer) => (
       { ...timer, data: layout.timers.require(timer.name).accept(timer.data, timer.name) }
     )));

@@ -19,6 +19,13 @@ const STATUS_WORDS: Readonly<Record<Metrics["health"]["status"], string>> = {
   stopping: "Stopping",
 };
 
+/** Two of the statuses each have two causes. */
+function describeHealth({ status, store, ticks }: Metrics["health"]): string {
+  if (status === "degraded" && store.ok) return "The onEvent hook has stalled";
+  if (status === "overloaded" && ticks.ok) return "Clients are not reading";
+  return STATUS_WORDS[status];
+}
+
 /** All that the operator sees once the token is accepted. It asks the server once a second. */
 export class Dashboard {
   readonly element: HTMLElement;
@@ -121,7 +128,7 @@ export class Dashboard {
   #show(metrics: Metrics): void {
     const { health: { status, connections }, uptimeMs, refusals } = metrics;
     this.#status.dataset.status = status;
-    setText(this.#status, STATUS_WORDS[status]);
+    setText(this.#status, describeHealth(metrics.health));
     const facts = [
       location.host,
       `up ${showSpan(uptimeMs)}`,

@@ -81,10 +81,45 @@ export function trackMotion(
   base: number,
   scale: number,
 ): Move {
+  const x = grainsOf(cells[base], scale), y = grainsOf(cells[base + 1], scale);
+  return trackTo(tracks, at, x, y, grainsOf(cells[base + 2], scale));
+}
+
+/** As {@link trackMotion}, for a second track of an entity that `leader` has just followed. */
+export function followTrack(
+  tracks: number[],
+  at: number,
+  leader: readonly number[],
+  from: number,
+): Move {
+  return trackTo(tracks, at, leader[from + 6], leader[from + 7], leader[from + 8]);
+}
+
+/** As {@link startTrack}, where `leader` has the entity now. */
+export function forkTrack(
+  tracks: number[],
+  at: number,
+  leader: readonly number[],
+  from: number,
+): void {
+  put(tracks, at + 6, leader[from + 6], leader[from + 7], leader[from + 8]);
+  place(tracks, at);
+}
+
+/** Whether two tracks will write the same records from here on. */
+export function isSameTrack(
+  tracks: readonly number[],
+  at: number,
+  others: readonly number[],
+  from: number,
+): boolean {
+  for (let i = 0; i < TRACK_LENGTH; i++) if (tracks[at + i] !== others[from + i]) return false;
+  return true;
+}
+
+function trackTo(tracks: number[], at: number, x: number, y: number, z: number): Move {
   // Spelled out by axis, with every load before any store: a quarter quicker than a loop.
-  const x = grainsOf(cells[base], scale), vx = x - tracks[at + 6];
-  const y = grainsOf(cells[base + 1], scale), vy = y - tracks[at + 7];
-  const z = grainsOf(cells[base + 2], scale), vz = z - tracks[at + 8];
+  const vx = x - tracks[at + 6], vy = y - tracks[at + 7], vz = z - tracks[at + 8];
   const guessX = tracks[at] + tracks[at + 3];
   const guessY = tracks[at + 1] + tracks[at + 4];
   const guessZ = tracks[at + 2] + tracks[at + 5];
