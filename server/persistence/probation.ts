@@ -13,6 +13,9 @@
  */
 import type { WorldState } from "../../arena/sim/world_state.ts";
 
+/** Ticks that may have run and not reached the store, though each is written at once. */
+const UNSTORED_TICKS = 3;
+
 /** The part of a room's record that this keeps. */
 export interface SavedProbation {
   /** The last epoch in which the room was made, proven or stopped in good order. */
@@ -32,6 +35,8 @@ export class Probation {
   #watched = false;
   /** A second's ticks pass what a crash can lose, and so any tick that caused it. */
   readonly #provenAtTick: number;
+  /** What is stored lags what has run by the rollback window, so that many ticks are trials too. */
+  readonly #lastTrialTick: number;
   /** In a turn-based room, the timer that was to run next may have been the cause. */
   readonly #timerAtMs: number;
 
@@ -42,7 +47,10 @@ export class Probation {
     private readonly world?: WorldState,
   ) {
     this.#provenEpoch = saved && world ? saved.provenEpoch ?? epoch - 1 : epoch;
-    this.#provenAtTick = world ? world.tick + world.layout.tickRate : 0;
+    const { rollbackMs = 0 } = world?.rules ?? {}, { tickRate = 0 } = world?.layout ?? {};
+    const ranToTick = (world?.tick ?? 0) + Math.ceil(rollbackMs / 1000 * tickRate);
+    this.#provenAtTick = ranToTick + tickRate;
+    this.#lastTrialTick = tickRate > 0 ? ranToTick + UNSTORED_TICKS : Infinity;
     this.#timerAtMs = world?.layout.tickRate === 0 ? world.timers.nextAtMs : Infinity;
   }
 
@@ -56,7 +64,7 @@ export class Probation {
 
   /** Whether the room may only be advanced in a trial. */
   get needsTrial(): boolean {
-    return this.suspect && (!this.#watched || this.world!.layout.tickRate === 0);
+    return this.suspect && (!this.#watched || this.world!.tick < this.#lastTrialTick);
   }
 
   get saved(): SavedProbation {

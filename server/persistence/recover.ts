@@ -4,26 +4,38 @@ import type { Frame } from "../../arena/save/journal.ts";
 import type { Game } from "../../arena/game/game.ts";
 import type { LastGoodState } from "../hooks/hooks.ts";
 import type { Piece } from "../store/store.ts";
-import { plainWorld, type RecoveredWorld, restoreUpgraded } from "../../arena/save/migration.ts";
+import {
+  plainWorld,
+  type RecoveredWorld,
+  restoreUpgraded,
+  upgradeCheckpoint,
+} from "../../arena/save/migration.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { Simulation } from "../../arena/sim/simulation.ts";
 import type { Work } from "../../arena/sim/work.ts";
 import { decodeCheckpoint } from "../../arena/save/checkpoint_format.ts";
 import { decodeFrames } from "../../arena/save/journal_format.ts";
 import { isBuildOf } from "../store/build.ts";
+import type { Data, RecordCodec } from "../../wire/schema/codec.ts";
+import { sameJson } from "../../wire/json.ts";
 
 /** Entities that a failed room's event may list. */
 const REPORTED_ENTITIES_MAX = 10_000;
 
 /**
  * Rebuilds a world from its newest checkpoint and, if this code wrote it, the journal after that.
- * Throws if the data is damaged or the game cannot take it.
+ * With `anyBuild`, the journal is run if it fits the schema. Throws if the data is damaged or the game cannot take it.
  */
-export function* recover(game: Game, [first, ...journal]: readonly Piece[]): Work<RecoveredWorld> {
+export function* recover(
+  game: Game,
+  [first, ...journal]: readonly Piece[],
+  anyBuild = false,
+): Work<RecoveredWorld> {
   if (!first) throw new FormatError("damaged", "The room has no checkpoint");
   const saved = decodeCheckpoint(first.bytes);
   yield;
-  if (isBuildOf(game, first.build) && (saved.version ?? 1) === (game["~rules"].version ?? 1)) {
+  const sameBuild = isBuildOf(game, first.build);
+  if ((sameBuild || anyBuild) && (saved.version ?? 1) === (game["~rules"].version ?? 1)) {
     const frames: Frame[] = [];
     for (const { bytes } of journal) {
       for (const frame of decodeFrames(bytes)) frames.push(frame);
@@ -32,7 +44,8 @@ export function* recover(game: Game, [first, ...journal]: readonly Piece[]): Wor
     if (frames.some(({ tick }, index) => tick !== saved.tick + 1 + index)) {
       throw new FormatError("damaged", "The journal is damaged: it skips a tick");
     }
-    const simulation = yield* rerun(game, saved, frames);
+    const fits = sameBuild || fitsSchema(game, saved, frames);
+    const simulation = fits ? yield* rerun(game, saved, frames) : undefined;
     if (simulation) return { simulation, botMemories: saved.botMemories };
   }
   return yield* restoreUpgraded(game, saved);
@@ -54,6 +67,26 @@ export function lastCheckpointed([first]: readonly Piece[]): LastGoodState | und
     return lastGoodOf(decodeCheckpoint(first.bytes));
   } catch {
     return undefined; // The log has said that the room is damaged.
+  }
+}
+
+/** Whether nothing that a checkpoint and its journal hold would need upgrading. */
+function fitsSchema(game: Game, saved: Checkpoint, frames: readonly Frame[]): boolean {
+  const { input, actions, commands } = game.schema["~layout"];
+  const fits = (codec: RecordCodec, data: Data): boolean =>
+    sameJson(data, codec.accept(data, "data"));
+  try {
+    const { state, timeMs } = upgradeCheckpoint(game, saved);
+    return timeMs === saved.timeMs && sameJson(state, saved.state) &&
+      frames.every(({ entries }) =>
+        entries.every((entry) => {
+          if (entry.type === "input") return fits(input, entry.input);
+          if (entry.type === "action") return fits(actions.require(entry.name).codec, entry.data);
+          return entry.type !== "command" || fits(commands.require(entry.name), entry.data);
+        })
+      );
+  } catch {
+    return false;
   }
 }
 

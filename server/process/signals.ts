@@ -4,10 +4,15 @@
  * @module
  */
 import type { Logger } from "../base/log.ts";
+import { mayRead } from "../base/installation.ts";
 
 import process from "node:process";
 
 const STOP_SIGNALS = ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const;
+
+const SAME_SIGNAL_MS = 100;
+/** How long a listener that was added before this module loaded has to call `close` itself. */
+const EXIT_GRACE_MS = 1000;
 
 // Deno cannot be asked who listens for a signal, and a program that does must stay in charge of how
 // it ends. So the listeners that are added once this module has loaded are noted.
@@ -15,6 +20,8 @@ const { addSignalListener, removeSignalListener } = Deno;
 const programListeners = new Map(
   STOP_SIGNALS.map((signal): [Deno.Signal, Set<unknown>] => [signal, new Set()]),
 );
+/** A listener that runs once has removed itself by the time that ours runs. */
+let removedAtMs = -Infinity;
 Object.assign(Deno, {
   addSignalListener(signal: Deno.Signal, listener: () => void): void {
     addSignalListener(signal, listener);
@@ -23,7 +30,11 @@ Object.assign(Deno, {
   removeSignalListener(signal: Deno.Signal, listener: () => void): void {
     removeSignalListener(signal, listener);
     programListeners.get(signal)?.delete(listener);
+    removedAtMs = performance.now();
   },
+});
+process.on("removeListener", (name: string) => {
+  if (programListeners.has(name as Deno.Signal)) removedAtMs = performance.now();
 });
 
 /** What a signal needs of a server. */
@@ -37,6 +48,7 @@ export interface Stoppable {
 
 const servers = new Set<Stoppable>();
 let exiting = false;
+let mainFailure: Promise<{ error: unknown } | undefined> | undefined;
 
 /**
  * Calls `listener` for each signal to stop, and gives a function that ends that. Under `deno task`
@@ -46,8 +58,10 @@ export function onStopSignal(
   listener: (signal: Deno.Signal, programListens: boolean) => void,
 ): () => void {
   const removers = STOP_SIGNALS.map((signal) => {
-    const heard = (): void =>
-      listener(signal, programListeners.get(signal)!.size + process.listenerCount(signal) > 0);
+    const heard = (): void => {
+      const listeners = programListeners.get(signal)!.size + process.listenerCount(signal);
+      listener(signal, listeners > 0 || performance.now() - removedAtMs < SAME_SIGNAL_MS);
+    };
     addSignalListener(signal, heard);
     return () => removeSignalListener(signal, heard);
   });
@@ -76,9 +90,11 @@ async function closeAndExit(): Promise<void> {
   exiting = true;
   const open = [...servers];
   await Promise.allSettled(open.map((server) => server.close()));
-  exiting = false;
-  // Outright, because a socket whose peer is silent would keep the process alive.
-  if (open.length > 0 && !open.some((server) => server.closedByProgram)) Deno.exit(0);
+  Deno.unrefTimer(Number(setTimeout(() => {
+    exiting = false;
+    // Outright, because a socket whose peer is silent would keep the process alive.
+    if (open.length > 0 && !open.some((server) => server.closedByProgram)) Deno.exit(0);
+  }, EXIT_GRACE_MS)));
 }
 
 /** A promise that one game forgot to await would otherwise end every room in the process. */
@@ -87,6 +103,15 @@ export function logStrayRejections(log: Logger): () => void {
     if (event.defaultPrevented) return;
     event.preventDefault();
     log.error("A promise was rejected and nothing handled it", { error: event.reason });
+    // Deno reports the failure of the main module itself in the same way, and that must end it.
+    const main = new URL(Deno.mainModule);
+    if (main.protocol !== "file:" || !mayRead(main)) return;
+    mainFailure ??= import(main.href).then(() => undefined, (error) => ({ error }));
+    mainFailure.then(async (failure) => {
+      if (!failure || failure.error !== event.reason) return;
+      await Promise.allSettled([...servers].map((server) => server.close()));
+      Deno.exit(1);
+    });
   };
   addEventListener("unhandledrejection", listener);
   return () => removeEventListener("unhandledrejection", listener);

@@ -301,16 +301,21 @@ export class HostedRoom {
     try {
       this.#watched(work);
     } catch (error) {
-      this.#room.backend.fail(error);
+      this.#fail(error);
     }
+  }
+
+  /** Failing frees the game's resource, which is game code too, and is tried only once. */
+  #fail(error: unknown): void {
+    const { backend } = this.#room;
+    if (this.context.watchdog.run(() => backend.fail(error))) backend.fail(error);
   }
 
   /** The world is half changed. After a freeze, the room carries on from the store, as after a crash. */
   #interrupted(why: Interruption): void {
     const { freezes, clock, log } = this.context;
-    if (!why.frozen || !freezes.excuse(this.instance, clock.now())) {
-      return this.#room.backend.fail(why);
-    }
+    if (this.#gone) return this.#faults.fault(why);
+    if (!why.frozen || !freezes.excuse(this.instance, clock.now())) return this.#fail(why);
     log.warn(
       "The process was frozen during a room's tick, so that room is loaded again",
       this.#where,
@@ -350,7 +355,8 @@ export class HostedRoom {
     this.collect();
     this.#reschedule();
     this.onGone(this.#persister.finished, this.#failing);
-    this.#room.backend.free();
+    // Only a resource is freed by game code.
+    if (this.game["~rules"].resource) this.#watched(() => this.#room.backend.free());
   }
 
   /** A tick may run a little ahead of the clock, and the room's time must not go back after it. */

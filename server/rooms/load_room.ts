@@ -101,7 +101,11 @@ async function restore(
       "It was loaded twice with no progress, and its process died while running it",
     );
   }
-  const rebuild = (): Promise<RecoveredWorld> => storage.recovery.run(recover(game, pieces));
+  // A record without `admitted` is from a release that stored no checkpoint with an event for the
+  // server, and whose build hash covered Tickwire's own source. Dropping its journal could pay twice.
+  const anyBuild = saved.admitted === undefined;
+  const rebuild = (): Promise<RecoveredWorld> =>
+    storage.recovery.run(recover(game, pieces, anyBuild));
   const world =
     await (isSuspect(record, meta.epoch) ? storage.trials.run(mark, rebuild) : rebuild());
   const { worldState, worldState: { tick } } = world.simulation;

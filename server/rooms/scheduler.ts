@@ -12,6 +12,8 @@ const EARLY_MS = 1;
 
 /** One call of the watchdog starts tasks for this long, and covers as much of their `extraMs`. */
 const BATCH_MS = 50;
+/** A pause after a task had to be stopped, so that leases are renewed between several such stalls. */
+const REST_MS = 50;
 
 /** One task's place in a {@link Scheduler}. Only the scheduler changes it. */
 export class ScheduledTask {
@@ -38,6 +40,7 @@ export class Scheduler {
   /** The watchdog can stop a pass anywhere, so the heap is changed only after it. */
   readonly #deferred: ScheduledTask[] = [];
   readonly #timer: WakeTimer;
+  #restUntilMs = -Infinity;
   #started = 0;
   #current: ScheduledTask | undefined;
   #running = false;
@@ -75,8 +78,14 @@ export class Scheduler {
     for (this.#started = 0; this.#started < this.#due.length;) {
       const extraMs = this.#due[this.#started].extraMs + BATCH_MS;
       const why = this.watchdog.run(() => this.#runBatch(extraMs), extraMs + BATCH_MS);
-      if (why) this.#current?.interrupted?.(why);
+      const current = this.#current;
       this.#current = undefined;
+      if (!why) continue;
+      current?.interrupted?.(why);
+      this.#restUntilMs = this.clock.now() + REST_MS;
+      for (const task of this.#due.splice(this.#started)) {
+        this.#place(task, this.#heap.push(task) - 1);
+      }
     }
     this.#due.length = 0;
     this.#running = false;
@@ -106,7 +115,7 @@ export class Scheduler {
   }
 
   #arm(): void {
-    this.#timer.set(this.#heap[0]?.atMs ?? Infinity);
+    this.#timer.set(Math.max(this.#restUntilMs, this.#heap[0]?.atMs ?? Infinity));
   }
 
   #remove(task: ScheduledTask): void {

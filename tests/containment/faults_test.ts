@@ -137,6 +137,13 @@ testWith("permissions", "a loop in making or migrating a world costs that room a
   const resource = { create: () => burn(Infinity), save: () => new Uint8Array(), load() {} };
   await rig.restart({ limits, games: [faulty({ resource })] });
   await assertRejects(() => rig.join(), Error, "could not start");
+  await rig.restart({
+    limits,
+    games: [faulty({ resource: { ...resource, create: () => 1, free: () => burn(Infinity) } })],
+  });
+  await rig.join();
+  await rig.finish(rig.server.close());
+  assertEquals((await rig.store.list({ phase: "live" })).length, 1);
 });
 
 testWith(

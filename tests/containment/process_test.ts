@@ -3,7 +3,7 @@ import { DatabaseSync } from "node:sqlite";
 import { folderOf } from "../server/fixtures.ts";
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
-import type { Loose } from "../support/server.ts";
+import { Child, type Loose } from "../support/server.ts";
 import { enter, runProgram, workersOf } from "./processes.ts";
 
 const health = async (url: string) => await (await fetch(`${url}/healthz`)).json();
@@ -17,6 +17,7 @@ testWith(
         [false, "SIGTERM", 0, 1],
         [false, "SIGINT", 0, 1],
         [true, "SIGTERM", 7, 11],
+        ["once", "SIGTERM", 7, 11],
       ] as Loose
     ) {
       await using folder = await folderOf({});
@@ -39,6 +40,15 @@ testWith("permissions", "gracefulShutdown: false leaves signals to the program",
   await using child = await runProgram({ data: ":memory:", gracefulShutdown: false });
   child.kill("SIGTERM");
   assertEquals(await child.exited, 143);
+});
+
+testWith("permissions", "a program that fails after serve() still ends with 1", async () => {
+  const main = new URL("./program.ts", import.meta.url);
+  await using child = new Child([JSON.stringify({ data: ":memory:", failAtStart: true })], {
+    main,
+  });
+  assertEquals(await child.exited, 1);
+  assertStringIncludes(child.stderr, "no database");
 });
 
 testWith(
@@ -88,7 +98,12 @@ testWith(
   "a room that kills each process is set aside, and its neighbours are not",
   async () => {
     await using folder = await folderOf({});
-    await using child = await runProgram({ data: folder.path, workers: 1, leaseMs: 1000 });
+    await using child = await runProgram({
+      data: folder.path,
+      workers: 1,
+      leaseMs: 1000,
+      rollbackMs: 200,
+    });
     const neighbours = await Promise.all(["a", "b", "c"].map((room) => enter(child.url, room)));
     using idle = await enter(child.url, "idle");
     idle.disconnect({ keepSeat: true });

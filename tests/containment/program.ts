@@ -1,11 +1,15 @@
 /** A game's own server program. Its one argument is JSON: options for `serve`, and its own. */
+import process from "node:process";
 import { t } from "tickwire";
 import { serve } from "tickwire/server";
 import { faulty } from "./faulty.ts";
 
-const { addedField, ownHandler, stallEvents, ...options } = JSON.parse(Deno.args[0]);
+const { addedField, ownHandler, stallEvents, rollbackMs, failAtStart, ...options } = JSON.parse(
+  Deno.args[0],
+);
+if (ownHandler === "once") process.once("SIGTERM", stop);
 const server = await serve({
-  games: [faulty({ fields: addedField ? { mass: t.u8() } : {} })],
+  games: [faulty({ rollbackMs, fields: addedField ? { mass: t.u8() } : {} })],
   port: 0,
   onEvent: (event) =>
     stallEvents && event.name
@@ -19,15 +23,17 @@ const server = await serve({
 // As a pool of database connections would, this keeps the process alive.
 setInterval(() => {}, 1000);
 
-if (ownHandler) {
-  Deno.addSignalListener("SIGTERM", async () => {
-    await new Promise((resolve) => setTimeout(resolve, 300));
-    await server.command("faulty", "r", "grant", { gold: 10 });
-    await server.close();
-    await new Promise((resolve) => setTimeout(resolve, 300));
-    Deno.exit(7);
-  });
+if (failAtStart) await Promise.reject(new Error("no database"));
+if (ownHandler === true) Deno.addSignalListener("SIGTERM", stop);
+
+async function stop() {
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  await server.command("faulty", "r", "grant", { gold: 10 });
+  await server.close();
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  Deno.exit(7);
 }
+
 if (server.worker) console.log(`Worker ${server.worker} ${server.url} ${Deno.pid}`);
 else {
   Deno.addSignalListener("SIGHUP", () => server.command("faulty", "r", "grant", { gold: 5 }));
