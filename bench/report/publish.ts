@@ -26,6 +26,6 @@ export async function writeDoc(file: string, text: string): Promise<void> {
 
 /** Rewrites one section of docs/benchmark.md. */
 export async function publish(name: string, text: string): Promise<void> {
-  const page = await Deno.readTextFile(pathOf("../../docs/benchmark.md"));
+  const page = await Deno.readTextFile(pathOf("../docs/benchmark.md"));
   await writeDoc("benchmark.md", withSection(page, name, text));
 }
