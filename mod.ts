@@ -5,7 +5,8 @@
  */
 export { t } from "./wire/schema/fields.ts";
 export type { Field, Quat, Vec3 } from "./wire/schema/fields.ts";
-export { defineSchema, shape } from "./wire/schema/schema.ts";
+export { defineProfile, defineSchema, shape } from "./wire/schema/schema.ts";
+export type { Profile } from "./wire/schema/profile.ts";
 export type {
   DataOf,
   Entity,

@@ -11,4 +11,4 @@ import type {} from "./games/skirmish/game.ts";
 import type {} from "./static/dashboard/main.ts";
 import type {} from "./static/main.ts";
 import type {} from "./static/replay/main.ts";
-import type {} from "./server/store/sqlite/store_thread.ts";
+import type {} from "./server/store/sqlite/thread_main.ts";

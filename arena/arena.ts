@@ -10,7 +10,7 @@ import {
   type ViewerIdentity,
 } from "./room/backend.ts";
 import type { Checkpoint } from "./save/checkpoint.ts";
-import type { Entry, Frame, Outcome, Person } from "./save/journal.ts";
+import type { Entry, Frame, Outcome, Person, ProfileEntry } from "./save/journal.ts";
 import type { Simulation } from "./sim/simulation.ts";
 import { SLACK_MS } from "./sim/timers.ts";
 import type { WorldState } from "./sim/world_state.ts";
@@ -42,6 +42,8 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   onFrame?(frame: Frame): void;
   /** `toServer` says whether the event was addressed to the server. */
   onEvent?(event: FinalEvent, toServer: boolean): void;
+  /** Each final outcome, for its profiles and scores. `id` is the same in every replay. */
+  onOutcome?(outcome: Outcome, id: string, tick: number): void;
   /** An action threw, and the game had it refused. */
   onActionFailed?(action: string, error: unknown): void;
   /** The room is closing: the last chance for a checkpoint, before its `leave` hooks run. */
@@ -157,6 +159,10 @@ export class Arena implements RoomBackend<Viewer> {
   /** Gives the game one of its commands. Throws a `ValueError` if it does not fit the schema. */
   command(name: string, data?: unknown): void {
     this.#inputs.command(name, data);
+  }
+
+  changeProfile(entry: ProfileEntry): void {
+    this.#inputs.changeProfile(entry);
   }
 
   attach(connection: Connection, identity: ViewerIdentity): Viewer {
@@ -282,7 +288,7 @@ export class Arena implements RoomBackend<Viewer> {
 
   #onFinal(frame: Frame, outcome: Outcome): void {
     this.#options.onFrame?.(frame);
-    this.#announce(outcome);
+    this.#announce(outcome, frame.tick);
     if (this.#broadcaster.hasViewers) this.#broadcaster.pending.add(frame.tick, outcome);
     this.#inputs.answer(outcome);
     for (const { action, error } of outcome.failures) this.#options.onActionFailed?.(action, error);
@@ -291,11 +297,12 @@ export class Arena implements RoomBackend<Viewer> {
   }
 
   /** Passes on final events with their stable ids. `part` tells the room's end from its last tick. */
-  #announce({ events }: Outcome, part = ""): void {
-    const { onEvent } = this.#options;
-    if (!onEvent || events.length === 0) return;
+  #announce(outcome: Outcome, tick: number, part = ""): void {
+    const { onEvent, onOutcome } = this.#options, { events } = outcome;
     const { instance } = this.worldState.settings;
-    for (const [index, { name, data, tick, to }] of events.entries()) {
+    onOutcome?.(outcome, `${instance}:${tick}:${part}`, tick);
+    if (!onEvent || events.length === 0) return;
+    for (const [index, { name, data, to }] of events.entries()) {
       onEvent(
         { id: `${instance}:${tick}:${part}${index}`, name, data: data as JsonObject, tick },
         to === "server",
@@ -311,7 +318,7 @@ export class Arena implements RoomBackend<Viewer> {
     }
     if (!this.#closed) return;
     this.#options.onClosing?.();
-    this.#announce(this.simulation.finish(), "end");
+    this.#announce(this.simulation.finish(), this.tick, "end");
     this.#end(new Refusal("room_closed", "The room has closed", this.#closed));
   }
 

@@ -27,6 +27,7 @@ import { typedPath } from "./game_modules.ts";
 import type { LoadPlan } from "./load/plan.ts";
 import { WORKERS_MAX } from "../server/process/supervisor.ts";
 import { publicUrlOf } from "../server/process/worker.ts";
+import { checkDatabaseUrl } from "../server/store/players/open_database.ts";
 
 /** The options that flags can set. */
 export type Settings = Partial<ServeOptions & LoadPlan> & { out?: string };
@@ -104,6 +105,11 @@ const SERVER_FLAGS: Readonly<Record<string, Flag>> = {
     value: "DIR",
     help: "The folder in which rooms survive a restart; :memory: for none (.tickwire)",
     read: (data) => ({ data }),
+  },
+  "database": {
+    value: "URL",
+    help: "PostgreSQL, for accounts, profiles, bans and boards (a file in the data folder)",
+    read: (url) => ({ database: checkDatabaseUrl(url) }),
   },
   "durability": {
     value: "crash|power-loss",

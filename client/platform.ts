@@ -51,6 +51,15 @@ export function tabStorage(): TokenStorage | null {
   }
 }
 
+/** A page's `localStorage`. */
+export function lastingStorage(): TokenStorage | null {
+  try {
+    return "document" in globalThis ? localStorage : null;
+  } catch {
+    return null;
+  }
+}
+
 /** An unguessable room id. */
 export function newRoomId(): string {
   const alphabet = "abcdefghijkmnpqrstuvwxyz23456789";
@@ -63,11 +72,12 @@ export async function post(
   url: string,
   body: unknown,
   cookie: string | undefined,
+  send: typeof fetch = fetch,
 ): Promise<{ answer: Record<string, string>; cookie: string | undefined }> {
   let response: Response;
   let answer: Record<string, string>;
   try {
-    response = await fetch(url, {
+    response = await send(url, {
       method: "POST",
       credentials: "include",
       headers: { "content-type": "application/json", ...(cookie && { cookie }) },

@@ -99,12 +99,13 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     const options = given as ConnectOptions;
     const { clock = systemClock, dial = webSocketDial, reconnectMs = RECONNECT_MS } = options;
     this.#layout = typeof schema === "string" ? undefined : schema["~layout"];
+    const keepsData = !!this.#layout && (!!this.#layout.profile || this.#layout.boards.size > 0);
     this.#settled = settled;
     this.#clock = clock;
     this.#locator = new RoomLocator(
       this.#layout?.name ?? String(schema),
       this.#layout?.fingerprint,
-      options,
+      { ...options, guest: options.guest ?? (keepsData && "document" in globalThis) },
     );
     this.#makeJoined = (layout) =>
       new JoinedRoom(layout, options, clock, {
@@ -144,6 +145,16 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   /** Resumes this seat from anywhere, so keep it as secret as a password. */
   get token(): string | undefined {
     return this.#joined.hello.you?.token;
+  }
+
+  /** The id of the player's account, if they have one. */
+  get account(): string | undefined {
+    return this.#joined.hello.you?.account;
+  }
+
+  /** The guest's credential, if the session plays as one. Keep it as secret as a password. */
+  get guest(): string | undefined {
+    return this.#locator.guest;
   }
 
   /** Why a spectator has no seat. */

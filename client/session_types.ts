@@ -68,6 +68,11 @@ export interface ConnectOptions<S extends Schema = Schema> {
    * since a token was stored, the token works only if `authenticate` names the same person again.
    */
   identity?: string;
+  /**
+   * `true` plays as a guest whom the server mints, and whom a page keeps from one visit to the next. That
+   * is the default in a page, if the schema has a profile or a board. Or give a credential: `session.guest`.
+   */
+  guest?: boolean | string;
   /** For a new room: a number from 0 to 65535 that the game may read. */
   variation?: number;
   /** For a new room: the game's options. */
@@ -88,6 +93,8 @@ export interface ConnectOptions<S extends Schema = Schema> {
   signal?: AbortSignal;
   /** Stands in for `WebSocket`. */
   dial?: Dial;
+  /** Stands in for `fetch`. */
+  fetch?: typeof fetch;
   /** Stands in for `performance.now` and `setTimeout`. */
   clock?: Clock;
 }

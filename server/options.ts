@@ -19,6 +19,7 @@ import { type AddressRange, parseRange } from "./net/address.ts";
 import type { Certificate, TransportName } from "./net/transport.ts";
 import { DURABILITIES, type ServeOptions } from "./server_types.ts";
 import { IN_MEMORY } from "./store/sqlite/sqlite_store.ts";
+import { accountsOf, isGame } from "../arena/game/game.ts";
 
 export interface NetworkConfig {
   readonly transport: TransportName;
@@ -95,6 +96,12 @@ export function checkOptions(options: ServeOptions): ServeOptions {
   }
   if (data !== undefined && (typeof data !== "string" || data === "")) {
     throw new StartError(`data must be a folder's path or ":memory:", but is ${show(data)}`);
+  }
+  const closed = games.find((game) => isGame(game) && accountsOf(game) === "required");
+  if (closed && !options.authenticate) {
+    throw new StartError(
+      `${closed.schema.name} requires accounts, so it needs an authenticate hook that names them`,
+    );
   }
   if (options.durability === "power-loss" && (options.nats || data === IN_MEMORY)) {
     throw new StartError(

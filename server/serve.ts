@@ -8,6 +8,7 @@ import { checkOptions } from "./options.ts";
 import { logStrayRejections, onStopSignal, stopOnSignal } from "./process/signals.ts";
 import { openClusterStore } from "./store/sqlite/open_cluster_store.ts";
 import { serveParent } from "./process/children.ts";
+import { accountsFacade } from "./players/accounts.ts";
 
 /**
  * Starts a server, and resolves once it is listening.
@@ -39,12 +40,14 @@ export async function serve(options: ServeOptions): Promise<Server> {
     await server.close();
     for (const step of undo.splice(0)) step();
   }
-  const { url, transport, command } = server;
+  const { url, transport, command, accounts, board } = server;
   return {
     url,
     transport,
     ...place && { worker: place.number },
     command,
+    accounts,
+    board,
     close,
     [Symbol.asyncDispose]: close,
   };
@@ -78,10 +81,14 @@ async function supervise(options: ServeOptions, log: Logger): Promise<RunningSer
   const [{ url, transport }] = supervisor.workers;
   const close = (): Promise<void> => supervisor.close();
   const command: Server["command"] = (...args) => supervisor.command(...args);
+  const whyNot = "A supervisor has no rooms or database: use accounts and boards in a worker";
+  const board = (): Promise<never> => Promise.reject(new Error(whyNot));
   return {
     url,
     transport,
     command,
+    accounts: accountsFacade(undefined, whyNot),
+    board,
     save: () => Promise.resolve(),
     close,
     [Symbol.asyncDispose]: close,

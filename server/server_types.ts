@@ -7,6 +7,9 @@ import type { Routes } from "./http/author_routes.ts";
 import type { Certificate, TransportName } from "./net/transport.ts";
 import type { RelayGame } from "./relay/open_relay.ts";
 import type { NatsOptions } from "./store/nats/jetstream/options.ts";
+import type { Accounts } from "./players/accounts.ts";
+import type { BoardEntry } from "./store/players/score_table.ts";
+import type { BoardQuery } from "./players/boards.ts";
 
 export const DURABILITIES = ["crash", "power-loss"] as const;
 
@@ -41,6 +44,8 @@ export interface ServeOptions extends Hooks, LogOptions {
    * `false` leaves all that to the program.
    */
   gracefulShutdown?: boolean;
+  /** A PostgreSQL URL, for accounts, profiles, bans and boards. By default they are in `data`. */
+  database?: string;
   /** Makes this a node of a cluster that keeps its rooms in NATS JetStream, and not in `data`. */
   nats?: string | NatsOptions;
   /** How many seats of one room an address may hold, in every game, and on loopback too. */
@@ -81,6 +86,10 @@ export interface Server extends AsyncDisposable {
    * room or command, or if `data` does not fit.
    */
   command(game: string, room: string, name: string, data?: JsonObject): Promise<void>;
+  /** Accounts and their profiles. With `workers`, use them in a worker, as from a route or a hook. */
+  readonly accounts: Accounts;
+  /** Reads one of a game's leaderboards. */
+  board(game: string, board: string, query?: BoardQuery): Promise<BoardEntry[]>;
   /**
    * Stores every room, tells every client and stops listening, within 5 s. With a store in memory
    * the rooms end instead.

@@ -17,7 +17,7 @@ import { createRouter, type HttpHandler } from "./http/router.ts";
 import { ClientSocket } from "./join/client_socket.ts";
 import { joinOfWatchUrl, joinRoom, readTarget } from "./join/join_room.ts";
 import { localLobby } from "./matchmaking/lobby.ts";
-import { lobbyRoutes } from "./matchmaking/lobby_routes.ts";
+import { lobbyRoutes } from "./join/lobby_routes.ts";
 import { Meters } from "./metrics/meters.ts";
 import { TrafficCounters } from "./metrics/traffic.ts";
 import { SessionCookies } from "./net/cookie.ts";
@@ -49,10 +49,20 @@ import { Freezes } from "./rooms/containment.ts";
 import { SendBudget } from "./gateway/send_budget.ts";
 import { WRITE_TIMEOUT_MS } from "./persistence/store_writer.ts";
 import { Watchdog } from "./base/watchdog.ts";
+import { AccountService, accountsFacade } from "./players/accounts.ts";
+import { Admission } from "./players/admission.ts";
+import { Guests } from "./players/guests.ts";
+import { LedgerWriter } from "./persistence/ledger_writer.ts";
+import { NO_DATABASE, openPlayers } from "./players/open_players.ts";
+import { PlayerDatabase } from "./store/players/player_database.ts";
+import type { Sql } from "./store/sql.ts";
+import { playerRoutes } from "./players/player_routes.ts";
+import { readBoard } from "./players/boards.ts";
 
 /** The folder of the page that is served by default. */
 export const VIEWER: URL = new URL("../static/", import.meta.url);
 
+const DATABASE_CLOSE_MS = 500;
 const TRANSPORTS = { deno: denoTransport, ws: wsTransport };
 
 /** What a server runs on, where that is not the real thing. */
@@ -63,6 +73,8 @@ export interface Platform {
   readonly store?: OpenStore;
   /** Used in place of `data`, and makes the server one node of a cluster. The server closes it. */
   readonly backend?: ClusterStore;
+  /** Used in place of `database`. The server closes it. */
+  readonly sql?: Sql;
   /** Asked when a node stops: whether others will outlast it, and should take its rooms. */
   readonly handsOver?: () => boolean;
   /** Makes the checks of a game that are too costly for production. */
@@ -82,9 +94,12 @@ export async function serveOn(platform: Platform, options: ServeOptions): Promis
   const backend = platform.backend ?? await natsBackend(options, log);
   const opened = backend?.store ?? platform.store ??
     openStore(options.data ?? DEFAULT_DATA, log, { fsync: options.durability === "power-loss" });
+  let { sql } = platform;
   try {
-    return await start({ ...platform, backend }, options, opened, log);
+    sql ??= await openPlayers(options, log);
+    return await start({ ...platform, backend, sql }, options, opened, log);
   } catch (error) {
+    await sql?.close();
     await backend?.directory.close();
     await opened.close();
     throw error;
@@ -127,7 +142,15 @@ async function start(
   const { host = "127.0.0.1", port = DEFAULT_PORT, seatsPerAddress, hostWaitMs } = options;
   const admin = new Admin(options.adminToken);
   const hooks = new HookRunner(options, clock, log, limits);
-  const storage = new Storage(opened, hooks, runtime, node && (() => node.membership.confirm()));
+  const database = platform.sql && new PlayerDatabase(platform.sql);
+  const ledger = database && new LedgerWriter(database, runtime);
+  const storage = new Storage(
+    opened,
+    hooks,
+    runtime,
+    node && (() => node.membership.confirm()),
+    ledger,
+  );
   const registry = new Registry([...options.games, ...relayOnlyGames(options)], {
     ...{ ...runtime, storage, quotas, seatsPerAddress, hostWaitMs },
     dev: platform.dev,
@@ -148,16 +171,21 @@ async function start(
   );
   const sockets = new Set<ClientSocket>();
   const lobby = node?.attach(registry, sockets) ?? localLobby(registry);
+  const guests = new Guests(await storage.key("guest"));
+  const service = database && new AccountService(database, lobby, ledger!, opened.store, runtime);
+  const accounts = accountsFacade(service, NO_DATABASE);
+  const admission = new Admission(hooks, guests, lobby, runtime, service);
   const replays = new Replays(opened.store, options.games, admin, runtime);
   const monitor = new Monitor(registry, sockets, traffic);
   const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log, limits);
 
   const routes = [
-    ...lobbyRoutes(registry, lobby, hooks),
+    ...lobbyRoutes(registry, lobby, admission),
+    ...playerRoutes(registry, guests, database),
     ...recordingRoutes(replays.repository, admin),
     ...sessionRoutes(cookies, page),
     ...healthRoutes(monitor),
-    ...adminRoutes(admin, registry, lobby, monitor),
+    ...adminRoutes(admin, registry, lobby, monitor, accounts),
     ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
   ];
   const allRoutes = withAuthorRoutes(routes, options.routes, runtime);
@@ -193,7 +221,7 @@ async function start(
           const target = readTarget(url, registry);
           const implied = target.route === "watch" ? joinOfWatchUrl(url) : undefined;
           socket.handshake(
-            (join) => joinRoom(socket, target, join, registry, lobby, hooks),
+            (join) => joinRoom(socket, target, join, registry, lobby, admission),
             implied,
           );
         }
@@ -231,11 +259,14 @@ async function start(
     registry.close();
     page.close();
     viewer.close();
-    const delivered = storage.flush().then(() => hooks.close());
+    const delivered = storage.flush().then(() => Promise.all([hooks.close(), ledger?.close()]));
     await within(clock, limits.closeMs, Promise.all([listener.close(), delivered]));
     sendBudget.close();
     await backend?.directory.close().catch(() => {});
-    await storage.close();
+    await Promise.all([
+      storage.close(),
+      database && within(clock, DATABASE_CLOSE_MS, database.sql.close().catch(() => {})),
+    ]);
   }
 
   return {
@@ -244,6 +275,9 @@ async function start(
     async command(game, id, name, data = {}) {
       await lobby.command(registry.game(game), id, name, data);
     },
+    accounts,
+    board: async (game, board, query) =>
+      await readBoard(database, registry.game(game), board, query),
     save() {
       registry.rewrite();
       return storage.flush();

@@ -39,6 +39,9 @@ export function differences(a: unknown, b: unknown): Differences {
 /** A copy of a world's state, players and entities. */
 export function contentsOf({ state, players, entities }: WorldState): Data {
   const contents: Record<string, unknown> = copyJson({ state, players }, "world");
+  for (const { id, profileState } of players) {
+    if (profileState) contents[`profile ${id}`] = profileState.save().data;
+  }
   for (const { kind, rows } of entities.tables) {
     for (const row of rows) contents[`${kind.name} ${row.id}`] = row.copy(kind.columns);
   }

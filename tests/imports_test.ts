@@ -25,6 +25,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   "packed.ts": ["games", "static", "server"],
   "starter": ["mod.ts", "client", "testing", "packages"],
 };
+const WHOLE_SERVER = /^testing\/server\//;
 const HOSTING = /^client\/host/;
 const MAY_USE_DENO = ["server", "cli", "main.ts", "starter"];
 const DETERMINISTIC = ["wire", "arena", "games", "examples"];
@@ -103,7 +104,12 @@ function crowdedFolders(paths: string[]): string[] {
 /** What a file does that its layer may not.  */
 function violations(path: string, source: string): string[] {
   const [layer] = path.split("/");
-  const allowed = [layer, ...MAY_IMPORT[layer], ...HOSTING.test(path) ? ["arena"] : []];
+  const allowed = [
+    layer,
+    ...MAY_IMPORT[layer],
+    ...HOSTING.test(path) ? ["arena"] : [],
+    ...WHOLE_SERVER.test(path) ? ["server", "packages"] : [],
+  ];
   const banned = [
     ...MAY_USE_DENO.includes(layer) || path.endsWith("_test.ts") ? [] : ["Deno"],
     ...DETERMINISTIC.includes(layer) ? IMPURE : [],

@@ -36,7 +36,7 @@ const HOOKS =
     .split(" ");
 const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms " +
   "resource sight bots botDelayMs lagCompensation rollbackMs playerHosting actions timers " +
-  "commands version clientRooms").split(" ");
+  "commands version clientRooms accounts").split(" ");
 
 /**
  * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.
@@ -92,6 +92,13 @@ function callerOf(callee: unknown): string | undefined {
   return Array.isArray(stack) ? stack.map((site) => site.getFileName()).find(Boolean) : undefined;
 }
 
+/** Which accounts a game has, if any. */
+export function accountsOf(
+  { schema: { "~layout": layout }, "~rules": rules }: Game,
+): AnyRules["accounts"] {
+  return rules.accounts ?? (layout.profile || layout.boards.size > 0 ? "guests" : undefined);
+}
+
 /** Whether `value` came from {@link defineGame}. */
 export function isGame(value: unknown): value is Game {
   return isRecord(value) && "~rules" in value;
@@ -135,6 +142,13 @@ function check(layout: Layout, rules: AnyRules): void {
   } else refuseUnknownKeys(rules.playerHosting, ["migration"], "playerHosting");
   checkPublishing(rules);
   checkClientRooms(rules);
+  const { accounts = "guests" } = rules;
+  expect(
+    accounts === "guests" || accounts === "required",
+    "accounts",
+    '"guests" or "required"',
+    accounts,
+  );
   checkSight(layout, rules);
   checkNetcode(layout, rules);
   const state = rules.state ? rules.state() : {};

@@ -3,7 +3,7 @@
  *
  * @module
  */
-import type { Vec3 } from "../../wire/schema/fields.ts";
+import type { Values, Vec3 } from "../../wire/schema/fields.ts";
 import type { Json } from "../../wire/json.ts";
 import type {
   DataArgument,
@@ -40,6 +40,13 @@ export interface Player<S extends Schema = Schema> {
   readonly connected: boolean;
   /** What the server's `authenticate` hook returned; `null` for a bot, or with no such hook. */
   readonly data: S["~types"]["playerData"] | null;
+  /** The person's account, or `null` for a bot or someone with none. Spreading does not copy it. */
+  readonly account: string | null;
+  /**
+   * The account's saved data, to read and to assign to. Without an account it starts at its defaults,
+   * and is not kept. No viewer is sent it unless `view` shows it, and spreading does not copy it.
+   */
+  readonly profile: Values<S["~types"]["profile"]>;
 }
 
 /** Entities to read. Each list is a new one, oldest first, that later changes leave as it is. */
@@ -131,6 +138,8 @@ export interface World<S extends Schema, State = Empty, Resource = unknown>
    * over from it, unless it is one to `keep`: then its seat counts as taken until it is kicked.
    */
   addBot(options?: { keep?: boolean }): Player<S> | undefined;
+  /** Gives a board a player's score. A bot, or a person with no account, is left off it. */
+  score(board: S["~types"]["boards"], player: Player | number, score: number): void;
   /** Makes newcomers watch instead of play. Those with a seat can still resume. */
   lock(): void;
   /** Undoes `lock`. */
@@ -247,6 +256,11 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   seatsPerAddress?: number;
   /** Whether a seat needs the server's signed session cookie. */
   requireCookie?: boolean;
+  /**
+   * `"guests"` lets people be known with no sign-up, and is the default if the schema has a profile or
+   * a board. `"required"` admits only those for whom `authenticate` names an account.
+   */
+  accounts?: "guests" | "required";
   /** How long a seat waits for a person who has dropped. 30,000 by default. */
   graceMs?: number;
   /** Ids of rooms that are always there, and start afresh if they end. */

@@ -12,6 +12,7 @@ import type { Recording } from "./recording.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
 import { copyJson } from "../../wire/json.ts";
 import { withOpenSight } from "../replication/sight.ts";
+import type { Data } from "../../wire/schema/codec.ts";
 
 const STATUS_EVERY_MS = 250;
 /** A replay that the server cannot run at its speed slows down, rather than owe more than this. */
@@ -222,15 +223,21 @@ export class Playback {
 function asShown(game: Game, { hidePlayerData }: PlaybackOptions): Game {
   const { view } = game["~rules"];
   if (!view || !hidePlayerData) return withOpenSight(game);
-  return withOpenSight({ ...game, "~rules": { ...game["~rules"], view: withoutData(view) } });
+  return withOpenSight({
+    ...game,
+    "~rules": {
+      ...game["~rules"],
+      view: withoutData(view, game.schema["~layout"].profile?.codec.initial ?? {}),
+    },
+  });
 }
 
 /** The rules keep the data, since the match may not play the same without it. */
-function withoutData(view: NonNullable<AnyRules["view"]>): AnyRules["view"] {
+function withoutData(view: NonNullable<AnyRules["view"]>, profile: Data): AnyRules["view"] {
   return (state, viewer, world) => {
     const players = world.players as SeatHolder[];
-    const data = players.map((player) => player.data);
-    for (const player of players) player.data = null;
+    const own = players.map(({ data, account, profile }) => ({ data, account, profile }));
+    for (const player of players) Object.assign(player, { data: null, account: null, profile });
     try {
       // A view that counts on the data still shows what it can.
       for (const eyes of [viewer, null]) {
@@ -243,7 +250,7 @@ function withoutData(view: NonNullable<AnyRules["view"]>): AnyRules["view"] {
       }
       return {};
     } finally {
-      players.forEach((player, at) => player.data = data[at]);
+      players.forEach((player, at) => Object.assign(player, own[at]));
     }
   };
 }

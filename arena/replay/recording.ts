@@ -61,7 +61,9 @@ export function recordingOf(
   };
 }
 
-/** The same match as if `authenticate` had given every player `null`. */
+const ANONYMOUS = { data: null, account: undefined, profile: undefined };
+
+/** The same match as if no player had `data`, an account or a stored profile. */
 export function withoutPlayerData(recording: Recording): Recording {
   return {
     head: recording.head,
@@ -69,12 +71,17 @@ export function withoutPlayerData(recording: Recording): Recording {
       ...keyframe,
       load() {
         const checkpoint = keyframe.load();
-        return { ...checkpoint, seats: checkpoint.seats.map((seat) => ({ ...seat, data: null })) };
+        return {
+          ...checkpoint,
+          seats: checkpoint.seats.map((seat) => ({ ...seat, ...ANONYMOUS })),
+        };
       },
     })),
     *framesAfter(tick) {
       for (const frame of recording.framesAfter(tick)) {
-        const entries = frame.entries.map((it) => it.type === "seat" ? { ...it, data: null } : it);
+        const entries = frame.entries.filter((it) => it.type !== "profile").map((it) =>
+          it.type === "seat" ? { ...it, ...ANONYMOUS } : it
+        );
         yield { ...frame, entries };
       }
     },

@@ -10,7 +10,7 @@ import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { Format, WatchReason, You } from "../../wire/protocol/sim_events.ts";
 import type { Checkpoint } from "../save/checkpoint.ts";
 import type { WorldState } from "../sim/world_state.ts";
-import type { Person } from "../save/journal.ts";
+import type { Person, ProfileEntry } from "../save/journal.ts";
 
 /** Who is looking through a connection: a seat's holder, or a spectator and why. */
 export type ViewerIdentity =
@@ -60,6 +60,8 @@ export interface RoomBackend<Client = unknown> {
   reseat(people: readonly Person[]): void;
   /** Gives the game one of its commands. Throws if it cannot be taken. */
   command(name: string, data?: unknown): void;
+  /** Only a backend whose world is here holds profiles. */
+  changeProfile?(entry: ProfileEntry): void;
   /** Starts sending to a connection, `hello` first. A seat has at most one at a time. */
   attach(connection: Connection, identity: ViewerIdentity): Client;
   receive(client: Client, message: ClientMessage | Uint8Array, nowMs: number): void;

@@ -8,7 +8,8 @@ import type { RoomSettings } from "../save/checkpoint.ts";
 import { KEY_WORDS } from "../sim/random.ts";
 import { Simulation } from "../sim/simulation.ts";
 import type { BackendListener } from "./backend.ts";
-import { Room, type RoomOptions } from "./room.ts";
+import { Room } from "./room.ts";
+import type { RoomOptions } from "./room_types.ts";
 
 /** Gives unguessable bytes. It is all the randomness that the arena has. */
 export type Entropy = (bytes: number) => Uint8Array;
@@ -83,6 +84,7 @@ export function roomOptions(rules: AnyRules, options: OpenOptions): RoomOptions 
     graceMs: options.graceMs ?? rules.graceMs,
     seatsPerAddress: options.seatsPerAddress ?? rules.seatsPerAddress,
     requireCookie: options.requireCookie ?? rules.requireCookie,
+    botsHoldSeats: rules.bot !== undefined,
     newToken: () => randomHex(options.entropy, 16),
   };
 }

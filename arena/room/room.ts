@@ -1,65 +1,11 @@
-import type { Json } from "../../wire/json.ts";
 import { parseMessage, requireSchema } from "../../wire/protocol/client_messages.ts";
 import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
-import type { Format, WatchReason } from "../../wire/protocol/sim_events.ts";
+import type { WatchReason } from "../../wire/protocol/sim_events.ts";
 import type { BackendListener, RoomBackend, ViewerIdentity } from "./backend.ts";
 import { RoomClient } from "./room_client.ts";
 import { badToken, Roster, type SavedRoster, type SeatClaim } from "./roster.ts";
-
-/** A room's rules of entry, and its callbacks. */
-export interface RoomOptions {
-  /** Makes an unguessable token. */
-  newToken(): string;
-  /** How long a seat waits for a person who has dropped. 30 s by default. */
-  graceMs?: number;
-  /** How long a reservation waits for its first connection. 10 s by default. */
-  reservationMs?: number;
-  /** How long the room outlives its last seat and spectator. 30 s by default. */
-  emptyMs?: number;
-  seatsPerAddress?: number;
-  requireCookie?: boolean;
-  /** How many may watch at once. Any number by default. */
-  spectatorsMax?: number;
-  /** How deep a client's JSON may nest. */
-  messageDepthMax?: number;
-  /** The seats of a room that is being restored. Each starts its grace afresh. */
-  roster?: SavedRoster;
-  /** Counts the owners that the room has had, so that no two give out one occupant. 1 by default. */
-  epoch?: number;
-  /** Called whenever `saveRoster` may have something new to give, and more often than that. */
-  onClaimsChanged?(): void;
-  /** Called once, after every connection has been told and closed. */
-  onEnded?(why: Refusal): void;
-}
-
-/** Someone who wants a seat, already authenticated. */
-export interface SeatRequest {
-  readonly name?: string;
-  readonly data?: Json;
-  /** The network that they count against, or `null` if they are exempt. */
-  readonly address: string | null;
-  /** Whether they showed a valid session cookie. */
-  readonly cookie: boolean;
-}
-
-/** A request from someone who has a connection, for a seat or to watch. */
-export interface JoinRequest extends SeatRequest {
-  readonly format: Format;
-  readonly watch?: boolean;
-  readonly token?: string;
-  /** Whether they could run the game, should a player-hosted room need a new host. */
-  readonly canHost?: boolean;
-  /** Whether they can do without `hello.entities`, if their format is compact. */
-  readonly brief?: boolean;
-  /** The fingerprint of the schema that they expect. */
-  readonly schema?: string;
-}
-
-/** A person's hold on a seat, as an operator may see it. */
-export interface SeatStatus
-  extends Readonly<Pick<SeatClaim, "player" | "occupant" | "name" | "data" | "addresses">> {
-  readonly status: "connected" | "away" | "reserved";
-}
+import type { HeldProfile } from "../../wire/schema/profile.ts";
+import type { JoinRequest, RoomOptions, SeatRequest, SeatStatus } from "./room_types.ts";
 
 /**
  * Who is in a room: seats, tokens, limits and grace. Like the arena it does no I/O and is told
@@ -104,9 +50,9 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   /** Everyone who has a seat or a reservation, without their tokens. */
   get seatStatuses(): SeatStatus[] {
     return this.#roster.claims.map((claim) => {
-      const { player, occupant, name, data, addresses, seated } = claim;
+      const { player, occupant, account, name, data, addresses, seated } = claim;
       const status = this.#connected.has(claim) ? "connected" : seated ? "away" : "reserved";
-      return { player, occupant, name, data, addresses: [...addresses], status };
+      return { player, occupant, account, name, data, addresses: [...addresses], status };
     });
   }
 
@@ -135,13 +81,22 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     return this.#ended ? Infinity : Math.min(this.backend.wakeAtMs, this.#lapseAtMs);
   }
 
-  /** What `authenticate` gave for the holder of a token, if it holds a seat. */
-  dataOf(token: string): Json | undefined {
-    return this.#roster.byToken(token)?.data;
+  /** The claim that a request would resume: its token's, or else the person's own. */
+  claimOf(request: SeatRequest & { token?: string }): Readonly<SeatClaim> | undefined {
+    return request.token === undefined
+      ? this.#roster.ownClaim(request)
+      : this.#roster.byToken(request.token);
+  }
+
+  /** Whether this person has a seat here, or one to take back from a bot. */
+  knows(request: SeatRequest): boolean {
+    return this.#roster.ownClaim(request) !== undefined || this.#formerSeat(request) !== undefined;
   }
 
   /** Why this request would not get a seat now, if it would not. */
-  whyNoSeat({ address, cookie }: SeatRequest): WatchReason | undefined {
+  whyNoSeat(request: SeatRequest): WatchReason | undefined {
+    if (this.knows(request)) return undefined;
+    const { address, cookie } = request;
     const { requireCookie, seatsPerAddress = Infinity } = this.#options;
     if (requireCookie && !cookie) return "cookie";
     if (address !== null && this.#roster.heldBy(address) >= seatsPerAddress) return "address";
@@ -153,8 +108,8 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     this.#nowMs = nowMs;
     const why = this.whyNoSeat(request);
     if (why) return { why };
-    const claim = this.#claim(request);
-    claim.expiresAtMs = nowMs + this.#reservationMs;
+    const claim = this.#roster.ownClaim(request) ?? this.#claim(request);
+    claim.expiresAtMs = Math.max(claim.expiresAtMs, nowMs + this.#reservationMs);
     this.#replan();
     return { token: claim.token };
   }
@@ -177,9 +132,15 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     }
     if (why) return this.#attach(connection, undefined, { format, brief, you: null, why });
 
-    const claim = held ? this.#resume(held, request) : this.#claim(request);
-    if (!claim.seated) this.#seat(claim);
-    const you = { player: claim.player, name: claim.name, token: claim.token };
+    const own = held ?? this.#roster.ownClaim(request);
+    const claim = own ? this.#resume(own, request) : this.#claim(request);
+    if (!claim.seated) this.#seat(claim, request.profile);
+    const you = {
+      player: claim.player,
+      name: claim.name,
+      token: claim.token,
+      account: claim.account,
+    };
     return this.#attach(connection, claim, { format, canHost, brief, you });
   }
 
@@ -206,9 +167,9 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   }
 
   /** Takes a person's seat from them for good. Says whether a person held it. */
-  kick(player: number, reason: string, nowMs: number = this.#nowMs): boolean {
+  kick(player: number, why: Refusal, nowMs: number = this.#nowMs): boolean {
     this.#nowMs = nowMs;
-    const claim = this.#removeSeat(player, new Refusal("kicked", reason));
+    const claim = this.#removeSeat(player, why);
     if (claim?.seated) this.backend.unseat(player);
     return claim !== undefined;
   }
@@ -248,12 +209,23 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     return this.#options.reservationMs ?? 10_000;
   }
 
-  #claim({ name, data = null, address }: SeatRequest): SeatClaim {
-    const player = this.#roster.lowestFree(this.backend.keptSeats);
-    return this.#roster.claim(player, this.#options.newToken(), name, data, address);
+  #claim(request: SeatRequest): SeatClaim {
+    const player = this.#formerSeat(request) ?? this.#roster.lowestFree(this.backend.keptSeats);
+    return this.#roster.claim(player, this.#options.newToken(), request);
   }
 
-  #seat(claim: SeatClaim): void {
+  #formerSeat({ account }: SeatRequest): number | undefined {
+    const player = this.#options.botsHoldSeats && !this.#ended
+      ? this.#roster.formerSeat(account)
+      : undefined;
+    return player !== undefined && player < this.backend.seats &&
+        !this.backend.keptSeats.includes(player)
+      ? player
+      : undefined;
+  }
+
+  #seat(claim: SeatClaim, profile: HeldProfile | undefined): void {
+    claim.profile = profile;
     // A bot may have been added to a seat while it was only reserved.
     const { keptSeats } = this.backend;
     if (keptSeats.includes(claim.player)) {
@@ -269,7 +241,7 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
       this.#connected.get(claim),
       new Refusal("replaced", "The seat was resumed elsewhere"),
     );
-    if (!claim.seated && name !== undefined) this.#roster.rename(claim, name);
+    if (!claim.seated && !claim.nameFixed && name !== undefined) this.#roster.rename(claim, name);
     this.#roster.useFrom(claim, address);
     return claim;
   }
@@ -309,6 +281,7 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   }
 
   #release(claim: SeatClaim): void {
+    this.#roster.keepFor(claim);
     if (claim.seated) this.backend.unseat(claim.player);
     this.#forget(claim);
   }

@@ -1,7 +1,9 @@
-import type { Json } from "../../wire/json.ts";
+import { type Json, sameJson } from "../../wire/json.ts";
 import { uniqueName } from "./names.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { rosterSerial } from "../sim/occupants.ts";
+import type { HeldProfile } from "../../wire/schema/profile.ts";
+import type { SeatRequest } from "./room_types.ts";
 
 /** How many of the addresses that a seat has been used from count against `seatsPerAddress`. */
 const ADDRESSES_PER_SEAT_MAX = 8;
@@ -16,6 +18,12 @@ export interface SeatClaim {
   occupant?: number;
   readonly token: string;
   readonly data: Json;
+  readonly nameFixed?: boolean;
+  readonly account?: string;
+  /** The id in its holder's session cookie. */
+  readonly session?: string;
+  /** As it was when the seat was given, for a recovery that goes back to before that. */
+  profile?: HeldProfile;
   name: string;
   /** Every address that has used the seat, so that moving on does not free the last one. */
   readonly addresses: string[];
@@ -30,12 +38,15 @@ export interface SavedRoster {
   readonly claims: readonly SavedSeatClaim[];
   /** How many people have ever been seated. If absent, no claim's `occupant` holds. */
   readonly admitted?: number;
+  /** Accounts that have left, each with the seat that nobody has claimed since. */
+  readonly former?: readonly (readonly [account: string, player: number])[];
 }
 
 /** Which people hold which seats of one room. Bots hold none, as far as it knows. */
 export class Roster {
   readonly #byToken = new Map<string, SeatClaim>();
   #admitted = 0;
+  #former = new Map<string, number>();
 
   /** `epoch` counts the room's owners, from 1. */
   constructor(private readonly epoch: number) {}
@@ -56,6 +67,31 @@ export class Roster {
     return this.claims.find((claim) => claim.player === player);
   }
 
+  /**
+   * The seat that is this person's already: their account's, or else one that their session cookie has
+   * left waiting. Two tabs share a cookie, so a seat that is in use is not the second one's.
+   */
+  ownClaim({ account, session, data = null }: SeatRequest): SeatClaim | undefined {
+    if (account !== undefined) return this.claims.find((claim) => claim.account === account);
+    return session === undefined
+      ? undefined
+      : this.claims.find((claim) =>
+        claim.session === session && claim.account === undefined && claim.seated &&
+        claim.expiresAtMs < Infinity && sameJson(claim.data, data)
+      );
+  }
+
+  /** The seat that an account left, if no person has had it since. */
+  formerSeat(account: string | undefined): number | undefined {
+    const player = account === undefined ? undefined : this.#former.get(account);
+    return player === undefined || this.byPlayer(player) ? undefined : player;
+  }
+
+  /** Notes that a claim's holder left of their own accord, and may come back. */
+  keepFor({ account, player, seated }: SeatClaim): void {
+    if (seated && account !== undefined) this.#former.set(account, player);
+  }
+
   /** How many seats count against an address. */
   heldBy(address: string): number {
     return this.claims.filter((claim) => claim.addresses.includes(address)).length;
@@ -72,11 +108,20 @@ export class Roster {
   claim(
     player: number,
     token: string,
-    name: string | undefined,
-    data: Json,
-    address: string | null,
+    { name, data = null, address, account, session, nameFixed }: SeatRequest,
   ): SeatClaim {
-    const claim = { player, token, data, name: "", addresses: [], seated: false, expiresAtMs: 0 };
+    const claim = {
+      player,
+      token,
+      data,
+      account,
+      session,
+      nameFixed,
+      name: "",
+      addresses: [],
+      seated: false,
+      expiresAtMs: 0,
+    };
     this.rename(claim, name);
     this.useFrom(claim, address);
     this.#byToken.set(token, claim);
@@ -86,6 +131,9 @@ export class Roster {
   /** Turns a reservation into a stay. */
   seat(claim: SeatClaim): void {
     claim.seated = true;
+    for (const [account, player] of this.#former) {
+      if (player === claim.player || account === claim.account) this.#former.delete(account);
+    }
     claim.occupant = rosterSerial(this.#admitted++, this.epoch);
   }
 
@@ -93,11 +141,12 @@ export class Roster {
     const claims = this.claims.map(({ expiresAtMs: _, ...claim }) => (
       { ...claim, addresses: [...claim.addresses] }
     ));
-    return { claims, admitted: this.#admitted };
+    return { claims, admitted: this.#admitted, former: [...this.#former] };
   }
 
-  load({ claims, admitted }: SavedRoster, expiry: (claim: SavedSeatClaim) => number): void {
+  load({ claims, admitted, former }: SavedRoster, expiry: (claim: SavedSeatClaim) => number): void {
     this.#admitted = admitted ?? 0;
+    this.#former = new Map(former);
     for (const saved of claims) {
       const claim = { ...saved, addresses: [...saved.addresses], expiresAtMs: expiry(saved) };
       if (admitted === undefined) delete claim.occupant;

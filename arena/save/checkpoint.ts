@@ -7,6 +7,7 @@
 import type { Data } from "../../wire/schema/codec.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
 import type { Table } from "../sim/table.ts";
+import type { HeldProfile } from "../../wire/schema/profile.ts";
 
 /** What is fixed when a room is made. */
 export interface RoomSettings {
@@ -47,6 +48,8 @@ export interface SavedSeat {
   readonly input: Data;
   readonly delayMs: number;
   readonly kept?: true;
+  readonly account?: string;
+  readonly profile?: HeldProfile;
 }
 
 export interface Timer {

@@ -28,15 +28,23 @@ export function compareCheckpoints(
     if (found) return { tick, entity: { id: found.id, kind }, ...found.difference };
   }
   for (const part of PARTS) {
-    const difference = compareValues(partOf(expected, part), partOf(actual, part), part);
+    const difference = compareValues(
+      partOf(expected, part, expected),
+      partOf(actual, part, expected),
+      part,
+    );
     if (difference) return { tick, ...difference };
   }
 }
 
-/** Occupants are left out: where a recording has none, each restore numbers them afresh. */
-function partOf(checkpoint: Checkpoint, part: typeof PARTS[number]): unknown {
+/**
+ * Occupants are left out: where a recording has none, each restore numbers them afresh. So
+ * are profiles, where the `recorded` world was stripped of them.
+ */
+function partOf(checkpoint: Checkpoint, part: typeof PARTS[number], recorded: Checkpoint): unknown {
   if (part !== "seats") return checkpoint[part];
-  return checkpoint.seats.map((seat) => ({ ...seat, occupant: undefined }));
+  const stripped = recorded.seats.every(({ profile }) => !profile) && { profile: undefined };
+  return checkpoint.seats.map((seat) => ({ ...seat, ...stripped, occupant: undefined }));
 }
 
 /** A divergence in words. */

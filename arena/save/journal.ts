@@ -4,7 +4,8 @@
  * @module
  */
 import type { Data } from "../../wire/schema/codec.ts";
-import type { Json } from "../../wire/json.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
+import type { HeldProfile } from "../../wire/schema/profile.ts";
 
 /** An input as applied: rounded, and with how far in the past its player was looking. */
 export interface InputEntry {
@@ -28,6 +29,17 @@ export interface Person {
   readonly occupant?: number;
   readonly name: string;
   readonly data: Json;
+  readonly account?: string;
+  readonly profile?: HeldProfile;
+}
+
+/** Server code's change to some fields of a held profile, provided that they are as `expected`. */
+export interface ProfileEntry {
+  readonly type: "profile";
+  readonly account: string;
+  readonly epoch: number;
+  readonly expected: JsonObject;
+  readonly next: JsonObject;
 }
 
 /**
@@ -41,6 +53,7 @@ export type Entry =
   | { readonly type: "command"; readonly name: string; readonly data: Data }
   | { readonly type: "close" }
   | { readonly type: "failed" }
+  | ProfileEntry
   | InputEntry
   | ActionEntry;
 
@@ -71,6 +84,13 @@ export interface EmittedEvent {
   readonly body?: number;
 }
 
+export interface Score {
+  readonly board: string;
+  readonly account: string;
+  readonly name: string;
+  readonly score: number;
+}
+
 export interface Kick {
   readonly player: number;
   readonly occupant: number;
@@ -90,6 +110,11 @@ export class Outcome {
     readonly bodies: readonly number[];
   }[] = [];
   readonly kicks: Kick[] = [];
+  /** The last value of each profile that left the room. */
+  readonly released: ({ readonly account: string } & HeldProfile)[] = [];
+  readonly scores: Score[] = [];
+  /** Server code's changes to profiles, and whether each was made. */
+  readonly changes: { readonly entry: ProfileEntry; readonly made: boolean }[] = [];
   /** What actions threw, where the game had them refused instead. */
   readonly failures: { readonly action: string; readonly error: unknown }[] = [];
   closed: { readonly result: Json | undefined } | undefined = undefined;

@@ -8,6 +8,9 @@
  */
 import type { Json } from "../../wire/json.ts";
 import type { Person } from "../save/journal.ts";
+import type { Data } from "../../wire/schema/codec.ts";
+import type { ProfileState } from "./profile_state.ts";
+import type { SavedSeat } from "../save/checkpoint.ts";
 
 /** Serials that the roster skips for each new owner of a room: its last may have stored too few. */
 const SKIPPED_PER_EPOCH = 1000;
@@ -20,7 +23,13 @@ export interface SeatHolder {
   bot: boolean;
   connected: boolean;
   data: Json;
+  account: string | null;
+  profile: Data;
+  /** What is behind `profile`, in a game that has one. */
+  profileState: ProfileState | undefined;
 }
+
+const NO_PROFILE = Object.freeze({});
 
 /** The serial of a person who is seated after `admitted` others. */
 export function rosterSerial(admitted: number, epoch: number): number {
@@ -37,12 +46,23 @@ export function isWorldSerial(occupant: number): boolean {
 }
 
 /**
- * `occupant` is not enumerable. Games copy players into their state and views, and one more key
- * there would make their recordings diverge.
+ * Only the first five keys are enumerable. Games copy players into their state and views, where one
+ * more would make their recordings diverge, or show everyone an account and its profile.
  */
-export function createHolder({ id, name, bot, connected, data, occupant }: SeatHolder): SeatHolder {
-  const holder = { id, name, bot, connected, data } as SeatHolder;
-  return Object.defineProperty(holder, "occupant", { value: occupant, writable: true });
+export function createHolder(
+  { id, name, bot, connected, data, occupant, account }: Omit<
+    SavedSeat,
+    "input" | "delayMs" | "profile"
+  >,
+  profileState: ProfileState | undefined,
+): SeatHolder {
+  const hidden = (value: unknown): PropertyDescriptor => ({ value, writable: true });
+  return Object.defineProperties({ id, name, bot, connected, data } as SeatHolder, {
+    occupant: hidden(occupant),
+    account: hidden(account ?? null),
+    profile: hidden(profileState?.handle ?? NO_PROFILE),
+    profileState: hidden(profileState),
+  });
 }
 
 /** Whether a claim on a seat is by its holder. One that has no occupant can only go by its name. */

@@ -110,8 +110,9 @@ export class Simulation {
     const { worldState, world } = this;
     if (entry.type === "seat") {
       const data = copyJson(entry.data, "player.data");
-      const { player: id, name, occupant = worldState.issueOccupant() } = entry;
-      const player = createHolder({ id, occupant, name, bot: false, connected: true, data });
+      const { player: id, name, account, occupant = worldState.issueOccupant() } = entry;
+      const holder = { id, occupant, name, account, bot: false, connected: true, data };
+      const player = createHolder(holder, worldState.profileFor(entry.profile));
       const seat = worldState.seat(entry.player);
       if (seat) return this.#handOver(seat, player);
       worldState.addSeat(player);
@@ -129,7 +130,11 @@ export class Simulation {
 
   #applyCommand(entry: Entry): void {
     if (entry.type === "close") this.world.close();
-    else if (entry.type === "command") {
+    else if (entry.type === "profile") {
+      const { players, outcome } = this.worldState;
+      const held = players.find(({ account }) => account === entry.account)?.profileState;
+      outcome.changes.push({ entry, made: held?.epoch === entry.epoch && held.change(entry) });
+    } else if (entry.type === "command") {
       this.worldState.rules.commands![entry.name](this.world, entry.data);
     }
   }
@@ -173,13 +178,19 @@ export class Simulation {
     const { worldState, worldState: { rules, outcome } } = this;
     if (!rules.actionFailed) return this.#act(seat, entry);
     const before = worldState.save();
-    const { events: { length: events }, kicks: { length: kicks }, closed } = outcome;
+    const {
+      events: { length: events },
+      kicks: { length: kicks },
+      scores: { length: scores },
+      closed,
+    } = outcome;
     try {
       return this.#act(seat, entry);
     } catch (error) {
       worldState.load(before);
       outcome.events.length = events;
       outcome.kicks.length = kicks;
+      outcome.scores.length = scores;
       outcome.closed = closed;
       const { player } = worldState.seat(entry.player)!;
       const code = rules.actionFailed(this.world, player, entry.name, error);

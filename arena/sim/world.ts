@@ -207,6 +207,20 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     return player;
   }
 
+  score(board: string, player: Player | number, score: number): void {
+    const { layout, outcome: { scores } } = this.#worldState;
+    layout.boards.require(board);
+    if (typeof score !== "number" || !(Math.abs(score) <= Number.MAX_SAFE_INTEGER)) {
+      throw new ValueError(
+        `Cannot put ${show(score)} on the board ${board}: it must be a finite number below 2^53`,
+      );
+    }
+    const { account, name } = this.player(idOf(player)) ?? {};
+    if (account && scores.push({ board, account, name: name!, score }) > EVENTS_PER_TICK_MAX) {
+      throw new RangeError(`Cannot score: a tick may have ${EVENTS_PER_TICK_MAX} scores at most`);
+    }
+  }
+
   lock(): void {
     this.#worldState.locked = true;
   }

@@ -11,6 +11,8 @@ import { type Entry, Outcome } from "../save/journal.ts";
 import { Random } from "./random.ts";
 import { Timers } from "./timers.ts";
 import { complete, type Work } from "./work.ts";
+import type { HeldProfile } from "../../wire/schema/profile.ts";
+import { ProfileState } from "./profile_state.ts";
 
 /** A taken seat, and what its holder is holding down. */
 export interface Seat {
@@ -76,6 +78,11 @@ export class WorldState {
     return worldSerial(this.#occupantsIssued++);
   }
 
+  /** In a game that has a profile: that of an occupant, or defaults for one who brings none. */
+  profileFor(held?: HeldProfile): ProfileState | undefined {
+    return this.layout.profile && new ProfileState(this.layout.profile, held);
+  }
+
   /** A new bot, for a seat. */
   createBot(id: number): SeatHolder {
     const occupant = this.issueOccupant();
@@ -86,7 +93,7 @@ export class WorldState {
       bot: true,
       connected: true,
       data: null,
-    });
+    }, this.profileFor());
   }
 
   addSeat(player: SeatHolder, kept = false): void {
@@ -103,13 +110,15 @@ export class WorldState {
 
   /** Gives a seat to its next occupant. Rules see the same `Player` object change. */
   replaceHolder(seat: Seat, next: SeatHolder): void {
-    Object.assign(seat.player, next, { occupant: next.occupant });
+    this.#release(seat);
+    Object.defineProperties(seat.player, Object.getOwnPropertyDescriptors(next));
     seat.kept = false;
     seat.occupant = next.occupant;
     this.#setSeats([...this.seats]);
   }
 
   removeSeat(seat: Seat): void {
+    this.#release(seat);
     this.#setSeats(this.seats.filter((other) => other !== seat));
   }
 
@@ -125,12 +134,17 @@ export class WorldState {
       state: copyJson(this.state, "state") as JsonObject,
       occupantsIssued: this.#occupantsIssued,
       seats: this.seats.map(({ player, input, delayMs, kept }) => ({
-        ...player,
+        id: player.id,
+        name: player.name,
+        bot: player.bot,
+        connected: player.connected,
         occupant: player.occupant,
         data: copyJson(player.data, "player.data"),
         input,
         delayMs,
         ...kept && { kept },
+        ...player.account !== null && { account: player.account },
+        ...player.profileState && { profile: player.profileState.save() },
       })),
       timers: this.timers.save(),
       tables: this.entities.save(),
@@ -155,7 +169,8 @@ export class WorldState {
     this.#occupantsIssued = saved.occupantsIssued ?? 0;
     this.#setSeats(saved.seats.map((seat) => {
       const occupant = saved.occupantsIssued === undefined ? this.issueOccupant() : seat.occupant!;
-      const player = createHolder({ ...seat, occupant, data: copyJson(seat.data, "player.data") });
+      const data = copyJson(seat.data, "player.data");
+      const player = createHolder({ ...seat, occupant, data }, this.profileFor(seat.profile));
       const input = layout.input.accept(seat.input, "input");
       const kept = seat.bot && seat.kept === true;
       return { id: seat.id, occupant, player, input, delayMs: seat.delayMs, kept };
@@ -177,6 +192,12 @@ export class WorldState {
     const { resource } = this;
     this.resource = undefined;
     if (resource !== undefined) this.rules.resource?.free?.(resource);
+  }
+
+  #release({ player: { account, profileState } }: Seat): void {
+    if (account !== null && profileState?.epoch) {
+      this.outcome.released.push({ account, ...profileState.save() });
+    }
   }
 
   #setSeats(seats: Seat[]): void {

@@ -6,7 +6,7 @@ import type { Replicator } from "../../wire/protocol/replicator.ts";
 import { PONG } from "../../wire/protocol/sim_events.ts";
 import type { Viewer } from "../replication/viewer.ts";
 import { ACTION_QUEUE_MAX, InputBuffer } from "./input_buffer.ts";
-import type { ActionEntry, Entry, Kick, Outcome, Person } from "../save/journal.ts";
+import type { ActionEntry, Entry, Kick, Outcome, Person, ProfileEntry } from "../save/journal.ts";
 import { actionId, readRequest } from "./requests.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import type { RollbackBuffer } from "./rollback_buffer.ts";
@@ -46,8 +46,15 @@ export class InputRouter {
     return false;
   }
 
-  seat({ player, occupant, name, data }: Person): void {
-    const person = { player, name, data, ...occupant !== undefined && { occupant } };
+  seat({ player, occupant, name, data, account, profile }: Person): void {
+    const person = {
+      player,
+      name,
+      data,
+      ...occupant !== undefined && { occupant },
+      ...account !== undefined && { account },
+      ...profile && { profile },
+    };
     this.#addBuffer(person);
     this.#pending.push({ type: "seat", ...person });
   }
@@ -88,6 +95,14 @@ export class InputRouter {
       );
     }
     this.#pending.push({ type: "command", name, data });
+  }
+
+  /** Throws a `RangeError` if too much is waiting. */
+  changeProfile(entry: ProfileEntry): void {
+    if (this.#pending.length < COMMAND_QUEUE_MAX) return void this.#pending.push(entry);
+    throw new RangeError(
+      `Cannot change a profile: ${COMMAND_QUEUE_MAX} commands are waiting for a tick`,
+    );
   }
 
   /** Takes a viewer's message. Throws a `Refusal` for bytes that cannot be read. */

@@ -20,7 +20,7 @@ const BACKOFF_MAX_MS = 2000;
 const REDIRECTS_MAX = 4;
 const FIRST_RETRIES_MAX = 4;
 /** After any other ending the seat may still be waiting, and a reload should find it. */
-const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "room_closed", "room_failed"];
+const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "banned", "room_closed", "room_failed"];
 
 /** What a reconnecting socket tells its session. */
 export interface ConnectionListener {
@@ -71,6 +71,7 @@ export class ReconnectingSocket {
   /** Dials, first finding a match if no room was named. */
   open(): void {
     this.close();
+    if (this.#locator.needsGuest) return this.#openAfter(this.#locator.becomeGuest());
     const { url, cookie } = this.#locator;
     if (url === undefined) return this.#openAfter(this.#locator.match());
     const generation = this.#generation;
@@ -161,6 +162,7 @@ export class ReconnectingSocket {
       this.close();
       return this.#openAfter(this.#locator.askForCookie());
     }
+    if (code === "bad_guest" && this.#locator.forgetGuest()) return this.open();
     const lapsed = code === "bad_token" || code === "no_such_room";
     if (lapsed && this.#locator.forgetSeat()) return this.open();
     this.#lose(new SessionError(code, message), retry || code === "moved", result);

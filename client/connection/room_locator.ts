@@ -2,9 +2,10 @@ import type { JsonObject } from "../../wire/json.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { type HelloEvent, PROTOCOL } from "../../wire/protocol/sim_events.ts";
 import { SessionError } from "../errors.ts";
-import { newRoomId, post, tabStorage } from "../platform.ts";
+import { lastingStorage, newRoomId, post, tabStorage } from "../platform.ts";
 import { SeatTokenStore } from "./seat_token_store.ts";
 import type { ConnectOptions } from "../session_types.ts";
+import { GuestStore } from "./guest_store.ts";
 
 /** How many of a cluster's nodes are remembered, to try in turn when one is gone. */
 const SERVERS_MAX = 8;
@@ -12,6 +13,8 @@ const SERVERS_MAX = 8;
 /** Where a session's room is and what to say on arriving, from the first dial to the last resume. */
 export class RoomLocator {
   token: string | undefined;
+  /** The guest's credential, once there is one. */
+  guest: string | undefined;
   /** The session cookie, where the platform leaves it to us. */
   cookie: string | undefined;
   /** Whether a seat may be had by asking for the cookie, which is tried once. */
@@ -20,6 +23,9 @@ export class RoomLocator {
   readonly #schema: string | undefined;
   readonly #options: ConnectOptions;
   readonly #memory: SeatTokenStore;
+  /** Absent unless the client is to find its own credential. */
+  readonly #guests: GuestStore | undefined;
+  #guestLapsed = false;
   /** WebSocket URLs with no trailing slash; the first is tried next. */
   readonly #servers: string[];
   /** The one that the program gave, which is the likeliest to last. */
@@ -47,14 +53,18 @@ export class RoomLocator {
     this.#options = options;
     this.#given = (url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "");
     this.#servers = [this.#given];
+    if (typeof options.guest === "string") this.guest = options.guest;
     const asked = room ?? (this.#inventsRoom ? "(new)" : "(match)");
     this.#memory = new SeatTokenStore(
       role === "watch" ? null : storage,
       this.#servers[0],
       game,
       asked,
-      options.identity ?? options.auth,
+      options.identity ?? options.auth ?? this.guest,
     );
+    if (options.guest === true && role !== "watch") {
+      this.#guests = new GuestStore(lastingStorage(), this.#given);
+    }
     const seat = token === undefined && asked !== "(new)" ? this.#memory.recall() : undefined;
     this.#recalled = seat !== undefined;
     this.#doubtful = seat?.doubtful ?? false;
@@ -65,6 +75,25 @@ export class RoomLocator {
   /** Where to dial, or `undefined` until a {@link match} is found. */
   get url(): string | undefined {
     return this.#room && `${this.#servers[0]}/play/${encodeURIComponent(this.#game)}/${this.#room}`;
+  }
+
+  get needsGuest(): boolean {
+    return this.#guests !== undefined && this.guest === undefined;
+  }
+
+  /** Recalls the guest that this page was, or has the server mint one. */
+  async becomeGuest(): Promise<void> {
+    const recalled = await this.#guests!.recall();
+    this.guest = this.#guestLapsed ? undefined : recalled;
+    this.guest ??= (await this.#post("/api/guest", {})).answer.guest;
+    this.#guests!.keep(this.guest);
+  }
+
+  /** The server does not know the credential. True if another may be tried, which happens once. */
+  forgetGuest(): boolean {
+    if (!this.#guests || this.#guestLapsed) return false;
+    this.guest = undefined;
+    return this.#guestLapsed = true;
   }
 
   /** Whether more than one server is known. */
@@ -80,6 +109,7 @@ export class RoomLocator {
       protocol: PROTOCOL,
       role: role === "create" && (this.#arrived || this.token) ? "join" : role,
       token: this.token,
+      guest: this.guest,
       verify: this.#recalled && this.#doubtful || undefined,
       schema: this.#schema,
       private: this.#options.private,
@@ -94,15 +124,18 @@ export class RoomLocator {
     const { name, auth, variation, options } = this.#options;
     const path = `/api/games/${encodeURIComponent(this.#game)}/match`;
     try {
-      const { answer } = await post(
-        this.#http(path),
-        { name, auth, variation, options },
-        this.cookie,
-      );
+      const { answer } = await this.#post(path, {
+        name,
+        auth,
+        variation,
+        options,
+        guest: this.guest,
+      });
       this.#room = answer.room;
       this.token = answer.token;
       this.moveTo(answer.url);
     } catch (error) {
+      if ((error as SessionError).code === "bad_guest" && this.forgetGuest()) return;
       if ((error as SessionError).code !== "cookie" || !this.mayAskForCookie) throw error;
       await this.askForCookie();
       await this.match();
@@ -111,7 +144,7 @@ export class RoomLocator {
 
   async askForCookie(): Promise<void> {
     this.mayAskForCookie = false;
-    this.cookie = (await post(this.#http("/api/session"), {}, undefined)).cookie;
+    this.cookie = (await this.#post("/api/session", {})).cookie;
   }
 
   /** The room is at this socket URL. */
@@ -164,7 +197,12 @@ export class RoomLocator {
     return this.#options.role === "create" || this.#options.private === true;
   }
 
-  #http(path: string): string {
-    return this.#servers[0].replace(/^ws/, "http") + path;
+  #post(path: string, body: unknown): ReturnType<typeof post> {
+    return post(
+      this.#servers[0].replace(/^ws/, "http") + path,
+      body,
+      this.cookie,
+      this.#options.fetch,
+    );
   }
 }

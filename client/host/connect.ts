@@ -61,7 +61,7 @@ export async function connectWith<S extends Schema>(
     ? new OfflineHost(config, room)
     : new RelayedHost(config, dial, host);
   const where = url === undefined
-    ? { url: "ws://offline", room, storage: null }
+    ? { url: "ws://offline", room, storage: null, guest: false }
     // A match would find a room that is already hosted.
     : { url, ...(host === "player" && options.room === undefined && { role: "create" as const }) };
   try {

@@ -1,6 +1,6 @@
 import type { ReadonlyWorld, World } from "tickwire";
 import { respawn } from "./combat.ts";
-import { leaderOf, type Match, type Skirmish, type Standing, TICK_RATE } from "./shared.ts";
+import { leaderOf, type Match, type Skirmish, type Standing, teamOf, TICK_RATE } from "./shared.ts";
 
 /** The truce after each round, in which players read the scoreboard. */
 export const BREAK_TICKS = 6 * TICK_RATE;
@@ -45,13 +45,18 @@ export function standings(world: ReadonlyWorld<Skirmish, Match>): Standing[] {
   );
 }
 
-function endRound({ state, options, tick }: World<Skirmish, Match>): void {
+function endRound(world: World<Skirmish, Match>): void {
+  const { state, options, tick } = world;
   const winner = leaderOf(state.score);
   if (winner !== null) state.wins[winner]++;
   const roundsLeft = options.rounds - state.round;
   const decided = roundsLeft === 0 || Math.abs(state.wins[0] - state.wins[1]) > roundsLeft;
   state.phase = decided ? "matchOver" : "roundOver";
   state.endsAtTick = tick + BREAK_TICKS;
+  if (!decided) return;
+  for (const { id } of world.players) {
+    if (teamOf(id) === leaderOf(state.wins)) world.score("wins", id, 1);
+  }
 }
 
 function startMatch(world: World<Skirmish, Match>): void {

@@ -96,6 +96,7 @@ export const skirmish = defineSchema({
     rematch: t.bool().default(true),
   },
   view: shape<Match & { standings: Standing[] }>(),
+  boards: { wins: "sum" },
   level: buildLevel,
   move: {
     fighter(body, input, { dt, level, emit }) {

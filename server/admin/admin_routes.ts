@@ -12,12 +12,14 @@ import type { Registry } from "../rooms/registry.ts";
 import { inspect, roomRow } from "./inspection.ts";
 import type { Monitor } from "./monitor.ts";
 import { PROMETHEUS_TYPE, toPrometheus } from "./prometheus.ts";
+import type { Accounts } from "../players/accounts.ts";
 
 /** Rooms in one list. A search finds the others. */
 const LISTED_MAX = 200;
 const REASON_LENGTH_MAX = 200;
 /** Anyone can guess at the token, and must not be able to fill the log by it. */
 const WARNING_GAP_MS = 60_000;
+const ACCOUNTS = "/api/admin/accounts";
 const ROOM = "/api/admin/rooms/:game/:room";
 
 /** What the operator can see and do. Each route needs the admin token, and none opens a room. */
@@ -26,6 +28,7 @@ export function adminRoutes(
   registry: Registry,
   lobby: Lobby,
   monitor: Monitor,
+  accounts: Accounts,
 ): Route[] {
   const { clock, log } = registry.context;
   let warnedAtMs = -Infinity;
@@ -54,7 +57,7 @@ export function adminRoutes(
       const { game, room } = call.params;
       const server = room && await lobby.elsewhere(registry.game(game!), room, call.peer);
       if (server) throw moved(server + new URL(call.request.url).pathname);
-      return json(answer(call, method === "POST" ? await readJsonBody(call.request) : {}));
+      return json(await answer(call, method === "POST" ? await readJsonBody(call.request) : {}));
     },
   });
 
@@ -97,7 +100,7 @@ export function adminRoutes(
     if (occupant !== undefined && occupant !== holder.occupant) {
       throw new Refusal("not_found", `Seat ${player} has changed hands`);
     }
-    room.kick(player, reason);
+    room.kick(player, new Refusal("kicked", reason));
     log.info("The operator kicked a player", { ...actor(call), player, name: holder.name });
     return { ok: true };
   }
@@ -108,12 +111,34 @@ export function adminRoutes(
     return { ok: true };
   }
 
+  const order = (
+    name: string,
+    obey: (account: string, body: JsonObject) => Promise<unknown>,
+  ): Route =>
+    route("POST", `${ACCOUNTS}/:account/${name}`, async ({ params: { account }, peer }, body) => {
+      await checked(obey(account!, body));
+      log.info("The operator acted on an account", { action: name, account, from: peer.address });
+      return { ok: true };
+    });
+
   return [
     route("GET", "/api/admin/metrics", () => monitor.read()),
     route("GET", "/api/admin/rooms", list),
     route("GET", ROOM, (call) => inspect(roomOf(call, {}))),
     route("POST", `${ROOM}/kick`, kick),
     route("POST", `${ROOM}/close`, close),
+    route("GET", ACCOUNTS, async ({ request }) => ({
+      accounts: await checked(accounts.find(new URL(request.url).searchParams.get("search") ?? "")),
+    })),
+    route("GET", `${ACCOUNTS}/:account`, async ({ params: { account } }) => {
+      const data = await checked(accounts.export(account!));
+      if (data) return data;
+      throw new Refusal("not_found", `Nothing is stored of the account ${show(account)}`);
+    }),
+    order("kick", (id, { reason }) => accounts.kick(id, reason as string | undefined)),
+    order("ban", (id, body) => accounts.ban(id, body as never)),
+    order("unban", (id) => accounts.unban(id)),
+    order("delete", (id) => accounts.delete(id)),
   ];
 }
 
@@ -136,6 +161,13 @@ export function healthRoutes(monitor: Monitor): Route[] {
         headers: { "content-type": PROMETHEUS_TYPE, "cache-control": "no-store" },
       }),
   }];
+}
+
+/** A value that is out of range is the caller's mistake. */
+function checked<T>(work: Promise<T>): Promise<T> {
+  return work.catch((error) => {
+    throw error instanceof RangeError ? new Refusal("bad_message", error.message) : error;
+  });
 }
 
 function actor({ params: { game, room }, peer }: RouteCall): Record<string, unknown> {

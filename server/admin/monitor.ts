@@ -38,7 +38,8 @@ export class Monitor {
         0,
       );
     const faults = { runaways: total("runaways"), setAside: total("roomsSetAside") };
-    const running = !store.ok || !events.ok
+    const players = this.registry.context.storage.ledger?.health ?? { ok: true, pending: 0 };
+    const running = !store.ok || !players.ok || !events.ok
       ? "degraded"
       : !ticks.ok || !unsent.ok
       ? "overloaded"
@@ -52,6 +53,7 @@ export class Monitor {
       ticks,
       events,
       unsent,
+      players,
       faults,
     };
   }

@@ -30,7 +30,8 @@ const COUNTERS: Readonly<Record<keyof GameTotals, readonly [name: string, help: 
 };
 
 export function toPrometheus(metrics: Metrics): string {
-  const { games, health, health: { store, events, unsent }, traffic, refusals, process } = metrics;
+  const { games, health, health: { store, events, unsent, players }, traffic, refusals, process } =
+    metrics;
   const byGame = (value: (game: GameMetrics) => number): Sample[] =>
     games.map((it) => [value(it), { game: it.game }]);
   const histogram = (key: "tickTime" | "tickDelay"): Sample[] =>
@@ -77,6 +78,12 @@ export function toPrometheus(metrics: Metrics): string {
     counter("tickwire_events_dropped_total", "Events dropped past a bound.", events.dropped),
     gauge("tickwire_unsent_bytes", "What clients have yet to read.", unsent.bytes),
     counter("tickwire_connections_shed_total", "Connections closed for unsentBytes.", unsent.shed),
+    gauge("tickwire_players_ok", "1 while the player database takes writes.", Number(players.ok)),
+    gauge(
+      "tickwire_players_pending",
+      "Profile writes and scores that wait for it.",
+      players.pending,
+    ),
     counter("process_cpu_seconds_total", "User and system CPU time.", process.cpuMs / 1000),
     gauge("process_resident_memory_bytes", "Resident memory.", process.rssBytes),
     gauge("process_heap_used_bytes", "JavaScript heap in use.", process.heapBytes),

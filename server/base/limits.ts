@@ -47,6 +47,8 @@ export interface Limits {
   readonly roomsPerAddress: number;
   /** HTTP requests and upgrades from one address. */
   readonly requestsPerSecondPerAddress: number;
+  /** Guest accounts that one address may be given. */
+  readonly guestsPerMinutePerAddress: number;
   /** Messages from all of one address's connections. */
   readonly messagesPerSecondPerAddress: number;
   /** Addresses that are counted apart. Any more share one allowance. */
@@ -99,6 +101,7 @@ export const LIMITS: Limits = {
   connectionsPerAddress: 64,
   roomsPerAddress: 32,
   requestsPerSecondPerAddress: 50,
+  guestsPerMinutePerAddress: 30,
   messagesPerSecondPerAddress: 5000,
   addresses: 100_000,
   bodyBytes: 16 << 10,

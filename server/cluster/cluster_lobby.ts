@@ -1,14 +1,17 @@
 import type { Game } from "../../arena/game/game.ts";
-import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
+import { copyJson, type JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
-import { moved, noSuchRoom } from "../base/refusals.ts";
+import { isTransient, moved, noSuchRoom } from "../base/refusals.ts";
 import type { AuthContext, Lobby, RoomLookup } from "../matchmaking/lobby.ts";
 import { type Reservation, retryMatch, type Ticket } from "../matchmaking/matchmaker.ts";
 import type { Peer } from "../net/peer.ts";
 import { keyOf } from "../rooms/listing.ts";
 import { digestOf } from "./forwarded_auth.ts";
 import type { ClusterNode } from "./node.ts";
+import type { AuthResult } from "../hooks/verdicts.ts";
+import { inDoubt, type ProfileAnswer, type ProfileCall } from "../rooms/room_profiles.ts";
+import type { Refusal } from "../../wire/protocol/connection.ts";
 
 /** How long the other nodes' lists of rooms serve every listing. */
 const LISTING_MS = 250;
@@ -39,13 +42,13 @@ export class ClusterLobby implements Lobby {
     if (!node || node.id === membership.id) return node !== undefined;
     // Its `auth` may be a ticket that works only once.
     if (authResult && (authResult.context.auth ?? null) !== null) {
-      const auth = { digest: digestOf(authResult.context), data: authResult.data };
+      const auth = { digest: digestOf(authResult.context), ...authResult.identity };
       await rpc.ask(node, "vouch", auth).catch(() => {});
     }
     throw moved(addresses.socketUrlOf(node, peer) + path);
   }
 
-  forwarded(context: AuthContext): Json | undefined {
+  forwarded(context: AuthContext): AuthResult | undefined {
     return this.cluster.forwardedAuth.redeem(context);
   }
 
@@ -80,6 +83,29 @@ export class ClusterLobby implements Lobby {
     const node = ID_PATTERN.test(id) && await placement.locate(game, id, need);
     if (!node) throw noSuchRoom(id);
     await rpc.ask(node, "command", { game: game.schema.name, id, name, data: copy });
+  }
+
+  async answer(call: ProfileCall): Promise<ProfileAnswer> {
+    const { placement, rpc, registry } = this.cluster;
+    // Even a room that has ended is asked for at its node, which may have yet to store that end.
+    const node = await placement.locate(registry.game(call.game), call.room, {
+      create: true,
+      timeoutMs: this.#timeoutMs,
+    });
+    return await rpc.ask(node!, "profile", call, MATCH_MS).catch((error) => {
+      throw call.want === "change" && isTransient(error) ? inDoubt() : error;
+    });
+  }
+
+  async kickAccount(account: string, { code, message }: Refusal): Promise<number> {
+    const { membership: { self, others }, rpc } = this.cluster;
+    // The rooms of a silent node will be loaded elsewhere, where resuming a seat checks for a ban.
+    const counts = await Promise.all(
+      [self!, ...others].map((node) =>
+        rpc.ask(node, "kickAccount", { account, code, message }).catch(() => 0)
+      ),
+    );
+    return counts.reduce((sum, count) => sum + count);
   }
 
   async elsewhere(game: Game, id: string, peer: Peer): Promise<string | undefined> {

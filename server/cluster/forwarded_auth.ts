@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Clock } from "../../wire/clock.ts";
-import type { Json } from "../../wire/json.ts";
 import type { AuthContext } from "../matchmaking/lobby.ts";
+import type { AuthResult } from "../hooks/verdicts.ts";
 
 /** How long a client who was sent on has to arrive. */
 const VALID_MS = 10_000;
@@ -24,17 +24,17 @@ export function digestOf({ peer, game, room, auth, name }: AuthContext): string 
 /** What `authenticate` gave on other nodes for the clients they sent here. Each is good once. */
 export class ForwardedAuth {
   /** By {@link digestOf}, oldest first. */
-  readonly #kept = new Map<string, { readonly data: Json; readonly untilMs: number }>();
+  readonly #kept = new Map<string, { readonly data: AuthResult; readonly untilMs: number }>();
 
   constructor(private readonly clock: Clock) {}
 
-  keep(digest: string, data: Json): void {
+  keep(digest: string, data: AuthResult): void {
     this.#kept.delete(digest);
     this.#kept.set(digest, { data, untilMs: this.clock.now() + VALID_MS });
     this.#expire();
   }
 
-  redeem(context: AuthContext): Json | undefined {
+  redeem(context: AuthContext): AuthResult | undefined {
     this.#expire();
     if (this.#kept.size === 0) return undefined;
     const digest = digestOf(context);

@@ -4,7 +4,7 @@
  *
  * @module
  */
-import type { Json, JsonObject } from "../../wire/json.ts";
+import type { JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { unavailable } from "../base/refusals.ts";
 import { LocalRooms } from "../matchmaking/local_rooms.ts";
@@ -20,6 +20,9 @@ import { keyOf } from "../rooms/listing.ts";
 import { matchNodes } from "./match_nodes.ts";
 import type { ClusterMember } from "./membership.ts";
 import type { ClusterNode } from "./node.ts";
+import type { AuthResult } from "../hooks/verdicts.ts";
+import type { ProfileAnswer, ProfileCall } from "../rooms/room_profiles.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
 
 /** Open rooms that one node lists for another. The store supplies the rest, without spectators. */
 const LISTED_MAX = 2000;
@@ -30,7 +33,9 @@ export interface RpcHandlers {
   /** Claims a room, and loads it if it is stored. `"taken"` if another node has it. */
   open(room: { game: string; id: string }): Promise<"public" | "private" | "absent" | "taken">;
   /** A client is on its way, for whom `authenticate` gave `data`. */
-  vouch(auth: { digest: string; data: Json }): void;
+  vouch(auth: { digest: string } & AuthResult): void;
+  profile(call: ProfileCall): Promise<ProfileAnswer>;
+  kickAccount(order: { account: string; code: string; message: string }): number;
   command(order: { game: string; id: string; name: string; data: JsonObject }): Promise<void>;
   /** The public rooms that are open. */
   list(nothing: null): RoomListing[];
@@ -63,7 +68,10 @@ export function rpcHandlers(cluster: ClusterNode): RpcHandlers {
       const room = await registry.find(game, id);
       return !room ? "absent" : room.creation.private ? "private" : "public";
     },
-    vouch: ({ digest, data }) => forwardedAuth.keep(digest, data),
+    vouch: ({ digest, ...identity }) => forwardedAuth.keep(digest, identity),
+    profile: (call) => registry.answer(call),
+    kickAccount: ({ account, code, message }) =>
+      registry.kickAccount(account, new Refusal(code, message)),
     command: ({ game, id, name, data }) => registry.command(registry.game(game), id, name, data),
     list: () => registry.listOpen().slice(0, LISTED_MAX),
     match: (ticket) => matchmaker.match(ticket),

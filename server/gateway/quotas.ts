@@ -19,6 +19,7 @@ export class AddressUsage {
   readonly held: OpenCounts = { connections: 0, rooms: 0, streams: 0 };
   readonly requests: TokenBucket;
   readonly messages: TokenBucket;
+  readonly guests = new TokenBucket(60_000);
 
   constructor(readonly limits: Limits) {
     this.requests = new TokenBucket(limits.burstMs);
@@ -28,7 +29,7 @@ export class AddressUsage {
   isIdle(nowMs: number): boolean {
     const { connections, rooms, streams } = this.held;
     return connections + rooms + streams === 0 && this.requests.isFull(nowMs) &&
-      this.messages.isFull(nowMs);
+      this.messages.isFull(nowMs) && this.guests.isFull(nowMs);
   }
 }
 
@@ -74,6 +75,12 @@ export class Quotas {
   request({ requests, limits }: AddressUsage): void {
     if (requests.spend(1, limits.requestsPerSecondPerAddress, this.clock.now())) return;
     throw tooMany("requests a second from your address", "requestsPerSecondPerAddress", limits);
+  }
+
+  /** Counts a new guest. Throws a `Refusal`. */
+  guest({ guests, limits }: AddressUsage): void {
+    if (guests.spend(1, limits.guestsPerMinutePerAddress / 60, this.clock.now())) return;
+    throw tooMany("new guests a minute from your address", "guestsPerMinutePerAddress", limits);
   }
 
   /** Counts a WebSocket. Throws a `Refusal`. */

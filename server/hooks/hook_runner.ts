@@ -1,13 +1,12 @@
-import type { SeatRequest } from "../../arena/room/room.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Logger } from "../base/log.ts";
 import { LATE, within } from "../base/time.ts";
-import type { Peer } from "../net/peer.ts";
 import { type AuthRequest, type Hooks, isResult, type RoomEvent } from "./hooks.ts";
 import type { EventHealth } from "../../wire/protocol/api_types.ts";
+import { type AuthResult, readVerdict } from "./verdicts.ts";
 
 /** The waits before an event is given again to a hook that threw. */
 const RETRY_DELAYS_MS = [1000, 4000, 15_000, 60_000];
@@ -65,21 +64,6 @@ export class HookRunner {
   /** Whether there is an `onEvent` hook. */
   get listens(): boolean {
     return this.hooks.onEvent !== undefined;
-  }
-
-  /**
-   * Gives what a peer asks a room for a seat with. Throws a `Refusal` if the hook turns them away.
-   * The hook is not asked if another node has `forwarded` what it gave there.
-   */
-  async authenticate(
-    peer: Peer,
-    { game, room, auth, name }: Omit<AuthRequest, "headers" | "address">,
-    forwarded?: Json,
-  ): Promise<SeatRequest> {
-    const { headers, address } = peer;
-    const request = { game, room, auth, name, headers, address };
-    const data = forwarded === undefined ? await this.#ask(request) : forwarded;
-    return { name, data, address: peer.network, cookie: peer.session !== undefined };
   }
 
   /**
@@ -160,16 +144,21 @@ export class HookRunner {
     this.#planPoll();
   }
 
-  async #ask(request: AuthRequest): Promise<Json> {
-    if (!this.hooks.authenticate) return null;
+  /** Throws a `Refusal` if the hook turns the client away. */
+  async authenticate(request: AuthRequest): Promise<AuthResult> {
+    if (!this.hooks.authenticate) return { data: null };
     const where = { game: request.game, address: request.address };
     const asking = Promise.try(() => this.hooks.authenticate?.(request));
     const answer = await within(this.clock, this.#authenticateMs, asking).catch((error) => {
+      if (readVerdict(error)) return error;
       // What was thrown may describe the author's systems, so the client is not told it.
       this.log.info("The authenticate hook threw", { ...where, error });
       return false;
     });
-    if (answer === NO_HOOK) return null;
+    if (answer === NO_HOOK) return { data: null };
+    const verdict = readVerdict(answer);
+    if (verdict instanceof Refusal) throw verdict;
+    if (verdict) return verdict;
     if (answer === LATE) {
       this.log.warn("The authenticate hook did not answer in time", where);
       const message = `Authentication took more than ${this.#authenticateMs} ms (authenticateMs)`;
@@ -183,7 +172,7 @@ export class HookRunner {
       );
     }
     try {
-      if (answer !== false) return copyJson(answer ?? null, "authenticate()") as Json;
+      if (answer !== false) return { data: copyJson(answer ?? null, "authenticate()") as Json };
     } catch (error) {
       this.log.error("The authenticate hook must return JSON", { ...where, error });
     }

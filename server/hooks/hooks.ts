@@ -12,6 +12,14 @@ export interface AuthRequest {
   readonly auth: Json | undefined;
   /** The name that it asked for. */
   readonly name: string | undefined;
+  /** What it asked to do: `"match"`, or its `join.role`. */
+  readonly role: "auto" | "create" | "join" | "watch" | "match";
+  /** The options that it would make a room with, not yet checked. */
+  readonly options: JsonObject | undefined;
+  /** Whether that room would be private. */
+  readonly private: boolean;
+  /** The guest account whose credential it showed, if it showed one. */
+  readonly guest: string | undefined;
   /** The headers of its request. */
   readonly headers: Headers;
   /** Its address, as seen through any trusted proxies. */
@@ -68,8 +76,8 @@ export function isResult({ type, host }: RoomEvent): boolean {
 /** Where a server meets your accounts and records. A game module may export these too. */
 export interface Hooks {
   /**
-   * Decides who may come in. Its result, which must be JSON, becomes `player.data`. To refuse,
-   * throw or return `false`. It has `limits.authenticateMs`, 5 s by default, and is not asked again
+   * Decides who may come in. Return `account(...)` to name them, or JSON to become `player.data`. To
+   * refuse, return `refuse(...)` or `false`, or throw. It has `limits.authenticateMs`, 5 s by default, and is not asked again
    * when a token resumes a seat.
    */
   authenticate?(request: AuthRequest): unknown;

@@ -4,14 +4,13 @@
  * @module
  */
 import type { Game } from "../../arena/game/game.ts";
-import type { JoinRequest, SeatRequest } from "../../arena/room/room.ts";
+import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
 import { show } from "../../wire/errors.ts";
 import type { HostKind } from "../../wire/protocol/api_types.ts";
 import { type JoinMessage, readJoin } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { noSuchRoom } from "../base/refusals.ts";
-import type { HookRunner } from "../hooks/hook_runner.ts";
 import type { Lobby, RoomLookup } from "../matchmaking/lobby.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
@@ -19,6 +18,7 @@ import type { Registry } from "../rooms/registry.ts";
 import type { ClientSocket } from "./client_socket.ts";
 import { badToken } from "../../arena/room/roster.ts";
 import { sameJson } from "../../wire/json.ts";
+import type { Admission } from "../players/admission.ts";
 
 /** Where a socket's URL points. */
 export interface Target {
@@ -54,39 +54,46 @@ export async function joinRoom(
   join: JoinMessage,
   registry: Registry,
   lobby: Lobby,
-  hooks: HookRunner,
+  admission: Admission,
 ): Promise<void> {
-  const { role, format, schema, token, name, auth, canHost, brief, host } = join;
+  const { role, format, schema, token, name, canHost, brief, host } = join;
   const { peer } = socket;
-  const enter = (room: HostedRoom, asked: SeatRequest & Partial<JoinRequest>): void =>
-    socket.enter(room, (it) => room.admit(it, { ...asked, format, schema, canHost, brief }));
+  const enter = (room: HostedRoom, asked: SeatRequest & Partial<JoinRequest>): Promise<void> =>
+    admission.enter(
+      room,
+      { ...asked, format, schema, canHost, brief },
+      (request) => socket.enter(room, (it) => room.admit(it, request)),
+    );
   const find = async (lookup: Partial<RoomLookup> = {}): Promise<HostedRoom | undefined> =>
     await lobby.isHere(game, id, { peer, path, ...lookup })
       ? await registry.find(game, id)
       : undefined;
   if (token !== undefined) {
-    const room = await find();
-    if (!room) throw badToken();
-    if (join.verify && hooks.authenticates) {
-      const held = room.status.dataOf(token);
+    const request = { token, name, address: peer.network, cookie: peer.session !== undefined };
+    const claim = (await find())?.status.claimOf(request);
+    if (!claim) throw badToken();
+    if (join.verify && (admission.authenticates || claim.account !== undefined)) {
       // Before the hook is asked, since `auth` may be a ticket that the next join will need.
-      if (held === undefined || held === null || held === true) throw badToken();
-      const { data } = await hooks.authenticate(peer, {
-        game: game.schema.name,
+      if (claim.account === undefined && (claim.data === null || claim.data === true)) {
+        throw badToken();
+      }
+      const { request: { account, data } } = await admission.identify(game, peer, {
+        ...join,
         room: id,
-        auth,
-        name,
       });
-      if (!sameJson(held, data)) throw badToken();
+      if (account !== claim.account || account === undefined && !sameJson(claim.data, data)) {
+        throw badToken();
+      }
     }
-    return enter(room, { token, name, address: peer.network, cookie: peer.session !== undefined });
+    await admission.recheck(claim.account, () => socket.open);
+    const room = await registry.find(game, id);
+    if (!room) throw badToken();
+    return await enter(room, request);
   }
 
   // The room is looked up only afterwards: it may end meanwhile, and whoever is refused must
   // neither make one nor learn whether it exists.
-  const context = { peer, game: game.schema.name, room: id, auth, name };
-  const request = await hooks.authenticate(peer, context, lobby.forwarded(context));
-  const authResult = { context, data: request.data ?? null };
+  const { request, authResult } = await admission.identify(game, peer, { ...join, room: id });
   if (!socket.open) return;
 
   if (role === "join" || role === "watch") {

@@ -1,14 +1,17 @@
 import type { Game } from "../../arena/game/game.ts";
-import type { Json, JsonObject } from "../../wire/json.ts";
+import type { JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import type { AuthRequest } from "../hooks/hooks.ts";
 import type { Peer } from "../net/peer.ts";
 import type { Registry } from "../rooms/registry.ts";
 import { LocalRooms } from "./local_rooms.ts";
 import { Matchmaker, type Reservation, type Ticket } from "./matchmaker.ts";
+import type { AuthResult } from "../hooks/verdicts.ts";
+import type { ProfileAnswer, ProfileCall } from "../rooms/room_profiles.ts";
+import type { Refusal } from "../../wire/protocol/connection.ts";
 
 /** What `authenticate` is asked about. */
-export interface AuthContext extends Omit<AuthRequest, "headers" | "address"> {
+export interface AuthContext extends Pick<AuthRequest, "game" | "room" | "auth" | "name"> {
   readonly peer: Peer;
 }
 
@@ -22,7 +25,7 @@ export interface RoomLookup {
   /** Whether a private room must seem not to exist. */
   readonly publicOnly?: boolean;
   /** What `authenticate` has given for it, which goes with it if it is sent on. */
-  readonly authResult?: { readonly context: AuthContext; readonly data: Json };
+  readonly authResult?: { readonly context: AuthContext; readonly identity: AuthResult };
 }
 
 /** All that a server does differently when some of the rooms are on others. */
@@ -33,11 +36,15 @@ export interface Lobby {
    */
   isHere(game: Game, id: string, lookup: RoomLookup): Promise<boolean>;
   /** What `authenticate` gave on the server that has just sent this socket here, if one has. */
-  forwarded(context: AuthContext): Json | undefined;
+  forwarded(context: AuthContext): AuthResult | undefined;
   list(): Promise<RoomListing[]>;
   /** Reserves a seat, and gives the HTTP address of its server. Throws a `Refusal`. */
   match(ticket: Ticket, peer: Peer): Promise<Reservation & { server: string }>;
   command(game: Game, id: string, name: string, data: JsonObject): Promise<void>;
+  /** Asks the room that has a profile, wherever it is. */
+  answer(call: ProfileCall): Promise<ProfileAnswer>;
+  /** Takes an account's seat in every open room, and says how many it had. */
+  kickAccount(account: string, why: Refusal): Promise<number>;
   /** The HTTP address of the other server that has a room, if one has. It opens none. */
   elsewhere(game: Game, id: string, peer: Peer): Promise<string | undefined>;
 }
@@ -51,6 +58,8 @@ export function localLobby(registry: Registry): Lobby {
     list: () => registry.list(),
     match: async (ticket, peer) => ({ ...await matchmaker.match(ticket), server: peer.publicUrl }),
     command: (game, id, name, data) => registry.command(game, id, name, data),
+    answer: (call) => registry.answer(call),
+    kickAccount: (account, why) => Promise.resolve(registry.kickAccount(account, why)),
     elsewhere: () => Promise.resolve(undefined),
   };
 }

@@ -30,7 +30,11 @@ export class LocalRooms implements MatchNodes<null> {
 
   offer(ticket: Ticket): Offer {
     const { room, rationed } = this.#fullest(ticket);
-    return { freeSeats: room?.status.freeSeats ?? 0, rationed };
+    return {
+      freeSeats: room?.status.freeSeats ?? 0,
+      rationed,
+      returning: room?.status.knows(ticket.applicant),
+    };
   }
 
   offers(ticket: Ticket): Promise<(Offer & { node: null })[]> {
@@ -87,7 +91,9 @@ export class LocalRooms implements MatchNodes<null> {
     for (const room of this.registry.roomsOf(game)) {
       const { creation, status } = room;
       if (room.suspect || creation.private || creation.variation !== ticket.variation) continue;
-      if (creation.host !== host || status.freeSeats === 0) continue;
+      if (creation.host !== host) continue;
+      if (status.knows(ticket.applicant)) return { room, rationed };
+      if (status.freeSeats === 0) continue;
       if (status.whyNoSeat(ticket.applicant)) rationed = true;
       else if (!fullest || status.freeSeats < fullest.status.freeSeats) fullest = room;
     }

@@ -6,7 +6,7 @@
  * @module
  */
 import type { Game } from "../../arena/game/game.ts";
-import type { SeatRequest } from "../../arena/room/room.ts";
+import type { SeatRequest } from "../../arena/room/room_types.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
@@ -49,6 +49,8 @@ export interface Offer {
   readonly freeSeats: number;
   /** Whether `seatsPerAddress` keeps it out of some room. */
   readonly rationed: boolean;
+  /** Whether the person already has a seat in that room, which then comes before any other. */
+  readonly returning?: boolean;
 }
 
 /** A seat that is held for a short while. */
@@ -131,9 +133,9 @@ export class Matchmaker<Node> {
     const standing = ticket.variation === 0 ? standingRooms(game) : [];
     await Promise.all(standing.map((id) => nodes.open(game, id, false)));
     let offers = await nodes.offers(ticket);
-    const isNone = offers.every((it) => it.freeSeats === 0 && !it.rationed);
+    const isNone = offers.every((it) => it.freeSeats === 0 && !it.rationed && !it.returning);
     if (isNone && await this.#openStored(game, ticket)) offers = await nodes.offers(ticket);
-    const [best] = fullestFirst(offers);
+    const best = offers.find((it) => it.returning) ?? fullestFirst(offers)[0];
     // Otherwise one address could open a room with every request.
     if (!best && offers.some((it) => it.rationed)) throw noSeat("address");
     if (!best && hostKindsOf(game)[0] === "player") {

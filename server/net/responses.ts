@@ -2,6 +2,10 @@ import type { Refusal } from "../../wire/protocol/connection.ts";
 
 const STATUS_BY_CODE: Readonly<Record<string, number>> = {
   unauthorized: 401,
+  account_required: 401,
+  bad_guest: 401,
+  banned: 403,
+  profile_unavailable: 503,
   address: 403,
   bad_origin: 403,
   cookie: 403,

@@ -49,6 +49,11 @@ export class CheckpointPolicy {
     return this.#broken || this.#required || this.tick !== this.#saved.tick;
   }
 
+  /** Whether the store cannot be brought up to date until there is a checkpoint. */
+  get broken(): boolean {
+    return this.#broken;
+  }
+
   get wantsCheckpoint(): boolean {
     const cheap = this.tickRate === 0 && this.#saved.bytes <= SMALL_WORLD_BYTES;
     const costly = this.#cpuMs > Math.max(CHECKPOINT_CPU_MS, 10 * this.#checkpointCpuMs);

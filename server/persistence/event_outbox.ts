@@ -4,6 +4,8 @@ import { isResult, type RoomEvent } from "../hooks/hooks.ts";
 import type { Store, StoredEvent } from "../store/store.ts";
 import { decodeEvent } from "./formats.ts";
 import type { EventHealth } from "../../wire/protocol/api_types.ts";
+import type { LedgerWriter } from "./ledger_writer.ts";
+import { isLedgerEvent, type OutboxEvent } from "./room_ledger.ts";
 
 /** Stored events that may be with the hook at once. The rest wait in the store for their turn. */
 export const EVENTS_IN_FLIGHT_MAX = 10_000;
@@ -26,6 +28,8 @@ interface StoredSize {
 export class EventOutbox {
   /** The ids that are with the hook, or whose acknowledgement is not yet stored. */
   readonly #inFlight = new Set<string>();
+  /** Likewise, those that are on their way to the player database. */
+  readonly #applying = new Set<string>();
   readonly #unreadable = new Set<string>();
   /** Acknowledged since the page that is being read was asked for, and so perhaps still in it. */
   #justDone: Set<string> | undefined;
@@ -40,10 +44,11 @@ export class EventOutbox {
     private readonly hooks: HookRunner,
     private readonly log: Logger,
     private readonly storedMax: number,
+    private readonly ledger?: LedgerWriter,
   ) {}
 
-  /** Whether anyone listens. If not, events need not be stored. */
-  get wanted(): boolean {
+  /** Whether there is a hook. If not, a game's events need not be stored. */
+  get listens(): boolean {
     return this.hooks.listens;
   }
 
@@ -53,7 +58,20 @@ export class EventOutbox {
   }
 
   /** Delivers an event that is in the store. */
-  deliver(event: RoomEvent): void {
+  deliver(event: OutboxEvent): void {
+    const done = (): void => {
+      this.#finished.push(event.id);
+      this.acknowledge();
+    };
+    if (isLedgerEvent(event)) {
+      // A cluster with no database has been told that its boards are off.
+      if (!this.ledger && event.type === "score") return done();
+      if (!this.#applying.has(event.id) && this.ledger?.apply(event, done)) {
+        this.#applying.add(event.id);
+      }
+      return;
+    }
+    if (!this.listens) return;
     // Anyone can host and make events up, and must not keep the server's own results waiting.
     const max = event.host === "player"
       ? EVENTS_IN_FLIGHT_MAX / 2
@@ -67,10 +85,7 @@ export class EventOutbox {
       return void (this.#full = true);
     }
     this.#inFlight.add(event.id);
-    this.hooks.deliver(event, () => {
-      this.#finished.push(event.id);
-      this.acknowledge();
-    });
+    this.hooks.deliver(event, done);
   }
 
   /** Delivers an event that could not be stored, which is better than losing it. */
@@ -86,7 +101,7 @@ export class EventOutbox {
 
   /** Whether an event is with the hook, or the store has yet to hear that it is done with. */
   has(eventId: string): boolean {
-    return this.#inFlight.has(eventId);
+    return this.#inFlight.has(eventId) || this.#applying.has(eventId);
   }
 
   /**
@@ -97,7 +112,7 @@ export class EventOutbox {
     served: (game: string) => boolean,
     elsewhere?: (ids: string[]) => Promise<ReadonlySet<string>>,
   ): Promise<void> {
-    if (!this.wanted) return;
+    if (!this.listens && !this.ledger) return;
     await this.acknowledge();
     const all: StoredSize[] = [];
     for (let after = 0, more = true; more;) {
@@ -106,7 +121,14 @@ export class EventOutbox {
       const taken = page.length > 0 ? await elsewhere?.(page.map(({ id }) => id)) : undefined;
       for (const stored of page) {
         const event = this.#decode(stored);
-        all.push({ id: stored.id, bytes: stored.bytes.length, result: !!event && isResult(event) });
+        // A profile or a score is never dropped.
+        if (!event || !isLedgerEvent(event)) {
+          all.push({
+            id: stored.id,
+            bytes: stored.bytes.length,
+            result: !!event && isResult(event),
+          });
+        }
         if (event && served(event.game) && !taken?.has(event.id) && !justDone.has(event.id)) {
           this.deliver(event);
         }
@@ -118,7 +140,7 @@ export class EventOutbox {
     await this.#trim(all);
   }
 
-  #decode(stored: StoredEvent): RoomEvent | undefined {
+  #decode(stored: StoredEvent): OutboxEvent | undefined {
     try {
       return decodeEvent(stored);
     } catch (error) {
@@ -163,6 +185,7 @@ export class EventOutbox {
       this.#finished = this.#finished.slice(ids.length);
       for (const id of ids) {
         this.#inFlight.delete(id);
+        this.#applying.delete(id);
         this.#justDone?.add(id);
       }
       if (this.#inFlight.size < EVENTS_IN_FLIGHT_MAX / 4) this.#full = false;

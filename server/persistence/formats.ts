@@ -6,10 +6,10 @@
 import type { RelayState } from "../../arena/room/backend.ts";
 import { isRecord, type JsonObject } from "../../wire/json.ts";
 import { FormatError, seal, type StoredFormat, unseal } from "../../wire/storage/envelope.ts";
-import type { RoomEvent } from "../hooks/hooks.ts";
 import type { StoredEvent } from "../store/store.ts";
 import type { SavedRoster } from "../../arena/room/roster.ts";
 import type { SavedProbation } from "./probation.ts";
+import type { OutboxEvent } from "./room_ledger.ts";
 
 const RECORD: StoredFormat = { noun: "room record", magic: "TWRM", version: 1 };
 const EVENT: StoredFormat = { noun: "stored event", magic: "TWEV", version: 1 };
@@ -18,6 +18,8 @@ const EVENT: StoredFormat = { noun: "stored event", magic: "TWEV", version: 1 };
 export interface RoomRecord extends SavedRoster, SavedProbation {
   /** The last tick that was stored and then given up, when other code took over after a crash. */
   readonly lostTick: number;
+  /** It was set aside, and other rooms may have had its profiles since. */
+  readonly profilesReleased?: boolean;
   /** For a player-hosted room. */
   readonly relay?: { readonly state: RelayState; readonly options?: JsonObject };
 }
@@ -33,13 +35,13 @@ export function decodeRecord(bytes: Uint8Array): RoomRecord {
   throw new FormatError("damaged", "The room record is damaged: it has no seats");
 }
 
-export function encodeEvent(event: RoomEvent): StoredEvent {
+export function encodeEvent(event: OutboxEvent): StoredEvent {
   return { id: event.id, bytes: seal(EVENT, event) };
 }
 
 /** Throws a `FormatError`. */
-export function decodeEvent({ id, bytes }: StoredEvent): RoomEvent {
+export function decodeEvent({ id, bytes }: StoredEvent): OutboxEvent {
   const { value } = unseal(EVENT, bytes);
-  if (isRecord(value) && value.id === id) return value as RoomEvent;
+  if (isRecord(value) && value.id === id) return value as OutboxEvent;
   throw new FormatError("damaged", "The stored event is damaged: it has another's id");
 }

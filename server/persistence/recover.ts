@@ -52,19 +52,19 @@ export function* recover(
 }
 
 /** The world after the last of these pieces, for the event of a room that has failed. */
-export function* rebuildLastGood(game: Game, pieces: readonly Piece[]): Work<LastGoodState> {
+export function* rebuildLastGood(game: Game, pieces: readonly Piece[]): Work<Checkpoint> {
   const { simulation: { worldState } } = yield* recover(game, pieces);
   try {
-    return lastGoodOf(worldState.save());
+    return worldState.save();
   } finally {
     worldState.free();
   }
 }
 
 /** As {@link rebuildLastGood}, from the checkpoint alone, so that no game code runs. */
-export function lastCheckpointed([first]: readonly Piece[]): LastGoodState | undefined {
+export function lastCheckpointed([first]: readonly Piece[]): Checkpoint | undefined {
   try {
-    return lastGoodOf(decodeCheckpoint(first.bytes));
+    return decodeCheckpoint(first.bytes);
   } catch {
     return undefined; // The log has said that the room is damaged.
   }
@@ -90,12 +90,14 @@ function fitsSchema(game: Game, saved: Checkpoint, frames: readonly Frame[]): bo
   }
 }
 
-function lastGoodOf(saved: Checkpoint): LastGoodState {
+export function lastGoodOf(saved: Checkpoint): LastGoodState {
   const count = Object.values(saved.tables).reduce((sum, { ids }) => sum + ids.length, 0);
   const listed = count <= REPORTED_ENTITIES_MAX;
   const { state, entities } = plainWorld(listed ? saved : { ...saved, tables: {} });
-  const players = saved.seats.map(({ id, occupant = 0, name, bot, connected, data }) => (
-    { id, occupant, name, bot, connected, data }
+  const players = saved.seats.map((
+    { id, occupant = 0, account = null, name, bot, connected, data, profile },
+  ) => (
+    { id, occupant, account, name, bot, connected, data, profile: profile?.data ?? {} }
   ));
   return { tick: saved.tick, state, players, ...listed && { entities } };
 }

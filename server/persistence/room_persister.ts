@@ -1,6 +1,6 @@
 import type { Game } from "../../arena/game/game.ts";
 import type { Room } from "../../arena/room/room.ts";
-import type { Frame } from "../../arena/save/journal.ts";
+import type { Frame, Outcome } from "../../arena/save/journal.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { Connection } from "../../wire/protocol/connection.ts";
 import type { RoomEvent } from "../hooks/hooks.ts";
@@ -12,6 +12,8 @@ import { HeldOutput } from "./held_output.ts";
 import type { Storage } from "./storage.ts";
 import type { Writable, WriteOutcome } from "./store_writer.ts";
 import type { Probation } from "./probation.ts";
+import type { Checkpoint } from "../../arena/save/checkpoint.ts";
+import { isLedgerEvent, type OutboxEvent, type RoomLedger } from "./room_ledger.ts";
 
 /** While the store fails, a room's end is kept for it only if fewer rooms than this are waiting. */
 const BACKLOG_ROOMS_MAX = 10_000;
@@ -66,14 +68,18 @@ export class RoomPersister implements Writable {
   #state: PersisterState = "opening";
   #meta!: RoomMeta;
   #source: PersistedRoom | undefined;
-  #events: RoomEvent[] = [];
+  #events: OutboxEvent[] = [];
+  #ledger: RoomLedger | undefined;
+  /** Told once everything so far has been stored, or will never be. */
+  #awaiting: ((stored: boolean) => void)[] = [];
+  #covered: ((stored: boolean) => void)[] = [];
   #recordChanged = false;
   #storedRecord: Uint8Array | undefined;
   #recordDueAtMs = -Infinity;
 
   /** Whether anything urgent has happened since the last `take`. */
   #changed = false;
-  #inFlight: { write: RoomWrite; events: RoomEvent[] } | undefined;
+  #inFlight: { write: RoomWrite; events: OutboxEvent[] } | undefined;
 
   constructor(game: Game, host: RoomMeta["host"], private readonly storage: Storage) {
     const { tickRate } = game.schema;
@@ -88,7 +94,8 @@ export class RoomPersister implements Writable {
   }
 
   /** Starts writing. A room that is only to be set aside has no source. */
-  follow(meta: RoomMeta, source?: PersistedRoom): void {
+  follow(meta: RoomMeta, ledger: RoomLedger | undefined, source?: PersistedRoom): void {
+    this.#ledger = ledger;
     this.#meta = meta;
     this.#source = source;
     this.#state = "running";
@@ -107,6 +114,21 @@ export class RoomPersister implements Writable {
     this.#requestWrite(this.#output !== undefined || this.#source?.probation.proven === false);
   }
 
+  /** Takes the profiles and scores of a final tick. */
+  outcome(outcome: Outcome, id: string, tick: number): void {
+    if (!this.#ledger?.note(outcome, id, tick)) return;
+    this.#policy!.requireCheckpoint();
+    this.#requestWrite(outcome.released.length > 0);
+  }
+
+  /** Stores a checkpoint of the last final tick. Says whether that was done. */
+  sync(): Promise<boolean> {
+    if (this.#state !== "running") return Promise.resolve(false);
+    this.#policy!.requireCheckpoint();
+    this.#requestWrite(true);
+    return new Promise((resolve) => this.#awaiting.push(resolve));
+  }
+
   /** The room's ticks have taken this much more. */
   spend(cpuMs: number): void {
     this.#policy?.spend(cpuMs);
@@ -123,7 +145,7 @@ export class RoomPersister implements Writable {
   /** One that is `binding` is stored with a checkpoint, so that no recovery goes back before it. */
   event(event: RoomEvent, binding = false): void {
     const { outbox } = this.storage;
-    if (!outbox.wanted || this.#state === "closed") return;
+    if (!outbox.listens || this.#state === "closed") return;
     if (binding) this.#policy?.requireCheckpoint();
     if (event.type === "game_event" && this.#events.length >= UNWRITTEN_EVENTS_MAX) {
       return outbox.deliverUnstored(event);
@@ -149,6 +171,7 @@ export class RoomPersister implements Writable {
     if (!checkpoint) return;
     this.#policy!.addCheckpoint(checkpoint);
     this.#policy!.checkpointTook(clock.now() - startMs);
+    this.#events.push(...this.#ledger?.take(checkpoint) ?? []);
   }
 
   /** The room has failed. Gives what its last good tick can be rebuilt from; {@link end} follows. */
@@ -174,7 +197,9 @@ export class RoomPersister implements Writable {
     this.recordChanged(true);
   }
 
-  end(phase: Exclude<RoomPhase, "live">): void {
+  /** A room that did not close in good order gives its last good world, if it has one. */
+  end(phase: Exclude<RoomPhase, "live">, lastGood?: Pick<Checkpoint, "tick" | "seats">): void {
+    this.#events.push(...this.#ledger?.take(lastGood, true) ?? []);
     if (this.#state !== "closed") this.#state = phase;
     this.#requestWrite(true);
   }
@@ -187,7 +212,9 @@ export class RoomPersister implements Writable {
     this.#changed = false;
     this.#output?.cover();
     if (this.#state === "failing" || this.#isClosed) return undefined;
-    const events = this.#events.splice(0);
+    // With no checkpoint to go with them, profiles and scores could be rewound.
+    const events = this.#policy?.broken && this.#phase === "live" ? [] : this.#events.splice(0);
+    this.#covered = this.#awaiting.splice(0);
     try {
       const write = this.#gather(events);
       if (write) this.#inFlight = { write, events };
@@ -199,7 +226,7 @@ export class RoomPersister implements Writable {
         room,
         error,
       });
-      for (const event of events) this.storage.outbox.deliverUnstored(event);
+      this.#deliverUnstored(events);
     }
   }
 
@@ -207,6 +234,9 @@ export class RoomPersister implements Writable {
     const { outbox, writer } = this.storage;
     const { write, events = [] } = this.#inFlight ?? {};
     this.#inFlight = undefined;
+    for (const resolve of this.#covered.splice(0)) {
+      resolve(outcome === "stored" && write !== undefined);
+    }
     if (outcome === "stale") {
       this.disown();
       return this.#source?.stale();
@@ -218,13 +248,16 @@ export class RoomPersister implements Writable {
     const ended = write.meta.phase !== "live";
     if (outcome === "stored") {
       this.#storedRecord = write.record ?? this.#storedRecord;
-      for (const event of events) outbox.deliver(event);
+      for (const event of events) {
+        if (isLedgerEvent(event)) this.#ledger!.stored(event);
+        outbox.deliver(event);
+      }
       if (ended || last) this.abort();
       return;
     }
     // Another node may yet carry the room on from before these, and give their ids to other events.
     if (this.storage.shared && !ended) this.#events = events.concat(this.#events);
-    else for (const event of events) outbox.deliverUnstored(event);
+    else this.#deliverUnstored(events);
     if (ended && writer.backlog >= BACKLOG_ROOMS_MAX) return this.abort();
     this.#policy?.putBack(write.pieces);
     this.#storedRecord = undefined;
@@ -245,7 +278,16 @@ export class RoomPersister implements Writable {
   abort(): void {
     this.#state = "closed";
     this.#output?.release();
+    for (const resolve of this.#awaiting.splice(0)) resolve(false);
     this.#finish();
+  }
+
+  /** Profiles and scores never leave a room unstored, and wait for the next write. */
+  #deliverUnstored(events: readonly OutboxEvent[]): void {
+    for (const event of events) {
+      if (!isLedgerEvent(event)) this.storage.outbox.deliverUnstored(event);
+    }
+    this.#events = [...events.filter(isLedgerEvent), ...this.#events];
   }
 
   get #isClosed(): boolean {
@@ -256,7 +298,7 @@ export class RoomPersister implements Writable {
     return this.#state === "finished" || this.#state === "set_aside" ? this.#state : "live";
   }
 
-  #gather(events: readonly RoomEvent[]): RoomWrite | undefined {
+  #gather(events: readonly OutboxEvent[]): RoomWrite | undefined {
     const phase = this.#phase;
     const record = phase === "live" ? this.#newRecord() : undefined;
     const pieces = this.#policy?.take() ?? [];

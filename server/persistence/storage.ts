@@ -9,6 +9,7 @@ import { EventOutbox } from "./event_outbox.ts";
 import { StoreWriter, WRITE_TIMEOUT_MS } from "./store_writer.ts";
 import { BackgroundRunner, type Duty } from "../base/background.ts";
 import { TrialQueue } from "./probation.ts";
+import type { LedgerWriter } from "./ledger_writer.ts";
 
 const KEY_BYTES = 32;
 /** How long a closing server waits for the store to hear which events were delivered, and to close. */
@@ -34,12 +35,13 @@ export class Storage {
     hooks: HookRunner,
     readonly runtime: Runtime,
     mayWrite?: () => Promise<boolean>,
+    readonly ledger?: LedgerWriter,
   ) {
     const store = this.store = opened.store;
     const write: Store["write"] = async (writes) =>
       await mayWrite!() ? await store.write(writes) : writes.map(({ meta }) => meta.instance);
     this.writer = new StoreWriter(mayWrite ? { write } : store, runtime.clock, runtime.log);
-    this.outbox = new EventOutbox(store, hooks, runtime.log, runtime.limits.storedEvents);
+    this.outbox = new EventOutbox(store, hooks, runtime.log, runtime.limits.storedEvents, ledger);
     this.recovery = new BackgroundRunner(runtime.clock, runtime.watchdog, RECOVERY_DUTY);
     this.shared = mayWrite !== undefined;
   }

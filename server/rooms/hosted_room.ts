@@ -1,7 +1,8 @@
 import type { FinalEvent } from "../../arena/arena.ts";
-import type { Game } from "../../arena/game/game.ts";
+import { accountsOf, type Game } from "../../arena/game/game.ts";
 import { couldNotStart, type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
-import type { JoinRequest, Room, SeatRequest } from "../../arena/room/room.ts";
+import type { Room } from "../../arena/room/room.ts";
+import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
 import type { RoomClient } from "../../arena/room/room_client.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { Connection, Refusal } from "../../wire/protocol/connection.ts";
@@ -16,10 +17,12 @@ import { TickBudget } from "./overruns.ts";
 import { BEAT_MS, ScheduledTask } from "./scheduler.ts";
 import { extraMsFor, FaultReporter } from "./containment.ts";
 import { Interruption } from "../base/watchdog.ts";
-import type { LastGoodState } from "../hooks/hooks.ts";
 import { Probation } from "../persistence/probation.ts";
 import type { RestoredRoom, RoomContext, RoomSpec, RoomStatus } from "./room_types.ts";
-import { lastCheckpointed, rebuildLastGood } from "../persistence/recover.ts";
+import { lastCheckpointed, lastGoodOf, rebuildLastGood } from "../persistence/recover.ts";
+import type { Checkpoint } from "../../arena/save/checkpoint.ts";
+import type { Outcome } from "../../arena/save/journal.ts";
+import { type ProfileAnswer, type ProfileCall, RoomProfiles } from "./room_profiles.ts";
 
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
@@ -41,6 +44,7 @@ export class HostedRoom {
   readonly #lostTick: number;
   readonly #faults: FaultReporter;
   readonly #probation: Probation;
+  readonly #profiles: RoomProfiles;
   /** While a trial is queued, and then what ends it. */
   #trial: "queued" | (() => void) | undefined;
   #advancedToMs = -Infinity;
@@ -79,7 +83,8 @@ export class HostedRoom {
       restored?.record,
       room.backend.worldState,
     );
-    persister.follow(meta, {
+    const { ledger } = this.#profiles = new RoomProfiles(game.schema["~layout"], room, persister);
+    persister.follow(meta, ledger, {
       room,
       options: creation.options,
       lostTick,
@@ -122,7 +127,9 @@ export class HostedRoom {
   /** Seats a connection or lets it watch. Throws a `Refusal`. */
   admit(connection: Connection, request: JoinRequest): RoomClient {
     this.#requireRunning();
+    this.#profiles.requireCurrent(request);
     const client = this.#room.admit(this.#persister.guard(connection), request, this.#nowMs());
+    this.#profiles.admitted(client, request);
     this.#reschedule();
     this.context.log.debug("A client entered a room", { ...this.#where, player: client.player });
     return client;
@@ -156,9 +163,13 @@ export class HostedRoom {
   }
 
   /** Takes a person's seat from them for good. */
-  kick(player: number, reason: string): void {
-    this.#room.kick(player, reason, this.#nowMs());
+  kick(player: number, why: Refusal): void {
+    this.#room.kick(player, why, this.#nowMs());
     this.#reschedule();
+  }
+
+  answer(call: ProfileCall): Promise<ProfileAnswer> {
+    return this.#profiles.answer(call, this.#nowMs(), () => this.#reschedule());
   }
 
   /** Brings its game's totals up to date with what its arena has counted. */
@@ -229,6 +240,12 @@ export class HostedRoom {
       onClaimsChanged: () => persister.recordChanged(true),
       onFrame: (frame) => persister.frame(frame),
       onEvent: (event, toServer) => this.#announce(event, toServer),
+      ...accountsOf(game) && {
+        onOutcome: (outcome: Outcome, id: string, tick: number) => {
+          persister.outcome(outcome, id, tick);
+          this.#profiles.note(outcome);
+        },
+      },
       onActionFailed: (action, error) => this.#faults.actionFailed(action, error),
       onClosing: () => persister.closing(),
       onFault: (error, frame) => this.#faults.fault(error, frame),
@@ -350,6 +367,7 @@ export class HostedRoom {
   #halt(): void {
     if (this.#gone) return;
     this.#gone = true;
+    this.#profiles.close();
     this.#endTrial();
     this.#budget.close();
     this.collect();
@@ -412,13 +430,14 @@ export class HostedRoom {
       tick: this.tick,
       result: why?.extra.result ?? null,
     } as const;
-    const finish = (lastGood?: LastGoodState): void => {
+    const finish = (saved?: Checkpoint): void => {
+      const lastGood = saved && lastGoodOf(saved);
       if (this.#faults.frame) this.#persister.frame(this.#faults.frame);
-      this.#persister.end("finished");
+      this.#persister.end("finished", saved);
       this.#persister.event({ ...event, ...lastGood && { lastGood } });
     };
     const { outbox, recovery } = this.context.storage;
-    if (failed && host === "server" && outbox.wanted) {
+    if (failed && host === "server" && (outbox.listens || accountsOf(this.game))) {
       const pieces = this.#persister.failing();
       this.#failing = recovery.run(rebuildLastGood(this.game, pieces))
         .catch(() => lastCheckpointed(pieces)).then(finish);

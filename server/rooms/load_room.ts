@@ -7,12 +7,13 @@ import { Refusal } from "../../wire/protocol/connection.ts";
 import type { RestoredRoom, RoomContext, RoomSpec } from "./room_types.ts";
 import { RoomPersister } from "../persistence/room_persister.ts";
 import type { StoredRoom } from "../store/store.ts";
-import { decodeRecord, encodeRecord } from "../persistence/formats.ts";
+import { decodeRecord, encodeRecord, type RoomRecord } from "../persistence/formats.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
 import { isSuspect } from "../persistence/probation.ts";
 import { isTransient, restarting, unavailable } from "../base/refusals.ts";
-import { lastCheckpointed, recover } from "../persistence/recover.ts";
+import { lastCheckpointed, lastGoodOf, recover } from "../persistence/recover.ts";
 import { sameJson } from "../../wire/json.ts";
+import { RoomLedger } from "../persistence/room_ledger.ts";
 
 /** What becomes of a stored room. */
 export interface LoadListener {
@@ -61,23 +62,42 @@ export async function loadRoom(
       });
       throw new Refusal("room_failed", "This room needs a newer release of the server");
     }
-    const ours = error instanceof FormatError || error instanceof CrashLoop;
+    const ours = error instanceof FormatError || error instanceof Unrestorable;
     log.error("A stored room cannot be restored, and is set aside", {
       ...where,
       ...ours ? { why: error.message } : { error },
     });
     context.meters.game(name).totals.roomsSetAside++;
+    const saved = lastCheckpointed(stored.pieces);
+    if (game.schema["~layout"].profile || saved?.seats.some(({ profile }) => profile?.epoch)) {
+      await markReleased(stored, storage);
+    }
     const persister = new RoomPersister(game, host, storage);
-    persister.follow(stored.meta);
-    persister.end("set_aside");
+    persister.follow(stored.meta, new RoomLedger(game.schema["~layout"], instance));
+    persister.end("set_aside", saved);
     const ending = { id: `${instance}:aside`, game: name, room: id, host, tick, result: null };
-    const lastGood = lastCheckpointed(stored.pieces);
+    const lastGood = saved && lastGoodOf(saved);
     persister.event({ type: "room_failed", ...ending, ...lastGood && { lastGood } });
     listener.setAside(persister.finished);
   }
 }
 
-class CrashLoop extends Error {}
+class Unrestorable extends Error {}
+
+/** Marks a room whose profiles are about to go to other rooms: reviving it would duplicate them. */
+async function markReleased(
+  { meta, record: bytes }: StoredRoom,
+  { store }: Storage,
+): Promise<void> {
+  let record: RoomRecord;
+  try {
+    record = decodeRecord(bytes);
+  } catch {
+    return; // Nor can such a room be revived.
+  }
+  const marked = encodeRecord({ ...record, onTrial: undefined, profilesReleased: true });
+  await store.write([{ meta, record: marked, pieces: [], events: [] }]).catch(() => {});
+}
 
 async function restore(
   game: Game,
@@ -89,6 +109,9 @@ async function restore(
     throw new Error(`The game no longer has rooms that a ${meta.host} hosts`);
   }
   if (meta.host === "player") return { meta, record: saved };
+  if (saved.profilesReleased) {
+    throw new Unrestorable("It let go of its profiles when it was first set aside");
+  }
   const record = { ...saved, provenEpoch: saved.provenEpoch ?? meta.epoch - 1 };
   const mark = (onTrial: boolean): Promise<unknown> => {
     const marked = encodeRecord({ ...record, ...onTrial && { onTrial } });
@@ -97,7 +120,7 @@ async function restore(
   // Unmarked, so that an operator who revives the room gives it a fresh trial.
   if (onTrial || saved.provenEpoch === undefined) await mark(false);
   if (onTrial) {
-    throw new CrashLoop(
+    throw new Unrestorable(
       "It was loaded twice with no progress, and its process died while running it",
     );
   }

@@ -16,6 +16,7 @@ import {
 } from "./listing.ts";
 import { loadRoom } from "./load_room.ts";
 import { buildOf } from "../store/build.ts";
+import type { ProfileAnswer, ProfileCall } from "./room_profiles.ts";
 
 /** Abandoned rooms that are closed in one go. */
 const CLOSINGS_MAX = 200;
@@ -115,6 +116,23 @@ export class Registry {
     const room = await this.find(game, id);
     if (!room) throw noSuchRoom(id);
     room.command(name, data);
+  }
+
+  /** Asks the room that the player database says has a profile, opening it if it is stored. */
+  async answer(call: ProfileCall): Promise<ProfileAnswer> {
+    const room = await this.find(this.game(call.game), call.room);
+    if (room?.instance === call.instance) return await room.answer(call);
+    return this.#ending.has(keyOf(call.game, call.room)) ? "busy" : "gone";
+  }
+
+  /** Takes an account's seat in every open room, and says how many it had. */
+  kickAccount(account: string, why: Refusal): number {
+    const seats = this.#all().flatMap((room) => {
+      const claim = room.status.claimOf({ account, address: null, cookie: false });
+      return claim ? [{ room, player: claim.player }] : [];
+    });
+    for (const { room, player } of seats) room.kick(player, why);
+    return seats.length;
   }
 
   /** Makes a room at once. Its id must be one that no other room can have. */

@@ -56,5 +56,12 @@ export interface RestoredRoom {
 /** The part of a `Room` that can be read without changing when it is next due. */
 export type RoomStatus = Pick<
   Room,
-  "players" | "spectators" | "freeSeats" | "whyNoSeat" | "dataOf" | "seatStatuses" | "backend"
+  | "players"
+  | "spectators"
+  | "freeSeats"
+  | "whyNoSeat"
+  | "claimOf"
+  | "knows"
+  | "seatStatuses"
+  | "backend"
 >;

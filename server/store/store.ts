@@ -138,6 +138,8 @@ export interface Store {
   history(instance: string): Promise<Piece[]>;
   /** The oldest events that have not been acknowledged, of those whose `seq` is above `after`. */
   pendingEvents(limit: number, after?: number): Promise<QueuedEvent[]>;
+  /** The event with this id, if it is waiting. */
+  pendingEvent(id: string): Promise<StoredEvent | undefined>;
   acknowledge(eventIds: readonly string[]): Promise<void>;
   /** The key with this name. The first caller's `fresh` becomes it. */
   secret(name: string, fresh: Uint8Array): Promise<Uint8Array>;

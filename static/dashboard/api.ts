@@ -1,4 +1,6 @@
 import type {
+  AccountData,
+  AccountInfo,
   Inspection,
   Metrics,
   RecordingListing,
@@ -51,6 +53,22 @@ export class Api {
 
   close(room: RoomRow): Promise<unknown> {
     return this.#call(`${pathOf(room)}/close`, { instance: room.instance });
+  }
+
+  findAccounts(search: string): Promise<{ accounts: AccountInfo[] }> {
+    return this.#call(`/api/admin/accounts?${new URLSearchParams({ search })}`);
+  }
+
+  exportAccount(id: string): Promise<AccountData> {
+    return this.#call(`/api/admin/accounts/${encodeURIComponent(id)}`);
+  }
+
+  actOnAccount(
+    id: string,
+    action: "kick" | "ban" | "unban" | "delete",
+    body: object = {},
+  ): Promise<unknown> {
+    return this.#call(`/api/admin/accounts/${encodeURIComponent(id)}/${action}`, body);
   }
 
   recordings(): Promise<{ recordings: RecordingListing[] }> {

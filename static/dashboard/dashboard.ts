@@ -1,6 +1,7 @@
 import type { Metrics, RecordingListing, RoomRow } from "../../wire/protocol/api_types.ts";
 import { el, setText } from "../dom.ts";
 import { type Api, Refused, replayUrl } from "./api.ts";
+import { AccountPanel } from "./account_panel.ts";
 import { Charts } from "./charts.ts";
 import { Inspector } from "./inspector.ts";
 import { KeyedList } from "./keyed_list.ts";
@@ -19,8 +20,9 @@ const STATUS_WORDS: Readonly<Record<Metrics["health"]["status"], string>> = {
   stopping: "Stopping",
 };
 
-/** Two of the statuses each have two causes. */
-function describeHealth({ status, store, ticks }: Metrics["health"]): string {
+/** Two of the statuses have more than one cause. */
+function describeHealth({ status, store, ticks, players }: Metrics["health"]): string {
+  if (status === "degraded" && store.ok && !players.ok) return "The player database is failing";
   if (status === "degraded" && store.ok) return "The onEvent hook has stalled";
   if (status === "overloaded" && ticks.ok) return "Clients are not reading";
   return STATUS_WORDS[status];
@@ -86,6 +88,7 @@ export class Dashboard {
         { className: "columns" },
         this.#rooms.element,
         this.#inspector.element,
+        new AccountPanel(api).element,
         panel("Recordings", recordings),
         panel("Refusals since the start", refusals),
       ),

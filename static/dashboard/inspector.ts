@@ -75,7 +75,7 @@ export class Inspector {
   }
 
   #seat(seat: SeatRow): ListRow<SeatRow> {
-    const { player, name, status, hosting, addresses, data } = seat;
+    const { player, name, account, status, hosting, addresses, data } = seat;
     const details = [status, ...hosting ? ["host"] : [], ...addresses].join(" · ");
     const kick = {
       className: "button",
@@ -88,6 +88,7 @@ export class Inspector {
         { className: status, title: data === null ? "" : JSON.stringify(data) },
         el("span", { className: "muted" }, String(player)),
         el("bdi", {}, name),
+        account !== undefined && el("code", { className: "muted account" }, account),
         el("small", { className: "muted" }, details),
         status !== "bot" && el("button", kick, "Kick"),
       ),

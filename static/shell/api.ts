@@ -1,4 +1,4 @@
-import type { GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
+import type { BoardListing, GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -16,4 +16,10 @@ export async function fetchGames(): Promise<readonly GameListing[]> {
 /** Its public rooms. */
 export async function fetchRooms(): Promise<readonly RoomListing[]> {
   return (await get<{ rooms: RoomListing[] }>("/api/rooms")).rooms;
+}
+
+/** The top of one of a game's boards. */
+export async function fetchBoard(game: string, board: string): Promise<readonly BoardListing[]> {
+  return (await get<{ entries: BoardListing[] }>(`/api/games/${game}/boards/${board}?limit=5`))
+    .entries;
 }

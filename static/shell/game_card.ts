@@ -1,4 +1,5 @@
 import type { GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
+import { BoardList } from "./board_list.ts";
 import { el, fill, setText } from "../dom.ts";
 import { viewOf } from "../views.ts";
 import type { Destination, Home } from "./route.ts";
@@ -43,12 +44,14 @@ export class GameCard {
   readonly #variation = el("select", { className: "field", ariaLabel: "Variation" });
   readonly #starts = el("div", { className: "starts" });
   readonly #rooms = el("ul", { className: "rooms" });
+  readonly #boards: BoardList[];
   /** What is on show, so that an unchanged list keeps its focus and scroll. */
   #shown = "";
 
   constructor(game: GameListing, travel: (destination: Destination) => void) {
     this.#game = game;
     this.#travel = travel;
+    this.#boards = (game.boards ?? []).map((board) => new BoardList(game.name, board));
     const { title, summary, variations = [], game: rules } = viewOf(game.name);
     // Only a page that has a game's rules can run it.
     const homes: Home[] = rules
@@ -81,14 +84,16 @@ export class GameCard {
         this.#variation,
       ),
       this.#starts,
-      this.#rooms,
+      // One child, since every card has the same six rows.
+      el("div", {}, this.#rooms, ...this.#boards.map((board) => board.element)),
     );
     if (homes.length > 0) this.#choose(homes[0]);
     else setText(this.#meaning, "Players host this game from its own page.");
   }
 
-  /** Lists this game's rooms, out of all the server's. */
+  /** Lists this game's rooms, out of all the server's, and keeps its boards fresh. */
   showRooms(all: readonly RoomListing[]): void {
+    for (const board of this.#boards) board.refresh();
     const rooms = all.filter(({ game }) => game === this.#game.name)
       .sort((a, b) => b.players - a.players);
     const shown = JSON.stringify(rooms, ["room", "players", "spectators", "host"]);

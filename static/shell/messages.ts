@@ -23,7 +23,7 @@ const FAILURES: Record<string, readonly [string, string] | undefined> = {
   no_such_room: ["No such room", "It has ended, or it is private. Pick another in the lobby."],
   room_closed: ["This room has ended", "Pick another in the lobby, or start one."],
   room_failed: ["This room crashed", "The game's code threw an error. The server's log has it."],
-  replaced: ["You are playing in another tab", "Carry on there, or join again from here."],
+  replaced: ["You are playing somewhere else", "Carry on there, or join again from here."],
   bad_host_state: ["The saved game cannot be resumed", "It is damaged, or from another version."],
   schema_mismatch: ["The game has changed", "Reload the page to get its new version."],
 };

@@ -24,6 +24,8 @@ async function check(pages: Record<string, string>): Promise<{ blocks: number; f
   const given: Record<string, string> = {};
   const starter = read(["starter/*.ts"]);
   const toRun: string[] = [];
+  // Only these may have permissions, which shows that the rest need none.
+  const servers: string[] = [];
   for (const [page, text] of Object.entries(pages)) {
     const prose = page.endsWith(".ts") ? text.replace(/^ *\* ?/gm, "") : text;
     for (const { 1: marks, 2: code, index } of prose.matchAll(/^```ts(.*)\n([^]*?)^```/gm)) {
@@ -33,12 +35,14 @@ async function check(pages: Record<string, string>): Promise<{ blocks: number; f
         given[`${page}/${name}`] = starter[`starter/${name}`];
       }
       files[path] = `${code}\nexport {};\n`;
-      if (!marks.includes("no-run")) toRun.push(path);
+      if (!marks.includes("no-run")) (code.includes("simulateServer") ? servers : toRun).push(path);
     }
   }
   await using folder = await folderOf({ ...given, ...files });
   const blocks = Object.keys(files).length;
-  for (const command of [["check", ...Object.keys(files)], ["test", "--no-check", ...toRun]]) {
+  const commands = [["check", ...Object.keys(files)], ["test", "--no-check", ...toRun]];
+  if (servers.length > 0) commands.push(["test", "--no-check", "-A", ...servers]);
+  for (const command of commands) {
     const { success, stdout, stderr } = await new Deno.Command(Deno.execPath(), {
       args: command.toSpliced(1, 0, "--config", `${ROOT}deno.json`),
       cwd: folder.path,

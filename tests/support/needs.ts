@@ -9,6 +9,7 @@ const PROGRAMS = {
     setting: "CHROMIUM",
     names: ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
   },
+  "postgresql": { setting: "INITDB", names: ["initdb"] },
   "nginx": { setting: "NGINX", names: ["nginx"] },
   "git": { setting: "GIT", names: ["git"] },
   "npm": { setting: "NPM", names: ["npm"] },
@@ -27,6 +28,11 @@ function isFile(path: string): boolean {
   }
 }
 
+/** Where Debian puts each version of PostgreSQL's own programs. */
+const POSTGRES_FOLDERS = [18, 17, 16, 15, 14].map((version) =>
+  `/usr/lib/postgresql/${version}/bin`
+);
+
 /** The path of a program, from its setting or else from PATH. */
 export function findProgram(program: Program): string | undefined {
   const { setting, names } = PROGRAMS[program];
@@ -34,7 +40,11 @@ export function findProgram(program: Program): string | undefined {
   if (chosen) return isFile(chosen) ? chosen : undefined;
   const [separator, suffix] = Deno.build.os === "windows" ? [";", ".exe"] : [":", ""];
   // Debian puts nats-server in /usr/sbin, which is not on an ordinary user's PATH.
-  const folders = [...(Deno.env.get("PATH") ?? "").split(separator), "/usr/sbin"];
+  const folders = [
+    ...(Deno.env.get("PATH") ?? "").split(separator),
+    "/usr/sbin",
+    ...POSTGRES_FOLDERS,
+  ];
   return names.flatMap((name) => folders.map((it) => `${it}/${name}${suffix}`)).find(isFile);
 }
 

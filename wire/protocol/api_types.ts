@@ -4,7 +4,7 @@
  *
  * @module
  */
-import type { Json } from "../json.ts";
+import type { Json, JsonObject } from "../json.ts";
 
 /** Who runs a room's game. */
 export type HostKind = "server" | "player";
@@ -15,6 +15,8 @@ export interface GameListing {
   readonly seats: number;
   readonly tickRate: number;
   readonly homes: readonly HostKind[];
+  /** The names of its leaderboards, if it has any. */
+  readonly boards?: readonly string[];
   readonly standingRooms: readonly string[];
 }
 
@@ -28,6 +30,15 @@ export interface RoomListing {
   readonly spectators: number;
   readonly freeSeats: number;
   readonly tick: number;
+}
+
+/** An entry of `GET /api/games/:game/boards/:board`. */
+export interface BoardListing {
+  readonly rank: number;
+  readonly name: string;
+  readonly score: number;
+  /** Marks the account that `around` named. */
+  readonly you?: true;
 }
 
 /** An entry of `GET /api/recordings`. */
@@ -75,6 +86,13 @@ export interface EventHealth {
   readonly dropped: number;
 }
 
+/** How the player database is doing. */
+export interface PlayersHealth {
+  readonly ok: boolean;
+  /** Profile writes and scores that are waiting for it. */
+  readonly pending: number;
+}
+
 /** What clients have yet to read. */
 export interface UnsentHealth {
   readonly ok: boolean;
@@ -92,6 +110,7 @@ export interface Health {
   readonly ticks: TickHealth;
   readonly events: EventHealth;
   readonly unsent: UnsentHealth;
+  readonly players: PlayersHealth;
   /** Since the server started: rooms whose code had to be stopped, and rooms set aside. */
   readonly faults: { readonly runaways: number; readonly setAside: number };
 }
@@ -161,6 +180,7 @@ export interface RoomRow {
 
 export interface SeatRow {
   readonly player: number;
+  readonly account?: string;
   /** Tells this person from the seat's other holders. A reservation has none. */
   readonly occupant?: number;
   readonly name: string;
@@ -212,4 +232,34 @@ export interface PlaybackStatus {
   readonly diverged: boolean;
   readonly players: readonly { player: number; name: string; bot: boolean }[];
   readonly state?: unknown;
+}
+
+/** Why an account is kept out, and for how long. */
+export interface Ban {
+  /** What the player is told. */
+  readonly reason: string;
+  /** Unix time at which it ends, or `null` for never. */
+  readonly untilMs: number | null;
+}
+
+/** What is known of an account besides its profiles and scores. */
+export interface AccountInfo {
+  /** Its id. */
+  readonly id: string;
+  /** The name under which it last took a profile into a room, or scored. */
+  readonly name: string | null;
+  /** For a guest: the account that it has become. */
+  readonly linkedTo: string | null;
+  /** The ban that is in force, if one is. */
+  readonly ban: Ban | null;
+}
+
+/** All that is stored about an account. */
+export interface AccountData extends AccountInfo {
+  /** Guests that were linked to it, with whatever they did not bring along. */
+  readonly guests?: readonly AccountData[];
+  /** By name, each as it is stored. */
+  readonly profiles: Readonly<Record<string, JsonObject>>;
+  /** By game, board and any season, with `/` between them. */
+  readonly scores: Readonly<Record<string, number>>;
 }

@@ -32,6 +32,8 @@ export interface JoinMessage {
   readonly canHost: boolean;
   /** Whether `token` is to work only if `authenticate` gives what it gave for that seat. */
   readonly verify: boolean;
+  /** A guest's credential. */
+  readonly guest: string | undefined;
   /** Whether a compact client can do without `hello.entities`. */
   readonly brief: boolean;
   readonly options?: JsonObject;
@@ -78,7 +80,7 @@ export function readJoin(message: JsonObject): JoinMessage {
     const value = message[key] ?? undefined;
     if (value === undefined || ok(value)) return value as T | undefined;
     // A token must not come back in a message that may be logged.
-    const got = key === "token" ? "" : `, but is ${show(value)}`;
+    const got = key === "token" || key === "guest" ? "" : `, but is ${show(value)}`;
     throw new Refusal("bad_message", `join.${key} must be ${wanted}${got}`);
   };
   const choice = <const T>(key: string, ...choices: T[]): T =>
@@ -95,6 +97,7 @@ export function readJoin(message: JsonObject): JoinMessage {
     private: choice("private", false, true),
     canHost: choice("canHost", false, true),
     verify: choice("verify", false, true),
+    guest: text("guest"),
     brief: choice("brief", false, true),
     variation: read<number>("variation", "a whole number from 0 to 65535", isVariation) ?? 0,
     options: read("options", "an object", isRecord),

@@ -27,6 +27,10 @@ export type ErrorCode =
   | "bad_message"
   | "schema_mismatch"
   | "unauthorized"
+  | "banned"
+  | "account_required"
+  | "bad_guest"
+  | "profile_unavailable"
   | "rate_limited"
   | "too_large"
   | "too_slow"
@@ -70,6 +74,7 @@ export interface You {
   readonly player: number;
   readonly name: string;
   readonly token: string;
+  readonly account?: string;
 }
 
 /** An entity in `hello` or `entity_created`. `index` comes with a position. */

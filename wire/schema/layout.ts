@@ -2,6 +2,7 @@ import { type Codec, createCodec, type Data, type RecordCodec, recordCodec } fro
 import { show, ValueError } from "../errors.ts";
 import { type FieldSpecs, mapValues, type Visibility } from "./fields.ts";
 import { Scalar } from "./scalar.ts";
+import type { BoardLayout, ProfileLayout } from "./profile.ts";
 
 /** Action types below this one are Tickwire's own. */
 export const FIRST_GAME_ACTION = 16;
@@ -42,6 +43,8 @@ export interface SharedCode {
   readonly level?: (seed: number, options: Data) => unknown;
   readonly timers: Readonly<Record<string, FieldSpecs>>;
   readonly commands: Readonly<Record<string, FieldSpecs>>;
+  readonly profile?: ProfileLayout;
+  readonly boards?: Readonly<Record<string, BoardLayout>>;
 }
 
 /** One field of a kind, and where a row keeps it. */
@@ -151,6 +154,8 @@ export class Layout {
   readonly events: Catalog<RecordCodec>;
   readonly timers: Catalog<RecordCodec>;
   readonly commands: Catalog<RecordCodec>;
+  readonly profile: ProfileLayout | undefined;
+  readonly boards: Catalog<BoardLayout>;
   readonly level: SharedCode["level"];
   /** What clients are told: everything but the secret fields. */
   readonly description: SchemaDescription;
@@ -187,6 +192,8 @@ export class Layout {
     this.timers = records("timer", code.timers);
     this.commands = records("command", code.commands);
     this.level = code.level;
+    this.profile = code.profile;
+    this.boards = new Catalog("board", code.boards ?? {});
     const withoutSecrets = (specs: FieldSpecs): FieldSpecs =>
       Object.fromEntries(Object.entries(specs).filter(([, it]) => it.visibility !== "secret"));
     this.description = { ...full, entities: mapValues(full.entities, withoutSecrets) };

@@ -12,6 +12,13 @@ import {
 import { isRecord, type Json } from "../json.ts";
 import { FIRST_GAME_ACTION, Layout, type SharedCode } from "./layout.ts";
 import type { Empty, EntityWith, MoveContext, Schema, Section } from "./schema_types.ts";
+import {
+  type BoardDefinition,
+  type BoardLayout,
+  type Profile,
+  ProfileLayout,
+  type ProfileOptions,
+} from "./profile.ts";
 
 /** Carries a type into a schema. Made by {@link shape}. */
 export interface Shape<T> {
@@ -36,6 +43,8 @@ export interface SchemaDefinition<
   View,
   Level,
   PlayerData,
+  P extends Fields = Empty,
+  B extends string = never,
 > {
   /** The game's name in URLs: 1 to 64 letters, digits, `_` or `-`. */
   name: string;
@@ -63,6 +72,10 @@ export interface SchemaDefinition<
   view?: Shape<View>;
   /** The type of `player.data`, which the server's `authenticate` hook returns. */
   playerData?: Shape<PlayerData>;
+  /** What each account keeps between rooms, as `player.profile`. */
+  profile?: Profile<P>;
+  /** The leaderboards that `world.score` writes to. */
+  boards?: Readonly<Record<B, BoardDefinition>>;
   /** Builds the fixed scenery, on both sides. It is never sent or stored, so never change it. */
   level?: (seed: number, options: NoInfer<Readonly<Values<O>>>) => Level;
   /** Moves an owned entity by one tick. The server runs it, and so does the owner, to predict. */
@@ -80,7 +93,7 @@ export interface SchemaDefinition<
 export const ID_PATTERN = /^[A-Za-z0-9_-]{1,64}$/;
 
 const KEYS = ("name tickRate sendEvery entities input actions replicated events timers commands " +
-  "options view playerData level move").split(" ");
+  "options view playerData level move profile boards").split(" ");
 const NAME_PATTERN = /^[A-Za-z][A-Za-z0-9_]{0,63}$/;
 const RESERVED_FIELDS = ["id", "kind", "owner", "index", "teleported", "toJSON"];
 const SECTION_SIZE_MAX = 256 - FIRST_GAME_ACTION;
@@ -115,7 +128,9 @@ export function defineSchema<
   View = Empty,
   Level = undefined,
   PlayerData = Json,
->(definition: SchemaDefinition<E, I, A, V, T, C, O, View, Level, PlayerData>): Schema<{
+  P extends Fields = Empty,
+  B extends string = never,
+>(definition: SchemaDefinition<E, I, A, V, T, C, O, View, Level, PlayerData, P, B>): Schema<{
   entities: E;
   input: I;
   actions: A;
@@ -126,6 +141,8 @@ export function defineSchema<
   view: View;
   level: Level;
   playerData: PlayerData;
+  profile: P;
+  boards: B;
 }> {
   const layout = defining(`schema ${show(definition?.name)}`, () => compile(definition));
   return Object.freeze({
@@ -196,22 +213,84 @@ function compile(definition: unknown): Layout {
     expect(Object.hasOwn(actions, action), "each of replicated", "an action's name", action);
   }
 
+  const { profile } = definition;
+  expect(
+    profile === undefined || isRecord(profile) && "~layout" in profile,
+    "profile",
+    "what defineProfile returned",
+    profile,
+  );
   let nextType = FIRST_GAME_ACTION;
-  return new Layout({
-    name,
-    tickRate: tickRate as number,
-    sendEvery: sendEvery as number,
-    entities,
-    predicted: Object.keys(move).filter((kind) => move[kind]),
-    input: byName(definition.input, "input", plainSpec),
-    actions: mapValues(actions, (fields, action) => ({
-      type: nextType++,
-      fields,
-      replicated: replicated.includes(action),
-    })),
-    events: section("events"),
-    options: byName(definition.options, "options", plainSpec),
-  }, { move, level, timers: section("timers"), commands: section("commands") } as SharedCode);
+  return new Layout(
+    {
+      name,
+      tickRate: tickRate as number,
+      sendEvery: sendEvery as number,
+      entities,
+      predicted: Object.keys(move).filter((kind) => move[kind]),
+      input: byName(definition.input, "input", plainSpec),
+      actions: mapValues(actions, (fields, action) => ({
+        type: nextType++,
+        fields,
+        replicated: replicated.includes(action),
+      })),
+      events: section("events"),
+      options: byName(definition.options, "options", plainSpec),
+    },
+    {
+      move,
+      level,
+      timers: section("timers"),
+      commands: section("commands"),
+      profile: (profile as Profile | undefined)?.["~layout"],
+      boards: byName(definition.boards, "boards", boardLayout),
+    } as SharedCode,
+  );
+}
+
+/**
+ * Describes what an account keeps between rooms. Games that name the same profile share it.
+ *
+ * ```ts
+ * import { defineProfile, defineSchema, t } from "tickwire";
+ *
+ * const hero = defineProfile("hero", { gold: t.u32(), rating: t.number().default(1500) });
+ * export const town = defineSchema({ name: "town", tickRate: 0, profile: hero });
+ * ```
+ */
+export function defineProfile<F extends Fields>(
+  name: string,
+  fields: F,
+  options: ProfileOptions = {},
+): Profile<F> {
+  const layout = defining(`profile ${show(name)}`, () => {
+    expect(
+      typeof name === "string" && ID_PATTERN.test(name),
+      "name",
+      "1 to 64 letters, digits, _ or -",
+      name,
+    );
+    refuseUnknownKeys(options, ["version", "migrate"], "a profile");
+    expectWhole(options.version, "version", 1, 2 ** 31 - 1);
+    expectFunction(options.migrate, "migrate");
+    return new ProfileLayout(name, byName(fields, "profile", plainSpec), options);
+  });
+  return Object.freeze({ name, "~layout": layout }) as Profile<F>;
+}
+
+function boardLayout(given: unknown, path: string): BoardLayout {
+  refuseUnknownKeys(given, ["keep", "season"], path);
+  const { keep, season } = isRecord(given) ? given : { keep: given, season: undefined };
+  expect(
+    keep === "highest" || keep === "lowest" || keep === "sum",
+    path,
+    '"highest", "lowest" or "sum"',
+    keep,
+  );
+  const isSeason = season === undefined || season === "daily" || season === "weekly" ||
+    season === "monthly";
+  expect(isSeason, `${path}.season`, '"daily", "weekly" or "monthly"', season);
+  return { keep, season };
 }
 
 function byName<T>(

@@ -31,6 +31,10 @@ export interface SchemaTypes {
   readonly level: unknown;
   /** What `authenticate` returns. */
   readonly playerData: unknown;
+  /** The fields of `player.profile`. */
+  readonly profile: Fields;
+  /** The names of the leaderboards. */
+  readonly boards: string;
 }
 
 /** The part of a game that server and clients share, made by `defineSchema`. */

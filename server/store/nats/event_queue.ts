@@ -45,6 +45,11 @@ export class EventQueue {
     return events;
   }
 
+  async get(id: string): Promise<StoredEvent | undefined> {
+    const message = await this.index.last(`event.${token(id)}`);
+    return message && { id, bytes: await this.blobs.get(LARGE_SUBJECT, decode(message)[1]) };
+  }
+
   remove(ids: readonly string[]): Promise<void> {
     return pooled(ids, IN_FLIGHT_MAX, async (id) => {
       const message = await this.index.last(`event.${token(id)}`);

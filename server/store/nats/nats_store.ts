@@ -7,6 +7,7 @@ import type {
   RoomSummary,
   RoomWrite,
   Store,
+  StoredEvent,
   StoredRoom,
 } from "../store.ts";
 import { systemClock, within } from "../../base/time.ts";
@@ -106,6 +107,10 @@ export class NatsStore implements Store {
 
   pendingEvents(limit: number, after = 0): Promise<QueuedEvent[]> {
     return this.#streams.events.oldest(limit, after);
+  }
+
+  pendingEvent(id: string): Promise<StoredEvent | undefined> {
+    return this.#streams.events.get(id);
   }
 
   acknowledge(eventIds: readonly string[]): Promise<void> {

@@ -6,8 +6,7 @@ import type { Logger } from "../../base/log.ts";
 import { StartError } from "../../base/start_error.ts";
 import { ON_DISK, type OpenStore, type Retention, type Store } from "../store.ts";
 import { IN_MEMORY, SqliteStore } from "./sqlite_store.ts";
-import { STORE_THREAD, ThreadedStore } from "./threaded_store.ts";
-import { mayRead } from "../../base/installation.ts";
+import { canStartThread, THREAD_MAIN, threadedStore } from "./thread.ts";
 
 /** Where the store is unless `data` says otherwise. */
 export const DEFAULT_DATA = ".tickwire";
@@ -48,11 +47,11 @@ export function openStore(
     // SQLite would let others read it, and gives its side files the mode of this one.
     if (!existsSync(path)) Deno.writeFileSync(path, new Uint8Array(), { mode: 0o600 });
     const store = new SqliteStore(path, { fsync });
-    if (mayRead(STORE_THREAD) && existsSync(STORE_THREAD)) {
+    if (canStartThread()) {
       store.close().catch(() => {});
-      return onDisk(new ThreadedStore({ path, fsync }));
+      return onDisk(threadedStore(path, fsync));
     }
-    const module = STORE_THREAD.href;
+    const module = THREAD_MAIN.href;
     log.warn("A slow disk will hold up every room, as the store's thread cannot be read", {
       module,
     });

@@ -112,6 +112,11 @@ export class SqliteStore implements Store {
     return Promise.try(() => this.#all<QueuedEvent>(sql, after, limit).map((row) => ({ ...row })));
   }
 
+  pendingEvent(id: string): Promise<StoredEvent | undefined> {
+    const sql = "SELECT id, bytes FROM events WHERE id = ?";
+    return Promise.try(() => this.#all<StoredEvent>(sql, id).map((row) => ({ ...row }))[0]);
+  }
+
   acknowledge(eventIds: readonly string[]): Promise<void> {
     return this.#change(() => {
       for (const id of eventIds) this.#run("DELETE FROM events WHERE id = ?", id);

@@ -1,21 +1,21 @@
 import type { GameListing } from "../../wire/protocol/api_types.ts";
 import { readJoin } from "../../wire/protocol/client_messages.ts";
-import type { HookRunner } from "../hooks/hook_runner.ts";
 import type { Route } from "../http/router.ts";
 import { readJsonBody } from "../net/body.ts";
 import { json } from "../net/responses.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
-import type { Lobby } from "./lobby.ts";
-import { noSeat } from "./matchmaker.ts";
-import { RoomList } from "./room_list.ts";
+import type { Lobby } from "../matchmaking/lobby.ts";
+import { noSeat } from "../matchmaking/matchmaker.ts";
+import { RoomList } from "../matchmaking/room_list.ts";
+import type { Admission } from "../players/admission.ts";
 
 /** Finding a game, a room and a seat. */
 export function lobbyRoutes(
   registry: Registry,
   lobby: Lobby,
-  hooks: HookRunner,
+  admission: Admission,
 ): Route[] {
   const games = registry.games.map((game): GameListing => ({
     name: game.schema.name,
@@ -23,6 +23,8 @@ export function lobbyRoutes(
     tickRate: game.schema.tickRate,
     standingRooms: standingRooms(game),
     homes: hostKindsOf(game),
+    ...game.schema["~layout"].boards.size > 0 &&
+      { boards: [...game.schema["~layout"].boards.keys()] },
   }));
   const roomList = new RoomList(lobby, registry.context.clock);
   return [
@@ -38,12 +40,18 @@ export function lobbyRoutes(
       async answer({ request, peer, params }) {
         const game = registry.game(params.game!);
         const body = await readJsonBody(request, registry.context.limits.messageDepth);
-        const { name, auth, variation, options } = readJoin(body);
-        const asked = { game: game.schema.name, room: null, auth, name };
-        const applicant = await hooks.authenticate(peer, asked);
+        const join = readJoin(body), { variation, options } = join;
+        const asked = { ...join, private: false, room: null, role: "match" } as const;
+        const { request: applicant } = await admission.identify(game, peer, asked);
         if (game.seats === 0) throw noSeat("full");
         if (game["~rules"].requireCookie && !applicant.cookie) throw noSeat("cookie");
-        const ticket = { variation, options, creator: peer.source, game: asked.game, applicant };
+        const ticket = {
+          variation,
+          options,
+          creator: peer.source,
+          game: game.schema.name,
+          applicant,
+        };
         const { room, token, server } = await lobby.match(ticket, peer);
         const url = `${server.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
         return json({ room, url, token });

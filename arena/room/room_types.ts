@@ -1,0 +1,70 @@
+import type { Json } from "../../wire/json.ts";
+import type { Refusal } from "../../wire/protocol/connection.ts";
+import type { Format } from "../../wire/protocol/sim_events.ts";
+import type { SavedRoster, SeatClaim } from "./roster.ts";
+import type { HeldProfile } from "../../wire/schema/profile.ts";
+
+/** A room's rules of entry, and its callbacks. */
+export interface RoomOptions {
+  /** Makes an unguessable token. */
+  newToken(): string;
+  /** How long a seat waits for a person who has dropped. 30 s by default. */
+  graceMs?: number;
+  /** How long a reservation waits for its first connection. 10 s by default. */
+  reservationMs?: number;
+  /** How long the room outlives its last seat and spectator. 30 s by default. */
+  emptyMs?: number;
+  seatsPerAddress?: number;
+  requireCookie?: boolean;
+  /** Whether a bot carries on for a leaver, whose account can then take the seat back despite a lock. */
+  botsHoldSeats?: boolean;
+  /** How many may watch at once. Any number by default. */
+  spectatorsMax?: number;
+  /** How deep a client's JSON may nest. */
+  messageDepthMax?: number;
+  /** The seats of a room that is being restored. Each starts its grace afresh. */
+  roster?: SavedRoster;
+  /** Counts the owners that the room has had, so that no two give out one occupant. 1 by default. */
+  epoch?: number;
+  /** Called whenever `saveRoster` may have something new to give, and more often than that. */
+  onClaimsChanged?(): void;
+  /** Called once, after every connection has been told and closed. */
+  onEnded?(why: Refusal): void;
+}
+
+/** Someone who wants a seat, already authenticated. */
+export interface SeatRequest {
+  readonly name?: string;
+  /** Whether the server chose the name, so that the client cannot change it on arriving. */
+  readonly nameFixed?: boolean;
+  readonly data?: Json;
+  /** The network that they count against, or `null` if they are exempt. */
+  readonly address: string | null;
+  /** Whether they showed a valid session cookie. */
+  readonly cookie: boolean;
+  /** The id in that cookie. */
+  readonly session?: string;
+  readonly account?: string;
+}
+
+/** A request from someone who has a connection, for a seat or to watch. */
+export interface JoinRequest extends SeatRequest {
+  readonly format: Format;
+  readonly watch?: boolean;
+  readonly token?: string;
+  /** Their account's profile, if they are to be given a seat that they do not yet have. */
+  readonly profile?: HeldProfile;
+  /** Whether they could run the game, should a player-hosted room need a new host. */
+  readonly canHost?: boolean;
+  /** Whether they can do without `hello.entities`, if their format is compact. */
+  readonly brief?: boolean;
+  /** The fingerprint of the schema that they expect. */
+  readonly schema?: string;
+}
+
+/** A person's hold on a seat, as an operator may see it. */
+export interface SeatStatus
+  extends
+    Readonly<Pick<SeatClaim, "player" | "occupant" | "account" | "name" | "data" | "addresses">> {
+  readonly status: "connected" | "away" | "reserved";
+}

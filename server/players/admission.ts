@@ -1,0 +1,170 @@
+import { type AccountService, banned } from "./accounts.ts";
+import type { AuthRequest } from "../hooks/hooks.ts";
+import { accountsOf, type Game } from "../../arena/game/game.ts";
+import type { Guests } from "./guests.ts";
+import type { HookRunner } from "../hooks/hook_runner.ts";
+import type { HostedRoom } from "../rooms/hosted_room.ts";
+import { type JoinMessage, requireSchema } from "../../wire/protocol/client_messages.ts";
+import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
+import type { Lobby, RoomLookup } from "../matchmaking/lobby.ts";
+import type { Peer } from "../net/peer.ts";
+import { Refusal } from "../../wire/protocol/connection.ts";
+import type { Runtime } from "../base/runtime.ts";
+import { within } from "../base/time.ts";
+import { AccountQueue } from "./account_queue.ts";
+
+/** How long a seat that is being resumed waits to hear of a ban. The database may be away. */
+const BAN_CHECK_MS = 500;
+const BAN_RETRY_MS = 2000;
+
+/** What a client asks with, before it is known who they are. */
+export type Application =
+  & Pick<JoinMessage, "auth" | "name" | "options" | "private" | "guest">
+  & Pick<AuthRequest, "room" | "role">;
+
+/** Decides who a client is, whether they may come in, and gets their profile. */
+export class Admission {
+  /** Two sign-ins of one account at once would each take the profile from the other. */
+  readonly #signIns = new AccountQueue();
+
+  /** A cluster that was given no database has no `accounts`. */
+  constructor(
+    private readonly hooks: HookRunner,
+    private readonly guests: Guests,
+    private readonly lobby: Lobby,
+    private readonly runtime: Runtime,
+    private readonly accounts: AccountService | undefined,
+  ) {}
+
+  get authenticates(): boolean {
+    return this.hooks.authenticates;
+  }
+
+  /** Gives what they ask a room for a seat with, and what to pass on if it is on another node. Throws a `Refusal`. */
+  async identify(
+    game: Game,
+    peer: Peer,
+    asked: Application,
+  ): Promise<{ request: SeatRequest; authResult: NonNullable<RoomLookup["authResult"]> }> {
+    const { room, role, auth, name, options } = asked;
+    const policy = accountsOf(game);
+    const guest = asked.guest === undefined ? undefined : this.guests.read(asked.guest);
+    const context = { peer, game: game.schema.name, room, auth, name };
+    const { headers, address } = peer;
+    const identity = this.lobby.forwarded(context) ?? await this.hooks.authenticate(
+      {
+        game: context.game,
+        room,
+        auth,
+        name,
+        role,
+        options,
+        private: asked.private,
+        guest,
+        headers,
+        address,
+      },
+    );
+    if (policy === "required" && identity.account === undefined) {
+      throw new Refusal("account_required", "This game is only for people who have signed in");
+    }
+    const account = identity.account ?? (policy === "guests" ? guest : undefined);
+    if (account !== undefined && this.accounts) {
+      await this.#withDatabase(async () => {
+        await this.#requireWelcome(account);
+        if (identity.link && guest !== undefined) await this.accounts!.link(guest, account);
+      });
+    }
+    const { session, network } = peer;
+    const request = {
+      name: identity.name ?? name,
+      nameFixed: identity.name !== undefined || undefined,
+      data: identity.data,
+      account,
+      session,
+      address: network,
+      cookie: session !== undefined,
+    };
+    return { request, authResult: { context, identity } };
+  }
+
+  /**
+   * Throws a `Refusal` if a seat's account was banned while its room was not open. If the database is
+   * slow or away, the seat resumes, and is taken if the answer comes to that while it is `connected`.
+   */
+  async recheck(account: string | undefined, connected: () => boolean): Promise<void> {
+    if (account === undefined || !this.accounts) return;
+    const { clock } = this.runtime;
+    const check = async (): Promise<Refusal | undefined> => {
+      while (connected()) {
+        try {
+          return void await this.#requireWelcome(account);
+        } catch (error) {
+          if (error instanceof Refusal) return error;
+          await new Promise<void>((resolve) => clock.after(BAN_RETRY_MS, resolve));
+        }
+      }
+    };
+    const checking = check();
+    const refusal = await within(clock, BAN_CHECK_MS, checking);
+    if (refusal instanceof Refusal) throw refusal;
+    checking.then((late) => late && this.lobby.kickAccount(account, late));
+  }
+
+  /**
+   * Calls `admit` with the request, and with its account's profile if it is to get a new seat. That seat
+   * is reserved before this returns, so that nobody can take it while the profile is fetched.
+   */
+  async enter(
+    room: HostedRoom,
+    request: JoinRequest,
+    admit: (request: JoinRequest) => void,
+  ): Promise<void> {
+    const { name, profile: layout, fingerprint } = room.game.schema["~layout"];
+    const claim = room.status.claimOf(request);
+    const account = request.token === undefined ? request.account : claim?.account;
+    const needsProfile = layout && room.creation.host === "server" &&
+      !(request.watch && request.token === undefined);
+    if (!needsProfile || account === undefined || claim?.seated) return admit(request);
+    // Before the profile is taken from a room in which it is being played.
+    requireSchema(request.schema, fingerprint);
+    const reserved = request.token === undefined ? room.reserve(request) : { token: request.token };
+    if ("why" in reserved) return admit(request);
+    const held = { ...request, ...reserved };
+    const holder = { game: name, room: room.creation.id, instance: room.instance };
+    await this.#signIns.run(account, async () => {
+      const claim = room.status.claimOf(held);
+      if (!claim || claim.seated) return admit(held);
+      const profile = await this.#withDatabase(async () => {
+        await this.accounts!.database.note(account, claim.name);
+        return await this.accounts!.leases.take(account, layout, holder);
+      });
+      admit({ ...held, profile });
+    });
+  }
+
+  async #requireWelcome(account: string): Promise<void> {
+    const { ban, linkedTo } = await this.accounts!.database.account(account) ?? {};
+    if (ban) throw banned(ban);
+    if (linkedTo) {
+      throw new Refusal(
+        "bad_guest",
+        "That guest has become an account: sign in, or POST /api/guest for another",
+      );
+    }
+  }
+
+  async #withDatabase<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      this.runtime.log.warn("A sign-in failed for want of the player database", {
+        why: (error as Error).message,
+      });
+      throw new Refusal("profile_unavailable", "Accounts cannot be reached just now: try again", {
+        retry: true,
+      });
+    }
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * Tests a whole server, with its hooks, routes and profiles, on a virtual clock. It needs Deno, and
+ * permission to read the environment.
+ *
+ * @module
+ */
+export { ServerSimulation, simulateServer } from "./server_simulation.ts";
+export type { ClientOptions, SimulateServerOptions } from "./server_simulation.ts";

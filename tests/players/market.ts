@@ -1,0 +1,60 @@
+/** Two games that share a purse. Nothing in them makes or destroys gold. */
+import { defineGame, defineProfile, defineSchema, t } from "tickwire";
+import { account } from "tickwire/server";
+import type { Loose } from "../support/server.ts";
+
+export const START_GOLD = 100;
+export const purse = defineProfile("purse", {
+  gold: t.u32().default(START_GOLD),
+  gifts: t.u32(),
+  bag: t.list(t.string(9000), 20),
+});
+
+/** `build` changes the build hash. Each gift is counted in the giver's purse and on a board. */
+export function market(name: string, tickRate: number, { build = 0, ...rules }: Loose = {}): Loose {
+  const schema = defineSchema({
+    name,
+    tickRate,
+    profile: purse,
+    boards: { gifts: "sum" },
+    actions: {
+      give: { gold: t.u8(), pick: t.u8() },
+      kick: { pick: t.u8() },
+      fail: {},
+      finish: {},
+      lock: {},
+      stash: { length: t.u16() },
+    },
+  });
+  const give = (world: Loose, player: Loose, { gold, pick }: Loose, midway = () => {}) => {
+    const people = world.players.filter(({ account }: Loose) => account !== null);
+    const amount = player.account === null ? 0 : Math.min(gold, player.profile.gold);
+    if (amount === 0) return;
+    player.profile.gold -= amount;
+    midway();
+    people[pick % people.length].profile.gold += amount;
+    player.profile.gifts++;
+    world.score("gifts", player, 1);
+  };
+  return defineGame(schema as Loose, {
+    seats: 4,
+    graceMs: 3000 + build,
+    view: (_: Loose, viewer: Loose) => ({ profile: viewer?.profile ?? null }),
+    leave: (world: Loose, player: Loose) => give(world, player, { gold: 1, pick: 0 }),
+    actions: {
+      give: (world: Loose, player: Loose, data: Loose) => give(world, player, data),
+      kick: (world: Loose, _: Loose, { pick }: Loose) => world.kick(pick % 4),
+      fail: (world: Loose, player: Loose) =>
+        give(world, player, { gold: 5, pick: 1 }, () => {
+          throw new Error("in the middle of a trade");
+        }),
+      finish: (world: Loose) => world.close(),
+      lock: (world: Loose) => world.lock(),
+      stash: (_: Loose, { profile }: Loose, { length }: Loose) =>
+        void (profile.bag = [...profile.bag, "x".repeat(length)]),
+    },
+    ...rules,
+  });
+}
+
+export const authenticate = ({ auth }: Loose) => typeof auth === "string" ? account(auth) : {};

@@ -1,0 +1,17 @@
+/** Skirmish, but that the first team wins each match on its first tick. */
+import { defineGame } from "tickwire";
+import skirmish from "../../games/skirmish/game.ts";
+import type { Loose } from "../support/server.ts";
+
+const rules: Loose = skirmish["~rules"];
+
+export default defineGame(skirmish.schema, {
+  ...rules,
+  step(world: Loose) {
+    const playing = world.players.some(({ bot }: Loose) => !bot);
+    if (playing && world.state.phase === "fighting") {
+      Object.assign(world.state, { round: 3, score: [99, 0] });
+    }
+    rules.step(world);
+  },
+});

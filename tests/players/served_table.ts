@@ -1,0 +1,4 @@
+import { market } from "./market.ts";
+
+export { authenticate } from "./market.ts";
+export default market("table", 0);
