@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+
 import { folderOf } from "../server/fixtures.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { findProgram, testWith, until } from "../support/needs.ts";
@@ -20,6 +20,8 @@ testWith(
     const { url } = first;
     const shots = Deno.env.get("SHOTS");
     async function openBrowser() {
+      // Loading it needs permissions, which a bare `deno test` lacks.
+      const { chromium } = await import("playwright-core");
       const browser = await chromium.launchPersistentContext(`${folder.path}/profile`, {
         executablePath: findProgram("chromium"),
         args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
