@@ -20,6 +20,7 @@ import { FixedRatePacing, type Pacing, TurnBasedPacing } from "./tick/pacing.ts"
 import { RollbackBuffer } from "./tick/rollback_buffer.ts";
 import { ReadOnlyCheck } from "./replication/read_only_check.ts";
 import { isSamePerson } from "./sim/occupants.ts";
+import { listingOf } from "./replication/listing.ts";
 
 /** An event that can no longer be rolled back. */
 export interface FinalEvent {
@@ -207,6 +208,10 @@ export class Arena implements RoomBackend<Viewer> {
       if (!this.#closed) this.#rollback.settle();
       this.#conclude();
     });
+  }
+
+  listing(): JsonObject | undefined {
+    return listingOf(this.simulation);
   }
 
   checkpoint(): Checkpoint {

@@ -7,6 +7,7 @@
 import type { Clock } from "../wire/clock.ts";
 import { SessionError } from "./errors.ts";
 import type { Dial, TokenStorage } from "./session_types.ts";
+import { newCodeRoom } from "../wire/protocol/room_code.ts";
 
 const HTTP_TIMEOUT_MS = 15_000;
 
@@ -65,6 +66,11 @@ export function newRoomId(): string {
   const alphabet = "abcdefghijkmnpqrstuvwxyz23456789";
   const bytes = crypto.getRandomValues(new Uint8Array(20));
   return Array.from(bytes, (byte) => alphabet[byte % 32]).join("");
+}
+
+/** The id of a room with a random short code. */
+export function newCode(): string {
+  return newCodeRoom(crypto);
 }
 
 /** Posts JSON. Rejects with a {@link SessionError}, for a refusal and for a failure alike. */

@@ -29,6 +29,7 @@ import type {
   SessionStats,
   SessionStatus,
 } from "./session_types.ts";
+import { codeOfRoom } from "../wire/protocol/room_code.ts";
 
 const RECONNECT_MS = 60_000;
 
@@ -155,6 +156,11 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   /** The guest's credential, if the session plays as one. Keep it as secret as a password. */
   get guest(): string | undefined {
     return this.#locator.guest;
+  }
+
+  /** The room's short code, if it has one. */
+  get code(): string | undefined {
+    return codeOfRoom(this.room.id);
   }
 
   /** Why a spectator has no seat. */

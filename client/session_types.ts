@@ -59,6 +59,10 @@ export interface ConnectOptions<S extends Schema = Schema> {
   room?: string;
   /** `"auto"`, the default, joins the room and creates it if it is absent. */
   role?: "auto" | "create" | "join" | "watch";
+  /** `true` makes a private room with a short code, `session.code`. A code, as it was typed, joins its room. */
+  code?: boolean | string;
+  /** `false` is refused with `full`, `locked` or `address` where it would otherwise watch. */
+  spectate?: boolean;
   /** The name to play under. The server may shorten it or add a number. */
   name?: string;
   /** Whatever the server's `authenticate` hook reads. */
@@ -75,7 +79,7 @@ export interface ConnectOptions<S extends Schema = Schema> {
   guest?: boolean | string;
   /** For a new room: a number from 0 to 65535 that the game may read. */
   variation?: number;
-  /** For a new room: the game's options. */
+  /** For a new room, or a match in a game with `matchBy`: the game's options. */
   options?: Partial<Options<S>>;
   /** For a new room: keep it out of lists and matches, so that its id is an invite code. */
   private?: boolean;

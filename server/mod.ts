@@ -18,3 +18,10 @@ export type { Accounts } from "./players/accounts.ts";
 export type { BoardQuery } from "./players/boards.ts";
 export type { AccountData, AccountInfo, Ban } from "../wire/protocol/api_types.ts";
 export type { BoardEntry } from "./store/players/score_table.ts";
+export type {
+  CreateRoomOptions,
+  Invitee,
+  RoomHandle,
+  SeatTicket,
+} from "./matchmaking/server_rooms.ts";
+export type { RoomListing } from "../wire/protocol/api_types.ts";

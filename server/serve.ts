@@ -9,6 +9,7 @@ import { logStrayRejections, onStopSignal, stopOnSignal } from "./process/signal
 import { openClusterStore } from "./store/sqlite/open_cluster_store.ts";
 import { serveParent } from "./process/children.ts";
 import { accountsFacade } from "./players/accounts.ts";
+import { codeOfRoom } from "../wire/protocol/room_code.ts";
 
 /**
  * Starts a server, and resolves once it is listening.
@@ -40,14 +41,10 @@ export async function serve(options: ServeOptions): Promise<Server> {
     await server.close();
     for (const step of undo.splice(0)) step();
   }
-  const { url, transport, command, accounts, board } = server;
+  const { save: _, ...api } = server;
   return {
-    url,
-    transport,
+    ...api,
     ...place && { worker: place.number },
-    command,
-    accounts,
-    board,
     close,
     [Symbol.asyncDispose]: close,
   };
@@ -81,14 +78,17 @@ async function supervise(options: ServeOptions, log: Logger): Promise<RunningSer
   const [{ url, transport }] = supervisor.workers;
   const close = (): Promise<void> => supervisor.close();
   const command: Server["command"] = (...args) => supervisor.command(...args);
-  const whyNot = "A supervisor has no rooms or database: use accounts and boards in a worker";
-  const board = (): Promise<never> => Promise.reject(new Error(whyNot));
+  const whyNot = "A supervisor has no rooms or database: call this in a worker";
+  const refuse = (): Promise<never> => Promise.reject(new Error(whyNot));
   return {
     url,
     transport,
     command,
     accounts: accountsFacade(undefined, whyNot),
-    board,
+    board: refuse,
+    createRoom: refuse,
+    room: (_game, id) => ({ id, code: codeOfRoom(id), reserve: refuse }),
+    rooms: refuse,
     save: () => Promise.resolve(),
     close,
     [Symbol.asyncDispose]: close,

@@ -10,6 +10,8 @@ import type { NatsOptions } from "./store/nats/jetstream/options.ts";
 import type { Accounts } from "./players/accounts.ts";
 import type { BoardEntry } from "./store/players/score_table.ts";
 import type { BoardQuery } from "./players/boards.ts";
+import type { CreateRoomOptions, RoomHandle } from "./matchmaking/server_rooms.ts";
+import type { RoomListing } from "../wire/protocol/api_types.ts";
 
 export const DURABILITIES = ["crash", "power-loss"] as const;
 
@@ -86,6 +88,12 @@ export interface Server extends AsyncDisposable {
    * room or command, or if `data` does not fit.
    */
   command(game: string, room: string, name: string, data?: JsonObject): Promise<void>;
+  /** Makes a room, which waits 60 s for its first person. Rejects with the `code` `room_exists` if its id is taken. */
+  createRoom(game: string, options?: CreateRoomOptions): Promise<RoomHandle>;
+  /** A room by its id, to reserve seats in. It does not check that there is one. */
+  room(game: string, id: string): RoomHandle;
+  /** A game's public rooms, on every node. */
+  rooms(game: string): Promise<RoomListing[]>;
   /** Accounts and their profiles. With `workers`, use them in a worker, as from a route or a hook. */
   readonly accounts: Accounts;
   /** Reads one of a game's leaderboards. */

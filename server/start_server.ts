@@ -58,6 +58,7 @@ import { PlayerDatabase } from "./store/players/player_database.ts";
 import type { Sql } from "./store/sql.ts";
 import { playerRoutes } from "./players/player_routes.ts";
 import { readBoard } from "./players/boards.ts";
+import { createRoom, roomHandle } from "./matchmaking/server_rooms.ts";
 
 /** The folder of the page that is served by default. */
 export const VIEWER: URL = new URL("../static/", import.meta.url);
@@ -274,6 +275,12 @@ async function start(
     transport: network.transport,
     async command(game, id, name, data = {}) {
       await lobby.command(registry.game(game), id, name, data);
+    },
+    createRoom: async (game, asked) => await createRoom(lobby, registry.game(game), asked),
+    room: (game, id) => roomHandle(lobby, registry.game(game), id),
+    async rooms(game) {
+      const { name } = registry.game(game).schema;
+      return (await lobby.list()).filter((room) => room.game === name);
     },
     accounts,
     board: async (game, board, query) =>

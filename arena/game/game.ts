@@ -31,12 +31,12 @@ export const SEATS_MAX = 1024;
 
 const definitions = new WeakMap<object, string | undefined>();
 
-const HOOKS =
-  ("state view create join takeover presence leave step actionFailed bot botMemory " + "migrate")
-    .split(" ");
+const HOOKS = ("state view create join takeover presence leave step actionFailed bot botMemory " +
+  "migrate listing")
+  .split(" ");
 const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms " +
   "resource sight bots botDelayMs lagCompensation rollbackMs playerHosting actions timers " +
-  "commands version clientRooms accounts").split(" ");
+  "commands version clientRooms accounts createdBy matchBy").split(" ");
 
 /**
  * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.
@@ -142,6 +142,7 @@ function check(layout: Layout, rules: AnyRules): void {
   } else refuseUnknownKeys(rules.playerHosting, ["migration"], "playerHosting");
   checkPublishing(rules);
   checkClientRooms(rules);
+  checkMatching(layout, rules);
   const { accounts = "guests" } = rules;
   expect(
     accounts === "guests" || accounts === "required",
@@ -170,6 +171,27 @@ function checkClientRooms({ clientRooms = {} }: AnyRules): void {
   refuseUnknownKeys(given, ["total", "perAddress"], "clientRooms");
   expectWhole(clientRooms.total, "clientRooms.total", 0, 2 ** 31 - 1);
   expectWhole(clientRooms.perAddress, "clientRooms.perAddress", 1, 2 ** 31 - 1);
+}
+
+function checkMatching(
+  { options }: Layout,
+  { createdBy = "anyone", matchBy, playerHosting }: AnyRules,
+): void {
+  expect(
+    createdBy === "anyone" || createdBy === "server",
+    "createdBy",
+    '"anyone" or "server"',
+    createdBy,
+  );
+  if (createdBy === "server" && playerHosting) {
+    throw new DefinitionError('a player cannot host a room that is createdBy "server"');
+  }
+  expectList(
+    matchBy,
+    "matchBy",
+    "an option",
+    (name) => options.fields.some((it) => it.name === name),
+  );
 }
 
 function checkSight(layout: Layout, { sight }: AnyRules): void {

@@ -4,7 +4,7 @@
  * @module
  */
 import type { Values, Vec3 } from "../../wire/schema/fields.ts";
-import type { Json } from "../../wire/json.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
 import type {
   DataArgument,
   DataOf,
@@ -265,6 +265,12 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   graceMs?: number;
   /** Ids of rooms that are always there, and start afresh if they end. */
   standingRooms?: readonly string[];
+  /** With `"server"`, only `server.createRoom` makes its rooms, so no client chooses their options. */
+  createdBy?: "anyone" | "server";
+  /** The options in which a match must be as the client asked. One that it leaves out may be anything. */
+  matchBy?: readonly (keyof Options<S> & string)[];
+  /** What room lists show of a public room, to anyone: up to 1,024 characters of JSON. It must change nothing. */
+  listing?(state: NoInfer<State>, world: ReadonlyWorld<S, NoInfer<State>>): JsonObject;
   /** How many rooms that clients made may be open on one server: in `total`, and `perAddress`. */
   clientRooms?: { total?: number; perAddress?: number };
   /** Makes the state of a new room. It must stay JSON. */

@@ -11,6 +11,7 @@ import type { Format, WatchReason, You } from "../../wire/protocol/sim_events.ts
 import type { Checkpoint } from "../save/checkpoint.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import type { Person, ProfileEntry } from "../save/journal.ts";
+import type { JsonObject } from "../../wire/json.ts";
 
 /** Who is looking through a connection: a seat's holder, or a spectator and why. */
 export type ViewerIdentity =
@@ -86,6 +87,8 @@ export interface RoomBackend<Client = unknown> {
 
   /** The client whose program runs the game, if one's does. */
   readonly host?: Client;
+  /** What the game has room lists show, if its world is here. Throws if the game's `listing` does. */
+  listing?(): JsonObject | undefined;
   /** The world, to look at, if it is here. */
   readonly worldState?: WorldState;
   /** Totals since the backend was made. */

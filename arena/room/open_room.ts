@@ -33,13 +33,18 @@ export function randomHex(entropy: Entropy, bytes: number): string {
 
 /** Checks a creator's choices and draws the room's seeds. Throws a `Refusal` for bad options. */
 export function createSettings(game: Game, creation: Creation, entropy: Entropy): RoomSettings {
+  const options = readOptions(game, creation.options);
+  const [levelSeed, ...key] = new Uint32Array(entropy(4 * (1 + KEY_WORDS)).slice().buffer);
+  const { id, variation } = creation;
+  return { id, instance: randomHex(entropy, 8), variation, options, levelSeed, key };
+}
+
+/** All of a game's options, as a room that was made with those given has them. Throws a `Refusal`. */
+export function readOptions(game: Game, given: JsonObject | undefined): JsonObject {
   const codec = game.schema["~layout"].options;
   try {
-    refuseUnknownKeys(creation.options, codec.fields.map(({ name }) => name), "options");
-    const options = codec.round(codec.accept(creation.options, "options")) as JsonObject;
-    const [levelSeed, ...key] = new Uint32Array(entropy(4 * (1 + KEY_WORDS)).slice().buffer);
-    const { id, variation } = creation;
-    return { id, instance: randomHex(entropy, 8), variation, options, levelSeed, key };
+    refuseUnknownKeys(given, codec.fields.map(({ name }) => name), "options");
+    return codec.round(codec.accept(given, "options")) as JsonObject;
   } catch (error) {
     throw error instanceof ValueError ? new Refusal("bad_message", error.message) : error;
   }

@@ -3,7 +3,7 @@ import { closeWithError, type Connection, Refusal } from "../../wire/protocol/co
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
 import type { BackendListener, RoomBackend, ViewerIdentity } from "./backend.ts";
 import { RoomClient } from "./room_client.ts";
-import { badToken, Roster, type SavedRoster, type SeatClaim } from "./roster.ts";
+import { badToken, cookieNeeded, Roster, type SavedRoster, type SeatClaim } from "./roster.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
 import type { JoinRequest, RoomOptions, SeatRequest, SeatStatus } from "./room_types.ts";
 
@@ -114,6 +114,22 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     return { token: claim.token };
   }
 
+  /** Holds a seat for each of a group for `holdMs`, and gives their tokens. Throws a `Refusal`, having held none. */
+  reserveAll(requests: readonly SeatRequest[], holdMs: number, nowMs: number): string[] {
+    this.#nowMs = nowMs;
+    if (this.#ended) throw this.#ended;
+    const before = new Set(this.#roster.claims);
+    const claims = requests.map((request) => {
+      const why = this.whyNoSeat(request);
+      if (!why) return this.#roster.ownClaim(request) ?? this.#claim(request);
+      for (const claim of this.#roster.claims) if (!before.has(claim)) this.#roster.release(claim);
+      throw this.#noSeat(why);
+    });
+    for (const claim of claims) claim.expiresAtMs = Math.max(claim.expiresAtMs, nowMs + holdMs);
+    this.#replan();
+    return claims.map((claim) => claim.token);
+  }
+
   /** Seats a connection, or lets it watch. Throws a `Refusal`, having changed nothing. */
   admit(connection: Connection, request: JoinRequest, nowMs: number): RoomClient {
     this.#nowMs = nowMs;
@@ -125,6 +141,7 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     if (token !== undefined && (!held || nowMs >= held.expiresAtMs)) throw badToken();
     requireSchema(request.schema, this.backend.fingerprint);
     const why = token !== undefined ? undefined : request.watch ? "watch" : this.whyNoSeat(request);
+    if (why && !request.watch && request.spectate === false) throw this.#noSeat(why);
     const { spectatorsMax = Infinity } = this.#options;
     if (why && this.spectators >= spectatorsMax) {
       const message = `Too many spectators: the limit is ${spectatorsMax} (spectatorsPerRoom)`;
@@ -207,6 +224,16 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
 
   get #reservationMs(): number {
     return this.#options.reservationMs ?? 10_000;
+  }
+
+  #noSeat(why: WatchReason): Refusal {
+    if (why === "cookie") return cookieNeeded();
+    if (why === "address") {
+      return new Refusal(why, "Your address already holds as many seats as it may in this room");
+    }
+    return this.backend.locked
+      ? new Refusal("locked", "The room is locked")
+      : new Refusal("full", "The room has too few free seats");
   }
 
   #claim(request: SeatRequest): SeatClaim {
@@ -305,10 +332,10 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   }
 
   #replan(): void {
-    const { emptyMs = 30_000, onClaimsChanged } = this.#options;
+    const { emptyMs = 30_000, unvisitedMs = 0, onClaimsChanged } = this.#options;
     onClaimsChanged?.();
     // A room that was made for a reservation goes when the reservation does.
-    const lingerMs = this.#everJoined || emptyMs === Infinity ? emptyMs : 0;
+    const lingerMs = this.#everJoined || emptyMs === Infinity ? emptyMs : unvisitedMs;
     this.#lapseAtMs = this.#isEmpty()
       ? this.#emptySinceMs + lingerMs
       : Math.min(...this.#roster.claims.map((claim) => claim.expiresAtMs));

@@ -14,6 +14,8 @@ export interface RoomOptions {
   reservationMs?: number;
   /** How long the room outlives its last seat and spectator. 30 s by default. */
   emptyMs?: number;
+  /** How long a room that nobody has entered or reserved in waits. Not at all, by default. */
+  unvisitedMs?: number;
   seatsPerAddress?: number;
   requireCookie?: boolean;
   /** Whether a bot carries on for a leaver, whose account can then take the seat back despite a lock. */
@@ -51,6 +53,8 @@ export interface SeatRequest {
 export interface JoinRequest extends SeatRequest {
   readonly format: Format;
   readonly watch?: boolean;
+  /** With `false`, whoever cannot have a seat is refused, rather than left to watch. */
+  readonly spectate?: boolean;
   readonly token?: string;
   /** Their account's profile, if they are to be given a seat that they do not yet have. */
   readonly profile?: HeldProfile;

@@ -173,3 +173,7 @@ export class Roster {
 export function badToken(): Refusal {
   return new Refusal("bad_token", "That token holds no seat: it has lapsed, or never did");
 }
+
+export function cookieNeeded(): Refusal {
+  return new Refusal("cookie", "A seat in this game needs the session cookie: POST /api/session");
+}

@@ -163,6 +163,7 @@ export class ReconnectingSocket {
       return this.#openAfter(this.#locator.askForCookie());
     }
     if (code === "bad_guest" && this.#locator.forgetGuest()) return this.open();
+    if (code === "room_exists" && this.#locator.redrawCode()) return this.open();
     const lapsed = code === "bad_token" || code === "no_such_room";
     if (lapsed && this.#locator.forgetSeat()) return this.open();
     this.#lose(new SessionError(code, message), retry || code === "moved", result);

@@ -2,13 +2,15 @@ import type { JsonObject } from "../../wire/json.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { type HelloEvent, PROTOCOL } from "../../wire/protocol/sim_events.ts";
 import { SessionError } from "../errors.ts";
-import { lastingStorage, newRoomId, post, tabStorage } from "../platform.ts";
+import { lastingStorage, newCode, newRoomId, post, tabStorage } from "../platform.ts";
 import { SeatTokenStore } from "./seat_token_store.ts";
 import type { ConnectOptions } from "../session_types.ts";
 import { GuestStore } from "./guest_store.ts";
+import { roomOfCode } from "../../wire/protocol/room_code.ts";
 
 /** How many of a cluster's nodes are remembered, to try in turn when one is gone. */
 const SERVERS_MAX = 8;
+const REDRAWS_MAX = 2;
 
 /** Where a session's room is and what to say on arriving, from the first dial to the last resume. */
 export class RoomLocator {
@@ -26,6 +28,7 @@ export class RoomLocator {
   /** Absent unless the client is to find its own credential. */
   readonly #guests: GuestStore | undefined;
   #guestLapsed = false;
+  #redraws = 0;
   /** WebSocket URLs with no trailing slash; the first is tried next. */
   readonly #servers: string[];
   /** The one that the program gave, which is the likeliest to last. */
@@ -36,7 +39,8 @@ export class RoomLocator {
   #arrived = false;
 
   /** Throws a `TypeError` for a URL or room id that cannot be right. */
-  constructor(game: string, schema: string | undefined, options: ConnectOptions) {
+  constructor(game: string, schema: string | undefined, given: ConnectOptions) {
+    const options = withCode(given);
     const { room, token, role, storage = tabStorage() } = options;
     const url = URL.canParse(options.url) ? new URL(options.url) : undefined;
     if (!url || !/^(http|ws)s?:$/.test(url.protocol)) {
@@ -68,7 +72,8 @@ export class RoomLocator {
     const seat = token === undefined && asked !== "(new)" ? this.#memory.recall() : undefined;
     this.#recalled = seat !== undefined;
     this.#doubtful = seat?.doubtful ?? false;
-    this.#room = seat?.room ?? room ?? (this.#inventsRoom ? newRoomId() : undefined);
+    this.#room = seat?.room ?? room ??
+      (options.code ? newCode() : this.#inventsRoom ? newRoomId() : undefined);
     this.token = seat?.token ?? token;
   }
 
@@ -96,6 +101,13 @@ export class RoomLocator {
     return this.#guestLapsed = true;
   }
 
+  /** The room's id is taken. True if it was a new code, and another has been drawn. */
+  redrawCode(): boolean {
+    if (this.#options.code !== true || this.#redraws++ >= REDRAWS_MAX) return false;
+    this.#room = newCode();
+    return true;
+  }
+
   /** Whether more than one server is known. */
   get hasOthers(): boolean {
     return this.#servers.length > 1;
@@ -114,6 +126,7 @@ export class RoomLocator {
       schema: this.#schema,
       private: this.#options.private,
       options: options as JsonObject | undefined,
+      spectate: this.#options.spectate,
       brief: true,
       ...{ name, auth, variation, format },
     };
@@ -205,4 +218,18 @@ export class RoomLocator {
       this.#options.fetch,
     );
   }
+}
+
+/** The options with the room and role that a `code` stands for. */
+function withCode(options: ConnectOptions): ConnectOptions {
+  const { code = false, role = "auto" } = options;
+  if (code === false) return options;
+  if (options.room !== undefined) throw new TypeError("Give a room or a code, not both");
+  if (code === true) return { ...options, role: "create" };
+  const room = roomOfCode(code);
+  if (room) return { ...options, room, role: role === "auto" ? "join" : role };
+  throw new SessionError(
+    "no_such_room",
+    "That is not a room's code, which is 6 letters with no vowels",
+  );
 }

@@ -49,6 +49,8 @@ export interface Limits {
   readonly requestsPerSecondPerAddress: number;
   /** Guest accounts that one address may be given. */
   readonly guestsPerMinutePerAddress: number;
+  /** Room codes that one address may make, or try in vain. */
+  readonly codesPerMinutePerAddress: number;
   /** Messages from all of one address's connections. */
   readonly messagesPerSecondPerAddress: number;
   /** Addresses that are counted apart. Any more share one allowance. */
@@ -102,6 +104,7 @@ export const LIMITS: Limits = {
   roomsPerAddress: 32,
   requestsPerSecondPerAddress: 50,
   guestsPerMinutePerAddress: 30,
+  codesPerMinutePerAddress: 30,
   messagesPerSecondPerAddress: 5000,
   addresses: 100_000,
   bodyBytes: 16 << 10,

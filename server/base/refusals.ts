@@ -38,3 +38,7 @@ export function refusalFor(error: unknown, log: Logger): Refusal {
 export function isTransient(error: unknown): boolean {
   return error instanceof Refusal && error.code === "restarting";
 }
+
+export function roomExists(id: string): Refusal {
+  return new Refusal("room_exists", `There is already a room ${show(id)}`);
+}

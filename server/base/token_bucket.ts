@@ -17,6 +17,11 @@ export class TokenBucket {
     return true;
   }
 
+  /** Takes back a {@link spend}. */
+  refund(amount: number, perSecond: number): void {
+    this.#spentToMs -= amount * 1000 / perSecond;
+  }
+
   /** Whether it is as good as new. */
   isFull(nowMs: number): boolean {
     return this.#spentToMs <= nowMs - this.burstMs;

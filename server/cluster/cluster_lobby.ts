@@ -12,6 +12,7 @@ import type { ClusterNode } from "./node.ts";
 import type { AuthResult } from "../hooks/verdicts.ts";
 import { inDoubt, type ProfileAnswer, type ProfileCall } from "../rooms/room_profiles.ts";
 import type { Refusal } from "../../wire/protocol/connection.ts";
+import type { RoomOrder } from "../rooms/room_types.ts";
 
 /** How long the other nodes' lists of rooms serve every listing. */
 const LISTING_MS = 250;
@@ -83,6 +84,14 @@ export class ClusterLobby implements Lobby {
     const node = ID_PATTERN.test(id) && await placement.locate(game, id, need);
     if (!node) throw noSuchRoom(id);
     await rpc.ask(node, "command", { game: game.schema.name, id, name, data: copy });
+  }
+
+  async order(order: RoomOrder): Promise<string[]> {
+    const { placement, rpc, registry } = this.cluster;
+    const need = { create: "create" in order, timeoutMs: this.#timeoutMs };
+    const node = await placement.locate(registry.game(order.game), order.id, need);
+    if (!node) throw noSuchRoom(order.id);
+    return await rpc.ask(node, "order", order, MATCH_MS);
   }
 
   async answer(call: ProfileCall): Promise<ProfileAnswer> {

@@ -23,6 +23,7 @@ import type { ClusterNode } from "./node.ts";
 import type { AuthResult } from "../hooks/verdicts.ts";
 import type { ProfileAnswer, ProfileCall } from "../rooms/room_profiles.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
+import type { RoomOrder } from "../rooms/room_types.ts";
 
 /** Open rooms that one node lists for another. The store supplies the rest, without spectators. */
 const LISTED_MAX = 2000;
@@ -37,6 +38,7 @@ export interface RpcHandlers {
   profile(call: ProfileCall): Promise<ProfileAnswer>;
   kickAccount(order: { account: string; code: string; message: string }): number;
   command(order: { game: string; id: string; name: string; data: JsonObject }): Promise<void>;
+  order(order: RoomOrder): Promise<string[]>;
   /** The public rooms that are open. */
   list(nothing: null): RoomListing[];
   /** Finds a seat anywhere in the cluster. */
@@ -73,6 +75,7 @@ export function rpcHandlers(cluster: ClusterNode): RpcHandlers {
     kickAccount: ({ account, code, message }) =>
       registry.kickAccount(account, new Refusal(code, message)),
     command: ({ game, id, name, data }) => registry.command(registry.game(game), id, name, data),
+    order: (order) => registry.order(order),
     list: () => registry.listOpen().slice(0, LISTED_MAX),
     match: (ticket) => matchmaker.match(ticket),
     offer: (ticket) => local.offer(ticket),

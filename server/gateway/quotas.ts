@@ -20,6 +20,7 @@ export class AddressUsage {
   readonly requests: TokenBucket;
   readonly messages: TokenBucket;
   readonly guests = new TokenBucket(60_000);
+  readonly codes = new TokenBucket(60_000);
 
   constructor(readonly limits: Limits) {
     this.requests = new TokenBucket(limits.burstMs);
@@ -29,7 +30,7 @@ export class AddressUsage {
   isIdle(nowMs: number): boolean {
     const { connections, rooms, streams } = this.held;
     return connections + rooms + streams === 0 && this.requests.isFull(nowMs) &&
-      this.messages.isFull(nowMs) && this.guests.isFull(nowMs);
+      this.messages.isFull(nowMs) && this.guests.isFull(nowMs) && this.codes.isFull(nowMs);
   }
 }
 
@@ -81,6 +82,17 @@ export class Quotas {
   guest({ guests, limits }: AddressUsage): void {
     if (guests.spend(1, limits.guestsPerMinutePerAddress / 60, this.clock.now())) return;
     throw tooMany("new guests a minute from your address", "guestsPerMinutePerAddress", limits);
+  }
+
+  /** Counts a try at a room's code, to be given back if it was right. Throws a `Refusal`. */
+  codeGuess({ codes, limits }: AddressUsage): () => void {
+    const perSecond = limits.codesPerMinutePerAddress / 60;
+    if (codes.spend(1, perSecond, this.clock.now())) return () => codes.refund(1, perSecond);
+    throw tooMany(
+      "wrong or new room codes a minute from your address",
+      "codesPerMinutePerAddress",
+      limits,
+    );
   }
 
   /** Counts a WebSocket. Throws a `Refusal`. */

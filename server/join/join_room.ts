@@ -10,7 +10,7 @@ import type { HostKind } from "../../wire/protocol/api_types.ts";
 import { type JoinMessage, readJoin } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
-import { noSuchRoom } from "../base/refusals.ts";
+import { noSuchRoom, roomExists } from "../base/refusals.ts";
 import type { Lobby, RoomLookup } from "../matchmaking/lobby.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
@@ -19,6 +19,8 @@ import type { ClientSocket } from "./client_socket.ts";
 import { badToken } from "../../arena/room/roster.ts";
 import { sameJson } from "../../wire/json.ts";
 import type { Admission } from "../players/admission.ts";
+import { codeOfRoom } from "../../wire/protocol/room_code.ts";
+import { notForClients } from "../matchmaking/matchmaker.ts";
 
 /** Where a socket's URL points. */
 export interface Target {
@@ -56,12 +58,18 @@ export async function joinRoom(
   lobby: Lobby,
   admission: Admission,
 ): Promise<void> {
-  const { role, format, schema, token, name, canHost, brief, host } = join;
+  const { format, schema, token, name, canHost, brief, host, spectate } = join;
   const { peer } = socket;
+  const { quotas } = registry.context;
+  const coded = codeOfRoom(id) !== undefined;
+  // Counted first and given back if it was right, so that guesses made at once cannot pass the limit.
+  const guessedRight = coded ? quotas.codeGuess(quotas.usageOf(peer.source)) : undefined;
+  const serverMakes = game["~rules"].createdBy === "server";
+  const role = serverMakes && join.role === "auto" ? "join" : join.role;
   const enter = (room: HostedRoom, asked: SeatRequest & Partial<JoinRequest>): Promise<void> =>
     admission.enter(
       room,
-      { ...asked, format, schema, canHost, brief },
+      { ...asked, format, schema, canHost, brief, spectate },
       (request) => socket.enter(room, (it) => room.admit(it, request)),
     );
   const find = async (lookup: Partial<RoomLookup> = {}): Promise<HostedRoom | undefined> =>
@@ -72,6 +80,7 @@ export async function joinRoom(
     const request = { token, name, address: peer.network, cookie: peer.session !== undefined };
     const claim = (await find())?.status.claimOf(request);
     if (!claim) throw badToken();
+    guessedRight?.();
     if (join.verify && (admission.authenticates || claim.account !== undefined)) {
       // Before the hook is asked, since `auth` may be a ticket that the next join will need.
       if (claim.account === undefined && (claim.data === null || claim.data === true)) {
@@ -99,8 +108,10 @@ export async function joinRoom(
   if (role === "join" || role === "watch") {
     const room = await find({ publicOnly: route === "watch", authResult });
     if (!room || (route === "watch" && room.creation.private)) throw noSuchRoom(id);
+    guessedRight?.();
     return enter(room, { ...request, watch: role === "watch" });
   }
+  if (serverMakes) throw notForClients(game);
   if (!await find({ create: true, authResult })) checkHostKind(game, host, request);
   if (!socket.open) return;
   const { variation, options } = join;
@@ -108,14 +119,15 @@ export async function joinRoom(
     id,
     variation,
     options,
-    private: join.private,
+    private: join.private || coded,
     host,
     schema,
     creator: peer.source,
   };
   await registry.findOrCreate(game, creation, (room, created) => {
+    if (!created && role === "auto") guessedRight?.();
     if (created || role === "auto") return enter(room, request);
-    throw new Refusal("room_exists", `There is already a room ${show(id)}`);
+    throw roomExists(id);
   });
 }
 

@@ -7,7 +7,7 @@ import { hostKindsOf } from "../relay/open_relay.ts";
 import { standingRooms } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { Lobby } from "../matchmaking/lobby.ts";
-import { noSeat } from "../matchmaking/matchmaker.ts";
+import { noSeat, wantedBy } from "../matchmaking/matchmaker.ts";
 import { RoomList } from "../matchmaking/room_list.ts";
 import type { Admission } from "../players/admission.ts";
 
@@ -48,6 +48,7 @@ export function lobbyRoutes(
         const ticket = {
           variation,
           options,
+          wanted: wantedBy(game, options),
           creator: peer.source,
           game: game.schema.name,
           applicant,

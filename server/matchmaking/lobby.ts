@@ -9,6 +9,7 @@ import { Matchmaker, type Reservation, type Ticket } from "./matchmaker.ts";
 import type { AuthResult } from "../hooks/verdicts.ts";
 import type { ProfileAnswer, ProfileCall } from "../rooms/room_profiles.ts";
 import type { Refusal } from "../../wire/protocol/connection.ts";
+import type { RoomOrder } from "../rooms/room_types.ts";
 
 /** What `authenticate` is asked about. */
 export interface AuthContext extends Pick<AuthRequest, "game" | "room" | "auth" | "name"> {
@@ -41,6 +42,8 @@ export interface Lobby {
   /** Reserves a seat, and gives the HTTP address of its server. Throws a `Refusal`. */
   match(ticket: Ticket, peer: Peer): Promise<Reservation & { server: string }>;
   command(game: Game, id: string, name: string, data: JsonObject): Promise<void>;
+  /** Gives the tokens of any seats that it reserved. Throws a `Refusal`. */
+  order(order: RoomOrder): Promise<string[]>;
   /** Asks the room that has a profile, wherever it is. */
   answer(call: ProfileCall): Promise<ProfileAnswer>;
   /** Takes an account's seat in every open room, and says how many it had. */
@@ -58,6 +61,7 @@ export function localLobby(registry: Registry): Lobby {
     list: () => registry.list(),
     match: async (ticket, peer) => ({ ...await matchmaker.match(ticket), server: peer.publicUrl }),
     command: (game, id, name, data) => registry.command(game, id, name, data),
+    order: (order) => registry.order(order),
     answer: (call) => registry.answer(call),
     kickAccount: (account, why) => Promise.resolve(registry.kickAccount(account, why)),
     elsewhere: () => Promise.resolve(undefined),

@@ -1,5 +1,5 @@
 /**
- * The matching policy, for one node or many: the fullest public room of a variation that will take
+ * The matching policy, for one node or many: the fullest public room, of the variation and options asked for, that will take
  * the player; or else a stored one; or else a new one with their `options`. Tickets and batches pass
  * between nodes as JSON, so their keys never change.
  *
@@ -16,8 +16,11 @@ import { standingRooms } from "../rooms/hosted_room.ts";
 import type { RoomSpec } from "../rooms/room_types.ts";
 import type { Registry } from "../rooms/registry.ts";
 import { RPC_BYTES_MAX } from "../store/directory.ts";
+import type { JsonObject } from "../../wire/json.ts";
+import { cookieNeeded } from "../../arena/room/roster.ts";
+import { readOptions } from "../../arena/room/open_room.ts";
 
-/** Tickets that may wait for one game and variation. */
+/** Tickets that may wait for one game, variation and choice of options. */
 const QUEUE_MAX = 1000;
 /** A player who has queued for longer will be gone before a seat is found, and would waste it. */
 const QUEUED_MS = 3500;
@@ -34,6 +37,8 @@ const STORED_MAX = 4;
 export interface Ticket extends Pick<RoomSpec, "variation" | "options" | "creator"> {
   readonly game: string;
   readonly applicant: SeatRequest;
+  /** Those of its options that the game matches by, as a room would have them. */
+  readonly wanted?: JsonObject;
 }
 
 /** The ticket at the head of a queue, with the next few. */
@@ -100,7 +105,7 @@ export class Matchmaker<Node> {
   match(ticket: Ticket): Promise<NodeReservation<Node>> {
     const game = this.registry.game(ticket.game);
 
-    const name = `${ticket.game} ${ticket.variation}`;
+    const name = JSON.stringify([ticket.game, ticket.variation, ticket.wanted]);
     const queue = this.#queues.get(name) ?? new Set();
     if (queue.size >= QUEUE_MAX) throw crowded(`${QUEUE_MAX} people are already`);
     const { promise, resolve, reject } = Promise.withResolvers<NodeReservation<Node>>();
@@ -141,6 +146,7 @@ export class Matchmaker<Node> {
     if (!best && hostKindsOf(game)[0] === "player") {
       throw new Refusal("no_such_room", "No open room is being hosted: host one");
     }
+    if (!best && game["~rules"].createdBy === "server") throw notForClients(game);
     const node = best ? best.node : nodes.choose(ticket.game);
     let characters = 0;
     const waiters = queue.values().drop(1).take(BEHIND_MAX).toArray()
@@ -184,14 +190,28 @@ export async function retryMatch<T>(attempt: () => Promise<T | undefined> | unde
   throw unavailable();
 }
 
+/** The options that a match must share with a request. Throws a `Refusal` if any that it gives is bad. */
+export function wantedBy(game: Game, given: JsonObject = {}): JsonObject | undefined {
+  const { matchBy } = game["~rules"];
+  if (!matchBy) return undefined;
+  const options = readOptions(game, given);
+  const asked = matchBy.filter((name) => given[name] !== undefined);
+  return Object.fromEntries(asked.map((name) => [name, options[name]]));
+}
+
+export function notForClients({ schema }: Game): Refusal {
+  return new Refusal(
+    "no_such_room",
+    `No such room is open, and only the server makes rooms of ${schema.name}`,
+  );
+}
+
 function crowded(who: string): Refusal {
   return new Refusal("rate_limited", `${who} waiting for a match: try again`, { retry: true });
 }
 
 export function noSeat(why: WatchReason): Refusal {
-  if (why === "cookie") {
-    return new Refusal(why, "A seat in this game needs the session cookie: POST /api/session");
-  }
+  if (why === "cookie") return cookieNeeded();
   if (why === "address") {
     return new Refusal(why, "Your address already holds as many seats as it may in each open room");
   }

@@ -43,7 +43,8 @@ export class RoomList {
     }
     const listed = await this.#list();
     const { rooms } = listed;
-    if ((game ?? after ?? limit) === undefined) {
+    const conditions = conditionsIn(query);
+    if ((game ?? after ?? limit) === undefined && conditions.length === 0) {
       if (rooms.length <= CACHED_FROM_ROOMS) return json({ rooms });
       listed.whole ??= makeAsset(
         "application/json",
@@ -56,6 +57,7 @@ export class RoomList {
     const size = Number(limit ?? PAGE_ROOMS_MAX);
     const page = listed.sorted.values()
       .filter(({ key, room }) => key > (after ?? "") && room.game === (game ?? room.game))
+      .filter(({ room }) => conditions.every((holds) => holds(room)))
       .take(size + 1).toArray();
     const next = page.length > size ? page[size - 1].key : null;
     return json({ rooms: page.slice(0, size).map(({ room }) => room), next });
@@ -71,4 +73,23 @@ export class RoomList {
     return this.#listing ??= this.lobby.list().then((rooms) => this.#last = { atMs, rooms })
       .finally(() => this.#listing = undefined);
   }
+}
+
+/** Reads `freeSeats=N`, for at least so many, and each `listing.KEY=VALUE`. Throws a `Refusal`. */
+function conditionsIn(query: URLSearchParams): ((room: RoomListing) => boolean)[] {
+  return [...query].flatMap(([name, text]): ((room: RoomListing) => boolean)[] => {
+    if (text === "") return [];
+    if (name === "freeSeats") {
+      if (/^\d+$/.test(text)) return [(room) => room.freeSeats >= Number(text)];
+      throw new Refusal("bad_message", `freeSeats must be a whole number, but is ${show(text)}`);
+    }
+    const key = /^listing\.(.+)/s.exec(name)?.[1];
+    if (key === undefined) return [];
+    const wanted = text.normalize("NFC");
+    return [
+      ({ listing = {} }) =>
+        Object.hasOwn(listing, key) && typeof listing[key] !== "object" &&
+        String(listing[key]).normalize("NFC") === wanted,
+    ];
+  });
 }

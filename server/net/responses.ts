@@ -15,6 +15,7 @@ const STATUS_BY_CODE: Readonly<Record<string, number>> = {
   bad_method: 405,
   too_slow: 408,
   full: 409,
+  locked: 409,
   moved: 409,
   too_large: 413,
   rate_limited: 429,

@@ -18,11 +18,18 @@ import { BEAT_MS, ScheduledTask } from "./scheduler.ts";
 import { extraMsFor, FaultReporter } from "./containment.ts";
 import { Interruption } from "../base/watchdog.ts";
 import { Probation } from "../persistence/probation.ts";
-import type { RestoredRoom, RoomContext, RoomSpec, RoomStatus } from "./room_types.ts";
+import {
+  type RestoredRoom,
+  type RoomContext,
+  type RoomSpec,
+  type RoomStatus,
+  SERVER_HOLD_MS,
+} from "./room_types.ts";
 import { lastCheckpointed, lastGoodOf, rebuildLastGood } from "../persistence/recover.ts";
 import type { Checkpoint } from "../../arena/save/checkpoint.ts";
 import type { Outcome } from "../../arena/save/journal.ts";
 import { type ProfileAnswer, type ProfileCall, RoomProfiles } from "./room_profiles.ts";
+import { ListingCache } from "./listing_cache.ts";
 
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
@@ -45,6 +52,8 @@ export class HostedRoom {
   readonly #faults: FaultReporter;
   readonly #probation: Probation;
   readonly #profiles: RoomProfiles;
+  /** Absent unless the room is public and its game has a `listing`. */
+  readonly #listing: ListingCache | undefined;
   /** While a trial is queued, and then what ends it. */
   #trial: "queued" | (() => void) | undefined;
   #advancedToMs = -Infinity;
@@ -70,7 +79,20 @@ export class HostedRoom {
     this.#faults = new FaultReporter(context, this.meter.totals, this.#where);
     const { watchdog } = context;
     let room!: Room;
-    const stopped = watchdog.run(() => room = this.#open(restored), watchdog.startMs);
+    if (game["~rules"].listing && !creation.private) {
+      this.#listing = new ListingCache(
+        game.schema.tickRate,
+        (error) =>
+          context.log.error("A room is listed without its game's listing", {
+            ...this.#where,
+            error,
+          }),
+      );
+    }
+    const stopped = watchdog.run(() => {
+      room = this.#open(restored);
+      this.#listing?.refresh(room.backend);
+    }, watchdog.startMs);
     if (stopped?.frozen) throw restarting();
     if (stopped) {
       this.#faults.fault(stopped);
@@ -119,6 +141,10 @@ export class HostedRoom {
     return this.#room.backend.tick;
   }
 
+  get listing(): JsonObject | undefined {
+    return this.#listing?.value;
+  }
+
   /** Whether it may be what killed an earlier process, so that matches are to stay out of it. */
   get suspect(): boolean {
     return this.#probation.suspect;
@@ -153,6 +179,14 @@ export class HostedRoom {
     const outcome = this.#room.reserve(request, this.#nowMs());
     this.#reschedule();
     return outcome;
+  }
+
+  /** Holds seats for all of a group, and gives their tokens. Throws a `Refusal`, having held none. */
+  reserveAll(requests: readonly SeatRequest[]): string[] {
+    this.#requireRunning();
+    const tokens = this.#room.reserveAll(requests, SERVER_HOLD_MS, this.#nowMs());
+    this.#reschedule();
+    return tokens;
   }
 
   /** Throws a `ValueError` for a command that the schema lacks, or data that does not fit it. */
@@ -227,6 +261,7 @@ export class HostedRoom {
       entropy,
       ...seatsPerAddress !== undefined && { seatsPerAddress },
       ...standingRooms(game).includes(creation.id) && { emptyMs: Infinity },
+      ...creation.byServer && { unvisitedMs: SERVER_HOLD_MS },
       beatMs: BEAT_MS,
       backlogBytes,
       backlogMs,
@@ -394,6 +429,7 @@ export class HostedRoom {
       this.context.log.error("A room failed", { ...this.#where, error });
       this.close();
     }
+    if (!this.#gone) this.#listing?.refresh(backend);
     const endMs = clock.now();
     if (!this.#gone) this.#budget.spend(nowMs, endMs);
     this.#endTrial();

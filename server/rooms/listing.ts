@@ -21,10 +21,21 @@ export function unplayedListings(game: Game): RoomListing[] {
     .map((room) => ({ game: game.schema.name, room, ...empty, freeSeats: game.seats, tick: 0 }));
 }
 
-export function openListing({ game, creation, status, tick }: HostedRoom): RoomListing {
+export function openListing({ game, creation, status, tick, listing }: HostedRoom): RoomListing {
   const { id: room, variation, host } = creation;
   const { players, spectators, freeSeats } = status;
-  return { game: game.schema.name, room, variation, host, players, spectators, freeSeats, tick };
+  return {
+    game: game.schema.name,
+    room,
+    variation,
+    host,
+    players,
+    spectators,
+    freeSeats,
+    tick,
+    ...status.backend.locked && { locked: true },
+    ...listing && { listing },
+  };
 }
 
 /** The store's public rooms, as they lately were. */

@@ -3,10 +3,10 @@ import { show } from "../../wire/errors.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import { noSuchRoom, restarting } from "../base/refusals.ts";
+import { noSuchRoom, restarting, roomExists } from "../base/refusals.ts";
 import { StartError } from "../base/start_error.ts";
 import { HostedRoom, standingRooms } from "./hosted_room.ts";
-import type { RestoredRoom, RoomContext, RoomSpec } from "./room_types.ts";
+import type { RestoredRoom, RoomContext, RoomOrder, RoomSpec } from "./room_types.ts";
 import {
   keyOf,
   openListing,
@@ -116,6 +116,23 @@ export class Registry {
     const room = await this.find(game, id);
     if (!room) throw noSuchRoom(id);
     room.command(name, data);
+  }
+
+  /** Does what server code asks of a room, and resolves when the store has had it. Throws a `Refusal`. */
+  async order(order: RoomOrder): Promise<string[]> {
+    const game = this.game(order.game);
+    let tokens: string[] = [];
+    if ("create" in order) {
+      await this.findOrCreate(game, order.create, (_, created) => {
+        if (!created) throw roomExists(order.id);
+      });
+    } else {
+      const room = await this.find(game, order.id);
+      if (!room) throw noSuchRoom(order.id);
+      tokens = room.reserveAll(order.reserve);
+    }
+    await this.context.storage.flush();
+    return tokens;
   }
 
   /** Asks the room that the player database says has a profile, opening it if it is stored. */

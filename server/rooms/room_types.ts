@@ -13,6 +13,7 @@ import type { Overruns } from "./overruns.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { Freezes } from "./containment.ts";
 import type { SendBudget } from "../gateway/send_budget.ts";
+import type { SeatRequest } from "../../arena/room/room_types.ts";
 
 /** What a room's creator chose. */
 export interface RoomSpec {
@@ -23,6 +24,8 @@ export interface RoomSpec {
   readonly host: HostKind;
   /** The fingerprint of the creator's schema, if they gave one. */
   readonly schema?: string;
+  /** Whether server code made it, so that it waits for its first person. */
+  readonly byServer?: boolean;
   /** Whom the room counts against, if a client asked for it. */
   readonly creator?: ClientNetwork;
 }
@@ -65,3 +68,11 @@ export type RoomStatus = Pick<
   | "seatStatuses"
   | "backend"
 >;
+
+/** How long a room or a seat that server code made waits for its people. */
+export const SERVER_HOLD_MS = 60_000;
+
+/** What server code asks of a room, on whichever node: to be made, or to hold seats for a group. */
+export type RoomOrder =
+  & { readonly game: string; readonly id: string }
+  & ({ readonly create: RoomSpec } | { readonly reserve: readonly SeatRequest[] });

@@ -22,14 +22,26 @@ export interface GameListing {
 
 /** An entry of `GET /api/rooms`. */
 export interface RoomListing {
+  /** The game's name. */
   readonly game: string;
+  /** The room's id. */
   readonly room: string;
+  /** As its creator chose. */
   readonly variation: number;
+  /** Whether the server or a player runs it. */
   readonly host: HostKind;
+  /** People with a seat. */
   readonly players: number;
+  /** Connections without one. */
   readonly spectators: number;
+  /** Seats that a newcomer could have. */
   readonly freeSeats: number;
+  /** How far the game has run. */
   readonly tick: number;
+  /** Present while the game lets nobody new in. */
+  readonly locked?: true;
+  /** What the game's `listing` gave, while the room is open. */
+  readonly listing?: JsonObject;
 }
 
 /** An entry of `GET /api/games/:game/boards/:board`. */

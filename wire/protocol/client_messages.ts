@@ -28,6 +28,8 @@ export interface JoinMessage {
   readonly host: "server" | "player";
   readonly variation: number;
   readonly private: boolean;
+  /** Whether to watch if there is no seat to be had, rather than be refused. */
+  readonly spectate: boolean;
   /** Whether the client could take over a player-hosted room. */
   readonly canHost: boolean;
   /** Whether `token` is to work only if `authenticate` gives what it gave for that seat. */
@@ -95,6 +97,7 @@ export function readJoin(message: JsonObject): JoinMessage {
     format: choice("format", "plain", "compact"),
     host: choice("host", "server", "player"),
     private: choice("private", false, true),
+    spectate: choice("spectate", true, false),
     canHost: choice("canHost", false, true),
     verify: choice("verify", false, true),
     guest: text("guest"),

@@ -23,6 +23,8 @@ export type ErrorCode =
   | "unknown_game"
   | "no_such_room"
   | "room_exists"
+  | "full"
+  | "locked"
   | "bad_token"
   | "bad_message"
   | "schema_mismatch"

@@ -1,0 +1,193 @@
+import { account } from "tickwire/server";
+import { simulateServer } from "tickwire/testing/server";
+import { assert, assertEquals, assertRejects, assertThrows } from "../support/assert.ts";
+import { testWith } from "../support/needs.ts";
+import type { Loose } from "../support/server.ts";
+import { codeOf, race } from "./games.ts";
+
+function serverTest(name: string, game: Loose, run: (sim: Loose) => Promise<void>) {
+  testWith("permissions", name, async () => {
+    const authenticate = ({ auth }: Loose) => auth ? account(auth) : {};
+    await using sim = await simulateServer({ games: [game], authenticate });
+    await run(sim);
+  });
+}
+
+const listed = async (sim: Loose, query: string) =>
+  (await (await sim.fetch(`/api/rooms?${query}`)).json()).rooms.map(({ room }: Loose) => room);
+
+serverTest(
+  "a match has the options asked for, in a crowd and after a restart",
+  race(),
+  async (sim) => {
+    const asked = [1, 2, 1, 2, 0, 1];
+    const sessions: Loose[] = await sim.resolve(
+      Promise.all(asked.map((track) => sim.connect("race", { options: { track } }))),
+    );
+    assertEquals(sessions.map(({ state }) => state.track), asked);
+    assertEquals(new Set(sessions.map(({ room }) => room.id)).size, 3);
+    for (const session of sessions) session.disconnect({ keepSeat: true });
+    await sim.deploy();
+    assertEquals(
+      (await sim.join("race", { options: { track: 0, laps: 3 } })).room.id,
+      sessions[4].room.id,
+    );
+    assertEquals((await sim.join("race", { options: { track: 2, laps: 9 } })).state.laps, 9);
+    assertEquals((await sim.join("race")).state.laps, 3);
+    assertEquals(await codeOf(sim.join("race", { options: { trak: 1 } })), "bad_message");
+  },
+);
+
+for (const tickRate of [20, 0]) {
+  serverTest(
+    `the list follows a game's listing at ${tickRate} Hz, and can be filtered`,
+    race({}, tickRate),
+    async (sim) => {
+      const first = await sim.join("race", { room: "a", options: { title: "Café & co" } });
+      await sim.join("race", { room: "b", options: { track: 4 } });
+      await sim.join("race", { room: "b" });
+      await sim.join("race", { room: "hidden", private: true });
+      assertEquals(await listed(sim, "listing.phase=waiting"), ["a", "b"]);
+      assertEquals(await listed(sim, "listing.phase=waiting&listing.track=4"), ["b"]);
+      assertEquals(
+        await listed(sim, `listing.title=${encodeURIComponent("Café & co".normalize("NFD"))}`),
+        ["a"],
+      );
+      assertEquals(await listed(sim, "freeSeats=2&listing.title="), ["a"]);
+      assertEquals(await listed(sim, "listing.constructor=x"), []);
+      assertEquals((await sim.fetch("/api/rooms?freeSeats=two")).status, 400);
+      await sim.resolve(first.act("start"));
+      await sim.wait(300);
+      const [{ listing, locked }] = await sim.resolve(sim.server.rooms("race"));
+      assertEquals([listing.phase, locked], ["racing", true]);
+    },
+  );
+}
+
+serverTest(
+  "a listing that is too long is reported once, and ends no room",
+  race({ listing: () => ({ text: "x".repeat(2000) }) }),
+  async (sim) => {
+    const session = await sim.join("race");
+    await sim.wait(2000);
+    assertEquals([session.status, (await sim.resolve(sim.server.rooms("race")))[0].listing], [
+      "connected",
+      undefined,
+    ]);
+    assertEquals(sim.log.filter(({ level }: Loose) => level === "error").length, 1);
+  },
+);
+
+serverTest("a client that will not watch can tell locked from full", race(), async (sim) => {
+  const join = (spectate?: boolean) => sim.join("race", { room: "r", spectate });
+  const [first] = [await join(false), await join(), await join()];
+  assertEquals([await codeOf(join(false)), (await join()).why], ["full", "full"]);
+  await sim.resolve(first.act("start"));
+  assertEquals(await codeOf(join(false)), "locked");
+});
+
+serverTest("a code works however it is typed, and outlasts a crash", race(), async (sim) => {
+  const { code, room } = await sim.join("race", { code: true });
+  const wide = String.fromCodePoint(...[...code].map((letter) => letter.codePointAt(0)! + 0xfee0));
+  await sim.wait(500);
+  await sim.crash();
+  for (const typed of [code.toLowerCase(), ` ${code.slice(0, 3)} – ${code.slice(3)}\n`, wide]) {
+    assertEquals((await sim.join("race", { code: typed })).room.id, room.id);
+  }
+  for (const typed of ["", "hello!", `${code}B`, code === "BBBBBB" ? "CCCCCC" : "BBBBBB"]) {
+    assertEquals(await codeOf(sim.join("race", { code: typed })), "no_such_room");
+  }
+  await sim.join("race", { room: "_code_DDDDDD" });
+  assertEquals(await listed(sim, ""), []);
+});
+
+serverTest(
+  "an address that misses codes is stopped, and one that is right is not",
+  race(),
+  async (sim) => {
+    const { code } = await sim.join("race", { code: true });
+    const attempt = async (address: string, options: Loose) => {
+      await sim.wait(100);
+      return await codeOf(
+        sim.join("race", { address, reconnectMs: 0, ...options }).then((it: Loose) =>
+          it.disconnect()
+        ),
+      );
+    };
+    for (let count = 0; count < 40; count++) {
+      assertEquals(
+        await attempt("10.9.0.1", { code }),
+        "admitted",
+      );
+    }
+    const ways = [{ code: "ZZZZZZ" }, { code: "ZZZZZZ", token: "none" }, {
+      code: "ZZZZZZ",
+      role: "watch",
+    }];
+    const answers = [];
+    for (let count = 0; count < 40; count++) {
+      answers.push(
+        await attempt("10.9.0.2", ways[count % 3]),
+      );
+    }
+    assert(!answers.slice(0, 30).includes("rate_limited"));
+    assert(answers.filter((it) => it === "rate_limited").length >= 5);
+    await sim.wait(60_000);
+    assertEquals(await attempt("10.9.0.2", { code }), "admitted");
+  },
+);
+
+serverTest(
+  "the server makes a room and holds seats for all of a group or none",
+  race({ createdBy: "server" }),
+  async (sim) => {
+    for (const options of [{}, { room: "mine" }, { role: "create" }, { code: true }]) {
+      assertEquals(await codeOf(sim.join("race", options)), "no_such_room");
+    }
+    const room = await sim.resolve(
+      sim.server.createRoom("race", { id: "final", options: { track: 7 } }),
+    );
+    assertEquals(
+      await codeOf(sim.resolve(sim.server.createRoom("race", { id: "final" }))),
+      "room_exists",
+    );
+    await sim.wait(40_000);
+    const [ticket] = await sim.resolve(
+      room.reserve([{ name: "Ann", data: { seed: 1 } }, { account: "bo" }]),
+    );
+    assertEquals(await codeOf(sim.resolve(room.reserve([{}, {}]))), "full");
+    await sim.crash();
+    const ann = await sim.join("race", { ...ticket, name: "Other" });
+    assertEquals([ann.name, ann.state.data, ann.state.track], ["Ann", { seed: 1 }, 7]);
+    assertEquals((await sim.join("race")).room.id, "final");
+    assertEquals(await codeOf(sim.join("race", { room: "final", spectate: false })), "full");
+    assertEquals((await sim.join("race", { room: "final", auth: "bo" })).account, "bo");
+  },
+);
+
+serverTest(
+  "a room that nobody comes to ends, and bad orders are refused",
+  race({ accounts: "required" }),
+  async (sim) => {
+    const create = (options: Loose) => sim.resolve(sim.server.createRoom("race", options));
+    const room = await create({ code: true });
+    assertEquals(room.code.length, 6);
+    await assertRejects(() => room.reserve([{}]), RangeError, "requires an account");
+    await assertRejects(
+      () => room.reserve([{ account: "a" }, { account: "a" }]),
+      RangeError,
+      "twice",
+    );
+    await assertRejects(() => create({ id: "a b" }), RangeError, "room id");
+    await assertRejects(() => create({ options: { trak: 1 } }), Error, "trak");
+    await assertRejects(() => create({ privat: true }), Error, "privat");
+    await sim.wait(61_000);
+    assertEquals(await codeOf(sim.resolve(room.reserve([{ account: "a" }]))), "no_such_room");
+  },
+);
+
+Deno.test("matchmaking settings that cannot be are named", () => {
+  assertThrows(() => race({ matchBy: ["trak"] }), Error, "matchBy");
+  assertThrows(() => race({ createdBy: "me" }), Error, "createdBy");
+  assertThrows(() => race({ createdBy: "server", playerHosting: true }), Error, "cannot host");
+});
