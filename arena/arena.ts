@@ -43,7 +43,7 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   onFrame?(frame: Frame): void;
   /** `toServer` says whether the event was addressed to the server. */
   onEvent?(event: FinalEvent, toServer: boolean): void;
-  /** Each final outcome, for its profiles and scores. `id` is the same in every replay. */
+  /** Each final outcome, for its profiles, scores and answers. `id` is the same in every replay. */
   onOutcome?(outcome: Outcome, id: string, tick: number): void;
   /** An action threw, and the game had it refused. */
   onActionFailed?(action: string, error: unknown): void;
@@ -158,8 +158,8 @@ export class Arena implements RoomBackend<Viewer> {
   }
 
   /** Gives the game one of its commands. Throws a `ValueError` if it does not fit the schema. */
-  command(name: string, data?: unknown): void {
-    this.#inputs.command(name, data);
+  command(name: string, data?: unknown, question?: number): void {
+    this.#inputs.command(name, data, question);
   }
 
   changeProfile(entry: ProfileEntry): void {

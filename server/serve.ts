@@ -86,6 +86,7 @@ async function supervise(options: ServeOptions, log: Logger): Promise<RunningSer
     command,
     accounts: accountsFacade(undefined, whyNot),
     board: refuse,
+    ask: refuse,
     createRoom: refuse,
     room: (_game, id) => ({ id, code: codeOfRoom(id), reserve: refuse }),
     rooms: refuse,

@@ -1,5 +1,5 @@
 import type { Game } from "../arena/game/game.ts";
-import type { JsonObject } from "../wire/json.ts";
+import type { Json, JsonObject } from "../wire/json.ts";
 import type { Limits } from "./base/limits.ts";
 import type { LogOptions } from "./base/log.ts";
 import type { Hooks } from "./hooks/hooks.ts";
@@ -88,6 +88,11 @@ export interface Server extends AsyncDisposable {
    * room or command, or if `data` does not fit.
    */
   command(game: string, room: string, name: string, data?: JsonObject): Promise<void>;
+  /**
+   * As `command`, and gives the JSON that its rule returned, once that tick is stored. If it rejects with
+   * the `code` `unanswered`, the command may or may not have taken effect.
+   */
+  ask(game: string, room: string, name: string, data?: JsonObject): Promise<Json>;
   /** Makes a room, which waits 60 s for its first person. Rejects with the `code` `room_exists` if its id is taken. */
   createRoom(game: string, options?: CreateRoomOptions): Promise<RoomHandle>;
   /** A room by its id, to reserve seats in. It does not check that there is one. */

@@ -276,6 +276,7 @@ async function start(
     async command(game, id, name, data = {}) {
       await lobby.command(registry.game(game), id, name, data);
     },
+    ask: (game, id, name, data = {}) => lobby.ask({ game, id, name, data }),
     createRoom: async (game, asked) => await createRoom(lobby, registry.game(game), asked),
     room: (game, id) => roomHandle(lobby, registry.game(game), id),
     async rooms(game) {

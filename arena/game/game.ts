@@ -32,7 +32,7 @@ export const SEATS_MAX = 1024;
 const definitions = new WeakMap<object, string | undefined>();
 
 const HOOKS = ("state view create join takeover presence leave step actionFailed bot botMemory " +
-  "migrate listing")
+  "migrate listing botReplaces")
   .split(" ");
 const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms " +
   "resource sight bots botDelayMs lagCompensation rollbackMs playerHosting actions timers " +
@@ -113,6 +113,7 @@ function check(layout: Layout, rules: AnyRules): void {
   expectWhole(rules.seats, "seats", 0, SEATS_MAX);
   expectWhole(rules.seatsPerAddress, "seatsPerAddress", 1, SEATS_MAX);
   expectWhole(rules.bots, "bots, which needs a bot function,", 0, rules.bot ? rules.seats : 0);
+  if (rules.botReplaces) expectGiven(rules.bot, "bot, which botReplaces needs,");
   expectWhole(rules.version, "version", 1, 2 ** 31 - 1);
   expectWhole(rules.graceMs, "graceMs", 0, 2 ** 31 - 1);
   expectWhole(rules.botDelayMs, "botDelayMs", 1, 60_000);

@@ -238,7 +238,7 @@ export interface Rules<S extends Schema, W> {
   timers?: {
     [Name in NameIn<S, "timers">]: (world: W, data: Readonly<DataOf<S, "timers", Name>>) => void;
   };
-  /** Applies each of the schema's commands. */
+  /** Applies each of the schema's commands. What one returns is the answer to `server.ask`. */
   commands?: {
     [Name in NameIn<S, "commands">]: (
       world: W,
@@ -293,6 +293,8 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   botMemory?: () => Memory;
   /** Plays a seat that no person holds: gives its input for the next tick, and may act. */
   bot?(view: BotView<S, NoInfer<Memory>>): Partial<Input<S>> | void;
+  /** Whether a bot carries on for a person who is going. If not, they `leave`. Always, by default. */
+  botReplaces?(world: ReadonlyWorld<S, NoInfer<State>>, player: Player<S>): boolean;
   /** How many seats bots hold when a room starts. All of them by default, if there is a `bot`. */
   bots?: number;
   /** In a turn-based game, how long after a change the bots are asked. 700 by default. */

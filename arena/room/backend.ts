@@ -59,8 +59,8 @@ export interface RoomBackend<Client = unknown> {
   unseat(player: number): void;
   /** After a restore: seats and unseats until exactly these people hold seats. */
   reseat(people: readonly Person[]): void;
-  /** Gives the game one of its commands. Throws if it cannot be taken. */
-  command(name: string, data?: unknown): void;
+  /** Gives the game one of its commands. Throws if it cannot be taken. Only a world that is here answers a `question`. */
+  command(name: string, data?: unknown, question?: number): void;
   /** Only a backend whose world is here holds profiles. */
   changeProfile?(entry: ProfileEntry): void;
   /** Starts sending to a connection, `hello` first. A seat has at most one at a time. */

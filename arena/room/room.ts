@@ -245,10 +245,12 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     const player = this.#options.botsHoldSeats && !this.#ended
       ? this.#roster.formerSeat(account)
       : undefined;
-    return player !== undefined && player < this.backend.seats &&
-        !this.backend.keptSeats.includes(player)
-      ? player
-      : undefined;
+    if (player === undefined || player >= this.backend.seats) return undefined;
+    const { keptSeats, worldState } = this.backend;
+    // The game may have left the seat empty, and then there is nothing to take back.
+    return keptSeats.includes(player) || worldState && !worldState.seat(player)
+      ? undefined
+      : player;
   }
 
   #seat(claim: SeatClaim, profile: HeldProfile | undefined): void {

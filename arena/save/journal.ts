@@ -42,6 +42,19 @@ export interface ProfileEntry {
   readonly next: JsonObject;
 }
 
+export interface CommandEntry {
+  readonly type: "command";
+  readonly name: string;
+  readonly data: Data;
+  /** Numbers a command whose sender waits for its answer. It means nothing to a later owner of the room. */
+  readonly question?: number;
+}
+
+/** What a command's rule returned, or why that is not JSON. */
+export type Answer =
+  & { readonly question: number }
+  & ({ readonly value: Json } | { readonly error: unknown });
+
 /**
  * One thing from outside that changes a world. Bots' decisions are entries too. An action that is
  * listed before an `unseat` is a last one of someone who is leaving, and applies in that order.
@@ -50,7 +63,7 @@ export type Entry =
   | { readonly type: "seat" } & Person
   | { readonly type: "unseat"; readonly player: number }
   | { readonly type: "presence"; readonly player: number; readonly connected: boolean }
-  | { readonly type: "command"; readonly name: string; readonly data: Data }
+  | CommandEntry
   | { readonly type: "close" }
   | { readonly type: "failed" }
   | ProfileEntry
@@ -115,6 +128,8 @@ export class Outcome {
   readonly scores: Score[] = [];
   /** Server code's changes to profiles, and whether each was made. */
   readonly changes: { readonly entry: ProfileEntry; readonly made: boolean }[] = [];
+  /** What commands returned, where their senders asked. */
+  readonly answers: Answer[] = [];
   /** What actions threw, where the game had them refused instead. */
   readonly failures: { readonly action: string; readonly error: unknown }[] = [];
   closed: { readonly result: Json | undefined } | undefined = undefined;

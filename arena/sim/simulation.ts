@@ -1,12 +1,13 @@
 import type { Data } from "../../wire/schema/codec.ts";
 import { show } from "../../wire/errors.ts";
-import { copyJson } from "../../wire/json.ts";
+import { copyJson, type Json } from "../../wire/json.ts";
 import { type Row, teleport } from "../../wire/schema/row.ts";
 import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
 import type { IdSource } from "./entities.ts";
 import type { Game } from "../game/game.ts";
 import {
   type ActionEntry,
+  type CommandEntry,
   type Entry,
   type Frame,
   type InputEntry,
@@ -134,8 +135,21 @@ export class Simulation {
       const { players, outcome } = this.worldState;
       const held = players.find(({ account }) => account === entry.account)?.profileState;
       outcome.changes.push({ entry, made: held?.epoch === entry.epoch && held.change(entry) });
-    } else if (entry.type === "command") {
-      this.worldState.rules.commands![entry.name](this.world, entry.data);
+    } else if (entry.type === "command") this.#runCommand(entry);
+  }
+
+  #runCommand({ name, data, question }: CommandEntry): void {
+    const { rules, outcome } = this.worldState;
+    const returned: unknown = rules.commands![name](this.world, data);
+    if (question === undefined) return;
+    try {
+      // At once, since it may be a part of the state that the rest of the tick changes.
+      outcome.answers.push({
+        question,
+        value: copyJson(returned ?? null, `the answer to ${name}`) as Json,
+      });
+    } catch (error) {
+      outcome.answers.push({ question, error });
     }
   }
 
@@ -240,9 +254,12 @@ export class Simulation {
     }
   }
 
-  /** A person is gone: a bot carries on if the game has bots. */
+  /** A person is gone: a bot carries on if the game has bots, and wants one to. */
   #vacate(seat: Seat): void {
-    if (!this.worldState.rules.bot) return this.#leave(seat);
+    const { rules } = this.worldState;
+    if (!rules.bot || rules.botReplaces && !rules.botReplaces(this.world, seat.player)) {
+      return this.#leave(seat);
+    }
     this.#handOver(seat, this.worldState.createBot(seat.id));
   }
 

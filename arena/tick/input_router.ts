@@ -87,14 +87,14 @@ export class InputRouter {
   }
 
   /** Throws a `ValueError` if the schema has no such command or the data does not fit. */
-  command(name: string, given: unknown): void {
+  command(name: string, given: unknown, question?: number): void {
     const data = this.#worldState.layout.commands.require(name).accept(given, name);
     if (this.#pending.length >= COMMAND_QUEUE_MAX) {
       throw new RangeError(
         `Cannot send ${name}: ${COMMAND_QUEUE_MAX} commands are waiting for a tick`,
       );
     }
-    this.#pending.push({ type: "command", name, data });
+    this.#pending.push({ type: "command", name, data, ...question !== undefined && { question } });
   }
 
   /** Throws a `RangeError` if too much is waiting. */

@@ -1,5 +1,5 @@
 import type { Game } from "../../arena/game/game.ts";
-import { copyJson, type JsonObject } from "../../wire/json.ts";
+import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { isTransient, moved, noSuchRoom } from "../base/refusals.ts";
@@ -12,7 +12,8 @@ import type { ClusterNode } from "./node.ts";
 import type { AuthResult } from "../hooks/verdicts.ts";
 import { inDoubt, type ProfileAnswer, type ProfileCall } from "../rooms/room_profiles.ts";
 import type { Refusal } from "../../wire/protocol/connection.ts";
-import type { RoomOrder } from "../rooms/room_types.ts";
+import type { Question, RoomOrder } from "../rooms/room_types.ts";
+import { unanswered } from "../rooms/open_questions.ts";
 
 /** How long the other nodes' lists of rooms serve every listing. */
 const LISTING_MS = 250;
@@ -84,6 +85,18 @@ export class ClusterLobby implements Lobby {
     const node = ID_PATTERN.test(id) && await placement.locate(game, id, need);
     if (!node) throw noSuchRoom(id);
     await rpc.ask(node, "command", { game: game.schema.name, id, name, data: copy });
+  }
+
+  async ask(question: Question): Promise<Json> {
+    const { placement, rpc, registry } = this.cluster;
+    const { game, id, name } = question;
+    const data = copyJson(question.data, name) as JsonObject;
+    const node = ID_PATTERN.test(id) &&
+      await placement.locate(registry.game(game), id, { timeoutMs: this.#timeoutMs });
+    if (!node) throw noSuchRoom(id);
+    return await rpc.ask(node, "ask", { game, id, name, data }, MATCH_MS).catch((error) => {
+      throw isTransient(error) ? unanswered() : error;
+    });
   }
 
   async order(order: RoomOrder): Promise<string[]> {

@@ -4,7 +4,7 @@
  *
  * @module
  */
-import type { JsonObject } from "../../wire/json.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { unavailable } from "../base/refusals.ts";
 import { LocalRooms } from "../matchmaking/local_rooms.ts";
@@ -23,7 +23,7 @@ import type { ClusterNode } from "./node.ts";
 import type { AuthResult } from "../hooks/verdicts.ts";
 import type { ProfileAnswer, ProfileCall } from "../rooms/room_profiles.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import type { RoomOrder } from "../rooms/room_types.ts";
+import type { Question, RoomOrder } from "../rooms/room_types.ts";
 
 /** Open rooms that one node lists for another. The store supplies the rest, without spectators. */
 const LISTED_MAX = 2000;
@@ -38,6 +38,7 @@ export interface RpcHandlers {
   profile(call: ProfileCall): Promise<ProfileAnswer>;
   kickAccount(order: { account: string; code: string; message: string }): number;
   command(order: { game: string; id: string; name: string; data: JsonObject }): Promise<void>;
+  ask(question: Question): Promise<Json>;
   order(order: RoomOrder): Promise<string[]>;
   /** The public rooms that are open. */
   list(nothing: null): RoomListing[];
@@ -75,6 +76,7 @@ export function rpcHandlers(cluster: ClusterNode): RpcHandlers {
     kickAccount: ({ account, code, message }) =>
       registry.kickAccount(account, new Refusal(code, message)),
     command: ({ game, id, name, data }) => registry.command(registry.game(game), id, name, data),
+    ask: (question) => registry.ask(question),
     order: (order) => registry.order(order),
     list: () => registry.listOpen().slice(0, LISTED_MAX),
     match: (ticket) => matchmaker.match(ticket),

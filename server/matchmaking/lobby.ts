@@ -1,5 +1,5 @@
 import type { Game } from "../../arena/game/game.ts";
-import type { JsonObject } from "../../wire/json.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import type { AuthRequest } from "../hooks/hooks.ts";
 import type { Peer } from "../net/peer.ts";
@@ -9,7 +9,7 @@ import { Matchmaker, type Reservation, type Ticket } from "./matchmaker.ts";
 import type { AuthResult } from "../hooks/verdicts.ts";
 import type { ProfileAnswer, ProfileCall } from "../rooms/room_profiles.ts";
 import type { Refusal } from "../../wire/protocol/connection.ts";
-import type { RoomOrder } from "../rooms/room_types.ts";
+import type { Question, RoomOrder } from "../rooms/room_types.ts";
 
 /** What `authenticate` is asked about. */
 export interface AuthContext extends Pick<AuthRequest, "game" | "room" | "auth" | "name"> {
@@ -42,6 +42,7 @@ export interface Lobby {
   /** Reserves a seat, and gives the HTTP address of its server. Throws a `Refusal`. */
   match(ticket: Ticket, peer: Peer): Promise<Reservation & { server: string }>;
   command(game: Game, id: string, name: string, data: JsonObject): Promise<void>;
+  ask(question: Question): Promise<Json>;
   /** Gives the tokens of any seats that it reserved. Throws a `Refusal`. */
   order(order: RoomOrder): Promise<string[]>;
   /** Asks the room that has a profile, wherever it is. */
@@ -61,6 +62,7 @@ export function localLobby(registry: Registry): Lobby {
     list: () => registry.list(),
     match: async (ticket, peer) => ({ ...await matchmaker.match(ticket), server: peer.publicUrl }),
     command: (game, id, name, data) => registry.command(game, id, name, data),
+    ask: (question) => registry.ask(question),
     order: (order) => registry.order(order),
     answer: (call) => registry.answer(call),
     kickAccount: (account, why) => Promise.resolve(registry.kickAccount(account, why)),

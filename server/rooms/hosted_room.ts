@@ -4,10 +4,10 @@ import { couldNotStart, type OpenOptions, openRoom, roomFor } from "../../arena/
 import type { Room } from "../../arena/room/room.ts";
 import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
 import type { RoomClient } from "../../arena/room/room_client.ts";
-import type { JsonObject } from "../../wire/json.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
 import type { Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
-import { restarting } from "../base/refusals.ts";
+import { noSuchRoom, restarting } from "../base/refusals.ts";
 import { entropy } from "../base/secrets.ts";
 import { RoomMeter } from "../metrics/meters.ts";
 import { RoomPersister } from "../persistence/room_persister.ts";
@@ -30,6 +30,7 @@ import type { Checkpoint } from "../../arena/save/checkpoint.ts";
 import type { Outcome } from "../../arena/save/journal.ts";
 import { type ProfileAnswer, type ProfileCall, RoomProfiles } from "./room_profiles.ts";
 import { ListingCache } from "./listing_cache.ts";
+import { OpenQuestions, unanswered } from "./open_questions.ts";
 
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
@@ -52,12 +53,14 @@ export class HostedRoom {
   readonly #faults: FaultReporter;
   readonly #probation: Probation;
   readonly #profiles: RoomProfiles;
+  readonly #questions = new OpenQuestions();
   /** Absent unless the room is public and its game has a `listing`. */
   readonly #listing: ListingCache | undefined;
   /** While a trial is queued, and then what ends it. */
   #trial: "queued" | (() => void) | undefined;
   #advancedToMs = -Infinity;
   #gone = false;
+  #closed = false;
 
   /**
    * Throws a `Refusal` if the options are bad or the game cannot start. `onGone` is told when the
@@ -196,6 +199,19 @@ export class HostedRoom {
     this.#reschedule();
   }
 
+  /** As {@link command}, and gives what its rule returned once no recovery can go back before that. */
+  async ask(name: string, data: JsonObject): Promise<Json> {
+    this.#requireRunning();
+    if (this.#gone) throw noSuchRoom(this.creation.id);
+    const answering = this.#questions.ask(this.#room.backend, name, data);
+    this.#reschedule();
+    const answer = await answering;
+    if (await this.#persister.sync()) return answer;
+    if (!this.#closed) throw unanswered();
+    await this.#persister.finished;
+    return answer;
+  }
+
   /** Takes a person's seat from them for good. */
   kick(player: number, why: Refusal): void {
     this.#room.kick(player, why, this.#nowMs());
@@ -275,12 +291,14 @@ export class HostedRoom {
       onClaimsChanged: () => persister.recordChanged(true),
       onFrame: (frame) => persister.frame(frame),
       onEvent: (event, toServer) => this.#announce(event, toServer),
-      ...accountsOf(game) && {
-        onOutcome: (outcome: Outcome, id: string, tick: number) => {
-          persister.outcome(outcome, id, tick);
-          this.#profiles.note(outcome);
+      ...(accountsOf(game) || game["~rules"].commands) &&
+        {
+          onOutcome: (outcome: Outcome, id: string, tick: number) => {
+            persister.outcome(outcome, id, tick);
+            this.#profiles.note(outcome);
+            this.#questions.note(outcome);
+          },
         },
-      },
       onActionFailed: (action, error) => this.#faults.actionFailed(action, error),
       onClosing: () => persister.closing(),
       onFault: (error, frame) => this.#faults.fault(error, frame),
@@ -403,6 +421,7 @@ export class HostedRoom {
     if (this.#gone) return;
     this.#gone = true;
     this.#profiles.close();
+    this.#questions.close();
     this.#endTrial();
     this.#budget.close();
     this.collect();
@@ -455,6 +474,7 @@ export class HostedRoom {
   #end(why: Refusal | undefined): void {
     if (this.#gone) return;
     const failed = why?.code !== "room_closed";
+    this.#closed = !failed;
     if (failed) this.meter.totals.roomsFailed++;
     this.context.log.debug("A room ended", { ...this.#where, tick: this.tick, failed });
     const { host } = this.creation;

@@ -1,12 +1,12 @@
 import { type Game, isGame } from "../../arena/game/game.ts";
 import { show } from "../../wire/errors.ts";
-import type { JsonObject } from "../../wire/json.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { noSuchRoom, restarting, roomExists } from "../base/refusals.ts";
 import { StartError } from "../base/start_error.ts";
 import { HostedRoom, standingRooms } from "./hosted_room.ts";
-import type { RestoredRoom, RoomContext, RoomOrder, RoomSpec } from "./room_types.ts";
+import type { Question, RestoredRoom, RoomContext, RoomOrder, RoomSpec } from "./room_types.ts";
 import {
   keyOf,
   openListing,
@@ -110,6 +110,12 @@ export class Registry {
     await this.#load(game, creation.id);
     const found = this.#find(game, creation.id);
     return enter(found ?? this.#open(game, creation), !found);
+  }
+
+  async ask({ game, id, name, data }: Question): Promise<Json> {
+    const room = await this.find(this.game(game), id);
+    if (!room) throw noSuchRoom(id);
+    return await room.ask(name, data);
   }
 
   async command(game: Game, id: string, name: string, data: JsonObject): Promise<void> {

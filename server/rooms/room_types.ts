@@ -76,3 +76,11 @@ export const SERVER_HOLD_MS = 60_000;
 export type RoomOrder =
   & { readonly game: string; readonly id: string }
   & ({ readonly create: RoomSpec } | { readonly reserve: readonly SeatRequest[] });
+
+/** A command whose sender waits for its answer. */
+export interface Question {
+  readonly game: string;
+  readonly id: string;
+  readonly name: string;
+  readonly data: JsonObject;
+}

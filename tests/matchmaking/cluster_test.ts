@@ -32,6 +32,10 @@ async function acrossNodes(nodes: Server[]) {
   await join({ code: code!.toLowerCase() });
   assertEquals(await codeOf(join({ code, spectate: false })), "full");
 
+  for (const [at, node] of nodes.entries()) {
+    assertEquals(await node.ask("race", id, "count", { by: 1 }), { count: at + 1 });
+  }
+
   const tracks = [1, 2, 1, 2, 1, 2];
   const matched = await Promise.all(tracks.map((track) => join({ options: { track } })));
   assertEquals(matched.map(({ state }) => state.track), tracks);

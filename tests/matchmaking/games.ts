@@ -7,10 +7,11 @@ export function race(rules: Loose = {}, tickRate = 20): Loose {
     tickRate,
     options: { track: t.u8(), laps: t.u8().default(3), title: t.string(24) },
     actions: { start: {} },
+    commands: { count: { by: t.u8() }, finish: {}, odd: {}, fail: {} },
   });
   return defineGame(schema as Loose, {
     seats: 3,
-    state: () => ({ phase: "waiting" }),
+    state: () => ({ phase: "waiting", tally: { count: 0 } }),
     view: (_: Loose, viewer: Loose, { options }: Loose) => ({
       ...options,
       data: viewer?.data ?? null,
@@ -21,6 +22,14 @@ export function race(rules: Loose = {}, tickRate = 20): Loose {
       start(world: Loose) {
         world.state.phase = "racing";
         world.lock();
+      },
+    },
+    commands: {
+      count: ({ state: { tally } }: Loose, { by }: Loose) => (tally.count += by, tally),
+      finish: (world: Loose) => (world.close(), "over"),
+      odd: () => new Map(),
+      fail() {
+        throw new Error("on purpose");
       },
     },
     ...rules,

@@ -191,3 +191,53 @@ Deno.test("matchmaking settings that cannot be are named", () => {
   assertThrows(() => race({ createdBy: "me" }), Error, "createdBy");
   assertThrows(() => race({ createdBy: "server", playerHosting: true }), Error, "cannot host");
 });
+
+for (
+  const [pacing, rules, tickRate] of [["ticking", {}, 20], ["rollback", { rollbackMs: 200 }, 20], [
+    "turn-based",
+    {},
+    0,
+  ]] as const
+) {
+  serverTest(
+    `a ${pacing} room's answer outlasts a crash and new code`,
+    race(rules, tickRate),
+    async (sim) => {
+      await sim.resolve(sim.server.createRoom("race", { id: "r" }));
+      const ask = (name: string, data?: Loose) => sim.server.ask("race", "r", name, data);
+      assertEquals(
+        await sim.resolve(Promise.all([ask("count", { by: 2 }), ask("count", { by: 3 })])),
+        [{ count: 2 }, { count: 5 }],
+      );
+      await sim.crash({ games: [race({ ...rules, step() {} }, tickRate)] });
+      await assertRejects(() => sim.resolve(ask("odd")), Error, "the answer to odd");
+      assertEquals(await sim.resolve(ask("count", { by: 1 })), { count: 6 });
+      assertEquals(await sim.resolve(ask("finish")), "over");
+      assertEquals(await codeOf(sim.resolve(ask("finish"))), "no_such_room");
+      await sim.resolve(sim.server.createRoom("race", { id: "r" }));
+      assertEquals(await codeOf(sim.resolve(ask("fail"))), "unanswered");
+    },
+  );
+}
+
+serverTest(
+  "a bot replaces a leaver only when the game says so",
+  race({
+    bots: 0,
+    bot() {},
+    botReplaces: (_: Loose, player: Loose) => player.name === "ann",
+    view: (_: Loose, __: Loose, { players }: Loose) => ({
+      bots: players.map(({ bot }: Loose) => bot),
+    }),
+  }),
+  async (sim) => {
+    const join = (auth: string) =>
+      sim.join("race", { room: "r", auth, name: auth, spectate: false });
+    const [ann, bo, cy] = [await join("ann"), await join("bo"), await join("cy")];
+    await sim.resolve(cy.act("start"));
+    for (const session of [ann, bo]) session.disconnect();
+    await sim.wait(500);
+    assertEquals(cy.state.bots, [true, false]);
+    assertEquals([await codeOf(join("bo")), await codeOf(join("ann"))], ["locked", "admitted"]);
+  },
+);
