@@ -60,7 +60,7 @@ export interface ConnectOptions<S extends Schema = Schema> {
   /** `"auto"`, the default, joins the room and creates it if it is absent. */
   role?: "auto" | "create" | "join" | "watch";
   /** `true` makes a private room with a short code, `session.code`. A code, as it was typed, joins its room. */
-  code?: boolean | string;
+  code?: boolean | string | null;
   /** `false` is refused with `full`, `locked` or `address` where it would otherwise watch. */
   spectate?: boolean;
   /** The name to play under. The server may shorten it or add a number. */

@@ -35,7 +35,10 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     });
     if (options.roster) {
       const { roster } = options;
-      this.#roster.load(roster, (it) => nowMs + (it.seated ? this.#graceMs : this.#reservationMs));
+      this.#roster.load(
+        roster,
+        (it) => nowMs + (it.seated ? this.#graceMs : it.holdMs ?? this.#reservationMs),
+      );
       this.#everJoined = true;
       this.backend.reseat(this.#roster.claims.filter((claim) => claim.seated));
     }
@@ -125,7 +128,10 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
       for (const claim of this.#roster.claims) if (!before.has(claim)) this.#roster.release(claim);
       throw this.#noSeat(why);
     });
-    for (const claim of claims) claim.expiresAtMs = Math.max(claim.expiresAtMs, nowMs + holdMs);
+    for (const claim of claims) {
+      claim.holdMs = holdMs;
+      claim.expiresAtMs = Math.max(claim.expiresAtMs, nowMs + holdMs);
+    }
     this.#replan();
     return claims.map((claim) => claim.token);
   }

@@ -29,6 +29,8 @@ export interface SeatClaim {
   readonly addresses: string[];
   /** False while it is only a reservation, of which the game knows nothing. */
   seated: boolean;
+  /** How long it waits as a reservation, if that is not the usual time. */
+  holdMs?: number;
   /** When it lapses; `Infinity` while its holder is connected. */
   expiresAtMs: number;
 }

@@ -123,6 +123,8 @@ export class RoomLocator {
       token: this.token,
       guest: this.guest,
       verify: this.#recalled && this.#doubtful || undefined,
+      rematch: this.#recalled && this.#options.room === undefined && options !== undefined ||
+        undefined,
       schema: this.#schema,
       private: this.#options.private,
       options: options as JsonObject | undefined,
@@ -222,8 +224,8 @@ export class RoomLocator {
 
 /** The options with the room and role that a `code` stands for. */
 function withCode(options: ConnectOptions): ConnectOptions {
-  const { code = false, role = "auto" } = options;
-  if (code === false) return options;
+  const { code, role = "auto" } = options;
+  if (code === false || code === undefined || code === null) return options;
   if (options.room !== undefined) throw new TypeError("Give a room or a code, not both");
   if (code === true) return { ...options, role: "create" };
   const room = roomOfCode(code);

@@ -84,11 +84,11 @@ export class Quotas {
     throw tooMany("new guests a minute from your address", "guestsPerMinutePerAddress", limits);
   }
 
-  /** Counts a try at a room's code, to be given back if it was right. Throws a `Refusal`. */
-  codeGuess({ codes, limits }: AddressUsage): () => void {
+  /** Counts a try at a room's code, and gives what takes that back, or why it is one too many. */
+  codeGuess({ codes, limits }: AddressUsage): Release | Refusal {
     const perSecond = limits.codesPerMinutePerAddress / 60;
     if (codes.spend(1, perSecond, this.clock.now())) return () => codes.refund(1, perSecond);
-    throw tooMany(
+    return tooMany(
       "wrong or new room codes a minute from your address",
       "codesPerMinutePerAddress",
       limits,

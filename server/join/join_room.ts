@@ -20,7 +20,8 @@ import { badToken } from "../../arena/room/roster.ts";
 import { sameJson } from "../../wire/json.ts";
 import type { Admission } from "../players/admission.ts";
 import { codeOfRoom } from "../../wire/protocol/room_code.ts";
-import { notForClients } from "../matchmaking/matchmaker.ts";
+import { notForClients, wantedBy } from "../matchmaking/matchmaker.ts";
+import { hasOptions } from "../matchmaking/local_rooms.ts";
 
 /** Where a socket's URL points. */
 export interface Target {
@@ -63,7 +64,10 @@ export async function joinRoom(
   const { quotas } = registry.context;
   const coded = codeOfRoom(id) !== undefined;
   // Counted first and given back if it was right, so that guesses made at once cannot pass the limit.
-  const guessedRight = coded ? quotas.codeGuess(quotas.usageOf(peer.source)) : undefined;
+  const guess = coded ? quotas.codeGuess(quotas.usageOf(peer.source)) : undefined;
+  const overLimit = guess instanceof Refusal ? guess : undefined;
+  const guessedRight = guess instanceof Refusal ? undefined : guess;
+  if (overLimit && token === undefined) throw overLimit;
   const serverMakes = game["~rules"].createdBy === "server";
   const role = serverMakes && join.role === "auto" ? "join" : join.role;
   const enter = (room: HostedRoom, asked: SeatRequest & Partial<JoinRequest>): Promise<void> =>
@@ -78,9 +82,12 @@ export async function joinRoom(
       : undefined;
   if (token !== undefined) {
     const request = { token, name, address: peer.network, cookie: peer.session !== undefined };
-    const claim = (await find())?.status.claimOf(request);
-    if (!claim) throw badToken();
+    // A neighbour's guesses must not keep a player from their seat, and a bad token must learn nothing.
+    const found = await find().catch((error) => Promise.reject(overLimit ?? error));
+    const claim = found?.status.claimOf(request);
+    if (!claim) throw overLimit ?? badToken();
     guessedRight?.();
+    if (join.rematch && !hasOptions(found!, wantedBy(game, join.options))) throw badToken();
     if (join.verify && (admission.authenticates || claim.account !== undefined)) {
       // Before the hook is asked, since `auth` may be a ticket that the next join will need.
       if (claim.account === undefined && (claim.data === null || claim.data === true)) {

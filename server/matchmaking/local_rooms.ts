@@ -108,7 +108,7 @@ function reserveIn(room: HostedRoom, { applicant }: Ticket): Reservation {
   return { room: room.creation.id, token: outcome.token };
 }
 
-function hasOptions(
+export function hasOptions(
   { game, creation, status }: HostedRoom,
   wanted: JsonObject | undefined,
 ): boolean {

@@ -32,6 +32,7 @@ const BEHIND_MAX = 31;
 const BEHIND_CHARACTERS_MAX = RPC_BYTES_MAX / 4;
 /** Stored rooms that one match may have loaded. */
 const STORED_MAX = 4;
+const STORED_BY_OPTIONS_MAX = 32;
 
 /** A request for a match. */
 export interface Ticket extends Pick<RoomSpec, "variation" | "options" | "creator"> {
@@ -138,8 +139,14 @@ export class Matchmaker<Node> {
     const standing = ticket.variation === 0 ? standingRooms(game) : [];
     await Promise.all(standing.map((id) => nodes.open(game, id, false)));
     let offers = await nodes.offers(ticket);
-    const isNone = offers.every((it) => it.freeSeats === 0 && !it.rationed && !it.returning);
-    if (isNone && await this.#openStored(game, ticket)) offers = await nodes.offers(ticket);
+    const isNone = (): boolean =>
+      offers.every((it) => it.freeSeats === 0 && !it.rationed && !it.returning);
+    for (const rooms of isNone() ? await this.#storedBatches(game, ticket) : []) {
+      // One that cannot be loaded has said why in the log.
+      const opening = rooms.map((room) => nodes.open(game, room, true).catch(() => false));
+      if ((await Promise.all(opening)).includes(true)) offers = await nodes.offers(ticket);
+      if (!isNone()) break;
+    }
     const best = offers.find((it) => it.returning) ?? fullestFirst(offers)[0];
     // Otherwise one address could open a room with every request.
     if (!best && offers.some((it) => it.rationed)) throw noSeat("address");
@@ -161,14 +168,18 @@ export class Matchmaker<Node> {
     return seats && { room: seats.room, token: seats.token, node };
   }
 
-  /** Opens the fullest few stored rooms. A player's room is no use without its host. */
-  async #openStored(game: Game, { variation }: Ticket): Promise<boolean> {
-    const rooms = (await this.registry.stored(game))
-      .filter((it) => it.variation === variation && it.host === "server");
-    // One that cannot be loaded has said why in the log.
-    const opening = fullestFirst(rooms).slice(0, STORED_MAX)
-      .map(({ room }) => this.nodes.open(game, room, true).catch(() => false));
-    return (await Promise.all(opening)).includes(true);
+  /**
+   * The stored rooms to try, fullest first, a few at a time. Only an open room knows its options, so a
+   * ticket that wants some tries more. A player's room is no use without its host.
+   */
+  async #storedBatches(game: Game, { variation, wanted }: Ticket): Promise<string[][]> {
+    const stored = (await this.registry.stored(game)).filter((it) =>
+      it.variation === variation && it.host === "server"
+    );
+    const ids = fullestFirst(stored).slice(0, wanted ? STORED_BY_OPTIONS_MAX : STORED_MAX).map((
+      { room },
+    ) => room);
+    return [...Map.groupBy(ids, (_, at) => Math.floor(at / STORED_MAX)).values()];
   }
 }
 

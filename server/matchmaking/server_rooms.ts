@@ -7,7 +7,7 @@ import { accountsOf, type Game } from "../../arena/game/game.ts";
 import { readOptions } from "../../arena/room/open_room.ts";
 import type { SeatRequest } from "../../arena/room/room_types.ts";
 import { show } from "../../wire/errors.ts";
-import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
+import { copyJson, isRecord, type Json, type JsonObject } from "../../wire/json.ts";
 import { readJoin } from "../../wire/protocol/client_messages.ts";
 import { codeOfRoom, newCodeRoom } from "../../wire/protocol/room_code.ts";
 import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
@@ -73,6 +73,11 @@ export async function createRoom(
   if (!hostKindsOf(game).includes("server")) {
     throw new RangeError(`Only players host rooms of ${name}`);
   }
+  if (typeof (asked.code ?? false) !== "boolean") {
+    throw new RangeError(
+      `The server chooses a code, so code must be true or false, not ${show(asked.code)}`,
+    );
+  }
   if (asked.code && asked.id !== undefined) {
     throw new RangeError("A room has an id or a code, not both");
   }
@@ -113,6 +118,12 @@ export function roomHandle(lobby: Lobby, game: Game, id: string): RoomHandle {
     id,
     code: codeOfRoom(id),
     async reserve(people) {
+      const given: unknown = people;
+      if (!Array.isArray(given) || !given.every(isRecord)) {
+        throw new RangeError(
+          `reserve takes a list such as [{ account, name }], not ${show(given)}`,
+        );
+      }
       const reserve = people.map((person) => seatRequestOf(game, person));
       const accounts = reserve.flatMap(({ account }) => account ?? []);
       const twice = accounts.find((account, at) => accounts.indexOf(account) < at);

@@ -105,7 +105,7 @@ serverTest(
   "an address that misses codes is stopped, and one that is right is not",
   race(),
   async (sim) => {
-    const { code } = await sim.join("race", { code: true });
+    const { code, token } = await sim.join("race", { code: true });
     const attempt = async (address: string, options: Loose) => {
       await sim.wait(100);
       return await codeOf(
@@ -132,7 +132,10 @@ serverTest(
     }
     assert(!answers.slice(0, 30).includes("rate_limited"));
     assert(answers.filter((it) => it === "rate_limited").length >= 5);
-    await sim.wait(60_000);
+    await attempt("10.9.0.2", { code, token: "none" });
+    assertEquals(await attempt("10.9.0.2", { code }), "rate_limited");
+    assertEquals(await attempt("10.9.0.2", { code, token }), "admitted");
+    await sim.wait(20_000);
     assertEquals(await attempt("10.9.0.2", { code }), "admitted");
   },
 );
@@ -239,5 +242,57 @@ serverTest(
     await sim.wait(500);
     assertEquals(cy.state.bots, [true, false]);
     assertEquals([await codeOf(join("bo")), await codeOf(join("ann"))], ["locked", "admitted"]);
+  },
+);
+
+serverTest(
+  "a restart keeps a ticket's whole wait, and a match finds any stored room",
+  race({ createdBy: "server" }),
+  async (sim) => {
+    const rooms = [];
+    for (let track = 0; track < 10; track++) {
+      rooms.push(
+        await sim.resolve(sim.server.createRoom("race", { options: { track } })),
+      );
+    }
+    const tickets = await sim.resolve(rooms[0].reserve([{}, {}]));
+    await sim.crash();
+    await sim.join("race", tickets[0]);
+    assertEquals((await sim.join("race", { options: { track: 9 } })).room.id, rooms[9].id);
+    await sim.wait(50_000);
+    assertEquals(await codeOf(sim.join("race", tickets[1])), "admitted");
+    await assertRejects(
+      () => sim.server.room("race", "r").reserve(["ada"]),
+      RangeError,
+      "a list such as",
+    );
+    await assertRejects(
+      () => sim.server.createRoom("race", { code: "BCDFGH" }),
+      RangeError,
+      "chooses",
+    );
+  },
+);
+
+serverTest(
+  "a reloaded page keeps its match only if it asks for the same track",
+  race(),
+  async (sim) => {
+    const kept = new Map<string, string>();
+    const storage = {
+      getItem: (key: string) => kept.get(key) ?? null,
+      setItem: (key: string, value: string) => kept.set(key, value),
+      removeItem: (key: string) => kept.delete(key),
+    };
+    const load = async (options: Loose) => {
+      const session = await sim.join("race", { storage, options, code: null });
+      session.disconnect({ keepSeat: true });
+      return [session.state.track, session.player];
+    };
+    assertEquals([
+      await load({ track: 1 }),
+      await load({ track: 1, title: "New" }),
+      await load({ track: 2 }),
+    ], [[1, 0], [1, 0], [2, 0]]);
   },
 );

@@ -34,6 +34,8 @@ export interface JoinMessage {
   readonly canHost: boolean;
   /** Whether `token` is to work only if `authenticate` gives what it gave for that seat. */
   readonly verify: boolean;
+  /** Whether `token` is to work only if its room is one that a match for `options` could give. */
+  readonly rematch: boolean;
   /** A guest's credential. */
   readonly guest: string | undefined;
   /** Whether a compact client can do without `hello.entities`. */
@@ -100,6 +102,7 @@ export function readJoin(message: JsonObject): JoinMessage {
     spectate: choice("spectate", true, false),
     canHost: choice("canHost", false, true),
     verify: choice("verify", false, true),
+    rematch: choice("rematch", false, true),
     guest: text("guest"),
     brief: choice("brief", false, true),
     variation: read<number>("variation", "a whole number from 0 to 65535", isVariation) ?? 0,
