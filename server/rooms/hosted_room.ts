@@ -437,12 +437,14 @@ export class HostedRoom {
   }
 
   #advance(nowMs: number): void {
+    // First, so that a trial runs the tick that it was queued for, even if that is a little ahead of the clock.
+    this.#advancedToMs = Math.max(nowMs, this.#advancedToMs);
     if (this.#probation.needsTrial && !this.#trial) return this.#queueTrial();
     const { clock } = this.context;
     const { backend, backend: { tick }, wakeAtMs } = this.#room;
     const startMs = clock.now();
     try {
-      this.#room.advance(this.#advancedToMs = Math.max(nowMs, this.#advancedToMs));
+      this.#room.advance(this.#advancedToMs);
     } catch (error) {
       // The arena catches a game's faults, so this one is ours. It still ends one room alone.
       this.context.log.error("A room failed", { ...this.#where, error });

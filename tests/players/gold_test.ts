@@ -18,6 +18,9 @@ testWith(
   },
 );
 
+// Here a suspect room is woken just before its tick is due, and writes take no time.
+testWith("permissions", "a trial that starts early still runs its tick", () => tradeGold(393));
+
 const FAULTS: [what: string, Class: Loose, method: string, fault: Loose][] = [
   [
     "a last write that waits in the store is not looked for",
