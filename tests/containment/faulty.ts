@@ -12,7 +12,11 @@ const FAULTS: Record<string, () => void> = {
     throw new RangeError("past the end of the bag");
   },
   die: () => Deno.kill(Deno.pid, "SIGKILL"),
-  freeze: () => (Deno.kill(Deno.pid, "SIGSTOP"), burn(50)),
+  freeze() {
+    Deno.kill(Deno.pid, "SIGSTOP");
+    // The stop can land after `kill` returns, and one long burn would then be over on waking.
+    for (let slice = 0; slice < 20; slice++) burn(10);
+  },
   block: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
 };
 
