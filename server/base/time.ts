@@ -12,6 +12,10 @@ export const systemClock: Clock = {
   },
 };
 
+export function sleep(clock: Clock, delayMs: number): Promise<void> {
+  return new Promise((resolve) => clock.after(delayMs, resolve));
+}
+
 /** What {@link within} gives when the time ran out. */
 export const LATE: unique symbol = Symbol("late");
 

@@ -8,6 +8,7 @@ import { type Reservation, retryMatch, type Ticket } from "../matchmaking/matchm
 import type { Peer } from "../net/peer.ts";
 import { keyOf } from "../rooms/listing.ts";
 import { digestOf } from "./forwarded_auth.ts";
+import type { ClusterMember } from "./membership.ts";
 import type { ClusterNode } from "./node.ts";
 import type { AuthResult } from "../hooks/verdicts.ts";
 import { inDoubt, type ProfileAnswer, type ProfileCall } from "../rooms/room_profiles.ts";
@@ -78,43 +79,33 @@ export class ClusterLobby implements Lobby {
   }
 
   async command(game: Game, id: string, name: string, data: JsonObject): Promise<void> {
-    const { placement, rpc } = this.cluster;
     // Checked here, because writing it as JSON would quietly change what is not.
     const copy = copyJson(data, name) as JsonObject;
-    const need = { timeoutMs: this.#timeoutMs };
-    const node = ID_PATTERN.test(id) && await placement.locate(game, id, need);
-    if (!node) throw noSuchRoom(id);
-    await rpc.ask(node, "command", { game: game.schema.name, id, name, data: copy });
+    const node = await this.#nodeOf(game, id);
+    await this.cluster.rpc.ask(node, "command", { game: game.schema.name, id, name, data: copy });
   }
 
   async ask(question: Question): Promise<Json> {
-    const { placement, rpc, registry } = this.cluster;
+    const { rpc, registry } = this.cluster;
     const { game, id, name } = question;
     const data = copyJson(question.data, name) as JsonObject;
-    const node = ID_PATTERN.test(id) &&
-      await placement.locate(registry.game(game), id, { timeoutMs: this.#timeoutMs });
-    if (!node) throw noSuchRoom(id);
+    const node = await this.#nodeOf(registry.game(game), id);
     return await rpc.ask(node, "ask", { game, id, name, data }, MATCH_MS).catch((error) => {
       throw isTransient(error) ? unanswered() : error;
     });
   }
 
   async order(order: RoomOrder): Promise<string[]> {
-    const { placement, rpc, registry } = this.cluster;
-    const need = { create: "create" in order, timeoutMs: this.#timeoutMs };
-    const node = await placement.locate(registry.game(order.game), order.id, need);
-    if (!node) throw noSuchRoom(order.id);
+    const { rpc, registry } = this.cluster;
+    const node = await this.#nodeOf(registry.game(order.game), order.id, "create" in order);
     return await rpc.ask(node, "order", order, MATCH_MS);
   }
 
   async answer(call: ProfileCall): Promise<ProfileAnswer> {
-    const { placement, rpc, registry } = this.cluster;
+    const { rpc, registry } = this.cluster;
     // Even a room that has ended is asked for at its node, which may have yet to store that end.
-    const node = await placement.locate(registry.game(call.game), call.room, {
-      create: true,
-      timeoutMs: this.#timeoutMs,
-    });
-    return await rpc.ask(node!, "profile", call, MATCH_MS).catch((error) => {
+    const node = await this.#nodeOf(registry.game(call.game), call.room, true);
+    return await rpc.ask(node, "profile", call, MATCH_MS).catch((error) => {
       throw call.want === "change" && isTransient(error) ? inDoubt() : error;
     });
   }
@@ -134,5 +125,13 @@ export class ClusterLobby implements Lobby {
     const { ownedRooms, membership, addresses } = this.cluster;
     const node = ID_PATTERN.test(id) && await ownedRooms.ownerOf(keyOf(game.schema.name, id));
     return node && node.id !== membership.id ? addresses.urlOf(node, peer) : undefined;
+  }
+
+  /** The node that has a room, or with `create` the one that would. Throws a `Refusal`. */
+  async #nodeOf(game: Game, id: string, create = false): Promise<ClusterMember> {
+    const need = { create, timeoutMs: this.#timeoutMs };
+    const node = ID_PATTERN.test(id) && await this.cluster.placement.locate(game, id, need);
+    if (!node) throw noSuchRoom(id);
+    return node;
   }
 }

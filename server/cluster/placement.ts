@@ -6,6 +6,7 @@ import { standingRooms } from "../rooms/hosted_room.ts";
 import { keyOf } from "../rooms/listing.ts";
 import type { ClusterMember } from "./membership.ts";
 import type { ClusterNode } from "./node.ts";
+import { sleep } from "../base/time.ts";
 
 /** Short, because an owner that is frozen is asked again and again until its lease runs out. */
 const OPEN_MS = 1000;
@@ -54,7 +55,7 @@ export class Placement {
         } else if (!isTransient(error)) throw error;
       }
       if (this.#closed || clock.now() + pauseMs > deadlineMs) throw unavailable();
-      await new Promise<void>((resolve) => clock.after(pauseMs, resolve));
+      await sleep(clock, pauseMs);
     }
   }
 

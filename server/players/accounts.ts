@@ -11,6 +11,7 @@ import type { Store } from "../store/store.ts";
 import { show } from "../../wire/errors.ts";
 import type { AccountData, AccountInfo, Ban } from "../../wire/protocol/api_types.ts";
 import type { LedgerWriter } from "../persistence/ledger_writer.ts";
+import { sleep } from "../base/time.ts";
 
 /** Time for the slowest room to run a kicked player's `leave`, which may score, and make that tick final. */
 const LEAVE_MS = 2000;
@@ -164,7 +165,7 @@ export class AccountService implements Accounts {
       await this.delete(guest);
     }
     if (await this.lobby.kickAccount(account, why) > 0) {
-      await new Promise<void>((resolve) => this.runtime.clock.after(LEAVE_MS, resolve));
+      await sleep(this.runtime.clock, LEAVE_MS);
     }
     await this.leases.whenFree(account, why, async () => {
       // A score that is being written has passed the check for deleted accounts.

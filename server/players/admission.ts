@@ -10,7 +10,7 @@ import type { Lobby, RoomLookup } from "../matchmaking/lobby.ts";
 import type { Peer } from "../net/peer.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Runtime } from "../base/runtime.ts";
-import { within } from "../base/time.ts";
+import { sleep, within } from "../base/time.ts";
 import { AccountQueue } from "./account_queue.ts";
 
 /** How long a seat that is being resumed waits to hear of a ban. The database may be away. */
@@ -101,7 +101,7 @@ export class Admission {
           return void await this.#requireWelcome(account);
         } catch (error) {
           if (error instanceof Refusal) return error;
-          await new Promise<void>((resolve) => clock.after(BAN_RETRY_MS, resolve));
+          await sleep(clock, BAN_RETRY_MS);
         }
       }
     };

@@ -12,6 +12,7 @@ import { decodeEvent } from "../persistence/formats.ts";
 import { finalWriteId } from "../persistence/room_ledger.ts";
 import { isTransient } from "../base/refusals.ts";
 import { AccountQueue } from "./account_queue.ts";
+import { sleep } from "../base/time.ts";
 
 /** How long the room that has a profile gets to let it go. A reservation lasts a little longer. */
 const PATIENCE_MS = 8000;
@@ -162,7 +163,7 @@ export class ProfileLeases {
       clock.now() < deadlineMs;
       pauseMs = Math.min(PAUSE_MAX_MS, 2 * pauseMs || PAUSE_FIRST_MS)
     ) {
-      if (pauseMs > 0) await new Promise<void>((resolve) => clock.after(pauseMs, resolve));
+      if (pauseMs > 0) await sleep(clock, pauseMs);
       const result = await attempt();
       if (result !== undefined) return result;
     }

@@ -113,15 +113,11 @@ export class Registry {
   }
 
   async ask({ game, id, name, data }: Question): Promise<Json> {
-    const room = await this.find(this.game(game), id);
-    if (!room) throw noSuchRoom(id);
-    return await room.ask(name, data);
+    return await (await this.#require(this.game(game), id)).ask(name, data);
   }
 
   async command(game: Game, id: string, name: string, data: JsonObject): Promise<void> {
-    const room = await this.find(game, id);
-    if (!room) throw noSuchRoom(id);
-    room.command(name, data);
+    (await this.#require(game, id)).command(name, data);
   }
 
   /** Does what server code asks of a room, and resolves when the store has had it. Throws a `Refusal`. */
@@ -132,11 +128,7 @@ export class Registry {
       await this.findOrCreate(game, order.create, (_, created) => {
         if (!created) throw roomExists(order.id);
       });
-    } else {
-      const room = await this.find(game, order.id);
-      if (!room) throw noSuchRoom(order.id);
-      tokens = room.reserveAll(order.reserve);
-    }
+    } else tokens = (await this.#require(game, order.id)).reserveAll(order.reserve);
     await this.context.storage.flush();
     return tokens;
   }
@@ -261,6 +253,12 @@ export class Registry {
     const game = this.#games.get(name);
     const open = game && this.#rooms.get(game)!.get(id);
     return open ? open.creation.private : this.#ending.has(keyOf(name, id));
+  }
+
+  async #require(game: Game, id: string): Promise<HostedRoom> {
+    const room = await this.find(game, id);
+    if (!room) throw noSuchRoom(id);
+    return room;
   }
 
   #shut(): HostedRoom[] {

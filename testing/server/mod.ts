@@ -5,4 +5,4 @@
  * @module
  */
 export { ServerSimulation, simulateServer } from "./server_simulation.ts";
-export type { ClientOptions, SimulateServerOptions } from "./server_simulation.ts";
+export type { SimulatedClientOptions, SimulateServerOptions } from "./server_simulation.ts";

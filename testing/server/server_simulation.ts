@@ -42,7 +42,7 @@ export interface SimulateServerOptions extends
 }
 
 /** What {@link ServerSimulation.join} takes: the options of `GameSession.connect`, and these. */
-export interface ClientOptions<S extends Schema = Schema>
+export interface SimulatedClientOptions<S extends Schema = Schema>
   extends Omit<ConnectOptions<S>, "url" | "dial" | "clock" | "fetch"> {
   /** This client's link. */
   link?: LinkConditions;
@@ -85,7 +85,7 @@ export class ServerSimulation implements AsyncDisposable {
   /** Connects a client, letting time pass until it is in. Rejects with the `SessionError` of a refusal. */
   join<S extends Schema = Schema>(
     schema: S | string,
-    options: ClientOptions<S> = {},
+    options: SimulatedClientOptions<S> = {},
   ): Promise<GameSession<S>> {
     return this.resolve(this.connect(schema, options));
   }
@@ -93,7 +93,7 @@ export class ServerSimulation implements AsyncDisposable {
   /** As {@link join}, but lets no time pass, so that other things can happen meanwhile. */
   async connect<S extends Schema = Schema>(
     schema: S | string,
-    given: ClientOptions<S> = {},
+    given: SimulatedClientOptions<S> = {},
   ): Promise<GameSession<S>> {
     const number = this.#devices.size + 1;
     const {

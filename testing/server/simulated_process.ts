@@ -5,6 +5,7 @@ import { ON_DISK, type Store } from "../../server/store/store.ts";
 import type { Platform } from "../../server/start_server.ts";
 import type { Sql } from "../../server/store/sql.ts";
 import { openSqlite } from "../../server/store/players/open_database.ts";
+import { sleep } from "../../server/base/time.ts";
 
 /** What outlives a process, and how well it is working. */
 export class SimulatedDisk {
@@ -50,7 +51,7 @@ export class SimulatedProcess {
     };
     const slowly = async <T>(slow: boolean, work: () => Promise<T>): Promise<T> => {
       if (slow && disk.writeMs > 0) {
-        await new Promise<void>((resolve) => clock.after(this.random() * disk.writeMs, resolve));
+        await sleep(clock, this.random() * disk.writeMs);
       }
       if (!this.#alive) return await new Promise(() => {});
       this.onWake();
