@@ -7,7 +7,9 @@ import type {} from "./packed.ts";
 import { runStart } from "./cli/start.ts";
 import { namingAdvice, ownModule } from "./server/base/installation.ts";
 
-const SAMPLES = ["galaxy", "skirmish", "dice"].map((name) => ownModule(`games/${name}/game`));
+const SAMPLES = ["galaxy", "skirmish", "dice", "party"].map((name) =>
+  ownModule(`games/${name}/game`)
+);
 
 async function main(args: readonly string[]): Promise<number> {
   const advice = namingAdvice();

@@ -34,5 +34,11 @@ export type {
   Sight,
   World,
 } from "./arena/game/game_types.ts";
+export type {
+  Arrival,
+  Destination,
+  QueueDefinition,
+  TransferFailure,
+} from "./arena/game/travel_types.ts";
 export type { SavedEntity, SavedTimer, SavedWorld } from "./arena/save/migration.ts";
 export { seededRandom } from "./arena/sim/random.ts";

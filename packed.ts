@@ -7,6 +7,7 @@
  */
 import type {} from "./games/dice/game.ts";
 import type {} from "./games/galaxy/game.ts";
+import type {} from "./games/party/game.ts";
 import type {} from "./games/skirmish/game.ts";
 import type {} from "./static/dashboard/main.ts";
 import type {} from "./static/main.ts";

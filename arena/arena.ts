@@ -10,7 +10,7 @@ import {
   type ViewerIdentity,
 } from "./room/backend.ts";
 import type { Checkpoint } from "./save/checkpoint.ts";
-import type { Entry, Frame, Outcome, Person, ProfileEntry } from "./save/journal.ts";
+import type { Entry, Frame, Outcome, Person, ProfileEntry, TransferEntry } from "./save/journal.ts";
 import type { Simulation } from "./sim/simulation.ts";
 import { SLACK_MS } from "./sim/timers.ts";
 import type { WorldState } from "./sim/world_state.ts";
@@ -21,6 +21,11 @@ import { RollbackBuffer } from "./tick/rollback_buffer.ts";
 import { ReadOnlyCheck } from "./replication/read_only_check.ts";
 import { isSamePerson } from "./sim/occupants.ts";
 import { listingOf } from "./replication/listing.ts";
+
+const UNSUPPORTED = {
+  code: "unsupported",
+  message: "Only a room that a server runs can transfer people",
+};
 
 /** An event that can no longer be rolled back. */
 export interface FinalEvent {
@@ -45,6 +50,10 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   onEvent?(event: FinalEvent, toServer: boolean): void;
   /** Each final outcome, for its profiles, scores and answers. `id` is the same in every replay. */
   onOutcome?(outcome: Outcome, id: string, tick: number): void;
+  /** Whether `onOutcome` sees to transfers. If not, they fail. */
+  readonly servesTransfers?: boolean;
+  /** For a slow game: when the room's time was 0. It then runs on with nobody connected. */
+  readonly originMs?: number;
   /** An action threw, and the game had it refused. */
   onActionFailed?(action: string, error: unknown): void;
   /** The room is closing: the last chance for a checkpoint, before its `leave` hooks run. */
@@ -88,7 +97,7 @@ export class Arena implements RoomBackend<Viewer> {
     this.#options = options;
     this.#pacing = worldState.layout.tickRate > 0
       ? new FixedRatePacing(worldState, options.beatMs)
-      : new TurnBasedPacing(worldState);
+      : new TurnBasedPacing(worldState, options.originMs);
     this.#rollback = new RollbackBuffer(
       simulation,
       (frame, outcome) => this.#onFinal(frame, outcome),
@@ -164,6 +173,10 @@ export class Arena implements RoomBackend<Viewer> {
 
   changeProfile(entry: ProfileEntry): void {
     this.#inputs.changeProfile(entry);
+  }
+
+  endTransfer(entry: TransferEntry): void {
+    this.#inputs.endTransfer(entry);
   }
 
   attach(connection: Connection, identity: ViewerIdentity): Viewer {
@@ -260,9 +273,10 @@ export class Arena implements RoomBackend<Viewer> {
     }
   }
 
-  /** With nobody connected and no entry waiting, the world stands still. */
+  /** With nobody connected and no entry waiting, the world stands still, unless its game is slow. */
   get #active(): boolean {
-    return this.#broadcaster.hasViewers || this.#inputs.hasEntries;
+    return this.#broadcaster.hasViewers || this.#inputs.hasEntries ||
+      this.#options.originMs !== undefined;
   }
 
   #run(nowMs: number): void {
@@ -299,6 +313,10 @@ export class Arena implements RoomBackend<Viewer> {
     for (const { action, error } of outcome.failures) this.#options.onActionFailed?.(action, error);
     for (const kick of outcome.kicks) if (this.#inputs.dropKicked(kick)) this.#kicks.push(kick);
     this.#closed ??= outcome.closed;
+    if (this.#options.servesTransfers) return;
+    for (const { id } of outcome.transfers.pending) {
+      this.endTransfer({ type: "transfer", id, failure: UNSUPPORTED });
+    }
   }
 
   /** Passes on final events with their stable ids. `part` tells the room's end from its last tick. */
@@ -319,7 +337,9 @@ export class Arena implements RoomBackend<Viewer> {
   #conclude(): void {
     if (this.#closed) this.#broadcaster.broadcast(this.#nowMs);
     if (this.#kicks.length > 0) {
-      for (const { player, reason } of this.#kicks.splice(0)) this.#listener.kicked(player, reason);
+      for (const { player, reason, transfer } of this.#kicks.splice(0)) {
+        this.#listener.kicked(player, reason, transfer !== undefined);
+      }
     }
     if (!this.#closed) return;
     this.#options.onClosing?.();

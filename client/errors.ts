@@ -1,4 +1,4 @@
-import type { ErrorCode } from "../wire/protocol/sim_events.ts";
+import type { ErrorCode, Transfer } from "../wire/protocol/sim_events.ts";
 
 /** Why a session could not start, or why it ended. */
 export class SessionError extends Error {
@@ -8,6 +8,9 @@ export class SessionError extends Error {
   readonly refused: boolean;
   /** The server's error code, or `"socket_failed"`. */
   readonly code: ErrorCode | "socket_failed";
+
+  /** With `"transferred"`: where the seat is now. Give it to `GameSession.connect`, or call `session.follow`. */
+  transfer?: Transfer;
 
   /** Makes an error with the server's code, or with `"socket_failed"`. */
   constructor(code: ErrorCode | "socket_failed", message: string) {

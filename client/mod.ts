@@ -5,6 +5,9 @@
  */
 export { GameSession } from "./session.ts";
 export { SessionError } from "./errors.ts";
+export { unfinishedRooms, watchRooms } from "./room_lists.ts";
+export type { WatchRoomsOptions } from "./room_lists.ts";
+export type { RoomListing, RoomPage, UnfinishedRoom } from "../wire/protocol/api_types.ts";
 export { webSocketDial } from "./platform.ts";
 export type {
   ActionResult,
@@ -12,6 +15,7 @@ export type {
   ConnectOptions,
   Dial,
   Disconnection,
+  FollowOptions,
   Notice,
   ReplicatedAction,
   SessionStats,
@@ -29,7 +33,13 @@ export type {
   SeenEntity,
   UntypedEntity,
 } from "../wire/schema/schema_types.ts";
-export type { Format, RoomInfo, WatchReason } from "../wire/protocol/sim_events.ts";
+export type {
+  Format,
+  QueueStatus,
+  RoomInfo,
+  Transfer,
+  WatchReason,
+} from "../wire/protocol/sim_events.ts";
 export { decodePositionFrame } from "../wire/protocol/frames.ts";
 export type { PositionFrame } from "../wire/protocol/frames.ts";
 export { WireError } from "../wire/errors.ts";

@@ -20,11 +20,12 @@ import { ReconnectingSocket } from "./connection/reconnecting_socket.ts";
 import { Notices } from "./notices.ts";
 import { systemClock, webSocketDial } from "./platform.ts";
 import { JoinedRoom } from "./joined_room.ts";
-import { RoomLocator } from "./connection/room_locator.ts";
+import { RoomLocator, withDefaultGuest } from "./connection/room_locator.ts";
 import type {
   ActionResult,
   Bounds,
   ConnectOptions,
+  FollowOptions,
   Notice,
   SessionStats,
   SessionStatus,
@@ -67,7 +68,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   /** The room's time, less the local time, as of the last broadcast that moved it. */
   #time = { roomMs: 0, offsetMs: 0 };
   readonly #clock: Clock;
-
+  readonly #options: ConnectOptions;
+  /** Resolves when the session has ended, with why. */
+  readonly #ended: Promise<SessionError | undefined>;
+  #resolveEnded!: (reason: SessionError | undefined) => void;
   static {
     startSession = (schema, options, settled) => new GameSession(schema, options, settled);
   }
@@ -80,6 +84,14 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     schema: S | string,
     options: ConnectOptions<S>,
   ): Promise<GameSession<S>> {
+    return GameSession.#connect(schema, options);
+  }
+
+  static #connect<S extends Schema>(
+    schema: S | string,
+    options: ConnectOptions<S>,
+    origin?: RoomLocator,
+  ): Promise<GameSession<S>> {
     return new Promise((resolve, reject) => {
       const { signal } = options;
       signal?.throwIfAborted();
@@ -91,23 +103,30 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
         signal?.removeEventListener("abort", abort);
         if (error) reject(error);
         else resolve(session);
-      });
+      }, origin);
       signal?.addEventListener("abort", abort);
     });
   }
 
-  private constructor(schema: S | string, given: ConnectOptions<S>, settled: Settled) {
-    const options = given as ConnectOptions;
+  private constructor(
+    schema: S | string,
+    given: ConnectOptions<S>,
+    settled: Settled,
+    origin?: RoomLocator,
+  ) {
+    const options = this.#options = given as ConnectOptions;
+    this.#ended = new Promise((resolve) => this.#resolveEnded = resolve);
     const { clock = systemClock, dial = webSocketDial, reconnectMs = RECONNECT_MS } = options;
     this.#layout = typeof schema === "string" ? undefined : schema["~layout"];
-    const keepsData = !!this.#layout && (!!this.#layout.profile || this.#layout.boards.size > 0);
+
     this.#settled = settled;
     this.#clock = clock;
     this.#locator = new RoomLocator(
       this.#layout?.name ?? String(schema),
       this.#layout?.fingerprint,
-      { ...options, guest: options.guest ?? (keepsData && "document" in globalThis) },
+      withDefaultGuest(this.#layout, options),
     );
+    if (origin) this.#locator.comeFrom(origin);
     this.#makeJoined = (layout) =>
       new JoinedRoom(layout, options, clock, {
         send: (data) => this.#socket.send(data),
@@ -124,6 +143,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     this.#socket = new ReconnectingSocket(this.#locator, dial, clock, reconnectMs, {
       hello: (hello, handshakeMs) => this.#start(hello, handshakeMs),
       message: (message) => this.#receive(message),
+      queued: (status) => {
+        if (this.#settled) options.onQueue?.(status);
+        else this.#notices.tell({ type: "queue", ...status });
+      },
       dropped: (reason) => {
         this.#joined.suspend();
         this.#setStatus("reconnecting", reason);
@@ -291,6 +314,50 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     return this.#notices.iterate() as never;
   }
 
+  /**
+   * Joins the room that this session has been transferred to, first waiting for that if need be. Rejects if
+   * the session ends in another way, or that room is not of this game.
+   */
+  async follow<Next extends Schema = Schema>(
+    schema: Next | string,
+    options: FollowOptions = {},
+  ): Promise<GameSession<Next>> {
+    const { signal, onQueue } = options;
+    signal?.throwIfAborted();
+    const stopListening = onQueue &&
+      this.#notices.listen((notice) => notice.type === "queue" && onQueue(notice));
+    const reason = await new Promise<SessionError | undefined>((resolve, reject) => {
+      const abort = (): void => reject(signal!.reason);
+      signal?.addEventListener("abort", abort);
+      this.#ended.then(resolve).then(() => signal?.removeEventListener("abort", abort));
+    }).finally(stopListening);
+    if (!reason?.transfer) {
+      throw reason ??
+        new SessionError("socket_failed", "The session was closed before any transfer");
+    }
+    const { game, room, token } = reason.transfer,
+      name = typeof schema === "string" ? schema : schema.name;
+    if (game !== name) throw new TypeError(`Cannot follow to ${name}: the transfer is to ${game}`);
+    const { url, auth, identity, format, reconnectMs, storage, dial, fetch, clock } = this.#options;
+    const kept = {
+      url,
+      auth,
+      identity,
+      format,
+      reconnectMs,
+      storage,
+      dial,
+      fetch,
+      clock,
+      guest: this.#options.guest,
+    };
+    return await GameSession.#connect(
+      schema,
+      { ...kept, ...options, room, token, role: "join" },
+      this.#locator,
+    );
+  }
+
   /** Ends the session and gives up its seat. With `keepSeat`, the token works for the grace time. */
   disconnect({ keepSeat = false }: { keepSeat?: boolean } = {}): void {
     if (this.#status === "closed") return;
@@ -370,7 +437,9 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     this.#settle(
       reason ?? new SessionError("socket_failed", "The session was closed before it began"),
     );
-    const clean = !reason || reason.code === "room_closed";
+    if (reason?.transfer) this.#notices.tell({ type: "transfer", ...reason.transfer });
+    this.#resolveEnded(reason);
+    const clean = !reason || reason.code === "room_closed" || reason.code === "transferred";
     this.#notices.tell({
       type: "disconnected",
       clean,

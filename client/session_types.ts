@@ -14,7 +14,7 @@ import type {
   Schema,
   SeenEntity,
 } from "../wire/schema/schema_types.ts";
-import type { Format } from "../wire/protocol/sim_events.ts";
+import type { Format, QueueStatus, Transfer } from "../wire/protocol/sim_events.ts";
 import type { SessionError } from "./errors.ts";
 
 /** What a {@link Dial} reports to. It never does so before it has returned. */
@@ -61,6 +61,10 @@ export interface ConnectOptions<S extends Schema = Schema> {
   role?: "auto" | "create" | "join" | "watch";
   /** `true` makes a private room with a short code, `session.code`. A code, as it was typed, joins its room. */
   code?: boolean | string | null;
+  /** Waits in one of the game's `queues`, in place of naming a room. `connect` resolves when the match starts. */
+  queue?: string;
+  /** Is told about once a second how a wait in a queue is going, until the session is connected. */
+  onQueue?(status: QueueStatus): void;
   /** `false` is refused with `full`, `locked` or `address` where it would otherwise watch. */
   spectate?: boolean;
   /** The name to play under. The server may shorten it or add a number. */
@@ -93,7 +97,7 @@ export interface ConnectOptions<S extends Schema = Schema> {
   storage?: TokenStorage | null;
   /** How far a predicted number may be off without a rewind. 0.001 by default. */
   tolerance?: number;
-  /** Gives up on connecting, when aborted. It has no effect once connected. */
+  /** Gives up on connecting, and leaves any queue, when aborted. It has no effect once connected. */
   signal?: AbortSignal;
   /** Stands in for `WebSocket`. */
   dial?: Dial;
@@ -102,6 +106,12 @@ export interface ConnectOptions<S extends Schema = Schema> {
   /** Stands in for `performance.now` and `setTimeout`. */
   clock?: Clock;
 }
+
+/** What `session.follow` takes. The rest is as the first session had it. */
+export type FollowOptions = Pick<
+  ConnectOptions,
+  "onQueue" | "signal" | "format" | "reconnectMs" | "tolerance"
+>;
 
 /** Whether a session has its link, is trying to get it back, or has ended for good. */
 export type SessionStatus = "connected" | "reconnecting" | "closed";
@@ -156,7 +166,7 @@ export interface Update<S extends Schema> {
 export interface Disconnection {
   /** Tells it from the session's other notices. */
   readonly type: "disconnected";
-  /** True after `disconnect()`, or when the room closed in the ordinary way. */
+  /** True after `disconnect()`, after a transfer, or when the room closed in the ordinary way. */
   readonly clean: boolean;
   /** Why it ended, unless by `disconnect()`. */
   readonly reason?: SessionError;
@@ -172,6 +182,8 @@ export type Notice<S extends Schema = Schema> =
   | { readonly type: "status"; readonly status: SessionStatus; readonly reason?: SessionError }
   | { readonly type: "reconciled"; readonly tick: number; readonly replayedFrames: number }
   | { readonly type: "host"; readonly host: number | null }
+  | ({ readonly type: "queue" } & QueueStatus)
+  | ({ readonly type: "transfer" } & Transfer)
   | { readonly type: "warning"; readonly code: string; readonly message: string }
   | Disconnection;
 

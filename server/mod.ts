@@ -24,4 +24,4 @@ export type {
   RoomHandle,
   SeatTicket,
 } from "./matchmaking/server_rooms.ts";
-export type { RoomListing } from "../wire/protocol/api_types.ts";
+export type { RoomListing, UnfinishedRoom } from "../wire/protocol/api_types.ts";

@@ -15,7 +15,6 @@ import { Admin } from "./http/admin_token.ts";
 import { withAuthorRoutes } from "./http/author_routes.ts";
 import { createRouter, type HttpHandler } from "./http/router.ts";
 import { ClientSocket } from "./join/client_socket.ts";
-import { joinOfWatchUrl, joinRoom, readTarget } from "./join/join_room.ts";
 import { localLobby } from "./matchmaking/lobby.ts";
 import { lobbyRoutes } from "./join/lobby_routes.ts";
 import { Meters } from "./metrics/meters.ts";
@@ -59,6 +58,15 @@ import type { Sql } from "./store/sql.ts";
 import { playerRoutes } from "./players/player_routes.ts";
 import { readBoard } from "./players/boards.ts";
 import { createRoom, roomHandle } from "./matchmaking/server_rooms.ts";
+import { QueueClient } from "./queues/queue_client.ts";
+import { QueueTokens } from "./queues/queue_tokens.ts";
+import { QueueWaits } from "./join/queue_wait.ts";
+import { RoomFeed } from "./join/room_feed.ts";
+import { RoomList } from "./matchmaking/room_list.ts";
+import type { TransferRouter } from "./rooms/room_transfers.ts";
+import { routeSocket } from "./join/socket_routes.ts";
+import { tendSlowRooms } from "./players/slow_rooms.ts";
+import { transferRouter } from "./matchmaking/transfer_router.ts";
 
 /** The folder of the page that is served by default. */
 export const VIEWER: URL = new URL("../static/", import.meta.url);
@@ -69,6 +77,7 @@ const TRANSPORTS = { deno: denoTransport, ws: wsTransport };
 /** What a server runs on, where that is not the real thing. */
 export interface Platform {
   readonly clock?: Clock;
+  readonly dateMs?: () => number;
   readonly transport?: Transport;
   /** Used in place of `data`. The server closes it. */
   readonly store?: OpenStore;
@@ -131,13 +140,13 @@ async function start(
   opened: OpenStore,
   log: Logger,
 ): Promise<RunningServer> {
-  const { backend, clock = systemClock } = platform;
+  const { backend, clock = systemClock, dateMs = Date.now } = platform;
   const node = backend && await clusterNode(backend, options, clock, log);
   const network = networkConfig(options, node && ((peer) => node.addresses.origins(peer)));
   const { transport = TRANSPORTS[network.transport] } = platform;
   const quotas = readOption("limits", () => new Quotas(options.limits, clock));
   const { limits } = quotas;
-  const runtime = { clock, log, limits, watchdog: new Watchdog(limits.ruleMs) };
+  const runtime = { dateMs, clock, log, limits, watchdog: new Watchdog(limits.ruleMs) };
   const sendBudget = new SendBudget(runtime);
   const traffic = new TrafficCounters();
   const { host = "127.0.0.1", port = DEFAULT_PORT, seatsPerAddress, hostWaitMs } = options;
@@ -155,6 +164,7 @@ async function start(
   const registry = new Registry([...options.games, ...relayOnlyGames(options)], {
     ...{ ...runtime, storage, quotas, seatsPerAddress, hostWaitMs },
     dev: platform.dev,
+    routeTransfer: (order, waiter) => routeTransfer(order, waiter),
     scheduler: new Scheduler(node?.clock ?? clock, runtime.watchdog),
     freezes: new Freezes(),
     sendBudget,
@@ -173,15 +183,38 @@ async function start(
   const sockets = new Set<ClientSocket>();
   const lobby = node?.attach(registry, sockets) ?? localLobby(registry);
   const guests = new Guests(await storage.key("guest"));
-  const service = database && new AccountService(database, lobby, ledger!, opened.store, runtime);
+  const service = database &&
+    new AccountService(
+      database,
+      lobby,
+      ledger!,
+      opened.store,
+      runtime,
+      (name) => registry.game(name),
+    );
   const accounts = accountsFacade(service, NO_DATABASE);
   const admission = new Admission(hooks, guests, lobby, runtime, service);
+  const queues = new QueueClient(registry.context, (call) => lobby.queue(call));
+  const routeTransfer: TransferRouter = transferRouter(
+    registry,
+    lobby,
+    queues,
+    admission.readProfile,
+  );
+  const queueWaits = new QueueWaits(
+    registry.context,
+    queues,
+    new QueueTokens(await storage.key("queue")),
+    admission,
+  );
+  const roomList = new RoomList(lobby, clock);
+  const roomFeed = new RoomFeed(roomList, runtime);
   const replays = new Replays(opened.store, options.games, admin, runtime);
-  const monitor = new Monitor(registry, sockets, traffic);
+  const monitor = new Monitor(registry, sockets, traffic, queues);
   const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log, limits);
 
   const routes = [
-    ...lobbyRoutes(registry, lobby, admission),
+    ...lobbyRoutes(registry, lobby, admission, roomList),
     ...playerRoutes(registry, guests, database),
     ...recordingRoutes(replays.repository, admin),
     ...sessionRoutes(cookies, page),
@@ -218,14 +251,7 @@ async function start(
       try {
         if (closing) throw restarting();
         if (recording) socket.handshake((join) => replays.join(socket, recording, join));
-        else {
-          const target = readTarget(url, registry);
-          const implied = target.route === "watch" ? joinOfWatchUrl(url) : undefined;
-          socket.handshake(
-            (join) => joinRoom(socket, target, join, registry, lobby, admission),
-            implied,
-          );
-        }
+        else routeSocket(socket, { registry, lobby, admission, queueWaits }, roomFeed);
       } catch (error) {
         socket.refuse(error);
       }
@@ -242,6 +268,7 @@ async function start(
   const stopMaintenance = startMaintenance(
     node?.maintenance ?? localMaintenance(registry),
     storage,
+    async () => database && await tendSlowRooms(registry, lobby, database),
   );
 
   async function close(): Promise<void> {

@@ -31,6 +31,8 @@ export interface GameView<S extends Schema = Schema> {
   readonly summary: string;
   /** The names of its variations, from 0, for the lobby to offer. */
   readonly variations?: readonly string[];
+  /** Whether to play as a guest, though the schema has no profile or board. */
+  readonly guest?: true;
   /** Whether a visitor watches until the view calls `shell.play`. By default they ask for a seat. */
   readonly watchFirst?: boolean;
   /** With `watchFirst`: whether to ask for a seat at once, now that the game's schema is known. */

@@ -3,6 +3,8 @@
  *
  * @module
  */
+import type { QueueStatus } from "../client/mod.ts";
+import { describeWait, PARTY_GAME } from "./party/bar.ts";
 import type { GameSession } from "tickwire/client";
 import type { GameListing } from "../wire/protocol/api_types.ts";
 import type { Shell } from "./game_view.ts";
@@ -48,6 +50,7 @@ const current = new CurrentRoom({
   isStanding,
   arrived,
   failed,
+  travelling,
 });
 /** The server's games, as last listed. */
 let games: readonly GameListing[] = [];
@@ -58,8 +61,10 @@ function isStanding({ game, room = "" }: Destination): boolean {
 }
 
 function arrived(session: GameSession, destination: Destination): void {
-  // A match or a new room has only now got its id. The bare address stays bare.
-  if (location.search !== "") history.replaceState(null, "", routeUrl(destination));
+  // A match or a new room has only now got its id. The bare address stays bare, until a transfer.
+  if (location.search !== "" || destination.private) {
+    history.replaceState(null, "", routeUrl(destination));
+  }
   const view = viewOf(session.room.game);
   document.title = `${view.title} · Tickwire`;
   unmount?.();
@@ -87,12 +92,16 @@ function refresh(): void {
   messages.explainSeat(session, shell.play);
 }
 
-function go(destination: Destination): void {
+function travelling(status?: QueueStatus): void {
   unmount?.();
   unmount = undefined;
   container.replaceChildren();
   traffic.forget();
-  messages.connecting();
+  messages.connecting(status && describeWait(status));
+}
+
+function go(destination: Destination): void {
+  travelling();
   current.go(destination);
 }
 
@@ -107,7 +116,7 @@ async function followUrl(): Promise<void> {
   // If the list cannot be had, connecting fails too, and says why and tries again.
   games = await fetchGames().catch(() => games);
   if (parseRoute(location.search)) return;
-  const served = games.filter(({ homes }) => homes.includes("server"));
+  const served = games.filter(({ name, homes }) => homes.includes("server") && name !== PARTY_GAME);
   const first = served.find(({ name }) => name === "galaxy") ?? served[0];
   if (!first && games.length > 0) return lobby.open();
   go({ game: first?.name ?? "galaxy", room: first?.standingRooms[0] ?? COMMON_ROOM });

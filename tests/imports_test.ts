@@ -18,7 +18,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   "testing": ["wire", "arena", "client"],
   "static": ["client", "games", "mod.ts", "packages", API_TYPES],
   "games": ["mod.ts"],
-  "examples": ["mod.ts", "testing", "packages"],
+  "examples": ["mod.ts", "client", "testing", "packages"],
   "mod.ts": ["wire", "arena"],
   "cli": ["wire", "arena", "client", "server", "packages"],
   "main.ts": ["server", "cli", "packed.ts"],

@@ -6,11 +6,13 @@ import {
   defining,
   expect,
   expectFunction,
+  expectList,
   expectWhole,
   ID_PATTERN,
 } from "../../wire/schema/schema.ts";
 import type { Empty, Schema } from "../../wire/schema/schema_types.ts";
 import type { GameDefinition } from "./game_types.ts";
+import { checkMatchmaking } from "./matchmaking_checks.ts";
 
 /** A game's definition with its types erased, as the arena runs it. */
 export type AnyRules = GameDefinition<Schema, unknown, unknown, unknown>;
@@ -28,15 +30,16 @@ export interface Game<S extends Schema = Schema, State = unknown, Resource = unk
 }
 
 export const SEATS_MAX = 1024;
+const DAY_MS = 86_400_000;
 
 const definitions = new WeakMap<object, string | undefined>();
 
 const HOOKS = ("state view create join takeover presence leave step actionFailed bot botMemory " +
-  "migrate listing botReplaces")
+  "migrate listing botReplaces transferFailed")
   .split(" ");
 const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms " +
   "resource sight bots botDelayMs lagCompensation rollbackMs playerHosting actions timers " +
-  "commands version clientRooms accounts createdBy matchBy").split(" ");
+  "commands version clientRooms accounts createdBy matchBy queues").split(" ");
 
 /**
  * Gives a schema its rules. They run only where the game is hosted, so they may hold secrets.
@@ -96,7 +99,12 @@ function callerOf(callee: unknown): string | undefined {
 export function accountsOf(
   { schema: { "~layout": layout }, "~rules": rules }: Game,
 ): AnyRules["accounts"] {
-  return rules.accounts ?? (layout.profile || layout.boards.size > 0 ? "guests" : undefined);
+  return rules.accounts ?? (layout.keepsAccounts ? "guests" : undefined);
+}
+
+/** How long a seat waits for its person, if the game says. */
+export function graceOf(layout: Layout, rules: AnyRules): number | undefined {
+  return rules.graceMs ?? (layout.slow ? 14 * DAY_MS : undefined);
 }
 
 /** Whether `value` came from {@link defineGame}. */
@@ -115,7 +123,7 @@ function check(layout: Layout, rules: AnyRules): void {
   expectWhole(rules.bots, "bots, which needs a bot function,", 0, rules.bot ? rules.seats : 0);
   if (rules.botReplaces) expectGiven(rules.bot, "bot, which botReplaces needs,");
   expectWhole(rules.version, "version", 1, 2 ** 31 - 1);
-  expectWhole(rules.graceMs, "graceMs", 0, 2 ** 31 - 1);
+  expectWhole(rules.graceMs, "graceMs", 0, layout.slow ? 366 * DAY_MS : 2 ** 31 - 1);
   expectWhole(rules.botDelayMs, "botDelayMs", 1, 60_000);
   expectWhole(rules.rollbackMs, "rollbackMs", 0, 500);
   expectList(rules.standingRooms, "standingRooms", "a room id", (id) => ID_PATTERN.test(id));
@@ -143,7 +151,7 @@ function check(layout: Layout, rules: AnyRules): void {
   } else refuseUnknownKeys(rules.playerHosting, ["migration"], "playerHosting");
   checkPublishing(rules);
   checkClientRooms(rules);
-  checkMatching(layout, rules);
+  checkMatchmaking(layout, rules);
   const { accounts = "guests" } = rules;
   expect(
     accounts === "guests" || accounts === "required",
@@ -172,27 +180,6 @@ function checkClientRooms({ clientRooms = {} }: AnyRules): void {
   refuseUnknownKeys(given, ["total", "perAddress"], "clientRooms");
   expectWhole(clientRooms.total, "clientRooms.total", 0, 2 ** 31 - 1);
   expectWhole(clientRooms.perAddress, "clientRooms.perAddress", 1, 2 ** 31 - 1);
-}
-
-function checkMatching(
-  { options }: Layout,
-  { createdBy = "anyone", matchBy, playerHosting }: AnyRules,
-): void {
-  expect(
-    createdBy === "anyone" || createdBy === "server",
-    "createdBy",
-    '"anyone" or "server"',
-    createdBy,
-  );
-  if (createdBy === "server" && playerHosting) {
-    throw new DefinitionError('a player cannot host a room that is createdBy "server"');
-  }
-  expectList(
-    matchBy,
-    "matchBy",
-    "an option",
-    (name) => options.fields.some((it) => it.name === name),
-  );
 }
 
 function checkSight(layout: Layout, { sight }: AnyRules): void {
@@ -237,10 +224,4 @@ function expectHook(value: unknown, path: string): void {
 
 function expectKinds(layout: Layout, list: unknown, path: string): void {
   expectList(list, path, "a kind", (kind) => layout.kinds.has(kind));
-}
-
-function expectList(list: unknown, path: string, item: string, ok: (it: string) => boolean): void {
-  if (list === undefined) return;
-  expect(Array.isArray(list), path, "a list", list);
-  for (const it of list) expect(typeof it === "string" && ok(it), `each of ${path}`, item, it);
 }

@@ -22,6 +22,7 @@ import type {
   View,
 } from "../../wire/schema/schema_types.ts";
 import type { SavedWorld } from "../save/migration.ts";
+import type { Arrival, Destination, QueueDefinition, TransferFailure } from "./travel_types.ts";
 
 /** Whoever holds a seat, person or bot. In state, keep the `id` rather than the object. */
 export interface Player<S extends Schema = Schema> {
@@ -85,6 +86,8 @@ export interface ReadonlyWorld<S extends Schema, State = Empty> extends Entities
   owned<K extends Kind<S>>(player: Player | number, kind: K): readonly Entity<S, K>[];
   /** What a player is holding down on this tick. */
   input(player: Player | number): Input<S>;
+  /** Where a player is being transferred, if they are waiting to be. */
+  destinationOf(player: Player | number): Destination | undefined;
 }
 
 /** Whom an event goes to: some players, every viewer, or only the server's `onEvent` hook. */
@@ -146,7 +149,14 @@ export interface World<S extends Schema, State = Empty, Resource = unknown>
   unlock(): void;
   /** At the end of this tick, takes a person's seat from them for good, or removes a bot. */
   kick(player: Player | number, reason?: string): void;
-  /** Ends the room after this tick. Viewers and the server are told `result`. */
+  /**
+   * Sends people to another room or into a queue: all of them, or none, and then `transferFailed` runs.
+   * Bots are left out. Gives `false`, and does nothing, if that is everyone or someone is already on their way.
+   */
+  transfer(players: Player | number | readonly (Player | number)[], to: Destination): boolean;
+  /** Ends the transfer that a player is waiting for, if there is one, with the code `cancelled`. */
+  cancelTransfer(player: Player | number): void;
+  /** Ends the room after this tick, or stands still until its transfers have ended. Viewers and the server are told `result`. */
   close(result?: Json): void;
 }
 
@@ -205,14 +215,16 @@ export interface ResourceHooks<S extends Schema, Resource> {
 export interface Rules<S extends Schema, W> {
   /** Runs once, at the start of the room's first tick. */
   create?(world: W): void;
-  /** An empty seat was filled, by a person or a bot. */
-  join?(world: W, player: Player<S>): void;
+  /** An empty seat was filled, by a person or a bot. One whom a transfer or a queue sent has an `arrival`. */
+  join?(world: W, player: Player<S>, arrival?: Arrival): void;
   /** A seat passed from a bot to a person, or back. Its entities stay as they are. */
-  takeover?(world: W, player: Player<S>): void;
+  takeover?(world: W, player: Player<S>, arrival?: Arrival): void;
   /** A person dropped or resumed: see `player.connected`. */
   presence?(world: W, player: Player<S>): void;
   /** A seat is being emptied, or the room is ending. What the player still owns is then removed. */
   leave?(world: W, player: Player<S>): void;
+  /** A transfer has ended with everyone still here. */
+  transferFailed?(world: W, failure: TransferFailure<S>): void;
   /** Runs on every tick, after `move`. */
   step?(world: W): void;
   /** Applies each of the schema's actions. Return a code to refuse it. */
@@ -261,14 +273,16 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
    * a board. `"required"` admits only those for whom `authenticate` names an account.
    */
   accounts?: "guests" | "required";
-  /** How long a seat waits for a person who has dropped. 30,000 by default. */
+  /** How long a seat waits for a person who has dropped. 30,000 by default, or 14 days in a `slow` game. */
   graceMs?: number;
   /** Ids of rooms that are always there, and start afresh if they end. */
   standingRooms?: readonly string[];
-  /** With `"server"`, only `server.createRoom` makes its rooms, so no client chooses their options. */
+  /** With `"server"`, only server code, transfers and queues make its rooms, so no client chooses their options. */
   createdBy?: "anyone" | "server";
   /** The options in which a match must be as the client asked. One that it leaves out may be anything. */
   matchBy?: readonly (keyof Options<S> & string)[];
+  /** Ways to be matched into a new private room, by name. */
+  queues?: Readonly<Record<string, QueueDefinition<S>>>;
   /** What room lists show of a public room, to anyone: up to 1,024 characters of JSON. It must change nothing. */
   listing?(state: NoInfer<State>, world: ReadonlyWorld<S, NoInfer<State>>): JsonObject;
   /** How many rooms that clients made may be open on one server: in `total`, and `perAddress`. */

@@ -6,6 +6,7 @@
 import type { Checkpoint } from "../save/checkpoint.ts";
 import type { Frame } from "../save/journal.ts";
 import type { Trace } from "./trace.ts";
+import type { Arrival } from "../game/travel_types.ts";
 
 /** What can be told of a recording without running it. */
 export interface RecordingHead {
@@ -63,6 +64,11 @@ export function recordingOf(
 
 const ANONYMOUS = { data: null, account: undefined, profile: undefined };
 
+/** The room that someone came from may be private, and its id would let anyone in. */
+function anonymous({ from, queue }: Arrival): Arrival {
+  return { from: from && { game: from.game, room: "" }, queue, data: null };
+}
+
 /** The same match as if no player had `data`, an account or a stored profile. */
 export function withoutPlayerData(recording: Recording): Recording {
   return {
@@ -80,7 +86,9 @@ export function withoutPlayerData(recording: Recording): Recording {
     *framesAfter(tick) {
       for (const frame of recording.framesAfter(tick)) {
         const entries = frame.entries.filter((it) => it.type !== "profile").map((it) =>
-          it.type === "seat" ? { ...it, ...ANONYMOUS } : it
+          it.type === "seat"
+            ? { ...it, ...ANONYMOUS, arrival: it.arrival && anonymous(it.arrival) }
+            : it
         );
         yield { ...frame, entries };
       }

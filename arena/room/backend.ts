@@ -10,7 +10,7 @@ import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { Format, WatchReason, You } from "../../wire/protocol/sim_events.ts";
 import type { Checkpoint } from "../save/checkpoint.ts";
 import type { WorldState } from "../sim/world_state.ts";
-import type { Person, ProfileEntry } from "../save/journal.ts";
+import type { Person, ProfileEntry, TransferEntry } from "../save/journal.ts";
 import type { JsonObject } from "../../wire/json.ts";
 
 /** Who is looking through a connection: a seat's holder, or a spectator and why. */
@@ -63,6 +63,8 @@ export interface RoomBackend<Client = unknown> {
   command(name: string, data?: unknown, question?: number): void;
   /** Only a backend whose world is here holds profiles. */
   changeProfile?(entry: ProfileEntry): void;
+  /** Only a backend whose world is here has transfers. */
+  endTransfer?(entry: TransferEntry): void;
   /** Starts sending to a connection, `hello` first. A seat has at most one at a time. */
   attach(connection: Connection, identity: ViewerIdentity): Client;
   receive(client: Client, message: ClientMessage | Uint8Array, nowMs: number): void;
@@ -98,7 +100,7 @@ export interface RoomBackend<Client = unknown> {
 /** What a backend tells its room. */
 export interface BackendListener {
   /** The game has emptied a person's seat. */
-  kicked(player: number, reason: string): void;
+  kicked(player: number, reason: string, transferred?: boolean): void;
   /** The game is over, by its own choice, the room's or a fault. Viewers are to be told `why`. */
   ended(why: Refusal): void;
 }

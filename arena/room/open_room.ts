@@ -3,7 +3,7 @@ import type { JsonObject } from "../../wire/json.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
 import { Arena, type ArenaOptions } from "../arena.ts";
-import type { AnyRules, Game } from "../game/game.ts";
+import { type AnyRules, type Game, graceOf } from "../game/game.ts";
 import type { RoomSettings } from "../save/checkpoint.ts";
 import { KEY_WORDS } from "../sim/random.ts";
 import { Simulation } from "../sim/simulation.ts";
@@ -79,7 +79,8 @@ export function roomFor(
   nowMs: number,
 ): Room<Arena> {
   const open = (listener: BackendListener): Arena => new Arena(simulation, listener, options);
-  return new Room(open, roomOptions(simulation.worldState.rules, options), nowMs);
+  const { layout, rules } = simulation.worldState;
+  return new Room(open, roomOptions({ ...rules, graceMs: graceOf(layout, rules) }, options), nowMs);
 }
 
 /** A room's rules of entry: those given, and otherwise the game's own. */

@@ -30,14 +30,20 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     this.#roster = new Roster(options.epoch ?? 1);
     this.#nowMs = this.#emptySinceMs = nowMs;
     this.backend = open({
-      kicked: (player, reason) => this.#removeSeat(player, new Refusal("kicked", reason)),
+      kicked: (player, reason, transferred) =>
+        transferred
+          ? this.#transfer(player)
+          : this.#removeSeat(player, new Refusal("kicked", reason)),
       ended: (why) => this.#end(why),
     });
     if (options.roster) {
-      const { roster } = options;
+      const { roster, dateOffsetMs } = options;
       this.#roster.load(
         roster,
-        (it) => nowMs + (it.seated ? this.#graceMs : it.holdMs ?? this.#reservationMs),
+        ({ lapsesAtMs, seated, holdMs = this.#reservationMs }) =>
+          lapsesAtMs !== undefined && dateOffsetMs !== undefined
+            ? lapsesAtMs - dateOffsetMs
+            : nowMs + (seated ? this.#graceMs : holdMs),
       );
       this.#everJoined = true;
       this.backend.reseat(this.#roster.claims.filter((claim) => claim.seated));
@@ -57,6 +63,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
       const status = this.#connected.has(claim) ? "connected" : seated ? "away" : "reserved";
       return { player, occupant, account, name, data, addresses: [...addresses], status };
     });
+  }
+
+  /** Every seat and reservation, tokens and all. */
+  get claims(): readonly Readonly<SeatClaim>[] {
+    return this.#roster.claims;
   }
 
   /** Open connections. */
@@ -89,6 +100,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     return request.token === undefined
       ? this.#roster.ownClaim(request)
       : this.#roster.byToken(request.token);
+  }
+
+  /** The connection that a claim's holder has now, if they have one. */
+  connectionOf(claim: Readonly<SeatClaim>): Connection | undefined {
+    return this.#connected.get(claim)?.connection;
   }
 
   /** Whether this person has a seat here, or one to take back from a bot. */
@@ -128,7 +144,8 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
       for (const claim of this.#roster.claims) if (!before.has(claim)) this.#roster.release(claim);
       throw this.#noSeat(why);
     });
-    for (const claim of claims) {
+    for (const [at, claim] of claims.entries()) {
+      if (!claim.seated) claim.arrival = requests[at].arrival ?? claim.arrival;
       claim.holdMs = holdMs;
       claim.expiresAtMs = Math.max(claim.expiresAtMs, nowMs + holdMs);
     }
@@ -176,7 +193,7 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
       const message = parseMessage(data, this.#options.messageDepthMax);
       if (message.type !== "leave") return this.backend.receive(attached, message, nowMs);
       this.#drop(client);
-      if (client.claim) this.#release(client.claim);
+      if (client.claim && this.#options.dateOffsetMs === undefined) this.#release(client.claim);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.#drop(client, error);
@@ -221,7 +238,7 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
 
   /** The seats, tokens and all, to give a restored room as its `roster`. */
   saveRoster(): SavedRoster {
-    return this.#roster.save();
+    return this.#roster.save(this.#options.dateOffsetMs);
   }
 
   get #graceMs(): number {
@@ -243,7 +260,8 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   }
 
   #claim(request: SeatRequest): SeatClaim {
-    const player = this.#formerSeat(request) ?? this.#roster.lowestFree(this.backend.keptSeats);
+    const player = request.player ?? this.#formerSeat(request) ??
+      this.#roster.lowestFree(this.backend.keptSeats);
     return this.#roster.claim(player, this.#options.newToken(), request);
   }
 
@@ -301,6 +319,12 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   /** Ends a connection. Its seat, if it has one, starts its grace. */
   #drop(client: RoomClient | undefined, why?: Refusal): void {
     if (client?.attached === undefined) return;
+    this.#detach(client);
+    if (why) closeWithError(client.connection, why);
+    else client.connection.close();
+  }
+
+  #detach(client: RoomClient): void {
     const { attached } = client;
     client.attached = undefined;
     this.#clients.delete(client);
@@ -309,8 +333,6 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
       client.claim.expiresAtMs = this.#nowMs + this.#graceMs;
     }
     this.backend.detach(attached);
-    if (why) closeWithError(client.connection, why);
-    else client.connection.close();
     this.#emptySinceMs = this.#nowMs;
     this.#replan();
   }
@@ -327,6 +349,15 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     this.#drop(this.#connected.get(claim), why);
     this.#forget(claim);
     return claim;
+  }
+
+  #transfer(player: number): void {
+    const claim = this.#roster.byPlayer(player);
+    if (!claim) return;
+    const client = this.#connected.get(claim);
+    if (client) this.#detach(client);
+    this.#forget(claim);
+    this.#options.onTransferred?.(claim, client?.connection);
   }
 
   #forget(claim: SeatClaim): void {

@@ -1,8 +1,9 @@
-import type { Json } from "../../wire/json.ts";
-import type { Refusal } from "../../wire/protocol/connection.ts";
+import type { Json, JsonObject } from "../../wire/json.ts";
+import type { Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { Format } from "../../wire/protocol/sim_events.ts";
 import type { SavedRoster, SeatClaim } from "./roster.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
+import type { Arrival } from "../game/travel_types.ts";
 
 /** A room's rules of entry, and its callbacks. */
 export interface RoomOptions {
@@ -26,10 +27,17 @@ export interface RoomOptions {
   messageDepthMax?: number;
   /** The seats of a room that is being restored. Each starts its grace afresh. */
   roster?: SavedRoster;
+  /**
+   * For a slow game: what to add to the room's `nowMs` for the Unix time. A seat's grace then runs on while
+   * the room is stored, and `leave` does not end it.
+   */
+  dateOffsetMs?: number;
   /** Counts the owners that the room has had, so that no two give out one occupant. 1 by default. */
   epoch?: number;
   /** Called whenever `saveRoster` may have something new to give, and more often than that. */
   onClaimsChanged?(): void;
+  /** A transfer has taken a seat's holder. Their connection, if they had one, is left open for this to tell. */
+  onTransferred?(claim: SeatClaim, connection: Connection | undefined): void;
   /** Called once, after every connection has been told and closed. */
   onEnded?(why: Refusal): void;
 }
@@ -47,6 +55,11 @@ export interface SeatRequest {
   /** The id in that cookie. */
   readonly session?: string;
   readonly account?: string;
+  /** The seat that a queue has picked, in a room that it has just made. */
+  readonly player?: number;
+  readonly arrival?: Arrival;
+  /** What a queue needs to take them back, should their match not start. The room only keeps it. */
+  readonly queued?: JsonObject;
 }
 
 /** A request from someone who has a connection, for a seat or to watch. */

@@ -1,15 +1,19 @@
-import { type Json, sameJson } from "../../wire/json.ts";
+import { type Json, type JsonObject, sameJson } from "../../wire/json.ts";
 import { uniqueName } from "./names.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { rosterSerial } from "../sim/occupants.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
 import type { SeatRequest } from "./room_types.ts";
+import type { Arrival } from "../game/travel_types.ts";
 
 /** How many of the addresses that a seat has been used from count against `seatsPerAddress`. */
 const ADDRESSES_PER_SEAT_MAX = 8;
 
 /** What must be stored of a claim for its token to work after a restart. */
-export type SavedSeatClaim = Omit<SeatClaim, "expiresAtMs">;
+export type SavedSeatClaim = Omit<SeatClaim, "expiresAtMs"> & {
+  /** In a slow game: the Unix time at which it lapses. */
+  readonly lapsesAtMs?: number;
+};
 
 /** One person's hold on a seat. */
 export interface SeatClaim {
@@ -24,6 +28,8 @@ export interface SeatClaim {
   readonly session?: string;
   /** As it was when the seat was given, for a recovery that goes back to before that. */
   profile?: HeldProfile;
+  arrival?: Arrival;
+  queued?: JsonObject;
   name: string;
   /** Every address that has used the seat, so that moving on does not free the last one. */
   readonly addresses: string[];
@@ -110,7 +116,7 @@ export class Roster {
   claim(
     player: number,
     token: string,
-    { name, data = null, address, account, session, nameFixed }: SeatRequest,
+    { name, data = null, address, account, session, nameFixed, arrival, queued }: SeatRequest,
   ): SeatClaim {
     const claim = {
       player,
@@ -119,6 +125,8 @@ export class Roster {
       account,
       session,
       nameFixed,
+      arrival,
+      queued,
       name: "",
       addresses: [],
       seated: false,
@@ -133,16 +141,22 @@ export class Roster {
   /** Turns a reservation into a stay. */
   seat(claim: SeatClaim): void {
     claim.seated = true;
+    claim.queued = undefined;
     for (const [account, player] of this.#former) {
       if (player === claim.player || account === claim.account) this.#former.delete(account);
     }
     claim.occupant = rosterSerial(this.#admitted++, this.epoch);
   }
 
-  save(): SavedRoster {
-    const claims = this.claims.map(({ expiresAtMs: _, ...claim }) => (
-      { ...claim, addresses: [...claim.addresses] }
-    ));
+  save(dateOffsetMs = Infinity): SavedRoster {
+    const claims = this.claims.map(({ expiresAtMs, ...claim }) => {
+      const lapsesAtMs = Math.round(expiresAtMs + dateOffsetMs);
+      return {
+        ...claim,
+        addresses: [...claim.addresses],
+        ...lapsesAtMs < Infinity && { lapsesAtMs },
+      };
+    });
     return { claims, admitted: this.#admitted, former: [...this.#former] };
   }
 
@@ -150,7 +164,12 @@ export class Roster {
     this.#admitted = admitted ?? 0;
     this.#former = new Map(former);
     for (const saved of claims) {
-      const claim = { ...saved, addresses: [...saved.addresses], expiresAtMs: expiry(saved) };
+      const claim = {
+        ...saved,
+        lapsesAtMs: undefined,
+        addresses: [...saved.addresses],
+        expiresAtMs: expiry(saved),
+      };
       if (admitted === undefined) delete claim.occupant;
       this.#byToken.set(saved.token, claim);
     }

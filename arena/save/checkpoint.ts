@@ -8,6 +8,7 @@ import type { Data } from "../../wire/schema/codec.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
 import type { Table } from "../sim/table.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
+import type { Transfers } from "../sim/transfers.ts";
 
 /** What is fixed when a room is made. */
 export interface RoomSettings {
@@ -78,6 +79,7 @@ export interface Checkpoint {
   /** In the order that they will run. */
   readonly timers: readonly Timer[];
   readonly tables: SavedTables;
+  readonly transfers?: Transfers;
   /** For lag compensation: the tables at the end of this tick and those before it, oldest first. */
   readonly history: readonly SavedTables[];
   readonly resource?: Uint8Array;

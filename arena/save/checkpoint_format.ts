@@ -3,6 +3,7 @@ import { isAmount, isCount, isRecord, isText } from "../../wire/json.ts";
 import type { Checkpoint, SavedTable } from "./checkpoint.ts";
 import { SEATS_MAX } from "../game/game.ts";
 import { KEY_WORDS } from "../sim/random.ts";
+import { NO_TRANSFERS } from "../sim/transfers.ts";
 
 const FORMAT: StoredFormat = { noun: "checkpoint", magic: "TWCP", version: 1 };
 
@@ -51,6 +52,15 @@ export function checkedCheckpoint(value: unknown): Checkpoint {
     isRecord(tables) &&
     Object.values(tables).every((table) => isTable(table as SavedTable, saved.nextId));
   need("entities", areTables(saved.tables) && isList(saved.history, areTables));
+  const { transfers = NO_TRANSFERS } = saved;
+  need(
+    "transfers",
+    isCount(transfers?.issued) &&
+      isList(
+        transfers.pending,
+        (it) => isCount(it.id) && isList(it.occupants, isCount) && isRecord(it.to),
+      ),
+  );
   need("resource", saved.resource === undefined || saved.resource instanceof Uint8Array);
   need("bots", saved.botMemories === undefined || isRecord(saved.botMemories));
   return saved;

@@ -6,6 +6,8 @@
 import type { Data } from "../../wire/schema/codec.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
+import type { Arrival } from "../game/travel_types.ts";
+import { NO_TRANSFERS, type PendingTransfer } from "../sim/transfers.ts";
 
 /** An input as applied: rounded, and with how far in the past its player was looking. */
 export interface InputEntry {
@@ -31,6 +33,7 @@ export interface Person {
   readonly data: Json;
   readonly account?: string;
   readonly profile?: HeldProfile;
+  readonly arrival?: Arrival;
 }
 
 /** Server code's change to some fields of a held profile, provided that they are as `expected`. */
@@ -50,6 +53,13 @@ export interface CommandEntry {
   readonly question?: number;
 }
 
+/** How a transfer ended. Without a `failure`, its people have seats elsewhere, and leave. */
+export interface TransferEntry {
+  readonly type: "transfer";
+  readonly id: number;
+  readonly failure?: { readonly code: string; readonly message: string };
+}
+
 /** What a command's rule returned, or why that is not JSON. */
 export type Answer =
   & { readonly question: number }
@@ -67,6 +77,7 @@ export type Entry =
   | { readonly type: "close" }
   | { readonly type: "failed" }
   | ProfileEntry
+  | TransferEntry
   | InputEntry
   | ActionEntry;
 
@@ -108,6 +119,8 @@ export interface Kick {
   readonly player: number;
   readonly occupant: number;
   readonly reason: string;
+  /** The id of the transfer that takes them, if one does. */
+  readonly transfer?: number;
 }
 
 /** What a tick has to tell the outside, once it is final. */
@@ -132,5 +145,10 @@ export class Outcome {
   readonly answers: Answer[] = [];
   /** What actions threw, where the game had them refused instead. */
   readonly failures: { readonly action: string; readonly error: unknown }[] = [];
+  /** Transfers that have ended with everyone still here, of which the rules have yet to hear. */
+  readonly failedTransfers:
+    ({ readonly transfer: PendingTransfer } & NonNullable<TransferEntry["failure"]>)[] = [];
+  /** The world's transfers as the tick left them. */
+  transfers = NO_TRANSFERS;
   closed: { readonly result: Json | undefined } | undefined = undefined;
 }

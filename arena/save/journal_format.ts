@@ -11,7 +11,7 @@
  * value    unsigned: an index into `values`
  * ```
  *
- * Version 3 has the layout of 2. It adds occupants to `seat` entries, `profile` and `failed` entries, and last actions before an
+ * Version 3 has the layout of 2. It adds occupants to `seat` entries, `profile`, `transfer` and `failed` entries, and last actions before an
  * `unseat`, which a reader of version 2 would apply to the wrong occupant.
  *
  * @module
@@ -193,6 +193,8 @@ function isEntry(entry: unknown): entry is Entry {
       return seated && typeof entry.connected === "boolean";
     case "profile":
       return isText(entry.account) && isRecord(entry.expected) && isRecord(entry.next);
+    case "transfer":
+      return isCount(entry.id) && (entry.failure === undefined || isRecord(entry.failure));
     case "command":
       return isText(entry.name) && isRecord(entry.data);
     default:

@@ -12,11 +12,14 @@ import {
   type Frame,
   type InputEntry,
   Outcome,
+  type TransferEntry,
 } from "../save/journal.ts";
 import { createHolder } from "./occupants.ts";
 import { type Seat, WorldState } from "./world_state.ts";
 import { type AnyWorld, createWorld, emit } from "./world.ts";
 import { complete, type Work } from "./work.ts";
+import type { Arrival } from "../game/travel_types.ts";
+import { withoutTransfer } from "./transfers.ts";
 
 /** How often a ticking room's state is checked to be JSON, so that a slip shows near its cause. */
 const STATE_CHECK_TICKS = 256;
@@ -31,6 +34,8 @@ export class Simulation {
   readonly #moveContext: { tick: number };
   /** The entity whose `move` is running. */
   #moved!: Row;
+  /** How many of the tick's kicks have been carried out. */
+  #kicked = 0;
 
   /** A room that has not run yet. Its first tick runs `create`. */
   constructor(game: Game, settings: RoomSettings) {
@@ -70,6 +75,7 @@ export class Simulation {
     worldState.tick = this.#moveContext.tick = frame.tick;
     worldState.timeMs = frame.timeMs;
     worldState.entities.idSource = idSource;
+    this.#kicked = 0;
 
     const entries = worldState.entries = frame.entries;
     if (frame.tick === 1) this.#create();
@@ -80,13 +86,17 @@ export class Simulation {
       else if (i < lastUnseat) this.#applyAction(entry);
     }
     for (const entry of entries) this.#applyCommand(entry);
+    const { closing } = worldState.transfers;
     for (let timer; (timer = worldState.timers.takeDue(frame.timeMs));) {
-      rules.timers![timer.name](world, timer.data);
+      if (!closing) rules.timers![timer.name](world, timer.data);
     }
-    this.#applyPlay(lastUnseat < 0 ? entries : entries.slice(lastUnseat));
-    this.#move();
-    rules.step?.(world);
+    this.#applyPlay(this.#withoutDeparted(lastUnseat < 0 ? entries : entries.slice(lastUnseat)));
+    if (!closing) {
+      this.#move();
+      rules.step?.(world);
+    }
     this.#kick();
+    if (worldState.transfers.issued > 0) this.#concludeTransfers(entries);
     worldState.history?.record();
     if (world.dt === 0 || frame.tick % STATE_CHECK_TICKS === 1) copyJson(worldState.state, "state");
     return outcome;
@@ -114,10 +124,11 @@ export class Simulation {
       const { player: id, name, account, occupant = worldState.issueOccupant() } = entry;
       const holder = { id, occupant, name, account, bot: false, connected: true, data };
       const player = createHolder(holder, worldState.profileFor(entry.profile));
+      const arrival = entry.arrival && copyJson(entry.arrival, "arrival");
       const seat = worldState.seat(entry.player);
-      if (seat) return this.#handOver(seat, player);
+      if (seat) return this.#handOver(seat, player, arrival);
       worldState.addSeat(player);
-      return worldState.rules.join?.(world, player);
+      return worldState.rules.join?.(world, player, arrival);
     }
     if (entry.type !== "unseat" && entry.type !== "presence") return;
     const seat = worldState.seat(entry.player);
@@ -135,7 +146,59 @@ export class Simulation {
       const { players, outcome } = this.worldState;
       const held = players.find(({ account }) => account === entry.account)?.profileState;
       outcome.changes.push({ entry, made: held?.epoch === entry.epoch && held.change(entry) });
-    } else if (entry.type === "command") this.#runCommand(entry);
+    } else if (entry.type === "transfer") this.#endTransfer(entry);
+    else if (entry.type === "command" && !this.worldState.transfers.closing) {
+      this.#runCommand(entry);
+    }
+  }
+
+  /** One that the rules have cancelled meanwhile is passed over, and its reservations lapse. */
+  #endTransfer({ id, failure }: TransferEntry): void {
+    const { worldState } = this;
+    const transfer = worldState.transfers.pending.find((it) => it.id === id);
+    if (!transfer) return;
+    if (failure) return worldState.failTransfer(transfer, failure);
+    worldState.transfers = withoutTransfer(worldState.transfers, id);
+    for (const { id: player, occupant } of worldState.seats) {
+      if (!transfer.occupants.includes(occupant)) continue;
+      worldState.outcome.kicks.push({
+        player,
+        occupant,
+        reason: "You have gone to another room",
+        transfer: id,
+      });
+    }
+    // At once, or they could spend here what they are taking along.
+    this.#kick();
+  }
+
+  /** Tells the rules of failures, and keeps a close waiting for as long as transfers are. */
+  #concludeTransfers(entries: readonly Entry[]): void {
+    const { worldState, worldState: { outcome } } = this;
+    for (let failed; (failed = outcome.failedTransfers.shift());) {
+      const { transfer: { occupants, to }, code, message } = failed;
+      const players = this.world.players.filter(({ occupant }) => occupants.includes(occupant));
+      worldState.rules.transferFailed?.(this.world, {
+        players,
+        to: copyJson(to, "the destination"),
+        code,
+        message,
+      });
+      this.#kick();
+    }
+    const { pending, closing } = worldState.transfers;
+    if (pending.length === 0 || entries.some(({ type }) => type === "close")) {
+      if (closing) outcome.closed = { result: closing.result };
+    } else if (outcome.closed) {
+      const { result } = outcome.closed;
+      worldState.transfers = {
+        closing: result === undefined ? {} : { result },
+        ...worldState.transfers,
+      };
+      worldState.locked = true;
+      outcome.closed = undefined;
+    }
+    outcome.transfers = worldState.transfers;
   }
 
   #runCommand({ name, data, question }: CommandEntry): void {
@@ -151,6 +214,15 @@ export class Simulation {
     } catch (error) {
       outcome.answers.push({ question, error });
     }
+  }
+
+  /** What someone sent just before a transfer took them must not play for the bot who has their seat. */
+  #withoutDeparted(entries: readonly Entry[]): readonly Entry[] {
+    if (this.#kicked === 0) return entries;
+    const departed = this.worldState.outcome.kicks.slice(0, this.#kicked).map(({ player }) =>
+      player
+    );
+    return entries.filter((entry) => !("player" in entry && departed.includes(entry.player)));
   }
 
   /** Each player's input and then actions. Who goes first rotates, so nobody wins every tie. */
@@ -182,7 +254,11 @@ export class Simulation {
     const seat = this.worldState.seat(entry.player);
     const before = this.#bodiesOf(entry);
     const actor = seat?.player.occupant;
-    const code = seat ? this.#attempt(seat, entry) : "no_seat";
+    const code = !seat
+      ? "no_seat"
+      : this.worldState.transfers.closing
+      ? "room_closed"
+      : this.#attempt(seat, entry);
     const bodies = before.concat(this.#bodiesOf(entry));
     this.worldState.outcome.results.push({ entry, actor, code, bodies });
   }
@@ -196,6 +272,7 @@ export class Simulation {
       events: { length: events },
       kicks: { length: kicks },
       scores: { length: scores },
+      failedTransfers: { length: failedTransfers },
       closed,
     } = outcome;
     try {
@@ -205,6 +282,7 @@ export class Simulation {
       outcome.events.length = events;
       outcome.kicks.length = kicks;
       outcome.scores.length = scores;
+      outcome.failedTransfers.length = failedTransfers;
       outcome.closed = closed;
       const { player } = worldState.seat(entry.player)!;
       const code = rules.actionFailed(this.world, player, entry.name, error);
@@ -242,13 +320,13 @@ export class Simulation {
   #kick(): void {
     const { kicks } = this.worldState.outcome;
     // A `leave` hook may kick someone else, which lengthens the list as it is walked.
-    for (let i = 0; i < kicks.length; i++) {
+    for (; this.#kicked < kicks.length; this.#kicked++) {
       const seat = this.worldState.seats.find(({ player }) =>
-        player.occupant === kicks[i].occupant
+        player.occupant === kicks[this.#kicked].occupant
       );
       if (seat && !seat.player.bot) this.#vacate(seat);
       else {
-        kicks.splice(i--, 1);
+        kicks.splice(this.#kicked--, 1);
         if (seat) this.#leave(seat);
       }
     }
@@ -263,10 +341,10 @@ export class Simulation {
     this.#handOver(seat, this.worldState.createBot(seat.id));
   }
 
-  #handOver(seat: Seat, holder: Seat["player"]): void {
+  #handOver(seat: Seat, holder: Seat["player"], arrival?: Arrival): void {
     this.worldState.replaceHolder(seat, holder);
     this.#releaseInput(seat);
-    this.worldState.rules.takeover?.(this.world, seat.player);
+    this.worldState.rules.takeover?.(this.world, seat.player, arrival);
   }
 
   #releaseInput(seat: Seat): void {

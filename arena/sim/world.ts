@@ -12,6 +12,8 @@ import { SlotList } from "./slot_list.ts";
 import type { SeatHolder } from "./occupants.ts";
 import type { WorldState } from "./world_state.ts";
 import type { Table } from "./table.ts";
+import type { Destination } from "../game/travel_types.ts";
+import { transferOf, withTransfer } from "./transfers.ts";
 
 /** The most events that one tick may emit. */
 const EVENTS_PER_TICK_MAX = 10_000;
@@ -235,6 +237,35 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     if (occupant !== undefined && !kicks.some((kick) => kick.occupant === occupant)) {
       kicks.push({ player: idOf(player), occupant, reason });
     }
+  }
+
+  transfer(players: Player | number | readonly (Player | number)[], to: Destination): boolean {
+    const worldState = this.#worldState;
+    const named = [players].flat().map((it) => this.#occupantOf(it));
+    const occupants = worldState.players.filter((it) => !it.bot && named.includes(it.occupant)).map(
+      (it) => it.occupant,
+    );
+    const transfers = withTransfer(worldState.transfers, occupants, to);
+    if (occupants.length === 0 || occupants.some((it) => transferOf(worldState.transfers, it))) {
+      return false;
+    }
+    worldState.transfers = transfers;
+    return true;
+  }
+
+  cancelTransfer(player: Player | number): void {
+    const transfer = transferOf(this.#worldState.transfers, this.#occupantOf(player));
+    if (transfer) {
+      this.#worldState.failTransfer(transfer, {
+        code: "cancelled",
+        message: "The transfer was cancelled",
+      });
+    }
+  }
+
+  destinationOf(player: Player | number): Destination | undefined {
+    const transfer = transferOf(this.#worldState.transfers, this.#occupantOf(player));
+    return transfer && copyJson(transfer.to, "the destination");
   }
 
   close(result?: Json): void {

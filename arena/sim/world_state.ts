@@ -13,6 +13,7 @@ import { Timers } from "./timers.ts";
 import { complete, type Work } from "./work.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
 import { ProfileState } from "./profile_state.ts";
+import { NO_TRANSFERS, type PendingTransfer, transferOf, withoutTransfer } from "./transfers.ts";
 
 /** A taken seat, and what its holder is holding down. */
 export interface Seat {
@@ -40,6 +41,7 @@ export class WorldState {
   tick = 0;
   timeMs = 0;
   locked = false;
+  transfers = NO_TRANSFERS;
   state: unknown;
   resource: unknown;
   /** By rising id. A change makes a new list, so rules may loop over it and add or kick. */
@@ -71,6 +73,12 @@ export class WorldState {
 
   seat(player: number): Seat | undefined {
     return this.#seatById[player];
+  }
+
+  /** Ends a transfer with nobody moved. The rules hear at the end of the tick. */
+  failTransfer(transfer: PendingTransfer, failure: { code: string; message: string }): void {
+    this.transfers = withoutTransfer(this.transfers, transfer.id);
+    this.outcome.failedTransfers.push({ transfer, ...failure });
   }
 
   /** A serial for an occupant who comes without one. */
@@ -148,6 +156,7 @@ export class WorldState {
       })),
       timers: this.timers.save(),
       tables: this.entities.save(),
+      ...this.transfers.issued > 0 && { transfers: this.transfers },
       history: this.history?.frames ?? [],
       ...(this.rules.resource && { resource: this.rules.resource.save(this.resource) }),
     };
@@ -164,6 +173,7 @@ export class WorldState {
     this.tick = saved.tick;
     this.timeMs = saved.timeMs;
     this.locked = saved.locked;
+    this.transfers = saved.transfers ?? NO_TRANSFERS;
     this.random.drawn = saved.drawn;
     this.state = copyJson(saved.state, "state");
     this.#occupantsIssued = saved.occupantsIssued ?? 0;
@@ -194,7 +204,12 @@ export class WorldState {
     if (resource !== undefined) this.rules.resource?.free?.(resource);
   }
 
-  #release({ player: { account, profileState } }: Seat): void {
+  #release({ player: { account, profileState, occupant } }: Seat): void {
+    const transfer = transferOf(this.transfers, occupant);
+    // The rest of a group can go on to a room, but a queue has them down as a party of another size.
+    if (transfer?.to.queue !== undefined) {
+      this.failTransfer(transfer, { code: "party_changed", message: "Someone has left the party" });
+    }
     if (account !== null && profileState?.epoch) {
       this.outcome.released.push({ account, ...profileState.save() });
     }

@@ -6,7 +6,15 @@ import type { Replicator } from "../../wire/protocol/replicator.ts";
 import { PONG } from "../../wire/protocol/sim_events.ts";
 import type { Viewer } from "../replication/viewer.ts";
 import { ACTION_QUEUE_MAX, InputBuffer } from "./input_buffer.ts";
-import type { ActionEntry, Entry, Kick, Outcome, Person, ProfileEntry } from "../save/journal.ts";
+import type {
+  ActionEntry,
+  Entry,
+  Kick,
+  Outcome,
+  Person,
+  ProfileEntry,
+  TransferEntry,
+} from "../save/journal.ts";
 import { actionId, readRequest } from "./requests.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import type { RollbackBuffer } from "./rollback_buffer.ts";
@@ -46,7 +54,7 @@ export class InputRouter {
     return false;
   }
 
-  seat({ player, occupant, name, data, account, profile }: Person): void {
+  seat({ player, occupant, name, data, account, profile, arrival }: Person): void {
     const person = {
       player,
       name,
@@ -54,6 +62,7 @@ export class InputRouter {
       ...occupant !== undefined && { occupant },
       ...account !== undefined && { account },
       ...profile && { profile },
+      ...arrival && { arrival },
     };
     this.#addBuffer(person);
     this.#pending.push({ type: "seat", ...person });
@@ -103,6 +112,11 @@ export class InputRouter {
     throw new RangeError(
       `Cannot change a profile: ${COMMAND_QUEUE_MAX} commands are waiting for a tick`,
     );
+  }
+
+  /** No limit is needed: a world has at most one transfer for each seat. */
+  endTransfer(entry: TransferEntry): void {
+    this.#pending.push(entry);
   }
 
   /** Takes a viewer's message. Throws a `Refusal` for bytes that cannot be read. */

@@ -76,7 +76,8 @@ export class TurnBasedPacing implements Pacing {
   #botsAtMs = Infinity;
   #timerRan = false;
 
-  constructor(readonly worldState: WorldState) {
+  /** With an `originMs`, the room's time is counted from then, and no pause or restart takes any from it. */
+  constructor(readonly worldState: WorldState, private readonly originMs?: number) {
     this.clock = new RoomClock(worldState.timeMs);
   }
 
@@ -90,7 +91,12 @@ export class TurnBasedPacing implements Pacing {
   }
 
   syncClock(nowMs: number): void {
-    if (!this.clock.running) this.clock.resume(nowMs);
+    if (this.clock.running) return;
+    const { originMs, worldState: { timeMs } } = this;
+    this.clock.resume(
+      nowMs,
+      originMs === undefined ? undefined : Math.max(timeMs, nowMs - originMs),
+    );
   }
 
   beginTick(wantedMs: number): { timeMs: number; botsPlay: boolean } {

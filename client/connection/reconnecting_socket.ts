@@ -5,7 +5,10 @@ import {
   type ErrorEvent,
   type HelloEvent,
   parseEvent,
+  type QueueEvent,
+  type QueueStatus,
   type SimEvent,
+  type Transfer,
 } from "../../wire/protocol/sim_events.ts";
 import { SessionError } from "../errors.ts";
 import type { RoomLocator } from "./room_locator.ts";
@@ -20,13 +23,22 @@ const BACKOFF_MAX_MS = 2000;
 const REDIRECTS_MAX = 4;
 const FIRST_RETRIES_MAX = 4;
 /** After any other ending the seat may still be waiting, and a reload should find it. */
-const SEAT_GONE = ["bad_token", "no_such_room", "kicked", "banned", "room_closed", "room_failed"];
+const SEAT_GONE = [
+  "bad_token",
+  "no_such_room",
+  "kicked",
+  "transferred",
+  "banned",
+  "room_closed",
+  "room_failed",
+];
 
 /** What a reconnecting socket tells its session. */
 export interface ConnectionListener {
   /** `handshakeMs` is how long the server took to answer `join`; absent for a resynchronisation. */
   hello(hello: HelloEvent, handshakeMs: number | undefined): void;
   message(message: SimEvent | Uint8Array): void;
+  queued(status: QueueStatus): void;
   /** The socket is gone, and another will be tried. */
   dropped(reason: SessionError): void;
   /** There will be no other socket. */
@@ -53,6 +65,10 @@ export class ReconnectingSocket {
   #attempts = 0;
   #redirects = 0;
   #droppedAtMs = 0;
+  /** Whether this socket has heard from a queue. */
+  #queued = false;
+  /** What the last `transfer` said. It holds only if the server then ends the connection for that reason. */
+  #transfer: Transfer | undefined;
 
   constructor(
     locator: RoomLocator,
@@ -66,6 +82,7 @@ export class ReconnectingSocket {
     this.#clock = clock;
     this.#reconnectMs = reconnectMs;
     this.#listener = listener;
+    this.#droppedAtMs = clock.now();
   }
 
   /** Dials, first finding a match if no room was named. */
@@ -100,8 +117,14 @@ export class ReconnectingSocket {
     this.#generation++;
     this.#cancelTimer();
     this.#socket?.close();
-    this.#socket = undefined;
-    this.#hasHello = false;
+    this.#socket = this.#transfer = undefined;
+    this.#hasHello = this.#queued = false;
+  }
+
+  #setOff(): void {
+    this.#droppedAtMs = this.#clock.now();
+    this.#attempts = this.#redirects = 0;
+    this.open();
   }
 
   #openAfter(step: Promise<void>): void {
@@ -127,6 +150,11 @@ export class ReconnectingSocket {
     if (message instanceof Uint8Array) return this.#listener.message(message);
     if (message.type === "hello") return this.#hello(message);
     if (message.type === "nodes") return this.#locator.learn(message.urls);
+    if (message.type === "queue") return this.#progress(message);
+    if (message.type === "transfer") {
+      const { game, room, url, token } = message;
+      return void (this.#transfer = { game, room, url, token });
+    }
     if (message.type === "error" && message.fatal) return this.#refused(message);
     // A room whose host is away has no `hello` to give, and the server limits the wait itself.
     if (message.type === "host_changed" && !this.#hasHello) this.#watch(false);
@@ -147,7 +175,27 @@ export class ReconnectingSocket {
     this.#listener.hello(hello, handshakeMs);
   }
 
+  #progress(event: QueueEvent): void {
+    const { type: _, token: __, ...status } = event;
+    if (!this.#everHadHello) {
+      this.#queued = true;
+      this.#attempts = this.#redirects = 0;
+      this.#locator.enqueue(event);
+      this.#watch(false);
+    }
+    this.#listener.queued(status);
+  }
+
   #refused({ code, message, retry, url, result }: ErrorEvent): void {
+    if (code === "transferred" && this.#transfer) {
+      if (this.#locator.follow(this.#transfer)) return this.#setOff();
+      const transferred = Object.assign(new SessionError(code, message), {
+        transfer: this.#transfer,
+      });
+      // A page that has been loaded again asked for this game, and starts afresh in it.
+      if (!this.#everHadHello && this.#locator.forgetSeat()) return this.open();
+      return this.#lose(transferred, false, result);
+    }
     if (code === "moved" && url !== undefined) {
       try {
         this.#locator.moveTo(url);
@@ -191,13 +239,14 @@ export class ReconnectingSocket {
 
   #lose(reason: SessionError, retry: boolean, result?: Json): void {
     const now = this.#clock.now();
-    const wasUp = this.#hasHello;
+    const wasUp = this.#hasHello, wasQueued = this.#queued;
     this.close();
-    if (wasUp) this.#droppedAtMs = now;
+    if (wasUp || wasQueued) this.#droppedAtMs = now;
     // A first attempt fails at once, unless it met a node that is stopping or may just have gone.
     const passing = this.#locator.hasOthers || reason.code === "restarting";
-    const persists = this.#everHadHello || passing && this.#attempts < FIRST_RETRIES_MAX;
-    if (!this.#everHadHello) this.#droppedAtMs = now;
+    const isKnown = this.#everHadHello || this.#locator.isExpected;
+    const persists = isKnown || passing && this.#attempts < FIRST_RETRIES_MAX;
+    if (!isKnown) this.#droppedAtMs = now;
     if (!retry || !persists || now - this.#droppedAtMs >= this.#reconnectMs) {
       if (SEAT_GONE.includes(reason.code)) this.#locator.forgetSeat();
       return this.#listener.ended(reason, result);

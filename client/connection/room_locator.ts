@@ -1,12 +1,19 @@
 import type { JsonObject } from "../../wire/json.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
-import { type HelloEvent, PROTOCOL } from "../../wire/protocol/sim_events.ts";
+import {
+  type HelloEvent,
+  PROTOCOL,
+  type QueueEvent,
+  type Transfer,
+} from "../../wire/protocol/sim_events.ts";
 import { SessionError } from "../errors.ts";
 import { lastingStorage, newCode, newRoomId, post, tabStorage } from "../platform.ts";
 import { SeatTokenStore } from "./seat_token_store.ts";
 import type { ConnectOptions } from "../session_types.ts";
 import { GuestStore } from "./guest_store.ts";
 import { roomOfCode } from "../../wire/protocol/room_code.ts";
+import type { Layout } from "../../wire/schema/layout.ts";
+import type { UnfinishedRoom } from "../../wire/protocol/api_types.ts";
 
 /** How many of a cluster's nodes are remembered, to try in turn when one is gone. */
 const SERVERS_MAX = 8;
@@ -37,17 +44,24 @@ export class RoomLocator {
   #recalled = false;
   #doubtful = false;
   #arrived = false;
+  /** The queue to dial while there is no room. */
+  #queue: string | undefined;
+  /** Whether a seat or a place in a queue is waiting, so that it is worth dialling again and again. */
+  isExpected = false;
 
   /** Throws a `TypeError` for a URL or room id that cannot be right. */
   constructor(game: string, schema: string | undefined, given: ConnectOptions) {
     const options = withCode(given);
     const { room, token, role, storage = tabStorage() } = options;
-    const url = URL.canParse(options.url) ? new URL(options.url) : undefined;
-    if (!url || !/^(http|ws)s?:$/.test(url.protocol)) {
-      throw new TypeError(`Cannot connect to "${options.url}": the URL must start with http or ws`);
-    }
+    const server = socketUrlOf(options.url);
     if (room !== undefined && !ID_PATTERN.test(room)) {
       throw new TypeError(`Cannot join "${room}": a room id is 1 to 64 letters, digits, _ or -`);
+    }
+    if (
+      options.queue !== undefined &&
+      (room !== undefined || role !== undefined && role !== "auto" || options.private)
+    ) {
+      throw new TypeError("A queue finds the room, so give no room, code, role or private with it");
     }
     if (room === undefined && (token !== undefined || role === "watch")) {
       throw new TypeError("Cannot resume or watch without the room's id");
@@ -55,10 +69,16 @@ export class RoomLocator {
     this.#game = game;
     this.#schema = schema;
     this.#options = options;
-    this.#given = (url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "");
+    this.#given = server;
     this.#servers = [this.#given];
     if (typeof options.guest === "string") this.guest = options.guest;
-    const asked = room ?? (this.#inventsRoom ? "(new)" : "(match)");
+    this.#queue = options.queue;
+    const asked = room ??
+      (this.#inventsRoom
+        ? "(new)"
+        : this.#queue === undefined
+        ? "(match)"
+        : `(queue ${this.#queue})`);
     this.#memory = new SeatTokenStore(
       role === "watch" ? null : storage,
       this.#servers[0],
@@ -79,7 +99,12 @@ export class RoomLocator {
 
   /** Where to dial, or `undefined` until a {@link match} is found. */
   get url(): string | undefined {
-    return this.#room && `${this.#servers[0]}/play/${encodeURIComponent(this.#game)}/${this.#room}`;
+    const [route, name] = this.#room ? ["play", this.#room] : ["queue", this.#queue];
+    return name === undefined
+      ? name
+      : `${this.#servers[0]}/${route}/${encodeURIComponent(this.#game)}/${
+        encodeURIComponent(name)
+      }`;
   }
 
   get needsGuest(): boolean {
@@ -123,7 +148,8 @@ export class RoomLocator {
       token: this.token,
       guest: this.guest,
       verify: this.#recalled && this.#doubtful || undefined,
-      rematch: this.#recalled && this.#options.room === undefined && options !== undefined ||
+      rematch: this.#recalled && (this.#options.room ?? this.#queue) === undefined &&
+          options !== undefined ||
         undefined,
       schema: this.#schema,
       private: this.#options.private,
@@ -132,6 +158,23 @@ export class RoomLocator {
       brief: true,
       ...{ name, auth, variation, format },
     };
+  }
+
+  /** The account's rooms of a slow game. */
+  async unfinished(): Promise<UnfinishedRoom[]> {
+    if (this.needsGuest) await this.becomeGuest();
+    try {
+      const { answer } = await this.#post(
+        `/api/games/${encodeURIComponent(this.#game)}/unfinished`,
+        { auth: this.#options.auth, guest: this.guest },
+      );
+      return answer.rooms as never;
+    } catch (error) {
+      if ((error as SessionError).code === "bad_guest" && this.forgetGuest()) {
+        return await this.unfinished();
+      }
+      throw error;
+    }
   }
 
   /** Has the server reserve a seat in an open room. */
@@ -175,6 +218,35 @@ export class RoomLocator {
     this.#remember([server, this.#given, ...this.#servers]);
   }
 
+  /** The server has a place in a queue, which `token` gives back after a drop. */
+  enqueue({ queue, token }: QueueEvent): void {
+    this.isExpected = true;
+    if (token === undefined) return;
+    this.#forgetStoredSeat();
+    this.#recalled = false;
+    this.#room = undefined;
+    this.#queue = queue;
+    this.token = token;
+  }
+
+  /** A session that has not begun goes where it is sent, if that is a room of its game. Says whether it is. */
+  follow({ game, room, token }: Transfer): boolean {
+    if (this.#arrived || game !== this.#game) return false;
+    this.#forgetStoredSeat();
+    this.isExpected = true;
+    this.#room = room;
+    this.token = token;
+    return true;
+  }
+
+  /** Carries on from the session that was transferred here: with its guest, its cookie and the nodes that it knew. */
+  comeFrom(origin: RoomLocator): void {
+    this.isExpected = true;
+    this.guest = origin.guest;
+    this.cookie = origin.cookie;
+    this.#remember(origin.#servers);
+  }
+
   /** These other servers will know where the room is, should this one go. */
   learn(urls: unknown): void {
     if (!Array.isArray(urls)) return;
@@ -196,12 +268,19 @@ export class RoomLocator {
 
   /** Forgets the seat. True if it was only one remembered from before, so that a new one will do. */
   forgetSeat(): boolean {
-    if (this.#room) this.#memory.keep(this.#room, undefined);
+    // Whoever missed their match goes to the back of the queue.
+    const missedMatch = this.#options.queue !== undefined && !this.#arrived &&
+      this.token !== undefined;
+    this.#forgetStoredSeat();
     this.token = undefined;
-    if (!this.#recalled) return false;
+    if (!this.#recalled && !missedMatch) return false;
     this.#recalled = false;
     this.#room = this.#options.room;
     return true;
+  }
+
+  #forgetStoredSeat(): void {
+    if (this.#room) this.#memory.keep(this.#room, undefined);
   }
 
   #remember(servers: string[]): void {
@@ -220,6 +299,26 @@ export class RoomLocator {
       this.#options.fetch,
     );
   }
+}
+
+/** A server's WebSocket URL, with no trailing slash. Throws a `TypeError` if it cannot be one. */
+export function socketUrlOf(given: string | URL): string {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  if (!url || !/^(http|ws)s?:$/.test(url.protocol)) {
+    throw new TypeError(`Cannot connect to "${given}": the URL must start with http or ws`);
+  }
+  return (url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "");
+}
+
+/** In a page, a game that keeps anything for accounts is played as a guest by default. */
+export function withDefaultGuest<Options extends Pick<ConnectOptions, "guest">>(
+  layout: Layout | undefined,
+  options: Options,
+): Options {
+  return {
+    ...options,
+    guest: options.guest ?? (!!layout?.keepsAccounts && "document" in globalThis),
+  };
 }
 
 /** The options with the room and role that a `code` stands for. */

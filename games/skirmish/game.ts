@@ -20,12 +20,13 @@ const game: Game<Skirmish, Match, undefined> = defineGame(skirmish, {
   seatsPerAddress: 1,
   requireCookie: true,
   standingRooms: ["main"],
+  queues: { teams: { teams: 2, size: 4, botsAfterMs: 10_000, options: { rematch: false } } },
   lagCompensation: true,
   publishRecordings: { matchOver: (state) => state.phase === "matchOver" },
   playerHosting: { migration: true },
 
   state: newMatch,
-  view: (state, _viewer, world) => ({ ...state, standings: standings(world) }),
+  view: ({ parties: _, ...state }, _viewer, world) => ({ ...state, standings: standings(world) }),
   sight: {
     visible: (world, viewer, other) =>
       teamOf(other.owner) === teamOf(viewer.id) ||
@@ -39,7 +40,10 @@ const game: Game<Skirmish, Match, undefined> = defineGame(skirmish, {
   join(world, player) {
     respawn(world, world.spawn("fighter", {}, { owner: player }));
   },
-  takeover(world, player) {
+  takeover(world, player, arrival) {
+    if (arrival?.from?.game === "party") {
+      (world.state.parties ??= {})[player.occupant] = arrival.from.room;
+    }
     // The body stays where it stands, but its record belonged to someone else.
     for (const fighter of world.owned(player, "fighter")) fighter.kills = fighter.deaths = 0;
   },

@@ -1,6 +1,14 @@
+import {
+  leaderOf,
+  type Match,
+  type Report,
+  type Skirmish,
+  type Standing,
+  teamOf,
+  TICK_RATE,
+} from "./shared.ts";
 import type { ReadonlyWorld, World } from "tickwire";
 import { respawn } from "./combat.ts";
-import { leaderOf, type Match, type Skirmish, type Standing, teamOf, TICK_RATE } from "./shared.ts";
 
 /** The truce after each round, in which players read the scoreboard. */
 export const BREAK_TICKS = 6 * TICK_RATE;
@@ -29,11 +37,7 @@ export function advanceMatch(world: World<Skirmish, Match>): void {
   } else if (timeUp) {
     if (state.phase === "roundOver") startRound(world);
     else if (options.rematch) startMatch(world);
-    else {world.close({
-        winner: leaderOf(state.wins),
-        wins: state.wins,
-        standings: standings(world),
-      });}
+    else endMatch(world);
   }
 }
 
@@ -57,6 +61,16 @@ function endRound(world: World<Skirmish, Match>): void {
   for (const { id } of world.players) {
     if (teamOf(id) === leaderOf(state.wins)) world.score("wins", id, 1);
   }
+}
+
+/** Sends each party back to its room, and closes. */
+function endMatch(world: World<Skirmish, Match>): void {
+  const { wins, parties = {} } = world.state;
+  for (const [room, players] of Map.groupBy(world.players, ({ occupant }) => parties[occupant])) {
+    const data: Report = { team: teamOf(players[0].id), wins };
+    if (room) world.transfer(players, { game: "party", room, private: true, data });
+  }
+  world.close({ winner: leaderOf(wins), wins, standings: standings(world) });
 }
 
 function startMatch(world: World<Skirmish, Match>): void {

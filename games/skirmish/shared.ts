@@ -45,7 +45,12 @@ export type Match = {
   score: number[];
   /** Rounds won in this match. */
   wins: number[];
+  /** In a queue's match, by occupant: the room of each one's party. No viewer is sent it. */
+  parties?: Record<number, string>;
 };
+
+/** What a party takes back to its room. */
+export type Report = { team: number; wins: number[] };
 
 /** The team that is ahead in a pair of scores, or `null` for a draw. */
 export const leaderOf = ([a, b]: readonly number[]): number | null =>

@@ -4,6 +4,7 @@ import type { GameMetrics, GameTotals, Health, Metrics } from "../../wire/protoc
 import { BOUNDS_MS } from "../metrics/histogram.ts";
 import type { TrafficCounters } from "../metrics/traffic.ts";
 import type { Registry } from "../rooms/registry.ts";
+import type { QueueClient } from "../queues/queue_client.ts";
 
 /** The statuses, gravest last. docs/operations.md gives their meanings. */
 export const STATUSES = ["ok", "overloaded", "degraded", "stopping"] as const;
@@ -20,6 +21,7 @@ export class Monitor {
     readonly registry: Registry,
     readonly sockets: ReadonlySet<unknown>,
     readonly traffic: TrafficCounters,
+    readonly queues: QueueClient,
   ) {
     this.#originMs = registry.context.clock.now();
   }
@@ -91,6 +93,7 @@ export class Monitor {
       ...totals,
       tickTime: tickTime.read(),
       tickDelay: tickDelay.read(),
+      queues: this.queues.metrics(game),
     };
   }
 }

@@ -1,5 +1,5 @@
 /**
- * A reading in Prometheus's text format. A label's value is a served game's name, a refusal's code
+ * A reading in Prometheus's text format. A label's value is the name of a served game or queue, a refusal's code
  * or a fixed word, so no client can add a series.
  *
  * @module
@@ -9,6 +9,7 @@ import type {
   GameMetrics,
   GameTotals,
   Metrics,
+  QueueMetrics,
 } from "../../wire/protocol/api_types.ts";
 import { BOUNDS_MS } from "../metrics/histogram.ts";
 import { STATUSES } from "./monitor.ts";
@@ -24,6 +25,8 @@ const COUNTERS: Readonly<Record<keyof GameTotals, readonly [name: string, help: 
   roomsSetAside: ["rooms_set_aside", "Stored rooms that could not be carried on."],
   runaways: ["runaways", "Rooms whose code had to be stopped."],
   actionsFailed: ["actions_failed", "Actions that threw, and were refused."],
+  transfers: ["transfers", "Groups that were sent to another room."],
+  transfersFailed: ["transfers_failed", "Transfers that the server could not make."],
   overruns: ["tick_overruns", "Ticks that took longer than the game's tick."],
   resyncs: ["resyncs", "Times that a connected viewer was sent the whole room again."],
   rollbacks: ["rollbacks", "Times that a room was rewound for a late input."],
@@ -36,6 +39,10 @@ export function toPrometheus(metrics: Metrics): string {
     games.map((it) => [value(it), { game: it.game }]);
   const histogram = (key: "tickTime" | "tickDelay"): Sample[] =>
     games.flatMap((it) => buckets(it[key], { game: it.game }));
+  const byQueue = (value: (queue: QueueMetrics) => number): Sample[] =>
+    games.flatMap(({ game, queues }) =>
+      queues.map((it): Sample => [value(it), { game, queue: it.queue }])
+    );
   const statuses = STATUSES.map((status): Sample => [Number(status === health.status), { status }]);
   const rooms = games.flatMap(({ game, rooms }) =>
     Object.entries(rooms).map(([host, count]): Sample => [count, { game, host }])
@@ -61,6 +68,32 @@ export function toPrometheus(metrics: Metrics): string {
     ),
     ...Object.entries(COUNTERS).map(([key, [name, help]]) =>
       counter(`tickwire_${name}_total`, help, byGame((it) => it[key as keyof GameTotals]))
+    ),
+    gauge("tickwire_queue_players", "People who wait in a queue.", byQueue((it) => it.waiting)),
+    gauge(
+      "tickwire_queue_oldest_seconds",
+      "The longest of their waits.",
+      byQueue((it) => it.oldestMs / 1000),
+    ),
+    counter(
+      "tickwire_queue_matched_total",
+      "People who were given a match.",
+      byQueue((it) => it.matched),
+    ),
+    counter(
+      "tickwire_queue_waited_seconds_total",
+      "Their waits, added up.",
+      byQueue((it) => it.waitedMs / 1000),
+    ),
+    counter(
+      "tickwire_queue_timeouts_total",
+      "People who waited in vain.",
+      byQueue((it) => it.timeouts),
+    ),
+    counter(
+      "tickwire_queue_no_shows_total",
+      "People who never arrived at their match.",
+      byQueue((it) => it.noShows),
     ),
     counter("tickwire_sent_bytes_total", "WebSocket payload sent.", traffic.bytesSent),
     counter("tickwire_received_bytes_total", "WebSocket payload received.", traffic.bytesReceived),

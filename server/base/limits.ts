@@ -39,6 +39,12 @@ export interface Limits {
   readonly connections: number;
   /** Open rooms, past which nobody can make another. */
   readonly rooms: number;
+  /** Unfinished rooms of slow games, open or stored, past which nobody can make another. */
+  readonly slowRooms: number;
+  /** People who wait in one queue. */
+  readonly queuedPlayers: number;
+  /** From the first arrival at a queue's match to the last, before the others go back to the queue. */
+  readonly arrivalMs: number;
   /** Spectators in one room. */
   readonly spectatorsPerRoom: number;
   /** Open WebSockets from one address. */
@@ -99,6 +105,9 @@ export const LIMITS: Limits = {
   earlyBytes: 64 << 10,
   connections: 20_000,
   rooms: 10_000,
+  slowRooms: 200_000,
+  queuedPlayers: 50_000,
+  arrivalMs: 15_000,
   spectatorsPerRoom: 1000,
   connectionsPerAddress: 64,
   roomsPerAddress: 32,

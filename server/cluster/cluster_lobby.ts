@@ -2,7 +2,7 @@ import type { Game } from "../../arena/game/game.ts";
 import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { ID_PATTERN } from "../../wire/schema/schema.ts";
-import { isTransient, moved, noSuchRoom } from "../base/refusals.ts";
+import { isTransient, moved, noSuchRoom, unavailable } from "../base/refusals.ts";
 import type { AuthContext, Lobby, RoomLookup } from "../matchmaking/lobby.ts";
 import { type Reservation, retryMatch, type Ticket } from "../matchmaking/matchmaker.ts";
 import type { Peer } from "../net/peer.ts";
@@ -15,6 +15,7 @@ import { inDoubt, type ProfileAnswer, type ProfileCall } from "../rooms/room_pro
 import type { Refusal } from "../../wire/protocol/connection.ts";
 import type { Question, RoomOrder } from "../rooms/room_types.ts";
 import { unanswered } from "../rooms/open_questions.ts";
+import type { QueueAnswer, QueueCall } from "../queues/queue_types.ts";
 
 /** How long the other nodes' lists of rooms serve every listing. */
 const LISTING_MS = 250;
@@ -97,8 +98,28 @@ export class ClusterLobby implements Lobby {
 
   async order(order: RoomOrder): Promise<string[]> {
     const { rpc, registry } = this.cluster;
-    const node = await this.#nodeOf(registry.game(order.game), order.id, "create" in order);
+    const node = await this.#nodeOf(
+      registry.game(order.game),
+      order.id,
+      order.create !== undefined,
+    );
     return await rpc.ask(node, "order", order, MATCH_MS);
+  }
+
+  async queue(call: QueueCall): Promise<QueueAnswer> {
+    const { placement, rpc } = this.cluster;
+    const leader = placement.leaderOf(call.game, `queue ${call.queue}`);
+    if (!leader) throw unavailable();
+    return await rpc.ask(leader, "queue", call);
+  }
+
+  leads(game: Game, job: string): boolean {
+    const { placement, membership } = this.cluster;
+    return placement.leaderOf(game.schema.name, job)?.id === membership.id;
+  }
+
+  async open(game: Game, id: string): Promise<void> {
+    await this.cluster.placement.locate(game, id);
   }
 
   async answer(call: ProfileCall): Promise<ProfileAnswer> {

@@ -10,8 +10,8 @@ export function matchNodes({ placement, ownedRooms, rpc }: ClusterNode): MatchNo
       if (stored && await ownedRooms.ownerOf(keyOf(game.schema.name, id))) return false;
       return await placement.locate(game, id).catch(() => undefined) !== undefined;
     },
-    async offers({ game, variation, applicant: { address, cookie } }) {
-      const brief = { game, variation, applicant: { address, cookie } };
+    async offers({ game, variation, wanted, applicant: { address, cookie, account } }) {
+      const brief = { game, variation, wanted, applicant: { address, cookie, account } };
       // A silent node offers nothing.
       const asked = placement.serving(game).map((node) =>
         rpc.ask(node, "offer", brief).then((offer) => [{ ...offer, node }], () => [])

@@ -40,6 +40,7 @@ export class ClusterNode {
   readonly addresses: Addresses;
   readonly forwardedAuth: ForwardedAuth;
   readonly rpc: RpcClient;
+  readonly lobby: Lobby;
   readonly placement: Placement = new Placement(this);
   readonly maintenance: ClusterMaintenance = new ClusterMaintenance(this);
   /** These two are made after the node, and given to {@link attach}. */
@@ -65,6 +66,7 @@ export class ClusterNode {
     this.addresses = new Addresses(clock);
     this.forwardedAuth = new ForwardedAuth(clock);
     this.rpc = new RpcClient(directory, membership, log);
+    this.lobby = new ClusterLobby(this);
     this.clock = {
       now: () => clock.now(),
       after: (delayMs, callback) =>
@@ -79,7 +81,7 @@ export class ClusterNode {
   attach(registry: Registry, sockets: ReadonlySet<ClientSocket>): Lobby {
     this.registry = registry;
     this.#sockets = sockets;
-    return new ClusterLobby(this);
+    return this.lobby;
   }
 
   /** Joins the cluster, once the server is listening. Throws a {@link StartError}. */

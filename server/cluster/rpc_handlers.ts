@@ -24,6 +24,8 @@ import type { AuthResult } from "../hooks/verdicts.ts";
 import type { ProfileAnswer, ProfileCall } from "../rooms/room_profiles.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Question, RoomOrder } from "../rooms/room_types.ts";
+import type { QueueAnswer, QueueCall } from "../queues/queue_types.ts";
+import { queueHost } from "../queues/queue.ts";
 
 /** Open rooms that one node lists for another. The store supplies the rest, without spectators. */
 const LISTED_MAX = 2000;
@@ -40,6 +42,7 @@ export interface RpcHandlers {
   command(order: { game: string; id: string; name: string; data: JsonObject }): Promise<void>;
   ask(question: Question): Promise<Json>;
   order(order: RoomOrder): Promise<string[]>;
+  queue(call: QueueCall): QueueAnswer;
   /** The public rooms that are open. */
   list(nothing: null): RoomListing[];
   /** Finds a seat anywhere in the cluster. */
@@ -78,6 +81,7 @@ export function rpcHandlers(cluster: ClusterNode): RpcHandlers {
     command: ({ game, id, name, data }) => registry.command(registry.game(game), id, name, data),
     ask: (question) => registry.ask(question),
     order: (order) => registry.order(order),
+    queue: queueHost(registry, (order) => cluster.lobby.order(order)),
     list: () => registry.listOpen().slice(0, LISTED_MAX),
     match: (ticket) => matchmaker.match(ticket),
     offer: (ticket) => local.offer(ticket),

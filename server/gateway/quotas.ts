@@ -44,6 +44,8 @@ export class Quotas {
   /** Shared by the addresses for which the map has no room. */
   readonly #overflow: AddressUsage;
   #sweptAtMs = -Infinity;
+  /** Unfinished slow rooms: as the player database last counted them, and those made here since. */
+  slowRooms = 0;
 
   /** Throws a `RangeError` for a limit that cannot be. */
   constructor(chosen: Partial<Limits> | undefined, private readonly clock: Clock) {
@@ -110,6 +112,14 @@ export class Quotas {
   }
 
   /** Holds a client's room to its game's `clientRooms`. */
+  /** Counts a new slow room, or throws a `Refusal`. */
+  slowRoom(): void {
+    if (this.slowRooms >= this.limits.slowRooms) {
+      throw tooMany("unfinished slow rooms", "slowRooms", this.limits);
+    }
+    this.slowRooms++;
+  }
+
   #clientRoom(game: Game, usage: AddressUsage): Release | undefined {
     const { clientRooms } = game["~rules"];
     if (!clientRooms) return undefined;

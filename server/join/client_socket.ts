@@ -5,6 +5,7 @@ import { refusalFor } from "../base/refusals.ts";
 import type { Runtime } from "../base/runtime.ts";
 import type { Peer } from "../net/peer.ts";
 import type { Receiver } from "../net/transport.ts";
+import { type Forward, sendTransfer } from "../persistence/forwards.ts";
 
 /** What a socket belongs to once it has joined: a room, or the replays. */
 export interface SocketOwner<Client> {
@@ -95,6 +96,12 @@ export class ClientSocket implements Receiver {
   /** Tells the client why, if it is still there, and closes. */
   refuse(error: unknown): void {
     closeWithError(this.connection, refusalFor(error, this.runtime.log));
+    this.closed();
+  }
+
+  /** Tells a client that has not been let in where its seat is, and closes. */
+  transfer(to: Forward): void {
+    sendTransfer(this.connection, to, this.peer.publicUrl);
     this.closed();
   }
 

@@ -8,14 +8,16 @@ import { standingRooms } from "../rooms/hosted_room.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { Lobby } from "../matchmaking/lobby.ts";
 import { noSeat, wantedBy } from "../matchmaking/matchmaker.ts";
-import { RoomList } from "../matchmaking/room_list.ts";
+import type { RoomList } from "../matchmaking/room_list.ts";
 import type { Admission } from "../players/admission.ts";
+import { playUrl } from "../persistence/forwards.ts";
 
 /** Finding a game, a room and a seat. */
 export function lobbyRoutes(
   registry: Registry,
   lobby: Lobby,
   admission: Admission,
+  roomList: RoomList,
 ): Route[] {
   const games = registry.games.map((game): GameListing => ({
     name: game.schema.name,
@@ -23,10 +25,18 @@ export function lobbyRoutes(
     tickRate: game.schema.tickRate,
     standingRooms: standingRooms(game),
     homes: hostKindsOf(game),
+    ...game["~rules"].queues &&
+      {
+        queues: Object.entries(game["~rules"].queues).map(([name, { teams, size }]) => ({
+          name,
+          teams,
+          size,
+        })),
+      },
     ...game.schema["~layout"].boards.size > 0 &&
       { boards: [...game.schema["~layout"].boards.keys()] },
   }));
-  const roomList = new RoomList(lobby, registry.context.clock);
+
   return [
     { method: "GET", path: "/api/games", answer: () => json({ games }) },
     {
@@ -54,8 +64,22 @@ export function lobbyRoutes(
           applicant,
         };
         const { room, token, server } = await lobby.match(ticket, peer);
-        const url = `${server.replace(/^http/, "ws")}/play/${game.schema.name}/${room}`;
-        return json({ room, url, token });
+        return json({ room, url: playUrl(server, game.schema.name, room), token });
+      },
+    },
+    {
+      method: "POST",
+      path: "/api/games/:game/unfinished",
+      async answer({ request, peer, params }) {
+        const game = registry.game(params.game!);
+        const join = readJoin(await readJsonBody(request, registry.context.limits.messageDepth));
+        const { request: { account } } = await admission.identify(game, peer, {
+          ...join,
+          private: false,
+          room: null,
+          role: "match",
+        });
+        return json({ rooms: await admission.unfinishedRooms(account, game) });
       },
     },
   ];

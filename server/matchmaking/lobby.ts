@@ -10,6 +10,8 @@ import type { AuthResult } from "../hooks/verdicts.ts";
 import type { ProfileAnswer, ProfileCall } from "../rooms/room_profiles.ts";
 import type { Refusal } from "../../wire/protocol/connection.ts";
 import type { Question, RoomOrder } from "../rooms/room_types.ts";
+import type { QueueAnswer, QueueCall } from "../queues/queue_types.ts";
+import { queueHost } from "../queues/queue.ts";
 
 /** What `authenticate` is asked about. */
 export interface AuthContext extends Pick<AuthRequest, "game" | "room" | "auth" | "name"> {
@@ -45,6 +47,12 @@ export interface Lobby {
   ask(question: Question): Promise<Json>;
   /** Gives the tokens of any seats that it reserved. Throws a `Refusal`. */
   order(order: RoomOrder): Promise<string[]>;
+  /** Calls a queue, on whichever node holds it. */
+  queue(call: QueueCall): Promise<QueueAnswer>;
+  /** Whether this node is the one to do a job for a game. Two may think so for a moment. */
+  leads(game: Game, job: string): boolean;
+  /** Opens a stored room, on whichever node is to run it. */
+  open(game: Game, id: string): Promise<void>;
   /** Asks the room that has a profile, wherever it is. */
   answer(call: ProfileCall): Promise<ProfileAnswer>;
   /** Takes an account's seat in every open room, and says how many it had. */
@@ -56,6 +64,7 @@ export interface Lobby {
 /** The lobby of a server that has every room. */
 export function localLobby(registry: Registry): Lobby {
   const matchmaker = new Matchmaker(registry, new LocalRooms(registry), registry.context.clock);
+  const queue = queueHost(registry, (order) => registry.order(order));
   return {
     isHere: () => Promise.resolve(true),
     forwarded: () => undefined,
@@ -64,6 +73,9 @@ export function localLobby(registry: Registry): Lobby {
     command: (game, id, name, data) => registry.command(game, id, name, data),
     ask: (question) => registry.ask(question),
     order: (order) => registry.order(order),
+    queue: (call) => Promise.try(queue, call),
+    leads: () => true,
+    open: async (game, id) => void await registry.find(game, id),
     answer: (call) => registry.answer(call),
     kickAccount: (account, why) => Promise.resolve(registry.kickAccount(account, why)),
     elsewhere: () => Promise.resolve(undefined),

@@ -12,7 +12,6 @@ import {
   type Ticket,
   type TicketBatch,
 } from "./matchmaker.ts";
-import { type JsonObject, sameJson } from "../../wire/json.ts";
 
 /** Rooms that one batch may open, so that a crowd is spread over a cluster's nodes. */
 const BATCH_ROOMS_MAX = 4;
@@ -92,7 +91,7 @@ export class LocalRooms implements MatchNodes<null> {
     for (const room of this.registry.roomsOf(game)) {
       const { creation, status } = room;
       if (room.suspect || creation.private || creation.variation !== ticket.variation) continue;
-      if (creation.host !== host || !hasOptions(room, ticket.wanted)) continue;
+      if (creation.host !== host || !room.hasOptions(ticket.wanted)) continue;
       if (status.knows(ticket.applicant)) return { room, rationed };
       if (status.freeSeats === 0) continue;
       if (status.whyNoSeat(ticket.applicant)) rationed = true;
@@ -106,15 +105,4 @@ function reserveIn(room: HostedRoom, { applicant }: Ticket): Reservation {
   const outcome = room.reserve(applicant);
   if ("why" in outcome) throw noSeat(outcome.why);
   return { room: room.creation.id, token: outcome.token };
-}
-
-export function hasOptions(
-  { game, creation, status }: HostedRoom,
-  wanted: JsonObject | undefined,
-): boolean {
-  if (!wanted) return true;
-  // A relay has only what its creator gave, which nothing has checked.
-  const options = status.backend.worldState?.settings.options ??
-    { ...game.schema["~layout"].options.initial, ...creation.options };
-  return Object.entries(wanted).every(([name, value]) => sameJson(options[name], value));
 }

@@ -2,7 +2,7 @@ import { type Asset, assetResponse, makeAsset } from "../page/asset.ts";
 import type { Clock } from "../../wire/clock.ts";
 import type { Lobby } from "./lobby.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import type { RoomListing } from "../../wire/protocol/api_types.ts";
+import type { RoomListing, RoomPage } from "../../wire/protocol/api_types.ts";
 import { json } from "../net/responses.ts";
 import { keyOf } from "../rooms/listing.ts";
 import { show } from "../../wire/errors.ts";
@@ -28,23 +28,10 @@ export class RoomList {
   constructor(private readonly lobby: Lobby, private readonly clock: Clock) {}
 
   async answer(request: Request): Promise<Response> {
-    const query = new URL(request.url).searchParams;
-    const [game, after, limit] = ["game", "after", "limit"].map((name) =>
-      query.get(name) || undefined
-    );
-    if (
-      limit !== undefined &&
-      !(/^\d+$/.test(limit) && Number(limit) >= 1 && Number(limit) <= PAGE_ROOMS_MAX)
-    ) {
-      throw new Refusal(
-        "bad_message",
-        `limit must be a whole number from 1 to ${PAGE_ROOMS_MAX}, but is ${show(limit)}`,
-      );
-    }
+    const query = readRoomQuery(new URL(request.url).searchParams);
     const listed = await this.#list();
     const { rooms } = listed;
-    const conditions = conditionsIn(query);
-    if ((game ?? after ?? limit) === undefined && conditions.length === 0) {
+    if (!query.isPaged) {
       if (rooms.length <= CACHED_FROM_ROOMS) return json({ rooms });
       listed.whole ??= makeAsset(
         "application/json",
@@ -52,15 +39,13 @@ export class RoomList {
       );
       return assetResponse(request, await listed.whole);
     }
-    listed.sorted ??= rooms.map((room) => ({ key: keyOf(room.game, room.room), room }))
-      .sort((a, b) => a.key < b.key ? -1 : 1);
-    const size = Number(limit ?? PAGE_ROOMS_MAX);
-    const page = listed.sorted.values()
-      .filter(({ key, room }) => key > (after ?? "") && room.game === (game ?? room.game))
-      .filter(({ room }) => conditions.every((holds) => holds(room)))
-      .take(size + 1).toArray();
-    const next = page.length > size ? page[size - 1].key : null;
-    return json({ rooms: page.slice(0, size).map(({ room }) => room), next });
+    return json(pageOf(listed, query));
+  }
+
+  /** Lists the rooms once, for any number of queries. */
+  async pages(): Promise<(query: RoomQuery) => RoomPage> {
+    const listed = await this.#list();
+    return (query) => pageOf(listed, query);
   }
 
   async #list(): Promise<Listed> {
@@ -73,6 +58,51 @@ export class RoomList {
     return this.#listing ??= this.lobby.list().then((rooms) => this.#last = { atMs, rooms })
       .finally(() => this.#listing = undefined);
   }
+}
+
+/** Which page of the list is wanted. */
+export interface RoomQuery {
+  /** False if it asks for nothing in particular. */
+  readonly isPaged: boolean;
+  readonly after: string;
+  readonly size: number;
+  readonly conditions: readonly ((room: RoomListing) => boolean)[];
+}
+
+/** Throws a `Refusal`. */
+export function readRoomQuery(query: URLSearchParams): RoomQuery {
+  const [game, after, limit] = ["game", "after", "limit"].map((name) =>
+    query.get(name) || undefined
+  );
+  const size = Number(limit ?? PAGE_ROOMS_MAX);
+  if (limit !== undefined && !(/^\d+$/.test(limit) && size >= 1 && size <= PAGE_ROOMS_MAX)) {
+    throw new Refusal(
+      "bad_message",
+      `limit must be a whole number from 1 to ${PAGE_ROOMS_MAX}, but is ${show(limit)}`,
+    );
+  }
+  const conditions = conditionsIn(query);
+  if (game !== undefined) conditions.unshift((room) => room.game === game);
+  return {
+    isPaged: (after ?? limit) !== undefined || conditions.length > 0,
+    after: after ?? "",
+    size,
+    conditions,
+  };
+}
+
+function pageOf(listed: Listed, { after, size, conditions }: RoomQuery): RoomPage {
+  listed.sorted ??= listed.rooms.map((room) => ({ key: keyOf(room.game, room.room), room })).sort((
+    a,
+    b,
+  ) => a.key < b.key ? -1 : 1);
+  const page = listed.sorted.values().filter(({ key, room }) =>
+    key > after && conditions.every((holds) => holds(room))
+  ).take(size + 1).toArray();
+  return {
+    rooms: page.slice(0, size).map(({ room }) => room),
+    next: page.length > size ? page[size - 1].key : null,
+  };
 }
 
 /** Reads `freeSeats=N`, for at least so many, and each `listing.KEY=VALUE`. Throws a `Refusal`. */

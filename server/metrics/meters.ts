@@ -4,7 +4,7 @@
  *
  * @module
  */
-import type { GameTotals } from "../../wire/protocol/api_types.ts";
+import type { GameTotals, QueueTotals } from "../../wire/protocol/api_types.ts";
 import type { Logger } from "../base/log.ts";
 import { Histogram } from "./histogram.ts";
 import { TickLagMonitor } from "./tick_lag.ts";
@@ -20,9 +20,20 @@ export class GameMeter {
     roomsSetAside: 0,
     runaways: 0,
     actionsFailed: 0,
+    transfers: 0,
+    transfersFailed: 0,
   };
   readonly tickTime = new Histogram();
   readonly tickDelay = new Histogram();
+  readonly #queues = new Map<string, QueueTotals>();
+
+  /** `name` must be one of the game's. */
+  queue(name: string): QueueTotals {
+    if (!this.#queues.has(name)) {
+      this.#queues.set(name, { matched: 0, waitedMs: 0, timeouts: 0, noShows: 0 });
+    }
+    return this.#queues.get(name)!;
+  }
 }
 
 /** One server's counts. */

@@ -10,12 +10,13 @@ export class TrafficCounters {
   messagesSent = 0;
   readonly #refusals = new Map<string, number>();
 
-  /** By code: every `error` that a client was given, over HTTP or a socket. */
+  /** By code: every `error` that a client was given, over HTTP or a socket, but for those that only end a transfer. */
   get refusals(): ReadonlyMap<string, number> {
     return this.#refusals;
   }
 
   refused(code: string): void {
+    if (code === "transferred") return;
     const key = this.#refusals.has(code) || this.#refusals.size < CODES_MAX ? code : "other";
     this.#refusals.set(key, (this.#refusals.get(key) ?? 0) + 1);
   }

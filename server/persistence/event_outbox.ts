@@ -6,6 +6,7 @@ import { decodeEvent } from "./formats.ts";
 import type { EventHealth } from "../../wire/protocol/api_types.ts";
 import type { LedgerWriter } from "./ledger_writer.ts";
 import { isLedgerEvent, type OutboxEvent } from "./room_ledger.ts";
+import type { Forwards } from "./forwards.ts";
 
 /** Stored events that may be with the hook at once. The rest wait in the store for their turn. */
 export const EVENTS_IN_FLIGHT_MAX = 10_000;
@@ -44,6 +45,7 @@ export class EventOutbox {
     private readonly hooks: HookRunner,
     private readonly log: Logger,
     private readonly storedMax: number,
+    private readonly forwards: Forwards,
     private readonly ledger?: LedgerWriter,
   ) {}
 
@@ -63,6 +65,9 @@ export class EventOutbox {
       this.#finished.push(event.id);
       this.acknowledge();
     };
+    if (event.type === "forward") {
+      return this.forwards.isSpent(event.id, event.write) ? done() : undefined;
+    }
     if (isLedgerEvent(event)) {
       // A cluster with no database has been told that its boards are off.
       if (!this.ledger && event.type === "score") return done();
@@ -112,7 +117,6 @@ export class EventOutbox {
     served: (game: string) => boolean,
     elsewhere?: (ids: string[]) => Promise<ReadonlySet<string>>,
   ): Promise<void> {
-    if (!this.listens && !this.ledger) return;
     await this.acknowledge();
     const all: StoredSize[] = [];
     for (let after = 0, more = true; more;) {

@@ -20,6 +20,8 @@ export interface RoomRecord extends SavedRoster, SavedProbation {
   readonly lostTick: number;
   /** It was set aside, and other rooms may have had its profiles since. */
   readonly profilesReleased?: boolean;
+  /** By the id of a transfer: the Unix time at which it entered its queue. */
+  readonly queuedAtMs?: Readonly<Record<number, number>>;
   /** For a player-hosted room. */
   readonly relay?: { readonly state: RelayState; readonly options?: JsonObject };
 }

@@ -70,6 +70,8 @@ export class LedgerWriter {
 
   async #write({ type, write }: LedgerEvent): Promise<void> {
     const { database } = this;
+    if (type === "forward") return;
+    if (type === "slow_room") return await database.slowRooms.write(write);
     if (type === "profile") return await database.profiles.write(write);
     // A guest may have signed up between the score and now.
     const account = await database.current(write.account);

@@ -13,19 +13,26 @@ import type { ProfileWrite } from "../store/players/profile_table.ts";
 import type { RoomEvent } from "../hooks/hooks.ts";
 import type { ScoreWrite } from "../store/players/score_table.ts";
 import { sameJson } from "../../wire/json.ts";
+import type { ForwardWrite } from "./forwards.ts";
+import type { SlowRoomWrite } from "../store/players/slow_room_table.ts";
 
 export type LedgerEvent =
   & { readonly id: string; readonly game: string; readonly host: "server" }
-  & ({ readonly type: "profile"; readonly write: ProfileWrite } | {
-    readonly type: "score";
-    readonly write: ScoreWrite;
-  });
+  & (
+    | { readonly type: "profile"; readonly write: ProfileWrite }
+    | {
+      readonly type: "score";
+      readonly write: ScoreWrite;
+    }
+    | { readonly type: "forward"; readonly write: ForwardWrite }
+    | { readonly type: "slow_room"; readonly write: SlowRoomWrite }
+  );
 
 /** Whatever the store keeps until it has been delivered. */
 export type OutboxEvent = RoomEvent | LedgerEvent;
 
 export function isLedgerEvent(event: OutboxEvent): event is LedgerEvent {
-  return event.type === "profile" || event.type === "score";
+  return "write" in event;
 }
 
 /** The id of the write that ends a hold, by which the next holder can look for it. */
@@ -79,6 +86,11 @@ export class RoomLedger {
       });
     }
     return released.length + scores.length > 0;
+  }
+
+  /** Has an event stored with the first checkpoint of `tick` or later. */
+  add(tick: number, event: LedgerEvent): void {
+    this.#waiting.push({ tick, event });
   }
 
   /**

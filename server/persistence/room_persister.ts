@@ -7,13 +7,19 @@ import type { RoomEvent } from "../hooks/hooks.ts";
 import { buildOf } from "../store/build.ts";
 import type { Piece, RoomMeta, RoomPhase, RoomWrite } from "../store/store.ts";
 import { CheckpointPolicy } from "./checkpoint_policy.ts";
-import { encodeEvent, encodeRecord } from "./formats.ts";
+import { encodeEvent, encodeRecord, type RoomRecord } from "./formats.ts";
 import { HeldOutput } from "./held_output.ts";
 import type { Storage } from "./storage.ts";
 import type { Writable, WriteOutcome } from "./store_writer.ts";
 import type { Probation } from "./probation.ts";
 import type { Checkpoint } from "../../arena/save/checkpoint.ts";
-import { isLedgerEvent, type OutboxEvent, type RoomLedger } from "./room_ledger.ts";
+import {
+  isLedgerEvent,
+  type LedgerEvent,
+  type OutboxEvent,
+  type RoomLedger,
+} from "./room_ledger.ts";
+import type { SlowRoomSummary } from "../store/players/slow_room_table.ts";
 
 /** While the store fails, a room's end is kept for it only if fewer rooms than this are waiting. */
 const BACKLOG_ROOMS_MAX = 10_000;
@@ -25,6 +31,8 @@ const UNWRITTEN_EVENTS_MAX = 10_000;
  */
 const PACED_RECORD_BYTES = 64 << 10;
 const RECORD_BYTES_PER_MS = 256;
+/** More than one owner will write, so that a later owner's summaries always count as newer. */
+const SUMMARIES_PER_EPOCH = 2 ** 28;
 
 /**
  * ```text
@@ -51,6 +59,9 @@ export interface PersistedRoom {
   readonly options: JsonObject | undefined;
   readonly lostTick: number;
   readonly probation: Probation;
+  queuedAtMs(): RoomRecord["queuedAtMs"];
+  /** For a slow room: what the player database is to have of it now. */
+  summary(): SlowRoomSummary;
   /** Runs what calls the game's code. If that throws or has to be stopped, the room ends. */
   guarded(work: () => void): void;
   /** Another owner has the room now. */
@@ -79,11 +90,14 @@ export class RoomPersister implements Writable {
 
   /** Whether anything urgent has happened since the last `take`. */
   #changed = false;
+  readonly #slow: boolean;
+  #summaries = 0;
   #inFlight: { write: RoomWrite; events: OutboxEvent[] } | undefined;
 
   constructor(game: Game, host: RoomMeta["host"], private readonly storage: Storage) {
     const { tickRate } = game.schema;
     ({ promise: this.finished, resolve: this.#finish } = Promise.withResolvers<void>());
+    this.#slow = game.schema["~layout"].slow;
     if (host === "player") return;
     this.#policy = new CheckpointPolicy(buildOf(game), tickRate);
     if (tickRate === 0) this.#output = new HeldOutput();
@@ -119,6 +133,13 @@ export class RoomPersister implements Writable {
     if (!this.#ledger?.note(outcome, id, tick)) return;
     this.#policy!.requireCheckpoint();
     this.#requestWrite(outcome.released.length > 0);
+  }
+
+  /** Stores an event at once, with a checkpoint of the final tick that led to it. */
+  bind(event: LedgerEvent, tick: number): void {
+    this.#ledger!.add(tick, event);
+    this.#policy!.requireCheckpoint();
+    this.#requestWrite(true);
   }
 
   /** Stores a checkpoint of the last final tick. Says whether that was done. */
@@ -212,6 +233,7 @@ export class RoomPersister implements Writable {
     this.#changed = false;
     this.#output?.cover();
     if (this.#state === "failing" || this.#isClosed) return undefined;
+    if (this.#slow) this.#summarise();
     // With no checkpoint to go with them, profiles and scores could be rewound.
     const events = this.#policy?.broken && this.#phase === "live" ? [] : this.#events.splice(0);
     this.#covered = this.#awaiting.splice(0);
@@ -290,6 +312,22 @@ export class RoomPersister implements Writable {
     this.#events = [...events.filter(isLedgerEvent), ...this.#events];
   }
 
+  /** Each summary replaces any that is still unwritten. */
+  #summarise(): void {
+    const { game, room, instance, epoch } = this.#meta;
+    const revision = epoch * SUMMARIES_PER_EPOCH + this.#summaries++;
+    const summary = this.#phase === "live" ? this.#source?.summary() : undefined;
+    const write = { game, room, instance, revision, atMs: this.storage.runtime.dateMs(), summary };
+    this.#events = this.#events.filter(({ type }) => type !== "slow_room");
+    this.#events.push({
+      type: "slow_room",
+      id: `${instance}:summary:${revision}`,
+      game,
+      host: "server",
+      write,
+    });
+  }
+
   get #isClosed(): boolean {
     return this.#state === "closed";
   }
@@ -305,7 +343,14 @@ export class RoomPersister implements Writable {
     if (phase === "live" && !record && pieces.length + events.length === 0) return undefined;
     const { players = 0, freeSeats = 0, backend } = this.#source?.room ?? {};
     const tick = this.#policy?.tick ?? backend?.tick ?? this.#meta.tick;
-    const meta = { ...this.#meta, phase, updatedAtMs: Date.now(), tick, players, freeSeats };
+    const meta = {
+      ...this.#meta,
+      phase,
+      updatedAtMs: this.storage.runtime.dateMs(),
+      tick,
+      players,
+      freeSeats,
+    };
     return { meta, record, pieces, events: events.map(encodeEvent) };
   }
 
@@ -318,7 +363,13 @@ export class RoomPersister implements Writable {
     this.#recordChanged = false;
     const { room, options, lostTick, probation } = this.#source;
     const state = room.backend.relayState, relay = state && { state, options };
-    const record = encodeRecord({ ...room.saveRoster(), ...probation.saved, lostTick, relay });
+    const record = encodeRecord({
+      ...room.saveRoster(),
+      ...probation.saved,
+      lostTick,
+      relay,
+      queuedAtMs: this.#source.queuedAtMs(),
+    });
     if (relay && record.length > PACED_RECORD_BYTES) {
       this.#recordDueAtMs = nowMs + record.length / RECORD_BYTES_PER_MS;
     }

@@ -10,6 +10,7 @@ import { StoreWriter, WRITE_TIMEOUT_MS } from "./store_writer.ts";
 import { BackgroundRunner, type Duty } from "../base/background.ts";
 import { TrialQueue } from "./probation.ts";
 import type { LedgerWriter } from "./ledger_writer.ts";
+import { Forwards } from "./forwards.ts";
 
 const KEY_BYTES = 32;
 /** How long a closing server waits for the store to hear which events were delivered, and to close. */
@@ -23,6 +24,7 @@ export class Storage {
   readonly store: Store;
   readonly writer: StoreWriter;
   readonly outbox: EventOutbox;
+  readonly forwards: Forwards;
   /** Rebuilds worlds from the store, between the ticks of other rooms. */
   readonly recovery: BackgroundRunner;
   readonly trials: TrialQueue = new TrialQueue();
@@ -41,7 +43,15 @@ export class Storage {
     const write: Store["write"] = async (writes) =>
       await mayWrite!() ? await store.write(writes) : writes.map(({ meta }) => meta.instance);
     this.writer = new StoreWriter(mayWrite ? { write } : store, runtime.clock, runtime.log);
-    this.outbox = new EventOutbox(store, hooks, runtime.log, runtime.limits.storedEvents, ledger);
+    this.forwards = new Forwards(store, runtime);
+    this.outbox = new EventOutbox(
+      store,
+      hooks,
+      runtime.log,
+      runtime.limits.storedEvents,
+      this.forwards,
+      ledger,
+    );
     this.recovery = new BackgroundRunner(runtime.clock, runtime.watchdog, RECOVERY_DUTY);
     this.shared = mayWrite !== undefined;
   }

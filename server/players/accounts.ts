@@ -9,9 +9,16 @@ import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Runtime } from "../base/runtime.ts";
 import type { Store } from "../store/store.ts";
 import { show } from "../../wire/errors.ts";
-import type { AccountData, AccountInfo, Ban } from "../../wire/protocol/api_types.ts";
+import type {
+  AccountData,
+  AccountInfo,
+  Ban,
+  UnfinishedRoom,
+} from "../../wire/protocol/api_types.ts";
 import type { LedgerWriter } from "../persistence/ledger_writer.ts";
 import { sleep } from "../base/time.ts";
+import type { Game } from "../../arena/game/game.ts";
+import { concurrently } from "../base/concurrency.ts";
 
 /** Time for the slowest room to run a kicked player's `leave`, which may score, and make that tick final. */
 const LEAVE_MS = 2000;
@@ -32,6 +39,8 @@ export interface Accounts {
     profile: Profile<F>,
     change: (profile: Values<F>) => void,
   ): Promise<Values<F>>;
+  /** Its seats in slow games, or in one: the 200 most recently stored. */
+  rooms(account: string, game?: string): Promise<UnfinishedRoom[]>;
   /** Takes its seat in every open room, and says how many it had. It may come back. */
   kick(account: string, reason?: string): Promise<number>;
   /** Kicks it, and keeps it out until Unix time `untilMs`, or for ever. The player is told the reason. */
@@ -62,6 +71,7 @@ export class AccountService implements Accounts {
     private readonly ledger: LedgerWriter,
     store: Store,
     private readonly runtime: Runtime,
+    private readonly gameNamed: (name: string) => Game,
   ) {
     this.leases = new ProfileLeases(database, lobby, store, runtime);
   }
@@ -85,6 +95,12 @@ export class AccountService implements Accounts {
     const layout = profile["~layout"];
     const data = await this.leases.update(checkAccountId(account), layout, change as never);
     return { ...layout.codec.accept(data, "profile") } as Values<F>;
+  }
+
+  async rooms(account: string, game?: string): Promise<UnfinishedRoom[]> {
+    return (await this.database.slowRooms.of(checkAccountId(account), { game })).map((
+      { account: _, ...room },
+    ) => room);
   }
 
   async kick(account: string, reason = "The operator removed you from the room"): Promise<number> {
@@ -139,7 +155,9 @@ export class AccountService implements Accounts {
 
   async export(account: string): Promise<AccountData | undefined> {
     const { database } = this;
-    const info = await database.account(checkAccountId(account));
+    const rooms = await this.rooms(account);
+    const info = await database.account(checkAccountId(account)) ??
+      (rooms.length > 0 ? { id: account, name: null, linkedTo: null, ban: null } : undefined);
     if (!info) return undefined;
     const profiles: Record<string, JsonObject> = {};
     for (const { profile, data } of await database.profiles.of(account)) {
@@ -155,6 +173,7 @@ export class AccountService implements Accounts {
       ...info,
       profiles,
       scores,
+      ...rooms.length > 0 && { rooms },
       ...guests.length > 0 && { guests: guests.filter((it) => it !== undefined) },
     };
   }
@@ -164,6 +183,11 @@ export class AccountService implements Accounts {
     for (const guest of await this.database.guestsOf(checkAccountId(account))) {
       await this.delete(guest);
     }
+    // Only an open room can give up a seat.
+    await concurrently(
+      await this.rooms(account),
+      async ({ game, room }) => await this.lobby.open(this.gameNamed(game), room),
+    );
     if (await this.lobby.kickAccount(account, why) > 0) {
       await sleep(this.runtime.clock, LEAVE_MS);
     }
@@ -180,6 +204,7 @@ export const ACCOUNT_METHODS = [
   "find",
   "profile",
   "updateProfile",
+  "rooms",
   "kick",
   "ban",
   "unban",

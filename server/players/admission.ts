@@ -12,6 +12,9 @@ import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Runtime } from "../base/runtime.ts";
 import { sleep, within } from "../base/time.ts";
 import { AccountQueue } from "./account_queue.ts";
+import type { Profile } from "../../wire/schema/profile.ts";
+import type { ProfileReader } from "../queues/enrol.ts";
+import type { UnfinishedRoom } from "../../wire/protocol/api_types.ts";
 
 /** How long a seat that is being resumed waits to hear of a ban. The database may be away. */
 const BAN_CHECK_MS = 500;
@@ -68,11 +71,16 @@ export class Admission {
     if (policy === "required" && identity.account === undefined) {
       throw new Refusal("account_required", "This game is only for people who have signed in");
     }
-    const account = identity.account ?? (policy === "guests" ? guest : undefined);
+    let account = identity.account ?? (policy === "guests" ? guest : undefined);
     if (account !== undefined && this.accounts) {
-      await this.#withDatabase(async () => {
-        await this.#requireWelcome(account);
-        if (identity.link && guest !== undefined) await this.accounts!.link(guest, account);
+      const { accounts } = this, own = account;
+      account = await this.#withDatabase(async () => {
+        await this.#requireWelcome(own);
+        if (identity.link && guest !== undefined) await accounts.link(guest, own);
+        if (room === null || !game.schema["~layout"].slow) return own;
+        // A seat that they took as a guest is still in the guest's name.
+        return (await accounts.database.slowRooms.of(own, { game: context.game, room }))[0]
+          ?.account ?? own;
       });
     }
     const { session, network } = peer;
@@ -88,17 +96,32 @@ export class Admission {
     return { request, authResult: { context, identity } };
   }
 
+  /** Throws a `Refusal` if there is no account, or the game is not slow. */
+  async unfinishedRooms(account: string | undefined, { schema }: Game): Promise<UnfinishedRoom[]> {
+    if (!schema["~layout"].slow) {
+      throw new Refusal("not_found", `${schema.name} is not a slow game`);
+    }
+    if (account === undefined) {
+      throw new Refusal("account_required", "Only an account, or a guest, has a list of rooms");
+    }
+    return await this.#withDatabase(() => this.accounts!.rooms(account, schema.name));
+  }
+
   /**
    * Throws a `Refusal` if a seat's account was banned while its room was not open. If the database is
    * slow or away, the seat resumes, and is taken if the answer comes to that while it is `connected`.
    */
-  async recheck(account: string | undefined, connected: () => boolean): Promise<void> {
+  async recheck(account: string | undefined, connected: () => boolean, game: Game): Promise<void> {
     if (account === undefined || !this.accounts) return;
     const { clock } = this.runtime;
     const check = async (): Promise<Refusal | undefined> => {
       while (connected()) {
         try {
-          return void await this.#requireWelcome(account);
+          // In a slow game, a guest's seat outlasts their signing up.
+          const { slow } = game.schema["~layout"];
+          return void await this.#requireWelcome(
+            slow ? await this.accounts!.database.current(account) : account,
+          );
         } catch (error) {
           if (error instanceof Refusal) return error;
           await sleep(clock, BAN_RETRY_MS);
@@ -142,6 +165,12 @@ export class Admission {
       admit({ ...held, profile });
     });
   }
+
+  /** Throws a `Refusal` if the database is away. */
+  readonly readProfile: ProfileReader = (account, game) =>
+    this.#withDatabase(() =>
+      this.accounts!.profile(account, { "~layout": game.schema["~layout"].profile } as Profile)
+    );
 
   async #requireWelcome(account: string): Promise<void> {
     const { ban, linkedTo } = await this.accounts!.database.account(account) ?? {};

@@ -25,8 +25,14 @@ export async function openPlayers(options: PlayerOptions, log: Logger): Promise<
     return await openPostgres(readOption("database", () => checkDatabaseUrl(database)));
   }
   if (!nats) return openSqlite(data, durability === "power-loss");
-  const needy = games.find(({ schema }) => schema["~layout"].profile);
-  if (needy) throw new StartError(`${needy.schema.name} has a profile. ${NO_DATABASE}`);
+  const needy = games.find(({ schema: { "~layout": { profile, slow } } }) => profile || slow);
+  if (needy) {
+    throw new StartError(
+      `${needy.schema.name} ${
+        needy.schema["~layout"].slow ? "is slow" : "has a profile"
+      }. ${NO_DATABASE}`,
+    );
+  }
   if (games.length > 0) {
     log.warn(`Boards and bans are off. ${NO_DATABASE}`, {
       games: games.map(({ schema }) => schema.name),

@@ -1,10 +1,10 @@
 import type { FinalEvent } from "../../arena/arena.ts";
-import { accountsOf, type Game } from "../../arena/game/game.ts";
+import { type Game, graceOf } from "../../arena/game/game.ts";
 import { couldNotStart, type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
 import type { Room } from "../../arena/room/room.ts";
 import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
 import type { RoomClient } from "../../arena/room/room_client.ts";
-import type { Json, JsonObject } from "../../wire/json.ts";
+import { type Json, type JsonObject, sameJson } from "../../wire/json.ts";
 import type { Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
 import { noSuchRoom, restarting } from "../base/refusals.ts";
@@ -25,12 +25,13 @@ import {
   type RoomStatus,
   SERVER_HOLD_MS,
 } from "./room_types.ts";
-import { lastCheckpointed, lastGoodOf, rebuildLastGood } from "../persistence/recover.ts";
-import type { Checkpoint } from "../../arena/save/checkpoint.ts";
-import type { Outcome } from "../../arena/save/journal.ts";
 import { type ProfileAnswer, type ProfileCall, RoomProfiles } from "./room_profiles.ts";
-import { ListingCache } from "./listing_cache.ts";
+import { ListingCache } from "./listing.ts";
 import { OpenQuestions, unanswered } from "./open_questions.ts";
+import { RoomTransfers } from "./room_transfers.ts";
+import { canUnload, slowOptions, summaryOf } from "./slow_room.ts";
+import { storeEnd } from "./room_end.ts";
+import type { ForwardTarget } from "../persistence/forwards.ts";
 
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
@@ -40,8 +41,7 @@ export class HostedRoom {
   readonly game: Game;
   readonly creation: RoomSpec;
   readonly meter: RoomMeter;
-  /** For a room that has failed: resolves when its end is on its way to the store. */
-  #failing: Promise<void> | undefined;
+
   readonly #room: Room;
   readonly #wakeUp = new ScheduledTask(
     (nowMs) => this.#advance(nowMs),
@@ -53,8 +53,11 @@ export class HostedRoom {
   readonly #faults: FaultReporter;
   readonly #probation: Probation;
   readonly #profiles: RoomProfiles;
+  readonly #transfers: RoomTransfers;
+  /** Unix time. */
+  readonly #startedAtMs: number;
   readonly #questions = new OpenQuestions();
-  /** Absent unless the room is public and its game has a `listing`. */
+  /** Absent unless the room is public or slow, and its game has a `listing`. */
   readonly #listing: ListingCache | undefined;
   /** While a trial is queued, and then what ends it. */
   #trial: "queued" | (() => void) | undefined;
@@ -75,6 +78,7 @@ export class HostedRoom {
   ) {
     this.game = game;
     this.creation = creation;
+    this.#startedAtMs = restored?.meta.startedAtMs ?? context.dateMs();
     this.#budget = new TickBudget(context.overruns, this.#where, game.schema.tickRate);
     this.meter = new RoomMeter(context.meters, game.schema);
     const persister = this.#persister = new RoomPersister(game, creation.host, context.storage);
@@ -82,7 +86,7 @@ export class HostedRoom {
     this.#faults = new FaultReporter(context, this.meter.totals, this.#where);
     const { watchdog } = context;
     let room!: Room;
-    if (game["~rules"].listing && !creation.private) {
+    if (game["~rules"].listing && (!creation.private || this.#slow)) {
       this.#listing = new ListingCache(
         game.schema.tickRate,
         (error) =>
@@ -109,7 +113,16 @@ export class HostedRoom {
       room.backend.worldState,
     );
     const { ledger } = this.#profiles = new RoomProfiles(game.schema["~layout"], room, persister);
+    const transfers = this.#transfers = new RoomTransfers(
+      this.#where,
+      room,
+      persister,
+      context,
+      () => this.#reschedule(),
+    );
     persister.follow(meta, ledger, {
+      queuedAtMs: () => transfers.queuedAtMs,
+      summary: () => summaryOf(room, this.#startedAtMs, this.listing, context),
       room,
       options: creation.options,
       lostTick,
@@ -130,6 +143,9 @@ export class HostedRoom {
     }
     this.#wakeUp.extraMs = watchdog.startMs +
       extraMsFor(room, watchdog) * Number(restored !== undefined);
+    if (restored?.world) {
+      transfers.follow(room.backend.worldState!.transfers, restored.record.queuedAtMs);
+    }
     this.meter.totals.roomsOpened++;
     const { host } = creation;
     context.log.debug(restored ? "A room resumed" : "A room opened", { ...this.#where, host });
@@ -153,12 +169,32 @@ export class HostedRoom {
     return this.#probation.suspect;
   }
 
-  /** Seats a connection or lets it watch. Throws a `Refusal`. */
-  admit(connection: Connection, request: JoinRequest): RoomClient {
+  /** Whether it has stopped here, for whatever reason. */
+  get gone(): boolean {
+    return this.#gone;
+  }
+
+  /** Whether it is a slow room that the store could keep for now. */
+  get unloadable(): boolean {
+    return this.#slow && this.#transfers.idle &&
+      canUnload(this.#room, this.creation.private, this.#nowMs());
+  }
+
+  /** Whether each of these options is as the room has it. */
+  hasOptions(wanted: JsonObject = {}): boolean {
+    // A relay has only what its creator gave, which nothing has checked.
+    const options = this.#room.backend.worldState?.settings.options ??
+      { ...this.game.schema["~layout"].options.initial, ...this.creation.options };
+    return Object.entries(wanted).every(([name, value]) => sameJson(options[name], value));
+  }
+
+  /** Seats a connection or lets it watch. `server` is this one's address, as that client knows it. Throws a `Refusal`. */
+  admit(connection: Connection, request: JoinRequest, server: string): RoomClient {
     this.#requireRunning();
     this.#profiles.requireCurrent(request);
     const client = this.#room.admit(this.#persister.guard(connection), request, this.#nowMs());
     this.#profiles.admitted(client, request);
+    this.#transfers.admitted(client, server);
     this.#reschedule();
     this.context.log.debug("A client entered a room", { ...this.#where, player: client.player });
     return client;
@@ -187,7 +223,12 @@ export class HostedRoom {
   /** Holds seats for all of a group, and gives their tokens. Throws a `Refusal`, having held none. */
   reserveAll(requests: readonly SeatRequest[]): string[] {
     this.#requireRunning();
-    const tokens = this.#room.reserveAll(requests, SERVER_HOLD_MS, this.#nowMs());
+    // In a slow game this is an invitation, which its person may not see for days.
+    const isInvitation = this.#slow && !requests.some(({ queued }) => queued);
+    const holdMs = isInvitation
+      ? graceOf(this.game.schema["~layout"], this.game["~rules"])!
+      : SERVER_HOLD_MS;
+    const tokens = this.#room.reserveAll(requests, holdMs, this.#nowMs());
     this.#reschedule();
     return tokens;
   }
@@ -210,6 +251,12 @@ export class HostedRoom {
     if (!this.#closed) throw unanswered();
     await this.#persister.finished;
     return answer;
+  }
+
+  /** Closes a room that has not been played. Each token then leads to its target. */
+  disband(targets: ReadonlyMap<string, ForwardTarget>): void {
+    for (const [token, to] of targets) void this.#transfers.forward(token, to, this.tick);
+    this.close();
   }
 
   /** Takes a person's seat from them for good. */
@@ -263,6 +310,10 @@ export class HostedRoom {
     return this.#room.backend.instance;
   }
 
+  get #slow(): boolean {
+    return this.game.schema["~layout"].slow;
+  }
+
   get #where(): { game: string; room: string } {
     return { game: this.game.schema.name, room: this.creation.id };
   }
@@ -291,14 +342,15 @@ export class HostedRoom {
       onClaimsChanged: () => persister.recordChanged(true),
       onFrame: (frame) => persister.frame(frame),
       onEvent: (event, toServer) => this.#announce(event, toServer),
-      ...(accountsOf(game) || game["~rules"].commands) &&
-        {
-          onOutcome: (outcome: Outcome, id: string, tick: number) => {
-            persister.outcome(outcome, id, tick);
-            this.#profiles.note(outcome);
-            this.#questions.note(outcome);
-          },
-        },
+      onOutcome: (outcome, id, tick) => {
+        persister.outcome(outcome, id, tick);
+        this.#profiles.note(outcome);
+        this.#questions.note(outcome);
+        this.#transfers.note(outcome, tick);
+      },
+      servesTransfers: true,
+      onTransferred: (claim, connection) => this.#transfers.departed(claim, connection),
+      ...this.#slow && slowOptions(this.context, this.#startedAtMs),
       onActionFailed: (action, error) => this.#faults.actionFailed(action, error),
       onClosing: () => persister.closing(),
       onFault: (error, frame) => this.#faults.fault(error, frame),
@@ -316,7 +368,7 @@ export class HostedRoom {
 
   #firstMeta(): RoomMeta {
     const { variation, host, private: hidden } = this.creation;
-    const nowMs = Date.now();
+    const nowMs = this.#startedAtMs;
     return {
       ...this.#where,
       instance: this.instance,
@@ -417,16 +469,17 @@ export class HostedRoom {
     this.#trial = undefined;
   }
 
-  #halt(): void {
+  #halt(failing?: Promise<void>): void {
     if (this.#gone) return;
     this.#gone = true;
     this.#profiles.close();
     this.#questions.close();
+    this.#transfers.close();
     this.#endTrial();
     this.#budget.close();
     this.collect();
     this.#reschedule();
-    this.onGone(this.#persister.finished, this.#failing);
+    this.onGone(this.#persister.finished, failing);
     // Only a resource is freed by game code.
     if (this.game["~rules"].resource) this.#watched(() => this.#room.backend.free());
   }
@@ -479,29 +532,9 @@ export class HostedRoom {
     this.#closed = !failed;
     if (failed) this.meter.totals.roomsFailed++;
     this.context.log.debug("A room ended", { ...this.#where, tick: this.tick, failed });
-    const { host } = this.creation;
-    const event = {
-      type: failed ? "room_failed" : "room_closed",
-      id: `${this.instance}:end`,
-      host,
-      ...this.#where,
-      tick: this.tick,
-      result: why?.extra.result ?? null,
-    } as const;
-    const finish = (saved?: Checkpoint): void => {
-      const lastGood = saved && lastGoodOf(saved);
-      if (this.#faults.frame) this.#persister.frame(this.#faults.frame);
-      this.#persister.end("finished", saved);
-      this.#persister.event({ ...event, ...lastGood && { lastGood } });
-    };
-    const { outbox, recovery } = this.context.storage;
-    if (failed && host === "server" && (outbox.listens || accountsOf(this.game))) {
-      const pieces = this.#persister.failing();
-      this.#failing = recovery.run(rebuildLastGood(this.game, pieces))
-        .catch(() => lastCheckpointed(pieces)).then(finish);
-    }
-    this.#halt();
-    if (!this.#failing) finish();
+    const { game, creation, instance, tick } = this;
+    const ended = { game, creation, instance, tick, failedFrame: () => this.#faults.frame };
+    storeEnd(ended, why, this.#persister, this.context.storage, (failing) => this.#halt(failing));
   }
 }
 

@@ -3,6 +3,8 @@ import type { Clock } from "../../wire/clock.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import type { RoomSummary, Store } from "../store/store.ts";
 import { type HostedRoom, standingRooms } from "./hosted_room.ts";
+import type { JsonObject } from "../../wire/json.ts";
+import type { RoomBackend } from "../../arena/room/backend.ts";
 
 /** Stored rooms that one listing, or one search for abandoned rooms, looks at. */
 export const STORED_ROOMS_MAX = 10_000;
@@ -66,4 +68,31 @@ export class StoredListings {
 function storedListing(summary: RoomSummary): RoomListing {
   const { game, room, variation, host, players, freeSeats, tick } = summary;
   return { game, room, variation, host, players, spectators: 0, freeSeats, tick };
+}
+
+const REFRESHES_PER_SECOND = 4;
+
+/** What a game last said of a room for the list. It is made with a tick, so listing runs no game code. */
+export class ListingCache {
+  value: JsonObject | undefined;
+  readonly #gapTicks: number;
+  #dueTick = 0;
+  #reported = false;
+
+  /** `report` is called for the first error only. */
+  constructor(tickRate: number, private readonly report: (error: unknown) => void) {
+    this.#gapTicks = Math.max(1, Math.floor(tickRate / REFRESHES_PER_SECOND));
+  }
+
+  refresh(backend: RoomBackend): void {
+    if (backend.tick < this.#dueTick) return;
+    this.#dueTick = backend.tick + this.#gapTicks;
+    try {
+      this.value = backend.listing?.();
+    } catch (error) {
+      this.value = undefined;
+      if (!this.#reported) this.report(error);
+      this.#reported = true;
+    }
+  }
 }

@@ -26,11 +26,15 @@ export function localMaintenance(registry: Registry): Maintenance {
 }
 
 /**
- * Maintains the store, now and every minute: delivers events that were left, closes rooms that
+ * Maintains the store, now and every minute: delivers events that were left, sees to slow rooms, closes rooms that
  * nobody came back to, and applies retention. Gives a function that stops it.
  */
-export function startMaintenance(maintenance: Maintenance, storage: Storage): () => void {
-  const { opened: { store, retention }, runtime: { clock, log } } = storage;
+export function startMaintenance(
+  maintenance: Maintenance,
+  storage: Storage,
+  tendSlowRooms: () => Promise<void>,
+): () => void {
+  const { opened: { store, retention }, runtime: { clock, log, dateMs } } = storage;
   const startedAtMs = clock.now();
   let cancel = (): void => {};
   let stopped = false;
@@ -38,8 +42,9 @@ export function startMaintenance(maintenance: Maintenance, storage: Storage): ()
   async function round(first: boolean): Promise<void> {
     try {
       await maintenance.redeliver();
-      if (clock.now() - startedAtMs >= RETURN_MS) await maintenance.closeAbandoned(Date.now());
-      if (!first && !stopped && maintenance.prunes) await store.prune(retention, Date.now());
+      await tendSlowRooms();
+      if (clock.now() - startedAtMs >= RETURN_MS) await maintenance.closeAbandoned(dateMs());
+      if (!first && !stopped && maintenance.prunes) await store.prune(retention, dateMs());
     } catch (error) {
       if (!stopped) log.warn("The store's upkeep failed", { why: (error as Error).message });
     }

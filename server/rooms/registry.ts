@@ -17,6 +17,7 @@ import {
 import { loadRoom } from "./load_room.ts";
 import { buildOf } from "../store/build.ts";
 import type { ProfileAnswer, ProfileCall } from "./room_profiles.ts";
+import { tooMany } from "../base/limits.ts";
 
 /** Abandoned rooms that are closed in one go. */
 const CLOSINGS_MAX = 200;
@@ -37,6 +38,8 @@ export class Registry {
 
   /** By {@link keyOf}: rooms that have failed, whose end must be written before any successor. */
   readonly #failing = new Map<string, Promise<void>>();
+  /** By {@link keyOf}: slow rooms that are on their way to the store, which are opened again only from there. */
+  readonly #unloading = new Map<string, Promise<void>>();
   readonly #listings: StoredListings;
   #closed = false;
 
@@ -77,7 +80,7 @@ export class Registry {
   has(key: string): boolean {
     const [name, id] = key.split("/");
     return this.#rooms.get(this.game(name))!.has(id) ||
-      [this.#loading, this.#ending, this.#paused].some((it) => it.has(key));
+      [this.#loading, this.#ending, this.#paused, this.#unloading].some((it) => it.has(key));
   }
 
   /** Throws a `Refusal` if no game has this name. */
@@ -121,14 +124,27 @@ export class Registry {
   }
 
   /** Does what server code asks of a room, and resolves when the store has had it. Throws a `Refusal`. */
-  async order(order: RoomOrder): Promise<string[]> {
-    const game = this.game(order.game);
-    let tokens: string[] = [];
-    if ("create" in order) {
-      await this.findOrCreate(game, order.create, (_, created) => {
-        if (!created) throw roomExists(order.id);
+  async order({ game: name, id, create, reserve, wanted }: RoomOrder): Promise<string[]> {
+    const game = this.game(name), { limits } = this.context;
+    const reserveIn = (room: HostedRoom): string[] => {
+      if (wanted && (room.suspect || room.creation.private || !room.hasOptions(wanted))) {
+        throw noSuchRoom(id);
+      }
+      if (room.creation.host === "player" && reserve!.some(({ arrival }) => arrival)) {
+        throw new Refusal("unsupported", "Nobody can be transferred to a room that a player hosts");
+      }
+      return room.reserveAll(reserve!);
+    };
+    // Players set off transfers and queues, so those cannot make rooms without limit.
+    if (create && reserve && this.size >= limits.rooms && !await this.find(game, id)) {
+      throw tooMany("rooms on this server", "rooms", limits);
+    }
+    const tokens = !create
+      ? reserveIn(await this.#require(game, id))
+      : await this.findOrCreate(game, create, (room, created) => {
+        if (!reserve && !created) throw roomExists(id);
+        return reserve ? reserveIn(room) : [];
       });
-    } else tokens = (await this.#require(game, order.id)).reserveAll(order.reserve);
     await this.context.storage.flush();
     return tokens;
   }
@@ -142,7 +158,11 @@ export class Registry {
 
   /** Takes an account's seat in every open room, and says how many it had. */
   kickAccount(account: string, why: Refusal): number {
-    const seats = this.#all().flatMap((room) => {
+    // A guest who signs up keeps their seats in slow games, which hold no profile.
+    const rooms = this.#all().filter(({ game }) =>
+      why.code !== "replaced" || !game.schema["~layout"].slow
+    );
+    const seats = rooms.flatMap((room) => {
       const claim = room.status.claimOf({ account, address: null, cookie: false });
       return claim ? [{ room, player: claim.player }] : [];
     });
@@ -199,13 +219,25 @@ export class Registry {
     for (const { game: name, room: id, updatedAtMs } of stored) {
       const game = this.#games.get(name);
       if (!game || this.#rooms.get(game)!.has(id) || standingRooms(game).includes(id)) continue;
-      if (nowMs - updatedAtMs < (game["~rules"].graceMs ?? 0)) continue;
+      // A slow room is opened when it is due, and closes by itself.
+      if (game.schema["~layout"].slow || nowMs - updatedAtMs < (game["~rules"].graceMs ?? 0)) {
+        continue;
+      }
       if (this.#loading.has(keyOf(game.schema.name, id))) continue;
       if (claim && (!await claim(name, id) || this.has(keyOf(name, id)))) continue;
       // A room that cannot be loaded has said why in the log, and must not hold up the rest.
       const room = await this.find(game, id).catch(() => undefined);
       room?.close();
       if (room && ++closings === CLOSINGS_MAX) return;
+    }
+  }
+
+  /** Leaves to the store the slow rooms that have nothing to do for a while. */
+  unloadIdle(): void {
+    if (!this.context.storage.writer.prompt) return;
+    for (const room of this.#all().filter((it) => it.unloadable)) {
+      this.#unloading.set(keyOf(room.game.schema.name, room.creation.id), Promise.resolve());
+      room.suspend();
     }
   }
 
@@ -281,6 +313,7 @@ export class Registry {
     const key = keyOf(game.schema.name, id);
     if (!this.#mayRun(game, id)) throw restarting();
     if (this.#failing.has(key)) return this.#failing.get(key);
+    if (this.#unloading.has(key)) return this.#unloading.get(key)!.then(() => this.#load(game, id));
     if (this.#rooms.get(game)!.has(id) || this.#ending.has(key)) return undefined;
     if (!this.#loading.has(key)) {
       const loading = loadRoom(game, id, this.context, {
@@ -302,19 +335,25 @@ export class Registry {
 
   #open(game: Game, creation: RoomSpec, restored?: RestoredRoom): HostedRoom {
     const rooms = this.#rooms.get(game)!;
+    if (!restored && game.schema["~layout"].slow) this.context.quotas.slowRoom();
     const release = this.context.quotas.room(creation.creator, game);
     const onGone = (written: Promise<void>, failing?: Promise<void>): void => {
       release();
       rooms.delete(creation.id);
       const key = keyOf(game.schema.name, creation.id);
       if (failing) this.#failing.set(key, failing.finally(() => this.#failing.delete(key)));
+      if (this.#unloading.has(key) && !room.status.ended) {
+        return void this.#unloading.set(key, written.finally(() => this.#unloading.delete(key)));
+      }
+      this.#unloading.delete(key);
       if (!this.#paused.has(key)) return this.#awaitEnd(key, written);
       // If it is another's by then, it cannot be found here, and need not be.
       written.finally(() => this.#paused.delete(key)).then(() => this.find(game, creation.id))
         .catch(() => {});
     };
+    let room: HostedRoom;
     try {
-      const room = new HostedRoom(game, creation, this.context, onGone, restored);
+      room = new HostedRoom(game, creation, this.context, onGone, restored);
       rooms.set(creation.id, room);
       return room;
     } catch (error) {

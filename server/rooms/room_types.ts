@@ -14,6 +14,7 @@ import type { Scheduler } from "./scheduler.ts";
 import type { Freezes } from "./containment.ts";
 import type { SendBudget } from "../gateway/send_budget.ts";
 import type { SeatRequest } from "../../arena/room/room_types.ts";
+import type { TransferRouter } from "./room_transfers.ts";
 
 /** What a room's creator chose. */
 export interface RoomSpec {
@@ -39,6 +40,7 @@ export interface RoomContext extends Runtime {
   readonly meters: Meters;
   readonly freezes: Freezes;
   readonly sendBudget: SendBudget;
+  readonly routeTransfer: TransferRouter;
   /** Overrides each game's own. */
   readonly seatsPerAddress: number | undefined;
   readonly hostWaitMs: number | undefined;
@@ -64,6 +66,8 @@ export type RoomStatus = Pick<
   | "freeSeats"
   | "whyNoSeat"
   | "claimOf"
+  | "claims"
+  | "ended"
   | "knows"
   | "seatStatuses"
   | "backend"
@@ -72,10 +76,17 @@ export type RoomStatus = Pick<
 /** How long a room or a seat that server code made waits for its people. */
 export const SERVER_HOLD_MS = 60_000;
 
-/** What server code asks of a room, on whichever node: to be made, or to hold seats for a group. */
-export type RoomOrder =
-  & { readonly game: string; readonly id: string }
-  & ({ readonly create: RoomSpec } | { readonly reserve: readonly SeatRequest[] });
+/** What the server asks of a room, on whichever node. */
+export interface RoomOrder {
+  readonly game: string;
+  readonly id: string;
+  /** Makes it. With `reserve`, one that is there already will do. */
+  readonly create?: RoomSpec;
+  /** Holds seats for a group. */
+  readonly reserve?: readonly SeatRequest[];
+  /** Refuses unless it is a room that a match for these options could give. */
+  readonly wanted?: JsonObject;
+}
 
 /** A command whose sender waits for its answer. */
 export interface Question {

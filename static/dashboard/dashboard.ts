@@ -8,6 +8,8 @@ import { KeyedList } from "./keyed_list.ts";
 import { RoomTable } from "./room_table.ts";
 import { showCount, showSpan } from "./units.ts";
 
+import { QueueTable } from "./queue_table.ts";
+
 const REFRESH_MS = 1000;
 /** Listing recordings can make the server read its store, so it is done less often. */
 const RECORDINGS_MS = 10_000;
@@ -36,6 +38,7 @@ export class Dashboard {
   readonly #status = el("span", { className: "status", role: "status" });
   readonly #summary = el("span", { className: "summary muted" });
   readonly #charts = new Charts();
+  readonly #queues = new QueueTable();
   readonly #rooms = new RoomTable((room) => this.#inspect(room), () => this.#refreshSoon());
   readonly #recordings: KeyedList<RecordingListing>;
   readonly #refusals: KeyedList<[string, number]>;
@@ -88,6 +91,7 @@ export class Dashboard {
         { className: "columns" },
         this.#rooms.element,
         this.#inspector.element,
+        this.#queues.element,
         new AccountPanel(api).element,
         panel("Recordings", recordings),
         panel("Refusals since the start", refusals),
@@ -139,6 +143,7 @@ export class Dashboard {
     ];
     setText(this.#summary, facts.join(" · "));
     this.#charts.show(metrics);
+    this.#queues.show(metrics);
     this.#refusals.show(Object.entries(refusals).sort((a, b) => b[1] - a[1]));
   }
 

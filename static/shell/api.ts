@@ -1,4 +1,4 @@
-import type { BoardListing, GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
+import type { BoardListing, GameListing } from "../../wire/protocol/api_types.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -11,11 +11,6 @@ async function get<Answer>(path: string): Promise<Answer> {
 /** The games that the page's server runs. */
 export async function fetchGames(): Promise<readonly GameListing[]> {
   return (await get<{ games: GameListing[] }>("/api/games")).games;
-}
-
-/** Its public rooms. */
-export async function fetchRooms(): Promise<readonly RoomListing[]> {
-  return (await get<{ rooms: RoomListing[] }>("/api/rooms")).rooms;
 }
 
 /** The top of one of a game's boards. */

@@ -1,3 +1,4 @@
+import type { QueueStatus, Transfer } from "../../client/mod.ts";
 import { type Dial, type Format, GameSession, SessionError } from "tickwire/client";
 import { connect as connectHere } from "tickwire/host";
 import type { GameView } from "../game_view.ts";
@@ -13,6 +14,8 @@ export interface CurrentRoomListener {
   isStanding(destination: Destination): boolean;
   /** There is a new session to draw. */
   arrived(session: GameSession, destination: Destination): void;
+  /** The page has been sent on to another room. A `status` comes while a queue keeps it waiting. */
+  travelling(status?: QueueStatus): void;
   /** There is no session. If `retrying`, another attempt follows by itself. */
   failed(error: unknown, retrying: boolean): void;
 }
@@ -70,7 +73,7 @@ export class CurrentRoom {
     this.#connect();
   }
 
-  async #connect(leaving?: { keepSeat: true }): Promise<void> {
+  async #connect(leaving?: { keepSeat: true }, open = this.#open.bind(this)): Promise<void> {
     this.#attempt.abort();
     this.#attempt = new AbortController();
     const { signal } = this.#attempt;
@@ -78,19 +81,47 @@ export class CurrentRoom {
     this.session = undefined;
     if (!this.destination) return;
     try {
-      const session = await this.#open(this.destination, signal);
+      const session = await open(this.destination, signal);
       if (signal.aborted) return void session.disconnect();
       this.session = session;
       const { id: room, host: home, variation } = session.room;
       if (this.destination.home !== "offline") {
-        this.destination = { ...this.destination, room, home, variation, create: false };
+        this.destination = {
+          ...this.destination,
+          room,
+          home,
+          variation,
+          create: false,
+          code: undefined,
+        };
       }
       this.#retryMs = RETRY_MIN_MS;
-      session.on("disconnected", ({ reason }) => this.#fail(reason, signal));
+      session.on(
+        "disconnected",
+        ({ reason }) =>
+          reason?.transfer ? this.#follow(session, reason.transfer) : this.#fail(reason, signal),
+      );
       this.#host.arrived(session, this.destination);
     } catch (error) {
       this.#fail(error, signal);
     }
+  }
+
+  #follow(session: GameSession, { game, room }: Transfer): void {
+    // Should the room have ended by a reload, it must not come back as a public one.
+    this.destination = { game, room, private: true };
+    this.#seat = "play";
+    this.#host.travelling();
+    const onQueue = (status: QueueStatus): void => this.#host.travelling(status);
+    this.#connect(
+      undefined,
+      (_, signal) =>
+        session.follow(this.#host.viewOf(game).schema ?? game, {
+          signal,
+          onQueue,
+          format: this.format,
+        }),
+    );
   }
 
   async #open(destination: Destination, signal: AbortSignal): Promise<GameSession> {
@@ -108,6 +139,8 @@ export class CurrentRoom {
         url: location.origin,
         room,
         private: destination.private,
+        code: destination.code,
+        guest: view.guest,
         role,
         reconnectMs: Infinity,
         dial: this.#host.dial,

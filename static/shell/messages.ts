@@ -20,7 +20,10 @@ const FAILURES: Record<string, readonly [string, string] | undefined> = {
   restarting: ["The server is restarting", "It should be back in a moment."],
   bad_token: ["Your seat is gone", "It was given up while you were away."],
   unknown_game: ["No such game", "This server does not run that game. The lobby lists its games."],
-  no_such_room: ["No such room", "It has ended, or it is private. Pick another in the lobby."],
+  no_such_room: [
+    "No such room",
+    "It has ended, it is private, or the code is wrong. Pick another in the lobby.",
+  ],
   room_closed: ["This room has ended", "Pick another in the lobby, or start one."],
   room_failed: ["This room crashed", "The game's code threw an error. The server's log has it."],
   replaced: ["You are playing somewhere else", "Carry on there, or join again from here."],
@@ -54,9 +57,9 @@ export class Messages {
   }
 
   /** Says that a room is on its way. */
-  connecting(): void {
+  connecting(words = "Connecting…"): void {
     this.#invite.hidden = true;
-    this.#say(el("div", { className: "spinner" }), el("p", {}, "Connecting…"));
+    this.#say(el("div", { className: "spinner" }), el("p", {}, words));
   }
 
   /** Says why there is no session, and offers a way on. */

@@ -1,7 +1,7 @@
 /** What runs a room: the server, a player's page behind the server's relay, or this page alone. */
 export type Home = "server" | "player" | "offline";
 
-/** Where the page is, or is going. All but `create` and `play` is kept in the URL. */
+/** Where the page is, or is going. All but `create`, `code` and `play` is kept in the URL. */
 export interface Destination {
   readonly game: string;
   /** Without it, the server finds a match. */
@@ -12,6 +12,8 @@ export interface Destination {
   readonly variation?: number;
   /** Make a new room rather than find a match. */
   readonly create?: boolean;
+  /** `true` for a new room with a code, or a code as it was typed. */
+  readonly code?: string | true;
   /** In an invite link too, so that a room which has expired comes back private. */
   readonly private?: boolean;
   /** Ask for a seat, even in a game whose view would watch first. */

@@ -20,6 +20,8 @@ const QUIET_TURNS = 40;
 const REQUEST_TURNS = 4;
 const ORIGIN = "http://localhost";
 
+type ClientSeams = Pick<ConnectOptions, "url" | "dial" | "clock" | "fetch">;
+
 /** What {@link simulateServer} takes: these options of `serve`, and its own. */
 export interface SimulateServerOptions extends
   Pick<
@@ -95,12 +97,29 @@ export class ServerSimulation implements AsyncDisposable {
     schema: S | string,
     given: SimulatedClientOptions<S> = {},
   ): Promise<GameSession<S>> {
+    const { link, address, ...options } = given;
+    const { client, device } = this.#newDevice({ link, address });
+    return this.#adopt(
+      await GameSession.connect(schema, { storage: null, ...options, ...client }),
+      device,
+    );
+  }
+
+  /** What makes `watchRooms`, `unfinishedRooms` or your own client code reach this server, over a link of its own. */
+  clientOptions(
+    options: Pick<SimulatedClientOptions, "link" | "address"> = {},
+  ): Pick<ConnectOptions, "url" | "dial" | "clock" | "fetch"> {
+    return this.#newDevice(options).client;
+  }
+
+  #newDevice(
+    options: Pick<SimulatedClientOptions, "link" | "address">,
+  ): { client: ClientSeams; device: Device } {
     const number = this.#devices.size + 1;
     const {
       link = this.#options.link ?? {},
       address = `10.0.${number >> 8 & 255}.${number & 255}`,
-      ...options
-    } = given;
+    } = options;
     let head: RequestHead;
     const device = new Device(this.#clock, this.#random(), (connection) => {
       const receiver = this.#process!.handlers.socket(connection, head);
@@ -112,9 +131,7 @@ export class ServerSimulation implements AsyncDisposable {
     }, 1);
     device.set(link);
     this.#devices.set(device, device);
-    const session = await GameSession.connect(schema, {
-      storage: null,
-      ...options,
+    const client: ClientSeams = {
       url: ORIGIN,
       clock: device.clock,
       fetch: (url, init) =>
@@ -127,7 +144,14 @@ export class ServerSimulation implements AsyncDisposable {
         };
         return device.dial(url, listener);
       },
-    });
+    };
+    return { client, device };
+  }
+
+  /** A session that follows a transfer stays on its device. */
+  #adopt<S extends Schema>(session: GameSession<S>, device: Device): GameSession<S> {
+    const follow = session.follow.bind(session);
+    session.follow = async (schema, options) => this.#adopt(await follow(schema, options), device);
     this.#devices.set(session, device);
     return session;
   }

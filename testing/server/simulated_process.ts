@@ -13,6 +13,8 @@ export class SimulatedDisk {
   readonly sql: Sql = openSqlite(IN_MEMORY, false);
   /** The longest that a write takes, of the store and of the database. A crash meanwhile loses it. */
   writeMs = 0;
+  /** The Unix time at which the virtual clock read 0. */
+  readonly originDateMs: number = Date.now();
   /** Until this time, the player database refuses everything. */
   databaseAwayUntilMs = -Infinity;
 }
@@ -72,6 +74,7 @@ export class SimulatedProcess {
       );
     return {
       clock,
+      dateMs: () => disk.originDateMs + time.now(),
       store: { store, retention: ON_DISK, durable: true, close },
       sql: { run, close },
       transport: (_, handlers) => {

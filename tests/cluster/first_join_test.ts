@@ -34,6 +34,7 @@ function join(...answers: (object | null)[]) {
     ended: ({ code }) => outcome = code,
     message() {},
     dropped() {},
+    queued() {},
   }).open();
   clock.run(60_000, () => outcome !== undefined);
   return [outcome, hosts.join("")];

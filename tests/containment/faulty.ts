@@ -13,6 +13,8 @@ const FAULTS: Record<string, () => void> = {
   },
   die: () => Deno.kill(Deno.pid, "SIGKILL"),
   freeze() {
+    // On a busy machine, the watchdog's thread may not yet have started to count.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150);
     Deno.kill(Deno.pid, "SIGSTOP");
     // The stop can land after `kill` returns, and one long burn would then be over on waking.
     for (let slice = 0; slice < 20; slice++) burn(10);

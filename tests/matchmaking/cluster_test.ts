@@ -1,3 +1,5 @@
+import { folderOf } from "../server/fixtures.ts";
+import { authenticate, codeOf, go, hall, race } from "./games.ts";
 import { GameSession } from "tickwire/client";
 import type { Server } from "tickwire/server";
 import { localCluster } from "../cluster/rig.ts";
@@ -5,7 +7,7 @@ import { assertEquals } from "../support/assert.ts";
 import { startNats } from "../support/nats.ts";
 import { testWith, until } from "../support/needs.ts";
 import { type Loose, startServer } from "../support/server.ts";
-import { codeOf, race } from "./games.ts";
+import { startPostgres } from "../support/postgres.ts";
 
 /** Each step goes to the next node, so that some meet a room that another runs. */
 async function acrossNodes(nodes: Server[]) {
@@ -64,5 +66,78 @@ testWith(
     const start = async () =>
       stack.use(await startServer({ games: [race()], data: undefined, nats: nats.url }));
     await acrossNodes([await start(), await start(), await start()]);
+  },
+);
+
+const halls = [hall("inn", 0), hall("cave", 20)];
+
+/** A party and two others wait at different nodes, while each node in turn, and so the queue's, is replaced. */
+async function queueAcrossNodes(start: () => Promise<Server>) {
+  const nodes = [await start(), await start()];
+  const options = (at: number, auth: string) => ({ url: nodes[at % 2].url, auth, storage: null });
+  const party = [];
+  for (const [at, auth] of ["ann", "bo"].entries()) {
+    party.push(await GameSession.connect("inn", { ...options(at, auth), room: "r" }));
+  }
+  let status: Loose;
+  const waits = party.map((it) => it.follow("cave"));
+  await go(party[0], { game: "cave", queue: "pairs" });
+  waits.push(
+    GameSession.connect("cave", {
+      ...options(1, "cy"),
+      queue: "pairs",
+      onQueue: (it) => status = it,
+    }),
+  );
+  for (const at of [0, 1]) {
+    await until(() => status?.waiting === 3);
+    const { waitedMs } = status, next = await start();
+    await nodes[at].close();
+    nodes[at] = next;
+    await until(() => status.waitedMs > waitedMs + 1000 && status.waiting === 3);
+  }
+  waits.push(GameSession.connect("cave", { ...options(0, "di"), queue: "pairs" }));
+  const players: Loose[] = await Promise.all(waits);
+  assertEquals([new Set(players.map(({ room }) => room.id)).size, players[0].player % 2], [
+    1,
+    players[1].player % 2,
+  ]);
+
+  await until(() => players[0].state.people === 4);
+  await players[0].act("earn");
+  go(players[0], { game: "inn", private: true }, true);
+  const home: Loose[] = await Promise.all(players.map((it) => it.follow("inn")));
+  assertEquals(home.map(({ state }) => state.rating), [1501, 1500, 1500, 1500]);
+  for (const session of home) session.disconnect();
+}
+
+testWith(
+  "permissions",
+  "queues and transfers span nodes that share a folder, and outlast them",
+  async () => {
+    await using folder = await folderOf({});
+    await using cluster = await localCluster({ games: halls, authenticate, data: folder.path });
+    await queueAcrossNodes(() => cluster.add());
+  },
+);
+
+testWith(
+  ["nats-server", "postgresql"],
+  "queues and transfers span nodes on NATS, and outlast them",
+  async () => {
+    await using nats = await startNats();
+    await using postgres = await startPostgres();
+    await using stack = new AsyncDisposableStack();
+    await queueAcrossNodes(async () =>
+      stack.use(
+        await startServer({
+          games: halls,
+          authenticate,
+          data: undefined,
+          nats: nats.url,
+          database: postgres.url,
+        }),
+      )
+    );
   },
 );

@@ -1,3 +1,4 @@
+import { watchRooms } from "tickwire/client";
 import { account } from "tickwire/server";
 import { simulateServer } from "tickwire/testing/server";
 import { assert, assertEquals, assertRejects, assertThrows } from "../support/assert.ts";
@@ -296,3 +297,34 @@ serverTest(
     ], [[1, 0], [1, 0], [2, 0]]);
   },
 );
+
+serverTest("a page follows a filtered list live, through a restart", race(), async (sim) => {
+  const pages: string[][] = [], errors: string[] = [];
+  const stop = watchRooms(
+    {
+      ...sim.clientOptions(),
+      game: "race",
+      listing: { phase: "waiting" },
+      onError: ({ code }) => errors.push(code),
+    },
+    ({ rooms }) => pages.push(rooms.map(({ room, players }) => `${room} ${players}`)),
+  );
+  await sim.wait(1000);
+  const ann = await sim.join("race", { room: "a" });
+  await sim.wait(30_000);
+  ann.act("start");
+  await sim.wait(1000);
+  assertEquals([pages, errors], [[[], ["a 1"], []], []]);
+  await sim.crash();
+  await sim.join("race", { room: "b" });
+  await sim.wait(3000);
+  assertEquals([pages.at(-1), errors], [["b 1"], ["socket_failed"]]);
+  stop();
+  watchRooms(
+    { ...sim.clientOptions(), limit: 0, onError: ({ code }) => errors.push(code) },
+    () => {},
+  );
+  await sim.wait(30_000);
+  assertEquals(errors, ["socket_failed", "bad_message"]);
+  assertEquals((await (await sim.fetch("/healthz")).json()).connections, 2);
+});

@@ -35,6 +35,38 @@ const SUITE: Record<string, (database: PlayerDatabase) => Promise<void>> = {
     }
   },
 
+  async "a slow room's summaries may come out of order, and none revives it"({ slowRooms }) {
+    const write = (revision: number, player?: number) =>
+      slowRooms.write({
+        ...holder,
+        revision,
+        atMs: revision,
+        summary: player === undefined ? undefined : {
+          wakeAtMs: 50,
+          deadlineMs: 60,
+          listing: { turn: player },
+          seats: [{ account: "slow", player }],
+        },
+      });
+    await write(2, 1);
+    await write(1, 0);
+    assertEquals(await slowRooms.of("slow", { game: "g" }), [{
+      account: "slow",
+      game: "g",
+      room: "r",
+      player: 1,
+      updatedAtMs: 2,
+      deadlineMs: 60,
+      listing: { turn: 1 },
+    }]);
+    assertEquals([await slowRooms.count(), (await slowRooms.due("g", 49, 9)).length, {
+      ...(await slowRooms.due("g", 50, 9))[0],
+    }], [1, 0, holder]);
+    await write(3);
+    await write(2, 1);
+    assertEquals([await slowRooms.of("slow"), await slowRooms.count()], [[], 0]);
+  },
+
   async "a hold's writes may come twice or out of order, and none counts after it"({ profiles }) {
     const epoch = (await profiles.put("w", "p", undefined, stored(0), holder))!;
     const write = (gold: number, tick: number, final = false) =>

@@ -1,8 +1,9 @@
-/** Accounts trade, change rooms and sign in twice, while rooms fail and the server crashes. */
+/** Accounts trade, queue, are transferred and sign in twice, while rooms fail and the server crashes. */
 import { simulateServer } from "tickwire/testing/server";
 import { keyFromSeed, Random } from "../../arena/sim/random.ts";
 import { assertEquals } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
+import { watchOpenRooms } from "./open_rooms.ts";
 import { authenticate, market, purse, START_GOLD } from "./market.ts";
 
 const ACCOUNTS = ["ann", "bo", "cy", "di"];
@@ -30,6 +31,7 @@ export async function tradeGold(seed: number, counts: Record<string, number> = {
     writeMs: pick(0, 20, 150),
     link: { roundTripMs: 30 },
   });
+  using openRooms = watchOpenRooms();
   const sessions: Loose[] = [];
   const live = () =>
     sessions.filter(({ status, player }) => status === "connected" && player !== null);
@@ -37,18 +39,34 @@ export async function tradeGold(seed: number, counts: Record<string, number> = {
   /** Gold that server code has granted, and that it may have. */
   let granted = 0, doubtful = 0;
 
+  const seated = (session: Loose) => {
+    count("seated");
+    session.on("disconnected", ({ reason }: Loose) => count(reason?.code ?? "left"));
+    session.on(
+      "transfer",
+      ({ game }: Loose) => session.follow(game, { signal }).then(seated, () => {}),
+    );
+    sessions.push(session);
+  };
+  const ending = new AbortController(), { signal } = ending;
   const moves: Record<string, (session: Loose) => unknown> = {
     signIn() {
       const [game, room] = pick(["town", "a"], ["town", "a"], ["town", "b"], ["table", "a"], [
         "table",
         undefined,
       ]);
-      sim.connect(game!, { auth: pick(...ACCOUNTS), room }).then((session: Loose) => {
-        count("seated");
-        session.on("disconnected", ({ reason }: Loose) => count(reason?.code ?? "left"));
-        sessions.push(session);
-      }, () => {});
+      sim.connect(game!, { auth: pick(...ACCOUNTS), room }).then(seated, () => {});
     },
+    queue: () =>
+      void sim.connect(pick("town", "table"), {
+        auth: pick(...ACCOUNTS),
+        queue: pick("solo", "solo", "duel"),
+        signal,
+      }).then((it) => (count("matched"), seated(it)), () => {}),
+    travel: (session) =>
+      void session.act("travel", { pick: below(256), all: below(2) === 0, close: below(5) === 0 }),
+    stay: (session) => void session.act("stay"),
+    drop: (session) => sim.link(session).drop(),
     give: (session) =>
       void session.act("give", { gold: 1 + below(30), pick: below(4) }).then(({ ok }: Loose) =>
         ok && count("gift")
@@ -71,13 +89,22 @@ export async function tradeGold(seed: number, counts: Record<string, number> = {
     crashAndDeploy: () => (build++, sim.crash({ games: games() })),
     deploy: () => (build++, sim.deploy({ games: games() })),
   };
-  const weighted = [...Object.keys(moves), ...Array(9).fill("give"), ...Array(7).fill("signIn")];
+  const weighted = [
+    ...Object.keys(moves),
+    ...Array(9).fill("give"),
+    ...Array(7).fill("signIn"),
+    ...Array(5).fill("travel"),
+    "queue",
+    "queue",
+  ];
   for (let step = 0; step < STEPS; step++) {
     const session = pick(...live());
     await moves[session ? pick(...weighted) : "signIn"](session);
     await sim.wait(pick(0, 10, 60, 200, 500));
+    openRooms.check();
   }
 
+  ending.abort();
   for (const session of sessions) session.disconnect({ keepSeat: true });
   await sim.crash();
   await sim.wait(2000);

@@ -8,11 +8,22 @@ import { tradeGold } from "./gold.ts";
 
 testWith(
   "permissions",
-  "no trade, sign-in, failure, crash or deploy changes the total of gold",
+  "no trade, sign-in, transfer, queue, failure, crash or deploy changes the total of gold",
   async () => {
     const counts: Record<string, number> = {};
     await forSeeds(Number(Deno.env.get("SEEDS") ?? 60), (seed) => tradeGold(seed, counts));
-    for (const what of ["gift", "replaced", "room_failed", "room_closed", "granted", "kicked"]) {
+    for (
+      const what of [
+        "gift",
+        "replaced",
+        "room_failed",
+        "room_closed",
+        "granted",
+        "kicked",
+        "transferred",
+        "matched",
+      ]
+    ) {
       assert(counts[what] > 10, `Only ${counts[what]} of ${what}`);
     }
   },
@@ -40,7 +51,7 @@ for (const [what, { prototype }, method, fault] of FAULTS) {
         () => forSeeds(300, (seed) => tradeGold(seed)),
         Error,
       );
-      assertMatch(message, /Gold was made or lost|boards and the profiles disagree/);
+      assertMatch(message, /Gold was made or lost|boards and the profiles disagree|in two rooms/);
     } finally {
       prototype[method] = original;
     }

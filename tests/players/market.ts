@@ -10,6 +10,16 @@ export const purse = defineProfile("purse", {
   bag: t.list(t.string(9000), 20),
 });
 
+const DESTINATIONS = [
+  { game: "town", room: "a" },
+  { game: "town" },
+  { game: "table", private: true },
+  { game: "table", room: "a" },
+  { game: "town", queue: "solo" },
+  { game: "table", queue: "solo" },
+  { game: "table", queue: "duel" },
+];
+
 /** `build` changes the build hash. Each gift is counted in the giver's purse and on a board. */
 export function market(name: string, tickRate: number, { build = 0, ...rules }: Loose = {}): Loose {
   const schema = defineSchema({
@@ -24,6 +34,8 @@ export function market(name: string, tickRate: number, { build = 0, ...rules }: 
       finish: {},
       lock: {},
       stash: { length: t.u16() },
+      travel: { pick: t.u8(), all: t.bool(), close: t.bool() },
+      stay: {},
     },
   });
   const give = (world: Loose, player: Loose, { gold, pick }: Loose, midway = () => {}) => {
@@ -38,6 +50,10 @@ export function market(name: string, tickRate: number, { build = 0, ...rules }: 
   };
   return defineGame(schema as Loose, {
     seats: 4,
+    queues: {
+      duel: { teams: 2, size: 2, rating: ({ gold }: Loose) => gold, timeoutMs: 4000 },
+      solo: { teams: 1, size: 2 },
+    },
     graceMs: 3000 + build,
     view: (_: Loose, viewer: Loose) => ({ profile: viewer?.profile ?? null }),
     leave: (world: Loose, player: Loose) => give(world, player, { gold: 1, pick: 0 }),
@@ -50,6 +66,11 @@ export function market(name: string, tickRate: number, { build = 0, ...rules }: 
         }),
       finish: (world: Loose) => world.close(),
       lock: (world: Loose) => world.lock(),
+      travel(world: Loose, player: Loose, { pick, all, close }: Loose) {
+        world.transfer(all ? world.players : player, DESTINATIONS[pick % DESTINATIONS.length]);
+        if (close) world.close();
+      },
+      stay: (world: Loose, player: Loose) => world.cancelTransfer(player),
       stash: (_: Loose, { profile }: Loose, { length }: Loose) =>
         void (profile.bag = [...profile.bag, "x".repeat(length)]),
     },

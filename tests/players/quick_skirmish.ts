@@ -7,8 +7,11 @@ const rules: Loose = skirmish["~rules"];
 
 export default defineGame(skirmish.schema, {
   ...rules,
+  queues: { teams: { ...rules.queues.teams, botsAfterMs: 2000 } },
   step(world: Loose) {
-    const playing = world.players.some(({ bot }: Loose) => !bot);
+    // A party takes its seats a tick or two apart.
+    const playing = world.players.some(({ bot }: Loose) => !bot) &&
+      (world.options.rematch || world.tick > 30);
     if (playing && world.state.phase === "fighting") {
       Object.assign(world.state, { round: 3, score: [99, 0] });
     }

@@ -9,20 +9,27 @@ import { testWith } from "../support/needs.ts";
 import { type Loose, startServer } from "../support/server.ts";
 import { market, purse } from "./market.ts";
 
+import * as post from "../fixtures/players-v2/games.ts";
+
 const authenticate = ({ auth }: Loose) => auth ? account(auth) : {};
+
+async function copyOf(fixture: string) {
+  const folder = await folderOf({});
+  for (const name of ["store.db", "players.db"]) {
+    await Deno.copyFile(
+      new URL(`../fixtures/${fixture}/${name}`, import.meta.url),
+      `${folder.path}/${name}`,
+    );
+  }
+  return folder;
+}
 
 // A crash left it with Ann's and a guest's profiles in a room, and Bob's free.
 testWith(
   "permissions",
   "a version 1 player database opens, with the room that holds its profiles",
   async () => {
-    await using folder = await folderOf({});
-    for (const name of ["store.db", "players.db"]) {
-      await Deno.copyFile(
-        new URL(`../fixtures/players-v1/${name}`, import.meta.url),
-        `${folder.path}/${name}`,
-      );
-    }
+    await using folder = await copyOf("players-v1");
     await using server = await startServer({ games: [game], data: folder.path, authenticate });
     const join = (options: Loose) =>
       GameSession.connect(schema, { url: server.url, storage: null, room: "new", ...options });
@@ -69,3 +76,14 @@ testWith(
     assertEquals((await join(server.url, "ann")).state.profile.gold, 0);
   },
 );
+
+// A crash left Ann and Bob connected to a slow match, so their grace has yet to start.
+testWith("permissions", "a version 2 player database opens, with its slow match", async () => {
+  await using folder = await copyOf("players-v2");
+  await using server = await startServer({ games: [post.game], data: folder.path, authenticate });
+  const [{ room, player, listing }] = await server.accounts.rooms("bob");
+  assertEquals([room, player, listing], ["m", 1, { moves: 1 }]);
+  const bob = await GameSession.connect(post.schema, { url: server.url, room, auth: "bob" });
+  assertEquals([bob.player, bob.state], [1, { moves: 1 }]);
+  bob.disconnect();
+});

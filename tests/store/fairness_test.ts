@@ -13,6 +13,7 @@ import { type Loose, RawClient } from "../support/server.ts";
 import { counter } from "./games/counter.ts";
 import { boot, newStore } from "./rig.ts";
 import { LIMITS } from "../../server/base/limits.ts";
+import { Forwards } from "../../server/persistence/forwards.ts";
 
 testWith("permissions", "player hosts' events leave room for the server's own", async () => {
   const heard = new Set<string>();
@@ -24,6 +25,7 @@ testWith("permissions", "player hosts' events leave room for the server's own", 
     new HookRunner({ onEvent }, new ManualClock(), log),
     log,
     LIMITS.storedEvents,
+    new Forwards(store, {} as never),
   );
   const event = { type: "room_closed", game: "g", room: "r", tick: 1, result: null } as const;
   for (let i = 0; i < EVENTS_IN_FLIGHT_MAX; i++) {

@@ -18,6 +18,12 @@ export interface GameListing {
   /** The names of its leaderboards, if it has any. */
   readonly boards?: readonly string[];
   readonly standingRooms: readonly string[];
+  /** Its queues, if it has any. */
+  readonly queues?: readonly {
+    readonly name: string;
+    readonly teams: number;
+    readonly size: number;
+  }[];
 }
 
 /** An entry of `GET /api/rooms`. */
@@ -41,6 +47,30 @@ export interface RoomListing {
   /** Present while the game lets nobody new in. */
   readonly locked?: true;
   /** What the game's `listing` gave, while the room is open. */
+  readonly listing?: JsonObject;
+}
+
+/** One page of the room list. */
+export interface RoomPage {
+  /** In the order of game and id. */
+  readonly rooms: readonly RoomListing[];
+  /** What to give as `after` for the next page, or `null` on the last. */
+  readonly next: string | null;
+}
+
+/** A room of a slow game in which an account has a seat, or is invited to one. */
+export interface UnfinishedRoom {
+  /** The game's name. */
+  readonly game: string;
+  /** The room's id. */
+  readonly room: string;
+  /** The account's seat: its `player.id`. */
+  readonly player: number;
+  /** The Unix time at which the room was last stored. */
+  readonly updatedAtMs: number;
+  /** The Unix time of its next timer, or `null`. */
+  readonly deadlineMs: number | null;
+  /** What the game's `listing` gave, even if the room is private. */
   readonly listing?: JsonObject;
 }
 
@@ -143,9 +173,21 @@ export type GameTotals = Record<
   | "roomsFailed"
   | "roomsSetAside"
   | "runaways"
-  | "actionsFailed",
+  | "actionsFailed"
+  | "transfers"
+  | "transfersFailed",
   number
 >;
+
+/** One queue's counts on one node, since it started. `waitedMs` adds up the waits of those `matched`. */
+export type QueueTotals = Record<"matched" | "waitedMs" | "timeouts" | "noShows", number>;
+
+export interface QueueMetrics extends Readonly<QueueTotals> {
+  readonly queue: string;
+  /** People who are connected to this node, and the longest of their waits. */
+  readonly waiting: number;
+  readonly oldestMs: number;
+}
 
 export interface GameMetrics extends Readonly<GameTotals> {
   readonly game: string;
@@ -155,6 +197,7 @@ export interface GameMetrics extends Readonly<GameTotals> {
   readonly spectators: number;
   readonly tickTime: Distribution;
   readonly tickDelay: Distribution;
+  readonly queues: readonly QueueMetrics[];
 }
 
 /** Everything that is measured, at one moment. `/metrics` and the dashboard both show this. */
@@ -270,6 +313,8 @@ export interface AccountInfo {
 export interface AccountData extends AccountInfo {
   /** Guests that were linked to it, with whatever they did not bring along. */
   readonly guests?: readonly AccountData[];
+  /** Its seats in slow games, if it has any. */
+  readonly rooms?: readonly UnfinishedRoom[];
   /** By name, each as it is stored. */
   readonly profiles: Readonly<Record<string, JsonObject>>;
   /** By game, board and any season, with `/` between them. */

@@ -5,6 +5,7 @@
  */
 import type { Json, JsonObject } from "../json.ts";
 import type { SchemaDescription } from "../schema/layout.ts";
+import type { RoomPage } from "./api_types.ts";
 
 /** The only version of the protocol so far. */
 export const PROTOCOL = 1;
@@ -38,6 +39,9 @@ export type ErrorCode =
   | "too_slow"
   | "replaced"
   | "kicked"
+  | "transferred"
+  | "unknown_queue"
+  | "queue_timeout"
   | "room_closed"
   | "room_failed"
   | "restarting"
@@ -46,7 +50,6 @@ export type ErrorCode =
   | "bad_host_state"
   | "address"
   | "cookie"
-  | "full"
   | "no_seat"
   | "internal"
   | (string & Record<never, never>);
@@ -143,7 +146,7 @@ export interface ErrorEvent {
   readonly retry: boolean;
   /** With `moved`: where the room is now. */
   readonly url?: string;
-  /** With `room_closed`: what the game gave to `world.close`. */
+  /** With `room_closed` or `transferred`: what the game gave to `world.close`. */
   readonly result?: Json;
 }
 
@@ -153,6 +156,37 @@ export interface NodesEvent {
   /** Some other nodes, as WebSocket URLs that `/play/GAME/ROOM` can follow. */
   readonly urls: readonly string[];
 }
+
+/** Where a player has been sent. A seat waits for them there. */
+export interface Transfer {
+  /** The game's name. */
+  readonly game: string;
+  /** The room's id. */
+  readonly room: string;
+  /** The room's WebSocket URL. */
+  readonly url: string;
+  /** The seat's secret. */
+  readonly token: string;
+}
+
+/** How a wait in a queue is going. */
+export interface QueueStatus {
+  /** The game's name. */
+  readonly game: string;
+  /** The queue's name. */
+  readonly queue: string;
+  /** With `"found"`, the match waits for its last player to arrive. It may go back to `"searching"`. */
+  readonly phase: "searching" | "found";
+  /** Since the party entered the queue. */
+  readonly waitedMs: number;
+  /** How many people are in the queue, or with `"found"`, how many have yet to arrive. */
+  readonly waiting: number;
+  /** How far apart the ratings of a match may be by now, or `null` for any distance. */
+  readonly window: number | null;
+}
+
+/** With a `token`: after a drop, that gives back the place in the queue. */
+export type QueueEvent = { readonly type: "queue"; readonly token?: string } & QueueStatus;
 
 /** Every text frame from a server. */
 export type SimEvent =
@@ -179,6 +213,9 @@ export type SimEvent =
   | { readonly type: "hosting"; readonly player: number; readonly token: string }
   | { readonly type: "host_changed"; readonly host: number | null }
   | { readonly type: "pong" }
+  | ({ readonly type: "transfer" } & Transfer)
+  | ({ readonly type: "rooms" } & RoomPage)
+  | QueueEvent
   | NodesEvent
   | ErrorEvent;
 

@@ -45,6 +45,7 @@ export interface SharedCode {
   readonly commands: Readonly<Record<string, FieldSpecs>>;
   readonly profile?: ProfileLayout;
   readonly boards?: Readonly<Record<string, BoardLayout>>;
+  readonly slow?: boolean;
 }
 
 /** One field of a kind, and where a row keeps it. */
@@ -156,6 +157,7 @@ export class Layout {
   readonly commands: Catalog<RecordCodec>;
   readonly profile: ProfileLayout | undefined;
   readonly boards: Catalog<BoardLayout>;
+  readonly slow: boolean;
   readonly level: SharedCode["level"];
   /** What clients are told: everything but the secret fields. */
   readonly description: SchemaDescription;
@@ -193,11 +195,17 @@ export class Layout {
     this.commands = records("command", code.commands);
     this.level = code.level;
     this.profile = code.profile;
+    this.slow = code.slow ?? false;
     this.boards = new Catalog("board", code.boards ?? {});
     const withoutSecrets = (specs: FieldSpecs): FieldSpecs =>
       Object.fromEntries(Object.entries(specs).filter(([, it]) => it.visibility !== "secret"));
     this.description = { ...full, entities: mapValues(full.entities, withoutSecrets) };
     this.fingerprint = fingerprintOf(this.description);
+  }
+
+  /** Whether the game is of little use to someone with no account. */
+  get keepsAccounts(): boolean {
+    return this.profile !== undefined || this.boards.size > 0 || this.slow;
   }
 
   /** The room time of a tick, in a ticking game. */

@@ -52,6 +52,8 @@ export interface SchemaDefinition<
   tickRate: number;
   /** Viewers get one broadcast in this many ticks. 1 by default. */
   sendEvery?: number;
+  /** For a turn-based game: its rooms last for days, and their time runs on with nobody connected. */
+  slow?: boolean;
   /** The fields of each kind of entity. */
   entities?: E;
   /** What a player holds down: a complete value that stands until it is replaced. */
@@ -93,7 +95,7 @@ export interface SchemaDefinition<
 export const ID_PATTERN = /^[A-Za-z0-9_-]{1,64}$/;
 
 const KEYS = ("name tickRate sendEvery entities input actions replicated events timers commands " +
-  "options view playerData level move profile boards").split(" ");
+  "options view playerData level move profile boards slow").split(" ");
 const NAME_PATTERN = /^[A-Za-z][A-Za-z0-9_]{0,63}$/;
 const RESERVED_FIELDS = ["id", "kind", "owner", "index", "teleported", "toJSON"];
 const SECTION_SIZE_MAX = 256 - FIRST_GAME_ACTION;
@@ -174,6 +176,18 @@ export function expectWhole(value: unknown, path: string, min: number, max: numb
   expect(ok, path, `a whole number from ${min} to ${max}`, value);
 }
 
+/** Checks a list of names that may be left out. */
+export function expectList(
+  list: unknown,
+  path: string,
+  item: string,
+  ok: (it: string) => boolean,
+): void {
+  if (list === undefined) return;
+  expect(Array.isArray(list), path, "a list", list);
+  for (const it of list) expect(typeof it === "string" && ok(it), `each of ${path}`, item, it);
+}
+
 /** Checks a schema's `tickRate` and `sendEvery`. */
 export function expectRates(tickRate: unknown, sendEvery: unknown): void {
   expectWhole(tickRate ?? null, "tickRate", 0, 240);
@@ -213,7 +227,16 @@ function compile(definition: unknown): Layout {
     expect(Object.hasOwn(actions, action), "each of replicated", "an action's name", action);
   }
 
-  const { profile } = definition;
+  const { profile, slow = false } = definition;
+  expect(typeof slow === "boolean", "slow", "a boolean", slow);
+  if (slow && tickRate !== 0) {
+    throw new DefinitionError("a slow game is turn-based: its tickRate must be 0");
+  }
+  if (slow && profile) {
+    throw new DefinitionError(
+      "a slow game has no profile, since one room would hold it for days: change it from onEvent",
+    );
+  }
   expect(
     profile === undefined || isRecord(profile) && "~layout" in profile,
     "profile",
@@ -244,6 +267,7 @@ function compile(definition: unknown): Layout {
       commands: section("commands"),
       profile: (profile as Profile | undefined)?.["~layout"],
       boards: byName(definition.boards, "boards", boardLayout),
+      slow,
     } as SharedCode,
   );
 }

@@ -4,6 +4,7 @@ import { adding, removing, ScoreTable } from "./score_table.ts";
 import type { Sql } from "../sql.ts";
 import { select, untilUnraced } from "./tables.ts";
 import type { AccountInfo, Ban } from "../../../wire/protocol/api_types.ts";
+import { SlowRoomTable } from "./slow_room_table.ts";
 
 const FOUND_MAX = 20;
 
@@ -19,10 +20,12 @@ interface AccountRow {
 export class PlayerDatabase {
   readonly profiles: ProfileTable;
   readonly scores: ScoreTable;
+  readonly slowRooms: SlowRoomTable;
 
   constructor(readonly sql: Sql) {
     this.profiles = new ProfileTable(sql);
     this.scores = new ScoreTable(sql);
+    this.slowRooms = new SlowRoomTable(sql);
   }
 
   async account(id: string): Promise<AccountInfo | undefined> {
@@ -113,6 +116,7 @@ export class PlayerDatabase {
         ...(await this.scores.of(id)).flatMap(removing),
         ...[
           "DELETE FROM tickwire_profiles WHERE account = $1",
+          "DELETE FROM tickwire_slow_seats WHERE account = $1",
           "UPDATE tickwire_accounts SET name = NULL, linked_to = NULL WHERE id = $1",
           "DELETE FROM tickwire_accounts WHERE id = $1  AND ban_reason IS NULL",
         ].map((text) => ({ text, values: [id] })),

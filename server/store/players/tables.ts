@@ -1,7 +1,8 @@
 import { FormatError } from "../../../wire/storage/envelope.ts";
 import type { Sql, SqlValue } from "../sql.ts";
 
-const VERSION = 1;
+/** Version 2 adds the tables of slow rooms. */
+const VERSION = 2;
 
 /**
  * docs/players.md describes these. Stored data must open for ever, so only ever add to them. Times and
@@ -26,6 +27,14 @@ const TABLES = `
     PRIMARY KEY (board, bits, lowest));
   CREATE TABLE IF NOT EXISTS tickwire_counted (id TEXT PRIMARY KEY, counted_at DOUBLE PRECISION NOT NULL);
   CREATE INDEX IF NOT EXISTS tickwire_counted_by_time ON tickwire_counted (counted_at);
+  CREATE TABLE IF NOT EXISTS tickwire_slow_rooms (
+    instance TEXT PRIMARY KEY, game TEXT NOT NULL, room TEXT NOT NULL, revision DOUBLE PRECISION NOT NULL,
+    live INTEGER NOT NULL, updated_at DOUBLE PRECISION NOT NULL, wake_at DOUBLE PRECISION NOT NULL,
+    deadline DOUBLE PRECISION, listing TEXT);
+  CREATE INDEX IF NOT EXISTS tickwire_slow_rooms_by_time ON tickwire_slow_rooms (game, wake_at);
+  CREATE TABLE IF NOT EXISTS tickwire_slow_seats (
+    instance TEXT NOT NULL, account TEXT NOT NULL, player INTEGER NOT NULL, PRIMARY KEY (instance, account));
+  CREATE INDEX IF NOT EXISTS tickwire_slow_seats_by_account ON tickwire_slow_seats (account);
   INSERT INTO tickwire_format VALUES (${VERSION}) ON CONFLICT DO NOTHING`;
 
 /** Makes the tables if need be. Throws a `FormatError` if a newer release has been at them. */
@@ -41,10 +50,10 @@ export async function prepareTables(sql: Sql): Promise<void> {
       `a newer release wrote it in format ${version}, and this one reads ${VERSION}`,
     );
   }
-  if (version) return;
+  if (version === VERSION) return;
   // Of nodes that start together, PostgreSQL lets one make the tables and fails the rest.
   await sql.run(TABLES.split(";").map((text) => ({ text }))).catch(async (error) => {
-    if (!await read().catch(() => undefined)) throw error;
+    if (await read().catch(() => undefined) !== VERSION) throw error;
   });
 }
 
