@@ -4,7 +4,8 @@
  * @module
  */
 export { t } from "./wire/schema/fields.ts";
-export type { Field, Quat, Vec3 } from "./wire/schema/fields.ts";
+export type { Field, Point, Quat, Vec3 } from "./wire/schema/fields.ts";
+export type { Grid, GridArea, GridBox, ReadonlyGrid } from "./wire/schema/grid_types.ts";
 export { defineProfile, defineSchema, shape } from "./wire/schema/schema.ts";
 export type { Profile } from "./wire/schema/profile.ts";
 export type {

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../wire/json.ts";
 import type { ClientMessage } from "../wire/protocol/client_messages.ts";
 import { type Connection, Refusal } from "../wire/protocol/connection.ts";
-import { Broadcaster, type HostInfo } from "./replication/broadcaster.ts";
+import { Broadcaster } from "./replication/broadcaster.ts";
 import { BACKLOG_LIMITS, type BacklogLimits, Viewer } from "./replication/viewer.ts";
 import {
   type BackendListener,
@@ -21,6 +21,7 @@ import { RollbackBuffer } from "./tick/rollback_buffer.ts";
 import { ReadOnlyCheck } from "./replication/read_only_check.ts";
 import { isSamePerson } from "./sim/occupants.ts";
 import { listingOf } from "./replication/listing.ts";
+import type { HostInfo } from "./replication/hello.ts";
 
 const UNSUPPORTED = {
   code: "unsupported",
@@ -138,6 +139,11 @@ export class Arena implements RoomBackend<Viewer> {
     return { rollbacks: this.#rollback.rollbacks, resyncs: this.#broadcaster.resyncs };
   }
 
+  /** Whether viewers have been sent the last tick. */
+  get isBroadcast(): boolean {
+    return this.#broadcaster.lastTick === this.tick || this.worldState.layout.tickRate === 0;
+  }
+
   get wakeAtMs(): number {
     if (this.#ended) return Infinity;
     const pacing = this.#pacing, { clock } = pacing;
@@ -190,7 +196,9 @@ export class Arena implements RoomBackend<Viewer> {
 
   receive(viewer: Viewer, message: ClientMessage | Uint8Array, nowMs: number): void {
     this.#inputs.receive(viewer, message, nowMs, this.#pacing.clock.roomTime(nowMs));
-    if (viewer.waiting || viewer.hasReplies) this.#pacing.requestBroadcast();
+    const wantsMore = !(message instanceof Uint8Array) && message.type === "received" &&
+      this.#broadcaster.hasWaiting;
+    if (viewer.waiting || viewer.hasReplies || wantsMore) this.#pacing.requestBroadcast();
   }
 
   detach(viewer: Viewer): void {

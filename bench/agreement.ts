@@ -1,7 +1,7 @@
-import { PRECISION_M } from "./simulation.ts";
+import { type Point, PRECISION_M } from "./games/simulation.ts";
 
-/** Positions by entity. */
-export type Bodies = Record<string, readonly [x: number, y: number, z: number]>;
+/** Numbers by name: mostly, positions by entity. */
+export type Bodies = Record<string, readonly number[]>;
 
 /** A room's state at the end of one tick. */
 export interface Truth {
@@ -17,6 +17,18 @@ export interface View {
   readonly bodies: Bodies;
 }
 
+type Body = Point & { readonly turn?: Readonly<Record<"x" | "y" | "z" | "w", number>> };
+
+/** Entities' positions, and their rotations in a form that is the same for q and -q. */
+export function bodiesOf(entities: Iterable<readonly [id: string | number, body: Body]>): Bodies {
+  const bodies: Bodies = {};
+  for (const [id, { x, y, z, turn }] of entities) {
+    bodies[id] = [x, y, z];
+    if (turn) bodies[`${id} turn`] = [turn.x * turn.w, turn.y * turn.w, turn.z * turn.w];
+  }
+  return bodies;
+}
+
 /** Says how a client's view differs from what it should see, beyond rounding, if it does. */
 export function disagreement(truth: Bodies, view: View, sightM = Infinity): string | undefined {
   const eye = view.self === undefined ? [0, 0, 0] : truth[view.self];
@@ -24,11 +36,15 @@ export function disagreement(truth: Bodies, view: View, sightM = Infinity): stri
   for (const id in view.bodies) if (!truth[id]) return `it has ${id}, which does not exist`;
   for (const [id, position] of Object.entries(truth)) {
     const seen = view.bodies[id];
-    const inSight = Math.hypot(...position.map((it, axis) => it - eye[axis])) <= sightM;
+    const inSight = sightM === Infinity ||
+      Math.hypot(...position.map((it, axis) => it - eye[axis])) <= sightM;
     if (inSight !== (seen !== undefined)) {
       return inSight ? `it lacks ${id}` : `it has ${id}, which is out of sight`;
     }
-    if (seen?.some((it, axis) => !(Math.abs(it - position[axis]) <= PRECISION_M / 2 + 1e-9))) {
+    if (
+      seen && seen.length !== position.length ||
+      seen?.some((it, axis) => !(Math.abs(it - position[axis]) <= PRECISION_M / 2 + 1e-9))
+    ) {
       return `it has ${id} at ${seen}, not ${position}`;
     }
   }

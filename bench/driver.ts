@@ -1,5 +1,5 @@
 import type { Bodies } from "./agreement.ts";
-import type { Stick } from "./simulation.ts";
+import type { Stick } from "./games/simulation.ts";
 import type { Workload } from "./workloads.ts";
 
 /** Which client to be. */

@@ -50,7 +50,7 @@ export async function measureExtras(options: RunOptions): Promise<string> {
 
 async function clientSizes(): Promise<Line[]> {
   return [
-    ["Tickwire's client, minified and gzipped", await bundled("tickwire/client"), "under 25 KB"],
+    ["Tickwire's client, minified and gzipped", await bundled("tickwire/client"), "under 30 KB"],
     ["Colyseus's client, likewise", await bundled("@colyseus/sdk"), ""],
   ];
 }

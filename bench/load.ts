@@ -7,7 +7,7 @@ import type { Bodies, View } from "./agreement.ts";
 import { sleep } from "./clock.ts";
 import { handle } from "./control.ts";
 import type { Client, Driver, Traffic } from "./driver.ts";
-import { createWalker, walk } from "./simulation.ts";
+import { createWalker, walk } from "./games/simulation.ts";
 import { givenWorkload } from "./workloads.ts";
 
 const JOINS_AT_ONCE = 50;

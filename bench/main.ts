@@ -25,7 +25,7 @@ const USAGE = `Usage: deno task bench [flags]
   --help           Print this`;
 
 /** On a slow or busy machine, fewer rounds are run rather than take longer than this. */
-const BUDGET_MS = 460_000;
+const BUDGET_MS = 690_000;
 
 function readFlags() {
   const { values } = parseArgs({

@@ -17,6 +17,10 @@ export interface Workload {
   readonly aiming?: boolean;
   /** Whether each turn is spread over the whole time until the next. */
   readonly curved?: boolean;
+  /** Whether the others spin, and have a rotation to send. */
+  readonly tumbling?: boolean;
+  /** Whether rooms play a card a tick, with a log and hidden hands, in place of moving. */
+  readonly cards?: boolean;
 }
 
 /** A workload, with the least that Colyseus's figures divided by Tickwire's should come to. */
@@ -45,12 +49,32 @@ export const SWARM = {
   sideM: 500,
 };
 
+export const TUMBLING = {
+  ...ROOMS,
+  name: "tumbling",
+  rooms: 1,
+  others: 250,
+  curved: true,
+  tumbling: true,
+};
+export const CARDS = {
+  name: "cards",
+  rooms: 100,
+  clients: 4,
+  others: 0,
+  tickRate: 5,
+  sideM: 0,
+  cards: true,
+};
+
 export const CONTESTS: readonly Contest[] = [
   { ...ROOMS, goal: { cpu: 2, bytes: 4 } },
   { ...ROOMS_AIM, goal: { cpu: 1.3, bytes: 4 } },
   { ...CROWD, goal: { cpu: 3.5, bytes: 8 } },
-  { ...CROWD, name: "crowd-curved", curved: true, goal: { cpu: 3, bytes: 5 } },
+  { ...CROWD, name: "crowd-curved", curved: true, goal: { cpu: 3, bytes: 10 } },
   { ...SWARM, goal: { cpu: 4, bytes: 12 } },
+  { ...TUMBLING, goal: { cpu: 1, bytes: 10 } },
+  { ...CARDS, goal: { cpu: 1, bytes: 1 } },
 ];
 
 /** The workload that this process was started for. */

@@ -22,12 +22,12 @@ import {
   REPLICAS_MAX,
 } from "../server/store/nats/jetstream/options.ts";
 import { show } from "../wire/errors.ts";
-import { ID_PATTERN } from "../wire/schema/schema.ts";
 import { typedPath } from "./game_modules.ts";
 import type { LoadPlan } from "./load/plan.ts";
 import { WORKERS_MAX } from "../server/process/supervisor.ts";
 import { publicUrlOf } from "../server/process/worker.ts";
 import { checkDatabaseUrl } from "../server/store/players/open_database.ts";
+import { ID_PATTERN } from "../wire/schema/checks.ts";
 
 /** The options that flags can set. */
 export type Settings = Partial<ServeOptions & LoadPlan> & { out?: string };

@@ -1,10 +1,10 @@
 import type { ClientRequest } from "../wire/protocol/action_codecs.ts";
 import type { Clock } from "../wire/clock.ts";
-import type { Data } from "../wire/schema/codec.ts";
+import type { Data, RecordCodec } from "../wire/schema/codec.ts";
 import { ValueError, WireError } from "../wire/errors.ts";
 import type { Layout } from "../wire/schema/layout.ts";
 import type { Schema } from "../wire/schema/schema_types.ts";
-import type { HelloEvent, SimEvent } from "../wire/protocol/sim_events.ts";
+import type { HelloEvent, MoveSampleEvent, SimEvent } from "../wire/protocol/sim_events.ts";
 import type { Broadcast, BroadcastReader } from "./mirror/broadcast.ts";
 import { CompactReader } from "./mirror/compact_reader.ts";
 import { InputSampler } from "./netcode/input_sampler.ts";
@@ -16,8 +16,12 @@ import { SendQueue } from "./connection/send_queue.ts";
 import { PlainReader } from "./mirror/plain_reader.ts";
 import type { ActionResult, ConnectOptions, Notice } from "./session_types.ts";
 import { TimeSync } from "./netcode/time_sync.ts";
+import { isCount, type JsonObject } from "../wire/json.ts";
+import { findStaleField, StaleMoveCheck } from "./netcode/stale_move.ts";
+import { WorldLoad } from "./world_load.ts";
 
 const TOLERANCE = 0.001;
+const SAMPLE_MOVE = '{"type":"sample_move"}';
 /** Actions awaiting their results. The server keeps the answers to this many through a backlog. */
 const AWAITED_MAX = 128;
 
@@ -33,9 +37,11 @@ export interface JoinedRoomListener {
 export class JoinedRoom {
   readonly mirror = new Mirror();
   readonly sync: TimeSync;
+  readonly load: WorldLoad;
   readonly counts = { reconciles: 0, replayedFrames: 0, resyncs: -1 };
   hello!: HelloEvent;
   level: unknown;
+
   readonly #sampler: InputSampler;
   readonly #predictedEvents: PredictedEvents;
   readonly #options: ConnectOptions;
@@ -47,6 +53,9 @@ export class JoinedRoom {
   /** Absent from an unreadable message until the next `hello`. */
   #reader: BroadcastReader | undefined;
   #netcode: Netcode | undefined;
+  readonly #staleMove = new StaleMoveCheck();
+  /** From finding that this page's `move` is not the server's, until the next socket. */
+  #isStale = false;
   #handshakeMs: number | undefined;
   #lastActionId = 0;
   /** From a whole mirror until the socket drops or the next `hello` begins. */
@@ -54,13 +63,16 @@ export class JoinedRoom {
   #pumping = false;
   #cancelTimer: (() => void) | undefined;
 
+  /** `page` is the program's own schema, if it has one. It may be older or newer than the room's `layout`. */
   constructor(
     readonly layout: Layout,
+    private readonly page: Layout | undefined,
     options: ConnectOptions,
     clock: Clock,
     listener: JoinedRoomListener,
   ) {
     this.sync = new TimeSync(layout);
+    this.load = new WorldLoad(options.loadWaitMs);
     this.#sampler = new InputSampler(layout);
     this.#predictedEvents = new PredictedEvents(layout.tickMs);
     this.#options = options;
@@ -72,10 +84,13 @@ export class JoinedRoom {
   start(hello: HelloEvent, handshakeMs: number | undefined): void {
     const { layout } = this;
     const { format = "compact" } = this.#options;
-    const { levelSeed, options } = hello.room;
+    const { levelSeed } = hello.room,
+      options = { ...this.page?.options.initial, ...hello.room.options } as JsonObject;
     if (levelSeed !== this.hello?.room.levelSeed) this.level = layout.level?.(levelSeed, options);
     // The entities are the bulk of it, and are not needed again.
-    this.hello = { ...hello, entities: [] };
+    this.hello = { ...hello, room: { ...hello.room, options }, entities: [], chunks: [] };
+    if (handshakeMs !== undefined) this.#isStale = false;
+    if (hello.revision && format !== "plain") this.#acknowledge(0);
     this.#handshakeMs = handshakeMs;
     this.#queue ??= new SendQueue(layout, format, (data) => this.#listener.send(data));
     this.#queue.awaitingHello = false;
@@ -113,6 +128,10 @@ export class JoinedRoom {
     this.#queue?.flush(this.layout.tickRate > 0 ? this.mirror.tick : 0);
   }
 
+  get input(): Data {
+    return this.#sampler.current;
+  }
+
   setInput(given: unknown): void {
     this.#sampler.set(given);
     this.#netcode?.noteAim(this.#clock.now());
@@ -120,6 +139,9 @@ export class JoinedRoom {
 
   /** Sends an action. `resolve` is called once, with its result or with why there will be none. */
   act(name: string, given: unknown, resolve: (result: ActionResult) => void): void {
+    if (this.page?.actions.has(name) && !this.layout.actions.has(name)) {
+      return resolve({ ok: false, code: "unknown_action" });
+    }
     const action = this.layout.actions.require(name);
     const data = action.codec.accept(given, name);
     const id = ++this.#lastActionId;
@@ -152,24 +174,66 @@ export class JoinedRoom {
     // A hidden tab's timers all but stop, while its messages keep coming.
     this.#pump();
 
-    if (broadcast.full) this.#listener.ready();
-    this.#listener.tell(update);
+    if (broadcast.progress) this.#acknowledge(broadcast.progress.part);
+    const held = this.load.note(broadcast, nowMs);
+    if (held) {
+      this.#listener.ready();
+      for (const notice of [broadcast.full ? update : mirror.snapshot(), ...held]) {
+        this.#tell(notice);
+      }
+    } else if (!this.load.held) this.#tell(update);
+    if (broadcast.progress) this.#options.onProgress?.(this.load.progress);
     if (typeof result === "object") {
+      if (this.#staleMove.noteCorrection(nowMs) && this.hello.revision) {
+        this.#listener.send(SAMPLE_MOVE);
+      }
       this.counts.reconciles++;
       this.counts.replayedFrames += result.replayed;
-      this.#listener.tell({
-        type: "reconciled",
-        tick: broadcast.tick,
-        replayedFrames: result.replayed,
-      });
+      this.#tell({ type: "reconciled", tick: broadcast.tick, replayedFrames: result.replayed });
     }
     for (const message of broadcast.messages) this.#announce(message);
+  }
+
+  #acknowledge(part: number): void {
+    this.#listener.send(JSON.stringify({ type: "received", part }));
+  }
+
+  #tell(notice: Notice): void {
+    if (this.load.held) this.load.held.push(notice);
+    else this.#listener.tell(notice);
+  }
+
+  /** If this page's `move` is not the server's, says so, and draws the player's own entities like any others. */
+  #checkMove(sample: MoveSampleEvent): void {
+    const { layout, level, hello: { room: { options } } } = this;
+    const field = findStaleField(
+      sample,
+      { layout, level, options },
+      this.#options.tolerance ?? TOLERANCE,
+    );
+    if (!field || this.#isStale) return;
+    this.#isStale = true;
+    this.#netcode?.stopPredicting();
+    this.#tell({
+      type: "warning",
+      code: "stale",
+      message:
+        `This page moves ${field} otherwise than the server does, so it has stopped predicting: reload it`,
+    });
+  }
+
+  /** An event or action as this page's schema has it, or nothing if it has no such thing. */
+  #asKnown(codec: RecordCodec | undefined, data: JsonObject): JsonObject | undefined {
+    return !this.page || this.page === this.layout
+      ? data
+      : codec && { ...codec.initial, ...data } as JsonObject;
   }
 
   #startNetcode(): Netcode {
     const { layout, level, hello: { you, room } } = this;
     const { format, tolerance = TOLERANCE } = this.#options;
-    const predicts = you && format !== "plain" && layout.kindList.some((kind) => kind.move);
+    const predicts = you && !this.#isStale && format !== "plain" &&
+      layout.kindList.some((kind) => kind.move);
     const emit = (name: string, data: Data, tick: number): void =>
       this.#listener.tell({ type: "event", name, data, tick } as Notice<Schema>);
     const fault = (error: unknown, kind: string): void => {
@@ -194,11 +258,19 @@ export class JoinedRoom {
 
   #announce(message: SimEvent): void {
     if (message.type === "game_event") {
-      const { name, data, tick } = message;
-      if (!this.#predictedEvents.confirm(message)) {
-        this.#listener.tell({ type: "event", name, data, tick });
+      const { name, tick } = message,
+        data = this.#asKnown(this.page?.events.get(name), message.data);
+      if (data && !this.#predictedEvents.confirm(message)) {
+        this.#tell({ type: "event", name, data, tick });
       }
-    } else if (message.type === "action") this.#listener.tell(message);
+    } else if (message.type === "action") {
+      const data = this.#asKnown(this.page?.actions.get(message.name)?.codec, message.data);
+      if (data) this.#tell({ ...message, data });
+    } else if (message.type === "rate") {
+      if (isCount(message.sendEvery)) {
+        this.sync.sendEvery = Math.max(1, Math.min(this.layout.tickRate, message.sendEvery));
+      }
+    } else if (message.type === "move_sample") this.#checkMove(message);
     else if (message.type === "error") {
       this.#listener.tell({ type: "warning", code: message.code, message: message.message });
     } else if (message.type === "action_result") {

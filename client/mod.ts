@@ -16,6 +16,7 @@ export type {
   Dial,
   Disconnection,
   FollowOptions,
+  GridUpdate,
   Notice,
   ReplicatedAction,
   SessionStats,

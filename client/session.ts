@@ -5,10 +5,12 @@ import { fingerprintOf, Layout, type SchemaDescription } from "../wire/schema/la
 import type {
   DataArgument,
   DataOf,
+  GridName,
   Input,
   Kind,
   NameIn,
   OwnedEntity,
+  ReadonlyGridOf,
   Schema,
   SeenEntities,
   SeenEntity,
@@ -31,6 +33,8 @@ import type {
   SessionStatus,
 } from "./session_types.ts";
 import { codeOfRoom } from "../wire/protocol/room_code.ts";
+import type { GridLayout } from "../wire/schema/grid.ts";
+import { conflictOf, layoutFor } from "./schema_match.ts";
 
 const RECONNECT_MS = 60_000;
 
@@ -63,6 +67,8 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   readonly #makeJoined: (layout: Layout) => JoinedRoom;
   readonly #layout: Layout | undefined;
   #joined!: JoinedRoom;
+  /** Of the room's schema, as of the last `hello`. */
+  #fingerprint: string | undefined;
   #settled: Settled | undefined;
   #status: SessionStatus = "reconnecting";
   /** The room's time, less the local time, as of the last broadcast that moved it. */
@@ -77,7 +83,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   }
 
   /**
-   * Joins a room, and resolves once the mirror is whole. Give a game's name in place of its schema
+   * Joins a room, and resolves once the mirror is whole, or a large world has had `loadWaitMs`. Give a game's name in place of its schema
    * to get untyped entities and no prediction. Rejects with a {@link SessionError}.
    */
   static connect<S extends Schema = Schema>(
@@ -128,7 +134,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     );
     if (origin) this.#locator.comeFrom(origin);
     this.#makeJoined = (layout) =>
-      new JoinedRoom(layout, options, clock, {
+      new JoinedRoom(layout, this.#layout, options, clock, {
         send: (data) => this.#socket.send(data),
         tell: (notice) => {
           if (notice.type === "update") this.#noteTime(notice.full);
@@ -143,6 +149,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     this.#socket = new ReconnectingSocket(this.#locator, dial, clock, reconnectMs, {
       hello: (hello, handshakeMs) => this.#start(hello, handshakeMs),
       message: (message) => this.#receive(message),
+      conflictWith: (schema) => this.#conflictWith(schema),
       queued: (status) => {
         if (this.#settled) options.onQueue?.(status);
         else this.#notices.tell({ type: "queue", ...status });
@@ -221,6 +228,11 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     return this.#status;
   }
 
+  /** The share of what it may see that has arrived: 1, unless a large world is streaming in. */
+  get progress(): number {
+    return this.#joined.load.progress;
+  }
+
   /** The tick that the mirror shows. */
   get tick(): number {
     return this.#joined.mirror.tick;
@@ -262,6 +274,17 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   /** The mirror's entities of one kind that this player owns. */
   owned<K extends Kind<S>>(kind: K): readonly OwnedEntity<S, K>[] {
     return this.#joined.mirror.set.owned(kind) as never;
+  }
+
+  /** One of the schema's grids, as far as it has been seen. It stays up to date. */
+  grid<Name extends GridName<S>>(name: Name): ReadonlyGridOf<S, Name> {
+    const find = (): GridLayout =>
+      this.#joined.layout.grids.get(name) ??
+        (this.#layout ?? this.#joined.layout).grids.require(name);
+    const { width, height, depth } = find();
+    const get = (x: number, y: number, z?: number): unknown =>
+      find().valueAt(this.#joined.mirror.grids.chunks.get(name) ?? [], x, y, z);
+    return { width, height, depth, get } as never;
   }
 
   /**
@@ -381,14 +404,21 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   #adopt(hello: HelloEvent, handshakeMs: number | undefined): void {
     checkHello(hello);
     const fingerprint = fingerprintOf(hello.schema);
-    if (this.#layout && this.#layout.fingerprint !== fingerprint) {
-      return this.#end(
-        new SessionError("schema_mismatch", "The room runs another version of this game"),
-      );
-    }
-    if (this.#joined?.layout.fingerprint !== fingerprint) {
+    if (this.#fingerprint !== fingerprint) {
+      const page = this.#layout, isOwn = page?.fingerprint === fingerprint;
+      const conflict = isOwn ? undefined : this.#conflictWith(hello.schema);
+      if (conflict) {
+        // A reloaded page can take up a seat that this one had, but has no use for a new one.
+        if (!this.#locator.resumed) this.#socket.send(LEAVE);
+        return this.#end(conflict);
+      }
+      const input = this.#joined?.input;
       this.#joined?.suspend();
-      this.#joined = this.#makeJoined(this.#layout ?? new Layout(hello.schema));
+      this.#joined = this.#makeJoined(
+        isOwn ? page : page ? layoutFor(page, hello.schema) : new Layout(hello.schema),
+      );
+      this.#fingerprint = fingerprint;
+      if (page && input) this.#joined.setInput(input);
     }
     const wasHost = this.#joined.hello?.room.hostPlayer === hello.you?.player;
     this.#joined.start(hello, handshakeMs);
@@ -396,6 +426,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     if (this.isHost && !wasHost && !this.#settled) {
       this.#notices.tell({ type: "host", host: this.player });
     }
+  }
+
+  #conflictWith(room: SchemaDescription): SessionError | undefined {
+    return this.#layout && conflictOf(this.#layout, room, this.#fingerprint !== undefined);
   }
 
   #receive(message: SimEvent | Uint8Array): void {

@@ -16,6 +16,7 @@ import type {
 } from "../wire/schema/schema_types.ts";
 import type { Format, QueueStatus, Transfer } from "../wire/protocol/sim_events.ts";
 import type { SessionError } from "./errors.ts";
+import type { GridBox } from "../wire/schema/grid_types.ts";
 
 /** What a {@link Dial} reports to. It never does so before it has returned. */
 export interface SocketListener {
@@ -95,6 +96,10 @@ export interface ConnectOptions<S extends Schema = Schema> {
   reconnectMs?: number;
   /** Keeps the token across a reload. In a page, `sessionStorage` by default; `null` for none. */
   storage?: TokenStorage | null;
+  /** How long `connect` waits for a large world to arrive before play starts in a part of it. 1,000 by default. */
+  loadWaitMs?: number;
+  /** Is told the share of a large world that has arrived, from its first part to 1. */
+  onProgress?(share: number): void;
   /** How far a predicted number may be off without a rewind. 0.001 by default. */
   tolerance?: number;
   /** Gives up on connecting, and leaves any queue, when aborted. It has no effect once connected. */
@@ -110,7 +115,7 @@ export interface ConnectOptions<S extends Schema = Schema> {
 /** What `session.follow` takes. The rest is as the first session had it. */
 export type FollowOptions = Pick<
   ConnectOptions,
-  "onQueue" | "signal" | "format" | "reconnectMs" | "tolerance"
+  "onQueue" | "onProgress" | "loadWaitMs" | "signal" | "format" | "reconnectMs" | "tolerance"
 >;
 
 /** Whether a session has its link, is trying to get it back, or has ended for good. */
@@ -141,6 +146,16 @@ export type ReplicatedAction<S extends Schema> = {
   };
 }[NameIn<S, "actions">];
 
+/** What is new in one grid. */
+export interface GridUpdate {
+  /** Its name in the schema. */
+  readonly name: string;
+  /** Boxes whose cells have arrived for the first time: all that are known, in a full update. */
+  readonly loaded: readonly GridBox[];
+  /** Known cells that changed. In a 2D grid, `z` is 0. */
+  readonly cells: readonly Vec3[];
+}
+
 /** The mirror has changed. */
 export interface Update<S extends Schema> {
   /** Tells it from the session's other notices. */
@@ -160,6 +175,8 @@ export interface Update<S extends Schema> {
     readonly entity: SeenEntity<S>;
     readonly reason: "destroyed" | "hidden";
   }[];
+  /** Grids in which something arrived or changed. */
+  readonly grids: readonly GridUpdate[];
 }
 
 /** The session has ended. */

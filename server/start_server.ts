@@ -164,7 +164,11 @@ async function start(
   const registry = new Registry([...options.games, ...relayOnlyGames(options)], {
     ...{ ...runtime, storage, quotas, seatsPerAddress, hostWaitMs },
     dev: platform.dev,
-    routeTransfer: (order, waiter) => routeTransfer(order, waiter),
+    transfers: {
+      reserve: (order, waiter) => transfers.reserve(order, waiter),
+      unreserve: (seats) => transfers.unreserve(seats),
+    },
+    endWaits: (account, why) => queueWaits.end(account, why),
     scheduler: new Scheduler(node?.clock ?? clock, runtime.watchdog),
     freezes: new Freezes(),
     sendBudget,
@@ -195,13 +199,8 @@ async function start(
   const accounts = accountsFacade(service, NO_DATABASE);
   const admission = new Admission(hooks, guests, lobby, runtime, service);
   const queues = new QueueClient(registry.context, (call) => lobby.queue(call));
-  const routeTransfer: TransferRouter = transferRouter(
-    registry,
-    lobby,
-    queues,
-    admission.readProfile,
-  );
-  const queueWaits = new QueueWaits(
+  const transfers: TransferRouter = transferRouter(registry, lobby, queues, admission);
+  const queueWaits: QueueWaits = new QueueWaits(
     registry.context,
     queues,
     new QueueTokens(await storage.key("queue")),

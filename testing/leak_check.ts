@@ -8,9 +8,9 @@ import { FreshSecretSearch, type PlayedTick } from "./fresh_secrets.ts";
 import type { Layout } from "../wire/schema/layout.ts";
 import { contentsOf, differences, type Message, observe } from "./observation.ts";
 import type { Room } from "../arena/room/room.ts";
-import { decodeHeader, SNAPSHOT_TAG } from "../wire/protocol/frames.ts";
 import type { WorldState } from "../arena/sim/world_state.ts";
 import { show } from "../wire/errors.ts";
+import { POSITION_TAG } from "../wire/protocol/frames.ts";
 
 /** What {@link assertNoLeak} takes. */
 export interface LeakCheck<S extends Schema, State, Resource>
@@ -118,8 +118,7 @@ function describeDifference(
   for (let index = 0; index < Math.max(first.length, second.length); index++) {
     const [a, b] = [first[index], second[index]].map(printable);
     if (a === b) continue;
-    const isSnapshot = (it: Message): boolean =>
-      typeof it !== "string" && decodeHeader(it).tag === SNAPSHOT_TAG;
+    const isSnapshot = (it: Message): boolean => typeof it !== "string" && it[0] !== POSITION_TAG;
     const format = first.some(isSnapshot) ? "compact" : "plain";
     const [was, now] = [first, second].map((it) => observe(layout, format, it, index, index));
     const [found] = differences(was, now);
@@ -161,7 +160,7 @@ function recordedBots(
   };
 }
 
-/** Bytes as text, with the printable ones left readable, since state travels as JSON. */
+/** Bytes as text, with the printable ones left readable, since text travels as it is. */
 function printable(message: Message | undefined): string {
   if (typeof message !== "object") return message ?? "(nothing)";
   const show = (byte: number): string =>

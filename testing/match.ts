@@ -211,9 +211,9 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
    */
   assertInSync(): void {
     const { backend } = this.#server.room;
-    const { sendEvery } = this.#game.schema["~layout"];
+
     const open = [...this.#devices].filter(([session]) => session.status !== "closed");
-    if (open.length > 0) this.until(() => backend.tick % sendEvery === 0);
+    if (open.length > 0) this.until(() => backend.isBroadcast);
     let pending = open.map(([session, { down }]) => (
       {
         session,

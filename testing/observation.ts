@@ -12,6 +12,7 @@ import { Mirror } from "../client/mirror/mirror.ts";
 import { PlainReader } from "../client/mirror/plain_reader.ts";
 import type { WorldState } from "../arena/sim/world_state.ts";
 import { copyJson } from "../wire/json.ts";
+import type { Chunks, GridLayout } from "../wire/schema/grid.ts";
 
 /** One message from a server. */
 export type Message = string | Uint8Array;
@@ -37,7 +38,7 @@ export function differences(a: unknown, b: unknown): Differences {
 }
 
 /** A copy of a world's state, players and entities. */
-export function contentsOf({ state, players, entities }: WorldState): Data {
+export function contentsOf({ state, players, entities, grids }: WorldState): Data {
   const contents: Record<string, unknown> = copyJson({ state, players }, "world");
   for (const { id, profileState } of players) {
     if (profileState) contents[`profile ${id}`] = profileState.save().data;
@@ -45,6 +46,7 @@ export function contentsOf({ state, players, entities }: WorldState): Data {
   for (const { kind, rows } of entities.tables) {
     for (const row of rows) contents[`${kind.name} ${row.id}`] = row.copy(kind.columns);
   }
+  for (const [name, grid] of grids) contents[`grid ${name}`] = cellsOf(grid.layout, grid.share());
   return contents;
 }
 
@@ -82,6 +84,24 @@ export function observe(
     if (index >= last) break;
   }
   seen.state = mirror.state;
+  for (const grid of layout.sentGrids) {
+    seen[`grid ${grid.name}`] = cellsOf(grid, mirror.grids.chunks.get(grid.name) ?? []);
+  }
   for (const { kind, id, entity } of mirror.replicas) seen[`${kind.name} ${id}`] = { ...entity };
   return seen;
+}
+
+/** By their coordinates: the cells that are not at their default. */
+function cellsOf(grid: GridLayout, chunks: Chunks): Data {
+  const cells: Record<string, unknown> = {};
+  chunks.forEach((chunk, index) => {
+    for (let place = 0; chunk && chunk !== grid.blank && place < grid.chunkCells; place++) {
+      const code = grid.code(chunk, place);
+      if (code !== grid.code(grid.blank, 0)) {
+        cells[Object.values(grid.cellOf(index, place)).slice(0, grid.axes).join(",")] = grid
+          .valueOfCode(code);
+      }
+    }
+  });
+  return cells;
 }

@@ -30,7 +30,7 @@ const LN2_HEAD = Math.floor(Math.LN2 * 0x100000000) / 0x100000000;
 const LN2_TAIL = Math.LN2 - LN2_HEAD + 2.3190468138462996e-17;
 
 /** The sine of `radians` plus some quarter turns, by Taylor series around the nearest one. */
-function sine(radians: number, quarterTurns: number): number {
+export function sine(radians: number, quarterTurns: number): number {
   const x = Math.abs(radians) > 1e9 ? radians % (2 * Math.PI) : radians;
   const turns = Math.round(x / (Math.PI / 2));
   const r = x - turns * HALF_PI_HEAD - turns * HALF_PI_TAIL;
@@ -49,7 +49,7 @@ function oddSeries(x: number, sign: number): number {
   return x * sum;
 }
 
-function atan2(y: number, x: number): number {
+export function atan2(y: number, x: number): number {
   const [rise, run] = [Math.abs(y), Math.abs(x)];
   let slope = rise === 0 ? 0 : Math.min(rise, run) / Math.max(rise, run);
   for (let halvings = 0; halvings < 2; halvings++) slope /= 1 + Math.sqrt(1 + slope * slope);

@@ -14,6 +14,8 @@ export const JSON_DEPTH_MAX = 64;
 /** Whether `value` is an object literal rather than an array, a class instance or a primitive. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
+  // Several times quicker than asking for the prototype.
+  if (value.constructor === Object) return true;
   const prototype = Object.getPrototypeOf(value);
   return prototype === Object.prototype || prototype === null;
 }
@@ -53,20 +55,26 @@ function copy(value: unknown, path: (string | number)[]): unknown {
     const start = path.slice(0, 6).join(".");
     throw new ValueError(`${start}... must be JSON, but it is circular or nests too deeply`);
   }
-  const copyAt = (key: string | number, item: unknown): unknown => {
-    path.push(key);
-    const result = copy(item, path);
-    path.pop();
-    return result;
-  };
-  if (Array.isArray(value)) return Array.from(value, (item, index) => copyAt(index, item));
+  if (Array.isArray(value)) {
+    const items = [];
+    for (let at = 0; at < value.length; at++) items.push(copyAt(at, value[at], path));
+    return items;
+  }
   if (!isRecord(value)) {
     throw new ValueError(`${path.join(".")} must be JSON, but it is ${show(value)}`);
   }
   const result: Record<string, unknown> = {};
   for (const key in value) {
-    if (value[key] !== undefined) setOwn(result, key, copyAt(key, value[key]));
+    if (value[key] !== undefined) setOwn(result, key, copyAt(key, value[key], path));
   }
+  return result;
+}
+
+function copyAt(key: string | number, item: unknown, path: (string | number)[]): unknown {
+  if (Number.isFinite(item)) return item;
+  path.push(key);
+  const result = copy(item, path);
+  path.pop();
   return result;
 }
 
@@ -85,4 +93,12 @@ export function sameJson(known: unknown, other: unknown): boolean {
   }
   for (const key in other) if (other[key] !== undefined && !Object.hasOwn(known, key)) return false;
   return true;
+}
+
+/** Applies `convert` to each value of a record. */
+export function mapValues<From, To>(
+  record: Readonly<Record<string, From>>,
+  convert: (value: From, key: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, it]) => [key, convert(it, key)]));
 }

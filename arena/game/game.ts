@@ -1,7 +1,6 @@
 import { type Data, refuseUnknownKeys } from "../../wire/schema/codec.ts";
 import { DefinitionError, show } from "../../wire/errors.ts";
 import { copyJson, isRecord } from "../../wire/json.ts";
-import type { Layout } from "../../wire/schema/layout.ts";
 import {
   defining,
   expect,
@@ -9,7 +8,8 @@ import {
   expectList,
   expectWhole,
   ID_PATTERN,
-} from "../../wire/schema/schema.ts";
+} from "../../wire/schema/checks.ts";
+import type { Layout } from "../../wire/schema/layout.ts";
 import type { Empty, Schema } from "../../wire/schema/schema_types.ts";
 import type { GameDefinition } from "./game_types.ts";
 import { checkMatchmaking } from "./matchmaking_checks.ts";
@@ -35,7 +35,7 @@ const DAY_MS = 86_400_000;
 const definitions = new WeakMap<object, string | undefined>();
 
 const HOOKS = ("state view create join takeover presence leave step actionFailed bot botMemory " +
-  "migrate listing botReplaces transferFailed")
+  "migrate listing botReplaces transferFailed sendEvery")
   .split(" ");
 const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs standingRooms " +
   "resource sight bots botDelayMs lagCompensation rollbackMs playerHosting actions timers " +
@@ -186,7 +186,7 @@ function checkSight(layout: Layout, { sight }: AnyRules): void {
   if (sight === undefined) return;
   const given: unknown = sight;
   expect(isRecord(given), "sight", "an object", given);
-  refuseUnknownKeys(given, ["radius", "eyes", "always", "visible", "spectators"], "sight");
+  refuseUnknownKeys(given, ["radius", "eyes", "always", "visible", "grids", "spectators"], "sight");
   const { radius, spectators } = sight;
   if (typeof radius === "number") expect(radius >= 0, "sight.radius", "0 or more", radius);
   else expectFunction(radius, "sight.radius");
@@ -194,11 +194,21 @@ function checkSight(layout: Layout, { sight }: AnyRules): void {
   expectFunction(sight.visible, "sight.visible");
   expectKinds(layout, sight.always, "sight.always");
   if (spectators !== "nothing" && spectators !== "everything") {
-    expectKinds(layout, spectators, 'sight.spectators, unless "nothing" or "everything",');
+    expectList(
+      spectators,
+      'sight.spectators, unless "nothing" or "everything",',
+      "a kind or a grid",
+      (it) => layout.kinds.has(it) || layout.grids.has(it),
+    );
   }
+  refuseUnknownKeys(sight.grids, [...layout.grids.keys()], "the schema's list of grids");
+  for (const name in sight.grids) expectFunction(sight.grids[name], `sight.grids.${name}`);
 }
 
-function checkNetcode(layout: Layout, { lagCompensation, rollbackMs }: AnyRules): void {
+function checkNetcode(layout: Layout, { lagCompensation, rollbackMs, sendEvery }: AnyRules): void {
+  if (sendEvery && layout.tickRate === 0) {
+    throw new DefinitionError("a turn-based game has no use for sendEvery");
+  }
   if (lagCompensation && rollbackMs) {
     throw new DefinitionError(
       "choose lagCompensation or rollbackMs: both would favour a late shot twice",

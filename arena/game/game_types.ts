@@ -3,13 +3,15 @@
  *
  * @module
  */
-import type { Values, Vec3 } from "../../wire/schema/fields.ts";
+import type { Point, Values, Vec3 } from "../../wire/schema/fields.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
 import type {
   DataArgument,
   DataOf,
   Empty,
   Entity,
+  GridName,
+  GridOf,
   Identity,
   Input,
   Kind,
@@ -17,12 +19,14 @@ import type {
   NameIn,
   Options,
   PlacedKind,
+  ReadonlyGridOf,
   Schema,
   SeenEntities,
   View,
 } from "../../wire/schema/schema_types.ts";
 import type { SavedWorld } from "../save/migration.ts";
 import type { Arrival, Destination, QueueDefinition, TransferFailure } from "./travel_types.ts";
+import type { GridArea } from "../../wire/schema/grid_types.ts";
 
 /** Whoever holds a seat, person or bot. In state, keep the `id` rather than the object. */
 export interface Player<S extends Schema = Schema> {
@@ -57,7 +61,7 @@ export interface Entities<S extends Schema> {
   /** The entity with this id, if it exists and, where `kind` is given, is of that kind. */
   get<K extends Kind<S> = Kind<S>>(id: number, kind?: K): Entity<S, K> | undefined;
   /** The entities of one kind within `radius` of a point, or of another entity. */
-  near<K extends PlacedKind<S>>(kind: K, centre: Vec3, radius: number): readonly Entity<S, K>[];
+  near<K extends PlacedKind<S>>(kind: K, centre: Point, radius: number): readonly Entity<S, K>[];
 }
 
 /** A room's world for code that only looks: `view` and `sight`. */
@@ -80,6 +84,8 @@ export interface ReadonlyWorld<S extends Schema, State = Empty> extends Entities
   readonly players: readonly Player<S>[];
   /** Whether `lock` is keeping newcomers from taking seats. */
   readonly locked: boolean;
+  /** One of the schema's grids. */
+  grid<Name extends GridName<S>>(name: Name): ReadonlyGridOf<S, Name>;
   /** The player with this id, if the seat is taken. */
   player(id: number | null): Player<S> | undefined;
   /** A player's entities of one kind. */
@@ -103,6 +109,8 @@ export interface World<S extends Schema, State = Empty, Resource = unknown>
   extends ReadonlyWorld<S, State> {
   /** What the game's `resource` made, such as a physics engine's world. */
   readonly resource: Resource;
+  /** One of the schema's grids, to read and to change in place. */
+  grid<Name extends GridName<S>>(name: Name): GridOf<S, Name> & ReadonlyGridOf<S, Name>;
   /** Creates an entity. Fields that are left out take their defaults. */
   spawn<K extends Kind<S>>(
     kind: K,
@@ -112,7 +120,7 @@ export interface World<S extends Schema, State = Empty, Resource = unknown>
   /** Removes an entity, if it still exists. Its handle keeps its last values. */
   remove(entity: Identity | number): void;
   /** Moves an entity so that clients snap to the new place rather than glide there. */
-  teleport(entity: Identity & Vec3, to: Partial<Vec3>): void;
+  teleport(entity: Identity & Point, to: Partial<Vec3>): void;
   /**
    * Copies of the entities as this player saw them when they gave their present input. Needs
    * `lagCompensation`. To change one, `get` the real entity by its id.
@@ -174,6 +182,8 @@ export interface BotView<S extends Schema, Memory = Empty> extends SeenEntities<
   readonly variation: number;
   /** The room's options. */
   readonly options: Options<S>;
+  /** The parts of a grid that its seat sees now. */
+  grid<Name extends GridName<S>>(name: Name): ReadonlyGridOf<S, Name>;
   /** JSON that the bot may change and will find again. It starts as `botMemory()`. */
   readonly memory: Memory;
   /** A number from 0 up to 1. Drawing it leaves `world.random` as it was. */
@@ -190,13 +200,20 @@ export interface Sight<S extends Schema, State = Empty> {
   /** How far a player sees from each of their eyes. Without it, distance hides nothing. */
   radius?: number | ((world: ReadonlyWorld<S, State>, viewer: Player<S>) => number);
   /** Where a player sees from. By default, every positioned entity that they own. */
-  eyes?(world: ReadonlyWorld<S, State>, viewer: Player<S>): readonly Vec3[];
+  eyes?(world: ReadonlyWorld<S, State>, viewer: Player<S>): readonly Point[];
   /** Kinds that every player sees, wherever they are and whatever `visible` says. */
   always?: readonly Kind<S>[];
   /** Has the last word on each entity within the radius, and on each that has no position. */
   visible?(world: ReadonlyWorld<S, State>, viewer: Player<S>, other: Entity<S>): boolean;
-  /** What spectators see: nothing (the default), everything, or some kinds. */
-  spectators?: "nothing" | "everything" | readonly Kind<S>[];
+  /** By grid: the areas whose chunks a player is sent, in cells. Of any other grid, players see all. */
+  grids?: {
+    [Name in GridName<S>]?: (
+      world: ReadonlyWorld<S, State>,
+      viewer: Player<S>,
+    ) => readonly GridArea[];
+  };
+  /** What spectators see: nothing (the default), everything, or some kinds and grids. */
+  spectators?: "nothing" | "everything" | readonly (Kind<S> | GridName<S>)[];
 }
 
 /** Something outside the world's tables, such as a physics engine, that checkpoints must hold. */
@@ -303,6 +320,8 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   ): View<S>;
   /** Which entities each viewer is sent. Without it, everyone is sent all of them. */
   sight?: Sight<S, NoInfer<State>>;
+  /** Ticks from one broadcast to the next, as the room is now: no fewer than the schema's, and a second's at most. It must change nothing. */
+  sendEvery?(world: ReadonlyWorld<S, NoInfer<State>>): number;
   /** Makes the memory of a new bot. */
   botMemory?: () => Memory;
   /** Plays a seat that no person holds: gives its input for the next tick, and may act. */

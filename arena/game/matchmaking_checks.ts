@@ -1,15 +1,15 @@
 import type { AnyRules } from "./game.ts";
 import { DefinitionError } from "../../wire/errors.ts";
+import type { Layout } from "../../wire/schema/layout.ts";
+import type { QueueDefinition } from "./travel_types.ts";
+import { isRecord } from "../../wire/json.ts";
 import {
   expect,
   expectFunction,
   expectList,
   expectWhole,
   ID_PATTERN,
-} from "../../wire/schema/schema.ts";
-import type { Layout } from "../../wire/schema/layout.ts";
-import type { QueueDefinition } from "./travel_types.ts";
-import { isRecord } from "../../wire/json.ts";
+} from "../../wire/schema/checks.ts";
 import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
 
 const QUEUE_SEATS_MAX = 128;

@@ -23,6 +23,7 @@ const SEEK_GAP_MS = 50;
 /** How a recording is to be shown. */
 export interface PlaybackOptions {
   readonly format: Format;
+  readonly revision?: number;
   /** Whether the game's code is not that which played the match. */
   readonly otherCode: boolean;
   /** Whether `view` is to find every `player.data` null, as it would in a published file. */
@@ -43,6 +44,7 @@ export class Playback {
   readonly #recording: Recording;
   readonly #cursor: Cursor;
   #broadcaster: Broadcaster | undefined;
+  #viewer: Viewer | undefined;
   /** While seeking: whether a place is past the one wanted. */
   #isPast: ((place: Position) => boolean) | undefined;
   /** Where the seek was asked to go, and whether the cursor has been put short of there yet. */
@@ -84,6 +86,9 @@ export class Playback {
     if (message.type === "playback") this.control(readControl(message), nowMs);
     else if (message.type === "resync") this.#showAgain(nowMs);
     else if (message.type === "ping" && this.#connection.backlog === 0) this.#connection.send(PONG);
+    else if (this.#viewer?.hear(message, nowMs) && this.#paused && this.#broadcaster!.hasWaiting) {
+      this.#statusAtMs = -Infinity;
+    }
   }
 
   control({ paused, speed, timeMs, tick, eyes, inspect }: PlaybackControl, nowMs: number): void {
@@ -145,7 +150,7 @@ export class Playback {
     if (cursor.simulation !== simulation) return this.#show(nowMs);
     this.#broadcaster!.pending.add(worldState.tick, outcome);
     if (
-      worldState.layout.tickRate === 0 || worldState.tick % worldState.layout.sendEvery === 0 ||
+      worldState.layout.tickRate === 0 || this.#broadcaster!.isDue ||
       !cursor.next
     ) {
       this.#broadcaster!.broadcast(nowMs);
@@ -183,15 +188,19 @@ export class Playback {
     const { simulation } = this.#cursor;
     const { worldState } = simulation;
     const player = this.#eyes;
-    const { format } = this.#viewing;
+    const { format, revision } = this.#viewing;
     const identity: ViewerIdentity = player === null
-      ? { format, you: null, why: "watch" }
-      : { format, you: { player, name: worldState.seat(player)?.player.name ?? "", token: "" } };
+      ? { format, revision, you: null, why: "watch" }
+      : {
+        format,
+        revision,
+        you: { player, name: worldState.seat(player)?.player.name ?? "", token: "" },
+      };
     this.#shownAtMs = nowMs;
     // The status goes first, so that a page has set its clock's rate when the world arrives.
     this.#sendStatus(nowMs);
     this.#broadcaster = new Broadcaster(simulation, { host: "server" }, BACKLOG_LIMITS);
-    this.#broadcaster.add(new Viewer(this.#connection, identity));
+    this.#broadcaster.add(this.#viewer = new Viewer(this.#connection, identity));
     this.#broadcaster.broadcast(nowMs);
   }
 

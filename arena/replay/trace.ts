@@ -79,6 +79,14 @@ export function sumsOf(followed: TracedFields, world: Checkpoint, outcome: Outco
     // Inputs and `data` come straight from the journal, so they could never differ.
     seats: world.seats.map(({ id, name, bot, connected }) => [id, name, bot, connected]),
     events: outcome.events.map(({ name, data }) => [name, data]),
+    // With the state, so that recordings of games without grids keep their sums.
+    ...world.grids &&
+      {
+        state: [
+          world.state,
+          Object.values(world.grids).map(({ chunks }) => chunks.map(hashOfChunk)),
+        ],
+      },
   };
   for (const part of PARTS) {
     add(LANES, parts[part]);
@@ -114,6 +122,14 @@ function columnsOf(followed: TracedFields): { kind?: string; field: string }[] {
 }
 
 /** Equal JSON hashes alike, whatever the order of its keys or the sign of its zeros. */
+/** A chunk never changes once it is in a checkpoint. */
+const chunkHashes = new WeakMap<Uint8Array, number>();
+
+function hashOfChunk(chunk: Uint8Array | null): number {
+  if (chunk && !chunkHashes.has(chunk)) chunkHashes.set(chunk, chunk.reduce(mix, 0));
+  return chunk ? chunkHashes.get(chunk)! : 0;
+}
+
 function hashOf(hash: number, value: unknown): number {
   if (typeof value === "number") {
     float.setFloat64(0, value + 0);

@@ -1,48 +1,55 @@
 import { closeWithError, Refusal } from "../../wire/protocol/connection.ts";
-import { copyJson, type JsonObject } from "../../wire/json.ts";
-import { type HelloEvent, PROTOCOL, type RoomInfo } from "../../wire/protocol/sim_events.ts";
+import { isCount, type JsonObject } from "../../wire/json.ts";
 import { seesEverything, stateSeenBy } from "./sight.ts";
 import type { Simulation } from "../sim/simulation.ts";
 import { InterestGroup } from "./interest_group.ts";
 import { CompactEncoder } from "./compact_encoder.ts";
 import { PendingEvents } from "./pending_events.ts";
-import { helloEntities, PlainEncoder } from "./plain_encoder.ts";
-import { Replicas } from "./replicas.ts";
-import type { BacklogLimits, Hello, Viewer } from "./viewer.ts";
+import { PlainEncoder } from "./plain_encoder.ts";
+import { Replicas } from "./entities/replicas.ts";
+import type { BacklogLimits, Viewer } from "./viewer.ts";
 import type { ReadOnlyCheck } from "./read_only_check.ts";
-import { RemovedRows } from "./removed_rows.ts";
+import { RemovedRows } from "./entities/removed_rows.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
+import { FIRST_WINDOW_BYTES } from "./stream_window.ts";
+import { Hellos, type HostInfo, KEYFRAME_BYTES_PER_ENTITY } from "./hello.ts";
+import type { MoveSampleEvent } from "../../wire/protocol/sim_events.ts";
+import { SAMPLED_ENTITIES_MAX, sampleMove } from "../../wire/schema/move_sample.ts";
+import { type StateChange, StateViews } from "./state_views.ts";
+import { show, ValueError } from "../../wire/errors.ts";
+import type { WorldState } from "../sim/world_state.ts";
 
-/** Once a broadcast has spent this much on `hello`s, the rest wait for the next. */
-const HELLO_BYTES_PER_BROADCAST = 4 << 20;
-/** A room whose `hello` is larger sends none while the server is congested. */
-const SMALL_HELLO_BYTES = 64 << 10;
-/** About what an entity takes of a compact keyframe. */
-const KEYFRAME_BYTES_PER_ENTITY = 16;
+/** Viewers of a shared group who may be streaming at once. Each costs a pass over the world, so any more get it whole. */
+const STREAMS_MAX = 16;
 
-/** What viewers are told runs the game. */
-export type HostInfo = Pick<RoomInfo, "host" | "hostPlayer">;
+/** The viewers who read one revision of the compact format. Plain ones go with the first. */
+interface Audience {
+  readonly replicas: Replicas;
+  readonly compact: CompactEncoder;
+  /** By viewer, or under `null` for the group that is shared. */
+  readonly groups: Map<Viewer | null, InterestGroup>;
+  /** Those who would be in the shared group, but that their world is still streaming in. */
+  readonly streaming: Set<Viewer>;
+}
 
 /** Tells a room's viewers what they may see: filter first, diff second. */
 export class Broadcaster {
   readonly pending: PendingEvents;
   /** `hello`s sent to viewers who had had one. */
   resyncs = 0;
+  /** Ticks from one broadcast to the next, as the game last said. */
+  sendEvery: number;
+  lastTick = -1;
   #roomTimeMs = 0;
   /** What spectators see of the state, once this broadcast has asked. */
-  #publicView: Record<string, unknown> | undefined;
-  /** By why they watch and whether it is brief: spectators' `hello`, once this broadcast has made it. */
-  readonly #sharedHellos = new Map<string, Hello>();
-  #helloBytesSpent = 0;
-  #lastHelloBytes = 0;
+  #publicState: JsonObject | undefined;
   readonly #simulation: Simulation;
-  readonly #room: RoomInfo;
   readonly #limits: BacklogLimits;
-  readonly #replicas: Replicas;
-  readonly #compact: CompactEncoder;
+  readonly #hellos: Hellos;
+  readonly #states = new StateViews();
   readonly #removed: RemovedRows;
-  /** By viewer, or under `null` for the group that is shared. */
-  readonly #groups = new Map<Viewer | null, InterestGroup>();
+  /** By revision. One with no viewers is dropped, so that a room pays only for those in use. */
+  readonly #audiences = new Map<number, Audience>();
 
   /** Rollback holds events back, so they may lag the world by `lagTicks`. */
   constructor(
@@ -52,149 +59,239 @@ export class Broadcaster {
     readonly lagTicks = 0,
     private readonly readOnly?: ReadOnlyCheck,
   ) {
-    const { settings: { id, variation, levelSeed }, layout } = simulation.worldState;
-    const { name: game, tickRate } = layout;
-    const options = simulation.worldState.options as JsonObject;
-    this.#simulation = simulation;
-    this.#room = { game, id, variation, tickRate, ...host, options, levelSeed };
+    const { worldState } = this.#simulation = simulation;
+    this.sendEvery = worldState.layout.sendEvery;
     this.#limits = limits;
-    this.pending = new PendingEvents(simulation.worldState);
-    this.#replicas = new Replicas(simulation.worldState);
-    this.#compact = new CompactEncoder(layout);
+    this.#hellos = new Hellos(worldState, host, limits);
+    this.pending = new PendingEvents(worldState);
     this.#removed = new RemovedRows(simulation);
   }
 
   get hasViewers(): boolean {
-    return this.#groups.size > 0;
+    return this.#audiences.size > 0;
   }
 
-  /** Whether some viewer is owed a `hello`. */
+  /** Whether a ticking room's last tick is one to broadcast. */
+  get isDue(): boolean {
+    return this.#simulation.worldState.tick % this.sendEvery === 0;
+  }
+
+  /** Whether some viewer is owed a `hello`, or more of the world. */
   get hasWaiting(): boolean {
-    for (const { viewers } of this.#groups.values()) {
-      for (const viewer of viewers) if (viewer.waiting) return true;
-    }
-    return false;
+    return this.#audiences.values().some(({ groups }) =>
+      groups.values().some(({ viewers, missing }) =>
+        missing > 0 || viewers.some(({ waiting }) => waiting)
+      )
+    );
   }
 
   add(viewer: Viewer): void {
-    const key = this.#keyOf(viewer);
-    const group = this.#groups.get(key) ??
-      new InterestGroup(this.#simulation, this.#replicas, this.#removed, key);
-    this.#groups.set(key, group);
-    group.viewers = [...group.viewers, viewer];
+    const revision = revisionOf(viewer), { worldState } = this.#simulation;
+    const audience = this.#audiences.get(revision) ??
+      {
+        replicas: new Replicas(worldState, revision),
+        compact: new CompactEncoder(worldState.layout, revision),
+        groups: new Map(),
+        streaming: new Set(),
+      };
+    this.#audiences.set(revision, audience);
+    const hasOwnSight = viewer.player !== null && !seesEverything(this.#simulation, false);
+    this.#join(audience, hasOwnSight ? viewer : null, viewer);
   }
 
   remove(viewer: Viewer): void {
-    const key = this.#keyOf(viewer);
-    const group = this.#groups.get(key);
-    if (!group) return;
-    group.viewers = group.viewers.filter((other) => other !== viewer);
-    if (group.viewers.length === 0) this.#groups.delete(key);
+    const audience = this.#audiences.get(revisionOf(viewer));
+    if (!audience) return;
+    this.#leave(audience, viewer);
+    if (audience.groups.size === 0) this.#audiences.delete(revisionOf(viewer));
   }
 
   /** Sends the world and the pending events. A turn-based room's time runs on between ticks. */
   broadcast(nowMs: number, roomTimeMs: number = this.#simulation.worldState.timeMs): void {
+    const { worldState } = this.#simulation;
     this.#roomTimeMs = roomTimeMs;
-    this.#publicView = undefined;
-    this.#helloBytesSpent = 0;
-    if (this.hasViewers) this.#replicas.update();
+    this.#publicState = undefined;
+    this.lastTick = worldState.tick;
+    this.#states.begin();
     this.readOnly?.begin();
-    for (const group of this.#groups.values()) this.#serve(group, nowMs);
+    if (worldState.rules.sendEvery) this.sendEvery = this.#askRate();
+    for (const audience of this.#audiences.values()) {
+      audience.replicas.update();
+      for (const [key, group] of audience.groups) {
+        if (key) this.#serveOne(audience, group, key, nowMs);
+        else this.#serveShared(audience, group, nowMs);
+      }
+      for (const viewer of audience.streaming) this.#finishStreaming(audience, viewer);
+    }
     this.readOnly?.end();
     this.pending.clear();
-    if (this.#sharedHellos.size > 0) this.#sharedHellos.clear();
-    this.#removed.forget(this.#simulation.worldState.tick - this.lagTicks);
+    this.#hellos.clear();
+    this.#removed.forget(worldState.tick - this.lagTicks);
   }
 
-  #keyOf(viewer: Viewer): Viewer | null {
-    return viewer.player === null || seesEverything(this.#simulation, false) ? null : viewer;
+  #askRate(): number {
+    const { world, worldState: { rules, layout } } = this.#simulation;
+    const ticks: unknown = rules.sendEvery!(world);
+    if (isCount(ticks)) return Math.max(layout.sendEvery, Math.min(layout.tickRate, ticks));
+    throw new ValueError(`sendEvery() must return a whole number, but gave ${show(ticks)}`);
   }
 
-  #serve(group: InterestGroup, nowMs: number): void {
-    const { pending } = this;
-    const { worldState } = this.#simulation;
-    let plain: PlainEncoder | undefined;
+  #join({ groups, replicas, streaming }: Audience, key: Viewer | null, viewer: Viewer): void {
+    const group = groups.get(key) ??
+      new InterestGroup(
+        this.#simulation,
+        replicas,
+        this.#removed,
+        streaming.has(viewer) ? null : key,
+      );
+    groups.set(key, group);
+    group.viewers = [...group.viewers, viewer];
+  }
 
+  #leave({ groups, streaming }: Audience, viewer: Viewer): void {
+    streaming.delete(viewer);
+    const shared = groups.get(null);
+    if (groups.delete(viewer) || !shared) return;
+    shared.viewers = shared.viewers.filter((other) => other !== viewer);
+    if (shared.viewers.length === 0) groups.delete(null);
+  }
+
+  #serveShared(audience: Audience, group: InterestGroup, nowMs: number): void {
     group.update(this.lagTicks);
-    this.#compact.begin(group);
-
+    audience.compact.begin(group);
+    const plain = new PlainEncoder(group);
     for (const viewer of group.viewers) {
-      const holder = viewer.holderIn(worldState);
-      if (viewer.kicked && holder) viewer.waiting = true;
-      viewer.kicked = !holder && viewer.occupant !== undefined;
-      const plan = viewer.plan(nowMs, worldState.layout.tickMs, this.#limits);
-      if (plan === "disconnect") {
-        const message =
-          `The connection was more than ${this.#limits.backlogMs} ms behind (backlogMs)`;
-        closeWithError(viewer.connection, new Refusal("too_slow", message, { retry: true }));
-      }
-      if (plan !== "changes" && plan !== "hello") continue;
-
-      const fresh = plan === "hello";
-      if (fresh && !this.#sendHello(viewer, group, holder, nowMs)) continue;
-      const state = fresh || !worldState.rules.view
-        ? undefined
-        : viewer.diffState(this.#viewOf(holder));
-      const occupant = viewer.occupant ?? holder?.occupant;
-      const events = pending.eventsFor(occupant, group);
-      const update = { worldState, nowMs, holder, occupant, fresh, state, pending, events };
-      if (viewer.compact) this.#compact.send(viewer, update);
-      else {
-        (plain ??= new PlainEncoder(group)).send(viewer, update);
-        viewer.sentTick = worldState.tick;
+      const plan = this.#plan(viewer, nowMs);
+      if (
+        plan === "hello" && viewer.stream && audience.streaming.size < STREAMS_MAX && isLarge(group)
+      ) {
+        // Its new group comes later in this same pass.
+        this.#leave(audience, viewer);
+        audience.streaming.add(viewer);
+        this.#join(audience, viewer, viewer);
+      } else if (plan) {
+        this.#send(
+          viewer.compact ? audience.compact : plain,
+          group,
+          viewer,
+          plan === "hello",
+          nowMs,
+        );
       }
     }
   }
 
-  #viewOf(holder: SeatHolder | null): Record<string, unknown> {
-    if (holder) return stateSeenBy(this.#simulation, holder);
-    return this.#publicView ??= stateSeenBy(this.#simulation, null);
+  /** A group of one is left as it is while its viewer is skipped, since a `hello` then starts it again. */
+  #serveOne(audience: Audience, group: InterestGroup, viewer: Viewer, nowMs: number): void {
+    const plan = this.#plan(viewer, nowMs), { stream, player } = viewer;
+    if (!plan) return;
+    if (plan === "hello") {
+      group.restart();
+      stream?.restart(nowMs);
+    }
+    group.update(this.lagTicks, stream && { budgetBytes: stream.budget(nowMs), player });
+    audience.compact.begin(group);
+    this.#send(
+      viewer.compact ? audience.compact : new PlainEncoder(group),
+      group,
+      viewer,
+      plan === "hello",
+      nowMs,
+    );
   }
 
-  /** False if the viewer must wait for a later broadcast. */
-  #sendHello(
-    viewer: Viewer,
+  #finishStreaming({ groups, streaming }: Audience, viewer: Viewer): void {
+    const own = groups.get(viewer)!;
+    if (viewer.waiting || own.missing > 0) return;
+    streaming.delete(viewer);
+    groups.delete(viewer);
+    if (groups.has(null)) groups.get(null)!.absorb(viewer);
+    else groups.set(null, own);
+  }
+
+  #plan(viewer: Viewer, nowMs: number): "hello" | "changes" | undefined {
+    const { worldState } = this.#simulation, holder = viewer.holderIn(worldState);
+    if (viewer.kicked && holder) viewer.waiting = true;
+    viewer.kicked = !holder && viewer.occupant !== undefined;
+    const plan = viewer.plan(nowMs, worldState.layout.tickMs, this.#limits);
+    if (plan === "disconnect") {
+      const message =
+        `The connection was more than ${this.#limits.backlogMs} ms behind (backlogMs)`;
+      closeWithError(viewer.connection, new Refusal("too_slow", message, { retry: true }));
+    }
+    return plan === "changes" || plan === "hello" && !this.#hellos.mustWait(holder !== null)
+      ? plan
+      : undefined;
+  }
+
+  #send(
+    encoder: CompactEncoder | PlainEncoder,
     group: InterestGroup,
-    holder: SeatHolder | null,
+    viewer: Viewer,
+    fresh: boolean,
     nowMs: number,
-  ): boolean {
-    // A crowd of spectators must not keep the players out.
-    const mustWait = this.#helloBytesSpent >= HELLO_BYTES_PER_BROADCAST * (holder ? 2 : 1) ||
-      !holder && this.#lastHelloBytes > SMALL_HELLO_BYTES && this.#limits.isCongested?.();
-    if (mustWait) return false;
-    // The snapshot that follows has every entity too, in a fifth of the bytes.
-    const brief = viewer.compact && viewer.identity.brief === true;
-    const { why } = viewer.identity;
-    const shared = why && `${why} ${brief}`;
-    const hello = shared && this.#sharedHellos.get(shared) ||
-      this.#makeHello(viewer, holder, brief ? undefined : group);
-    if (shared) this.#sharedHellos.set(shared, hello);
-    if (viewer.sentTick >= 0) this.resyncs++;
-    viewer.sendHello(hello, this.#simulation.worldState.tick, nowMs);
-    this.#helloBytesSpent += this.#lastHelloBytes = hello.text.length +
-      group.size * KEYFRAME_BYTES_PER_ENTITY;
-    return true;
+  ): void {
+    const { pending, sendEvery } = this,
+      { worldState, worldState: { tick, layout, rules } } = this.#simulation;
+    const holder = viewer.holderIn(worldState);
+    let state: StateChange | undefined;
+    if (fresh) {
+      if (viewer.sentTick >= 0) this.resyncs++;
+      const hello = this.#hellos.make(
+        viewer,
+        group,
+        holder && holder.id,
+        this.#stateOf(holder),
+        this.#roomTimeMs,
+      );
+      viewer.sendHello(hello, tick, this.#roomTimeMs, layout.sendEvery, nowMs);
+    } else if (rules.view) {
+      state = this.#states.change(viewer.state, viewer.state = this.#stateOf(holder, viewer.state));
+    }
+    if (viewer.sendEvery !== sendEvery) {
+      viewer.reply({ type: "rate", sendEvery: viewer.sendEvery = sendEvery });
+    }
+    if (holder && viewer.takeMoveSample(nowMs)) replyWithMoveSample(worldState, viewer, holder.id);
+    const occupant = viewer.occupant ?? holder?.occupant;
+    encoder.send(viewer, {
+      worldState,
+      nowMs,
+      holder,
+      occupant,
+      fresh,
+      state,
+      pending,
+      events: pending.eventsFor(occupant, group),
+    });
   }
 
-  #makeHello(
-    { identity: { you, why } }: Viewer,
-    holder: SeatHolder | null,
-    group: InterestGroup | undefined,
-  ): Hello {
-    const { tick, layout } = this.#simulation.worldState;
-    const state = copyJson(this.#viewOf(holder), "view") as JsonObject;
-    const hello: HelloEvent = {
-      type: "hello",
-      protocol: PROTOCOL,
-      room: this.#room,
-      schema: layout.description,
-      tick,
-      timeMs: this.#roomTimeMs,
-      you,
-      why,
-      state,
-      entities: group ? helloEntities(group, holder && holder.id) : [],
-    };
-    return { text: JSON.stringify(hello), state };
+  #stateOf(holder: SeatHolder | null, told?: JsonObject): JsonObject {
+    if (holder) return this.#states.copy(stateSeenBy(this.#simulation, holder), told);
+    return this.#publicState ??= this.#states.copy(stateSeenBy(this.#simulation, null), told);
+  }
+}
+
+function revisionOf({ compact, revision }: Viewer): number {
+  return compact ? revision : 1;
+}
+
+function isLarge({ size, grids }: InterestGroup): boolean {
+  return grids.reduce(
+    (bytes, { grid: { layout } }) => bytes + layout.chunkCount * layout.blank.length,
+    size * KEYFRAME_BYTES_PER_ENTITY,
+  ) > FIRST_WINDOW_BYTES;
+}
+
+function replyWithMoveSample(worldState: WorldState, viewer: Viewer, player: number): void {
+  const { layout, level, options, tick, entities } = worldState,
+    { input } = worldState.seat(player)!;
+  const before = entities.ownedBy(player).slice(0, SAMPLED_ENTITIES_MAX).map((row) =>
+    row.copy(row.kind.ownerColumns)
+  );
+  try {
+    const after = sampleMove({ layout, level, options, tick }, before, input);
+    viewer.reply({ type: "move_sample", tick, input, before, after } as MoveSampleEvent);
+  } catch {
+    // It needs a secret field or an entity that was left out, so there is nothing to compare.
   }
 }

@@ -1,18 +1,21 @@
 /**
- * Writes compact snapshots. The layout is in wire/protocol/snapshot.ts.
+ * Writes compact snapshots. The layout is in wire/encoding/snapshot.ts.
  *
  * @module
  */
 import { BitWriter } from "../../wire/bits.ts";
 import { actionReplicator, type Replicated } from "../../wire/protocol/action_codecs.ts";
-import { SNAPSHOT_TAG } from "../../wire/protocol/frames.ts";
-import { OwnFields } from "../../wire/protocol/own_fields.ts";
+import { SHORT_SNAPSHOT_TAG, SNAPSHOT_TAG } from "../../wire/protocol/frames.ts";
+import { OwnFieldsWriter } from "../../wire/encoding/own_fields.ts";
 import type { Replicator } from "../../wire/protocol/replicator.ts";
-import { SnapshotSection } from "../../wire/protocol/snapshot.ts";
+import { SnapshotSection } from "../../wire/encoding/snapshot.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import type { InterestGroup } from "./interest_group.ts";
 import type { Viewer, ViewerUpdate } from "./viewer.ts";
 import { Row } from "../../wire/schema/row.ts";
+import type { ActionResultEvent, SimEvent } from "../../wire/protocol/sim_events.ts";
+import { isCount } from "../../wire/json.ts";
+import { writeChunks } from "../../wire/encoding/grid_chunks.ts";
 
 const message = new BitWriter();
 const keyframe = new BitWriter();
@@ -29,8 +32,10 @@ export class CompactEncoder {
   #sharedBits = 0;
   #keyframeBits = 0;
   #eventful = false;
+  /** The group's chunks section, by whether it is for a keyframe, once it is written. */
+  readonly #chunks: (Uint8Array | undefined)[] = [undefined, undefined];
 
-  constructor(layout: Layout) {
+  constructor(layout: Layout, private readonly revision: number) {
     this.#layout = layout;
     this.#eventNames = [...layout.events.keys()];
     this.#replicator = actionReplicator(layout);
@@ -40,6 +45,7 @@ export class CompactEncoder {
   begin(group: InterestGroup): void {
     this.#group = group;
     this.#sharedBits = this.#keyframeBits = 0;
+    this.#chunks[0] = this.#chunks[1] = undefined;
   }
 
   send(viewer: Viewer, update: ViewerUpdate): void {
@@ -57,13 +63,18 @@ export class CompactEncoder {
     if (
       this.#layout.tickRate > 0 || fresh || this.#eventful || ownChanged || out.length > sectionsAt
     ) {
-      viewer.connection.send(out.keptView());
+      viewer.send(out.keptView(), worldState.tick);
+      viewer.sentGap = worldState.tick - viewer.sentTick;
       viewer.sentTick = worldState.tick;
+      viewer.sentTimeMs = Math.round(worldState.timeMs);
       if (fresh) viewer.exemptFromBacklog(out.length >>> 3);
     }
   }
 
   #writeHeader(out: BitWriter, timeMs: number): void {
+    if (this.revision > 1) {
+      return out.reset().bits(SHORT_SNAPSHOT_TAG | (this.#group.size & 255) << 8, 16);
+    }
     out.reset().bits(SNAPSHOT_TAG, 32);
     out.bits(Math.round(timeMs) >>> 0, 32);
     out.bits(this.#group.size, 32);
@@ -72,6 +83,7 @@ export class CompactEncoder {
   #writeKeyframe(out: BitWriter, timeMs: number): number {
     this.#writeHeader(out, timeMs);
     out.flag(true);
+    if (this.revision > 1) out.flag(false);
     // No departures from either list, and no updates to skip.
     for (let i = 0; i < 3; i++) out.gamma(0);
     this.#writeEntries(out, [0, 0]);
@@ -82,6 +94,7 @@ export class CompactEncoder {
     const { replicas, lists, departed, stayed, membersChanged, tracks } = this.#group;
     this.#writeHeader(out, timeMs);
     if (out.flag(membersChanged)) {
+      if (this.revision > 1) out.flag(this.#group.sorted);
       for (const departures of departed) {
         out.gamma(departures.length);
         for (const { index, destroyed } of departures) {
@@ -118,7 +131,15 @@ export class CompactEncoder {
     { worldState, holder, fresh, nowMs }: ViewerUpdate,
   ): boolean {
     const { tick } = worldState;
-    if (out.flag(fresh || tick !== viewer.sentTick + this.#layout.sendEvery)) out.unsigned(tick);
+    const gap = tick - viewer.sentTick;
+    if (this.revision === 1) {
+      if (out.flag(fresh || gap !== this.#layout.sendEvery)) out.unsigned(tick);
+    } else {
+      if (out.flag(gap !== viewer.sentGap)) out.signed(gap);
+      if (this.#layout.tickRate === 0) {
+        out.signed(Math.round(worldState.timeMs) - viewer.sentTimeMs);
+      }
+    }
     let changed = false;
     for (const row of viewer.player === null ? [] : worldState.entities.ownedBy(viewer.player)) {
       if (row.kind.exactColumns.length === 0) continue;
@@ -128,7 +149,9 @@ export class CompactEncoder {
         replica.own = undefined;
         continue;
       }
-      if (fresh || !replica.own) replica.own = new OwnFields(row.kind, this.#layout.tickRate > 0);
+      if (fresh || !replica.own) {
+        replica.own = new OwnFieldsWriter(row.kind, this.#layout.tickRate > 0, this.revision);
+      }
       changed = replica.own.write(out, holder ? row : publicPart(row)) || changed;
     }
     const timing = viewer.takeTiming(nowMs);
@@ -144,7 +167,7 @@ export class CompactEncoder {
   #writeSections(
     out: BitWriter,
     viewer: Viewer,
-    { worldState, occupant, state, events, pending }: ViewerUpdate,
+    { worldState, occupant, state, events, pending, fresh, nowMs }: ViewerUpdate,
   ): void {
     if (events.length > 0) {
       section.reset().gamma(events.length);
@@ -156,20 +179,49 @@ export class CompactEncoder {
       }
       writeSection(out, SnapshotSection.Events, section.view());
     }
-    if (state) writeSection(out, SnapshotSection.State, utf8.encode(JSON.stringify(state)));
+    if (state && this.revision > 1) writeSection(out, SnapshotSection.StatePatch, state.patch);
+    else if (state) writeSection(out, SnapshotSection.State, utf8.encode(state.json));
+    if (this.#group.grids.length > 0) this.#writeChunks(out, fresh);
     if (pending.actions.oldest) {
       const inScope = (action: Replicated): boolean =>
         pending.inScope(occupant, this.#group, action);
       this.#replicator.pack(section.reset(), pending.actions, 0, worldState.tick, inScope);
       if (section.length > 0) writeSection(out, SnapshotSection.Actions, section.view());
     }
-    if (viewer.hasReplies) {
-      writeSection(
-        out,
-        SnapshotSection.Messages,
-        utf8.encode(JSON.stringify(viewer.takeReplies())),
-      );
+    if (viewer.hasReplies) this.#writeReplies(out, viewer.takeReplies());
+    if (this.#group.streamed && viewer.stream) {
+      section.reset().unsigned(viewer.stream.sent(out.length >>> 3, nowMs));
+      section.unsigned(this.#group.missing);
+      writeSection(out, SnapshotSection.Progress, section.view());
     }
+  }
+
+  #writeChunks(out: BitWriter, fresh: boolean): void {
+    const { grids } = this.#group;
+    if (!fresh && grids.every(({ changes }) => changes.length === 0)) return;
+    if (!this.#chunks[Number(fresh)]) {
+      writeChunks(
+        section.reset(),
+        this.#layout.sentGrids,
+        grids.flatMap((it) => fresh ? it.keyframe : it.changes),
+      );
+      this.#chunks[Number(fresh)] = section.view().slice();
+    }
+    writeSection(out, SnapshotSection.Chunks, this.#chunks[Number(fresh)]!);
+  }
+
+  #writeReplies(out: BitWriter, replies: readonly SimEvent[]): void {
+    const isShort = (reply: SimEvent): reply is ActionResultEvent =>
+      reply.type === "action_result" && isCount(reply.id);
+    if (this.revision === 1 || !replies.every(isShort)) {
+      return writeSection(out, SnapshotSection.Messages, utf8.encode(JSON.stringify(replies)));
+    }
+    section.reset().gamma(replies.length);
+    for (const { id, ok, code } of replies) {
+      section.unsigned(id as number);
+      if (!section.flag(ok)) section.text(code!);
+    }
+    writeSection(out, SnapshotSection.Results, section.view());
   }
 }
 

@@ -1,11 +1,21 @@
-import { collectSeen, seesEverything } from "./sight.ts";
+import { chunksSeen, collectSeen, seesEverything } from "./sight.ts";
 import type { Simulation } from "../sim/simulation.ts";
-import { SlotList } from "../sim/slot_list.ts";
+import { SlotList } from "../sim/entities/slot_list.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
-import type { Replica, Replicas } from "./replicas.ts";
+import type { Replica, Replicas } from "./entities/replicas.ts";
 import type { Viewer } from "./viewer.ts";
-import type { RemovedRows } from "./removed_rows.ts";
-import { ViewerTracks } from "./viewer_tracks.ts";
+import type { RemovedRows } from "./entities/removed_rows.ts";
+import { ViewerTracks } from "./entities/viewer_tracks.ts";
+import { KnownChunks } from "./known_chunks.ts";
+import type { Vec3 } from "../../wire/schema/fields.ts";
+import { takeNearest } from "./nearest_first.ts";
+
+/** What limits how much of a world one viewer is newly sent in a broadcast. */
+export interface Pace {
+  readonly budgetBytes: number;
+  /** The seat whose surroundings come first. */
+  readonly player: number | null;
+}
 
 /** An entity that left a list from `index`, where the list's last entity then took its place. */
 export interface Departure {
@@ -17,12 +27,16 @@ export interface Departure {
 // Groups are served one at a time, so they can share these scratch arrays.
 const seen = new SlotList();
 const entering: number[] = [];
+const ORIGIN = { x: 0, y: 0, z: 0 };
+/** So few newcomers are sent as they come, unless a world is still streaming in. */
+const UNPACED_ENTITIES = 64;
 const departed: readonly [Departure[], Departure[]] = [[], []];
 const stayed: [number, number] = [0, 0];
 
 /**
  * Viewers who see the same entities, and so are sent the same bits: all the spectators, all the
  * players of a game without `sight`, or else one player. Its lists mirror the clients' own.
+ * A viewer to whom a large world is still streaming has a group of their own until they have it all.
  */
 export class InterestGroup {
   /** A change makes a new list, so a viewer may leave while it is walked. */
@@ -35,7 +49,15 @@ export class InterestGroup {
   /** How many of each list were there before that update. The entities after them are new. */
   readonly stayed = stayed;
   /** For one player's sight: tracks for the entities of the first list. */
-  readonly tracks: ViewerTracks | undefined;
+  tracks: ViewerTracks | undefined;
+  grids: readonly KnownChunks[] = [];
+  /** Entities in sight that they have yet to be sent. */
+  missingEntities = 0;
+  /** Whether the last update sent a part of a world that did not all fit. */
+  streamed = false;
+  /** Whether the last update began by sorting the lists. */
+  sorted = false;
+  #sortIsDue = false;
   readonly #simulation: Simulation;
   readonly #removed: RemovedRows;
   readonly #viewer: Viewer | null;
@@ -56,8 +78,29 @@ export class InterestGroup {
     this.replicas = replicas;
     this.#removed = removed;
     this.#viewer = viewer;
-    this.tracks = viewer ? new ViewerTracks() : undefined;
+
     this.#everything = seesEverything(simulation, viewer === null);
+    this.restart();
+  }
+
+  /** Entities and chunks in sight that they have yet to be sent. */
+  get missing(): number {
+    return this.grids.reduce((sum, { missing }) => sum + missing, this.missingEntities);
+  }
+
+  /** Forgets what its viewers know. */
+  restart(): void {
+    const { grids, layout } = this.#simulation.worldState;
+    this.lists[0].length = this.lists[1].length = this.missingEntities = 0;
+    this.#updatedAt = -1;
+    this.tracks = this.#viewer ? new ViewerTracks() : undefined;
+    this.grids = layout.sentGrids.map(({ name }) => new KnownChunks(grids.require(name)));
+  }
+
+  /** Takes in a viewer who knows all that these do, in another order. The next update has everyone sort. */
+  absorb(viewer: Viewer): void {
+    this.viewers = [...this.viewers, viewer];
+    this.#sortIsDue = true;
   }
 
   get size(): number {
@@ -66,7 +109,8 @@ export class InterestGroup {
 
   /** Whether this broadcast adds or removes anything. */
   get membersChanged(): boolean {
-    return departed[0].length + departed[1].length > 0 || stayed[0] + stayed[1] < this.size;
+    return this.sorted || departed[0].length + departed[1].length > 0 ||
+      stayed[0] + stayed[1] < this.size;
   }
 
   /** The player whose eyes these are; `null` for spectators, or if they have just been kicked. */
@@ -75,21 +119,65 @@ export class InterestGroup {
   }
 
   /** Works out what comes into view and what goes. Events may lag the world by `lagTicks`. */
-  update(lagTicks: number): void {
+  update(lagTicks: number, pace?: Pace): void {
+    const wasStreaming = this.missing > 0, budgetBytes = pace?.budgetBytes ?? Infinity;
+    const body = pace?.player === null || !pace
+      ? undefined
+      : this.#simulation.worldState.entities.ownedBy(pace.player).find(({ kind }) => kind.placed);
+    const focus = body
+      ? { x: body.cells[body.base], y: body.cells[body.base + 1], z: body.cells[body.base + 2] }
+      : ORIGIN;
+    let spentBytes = 0;
+    for (const known of this.grids) {
+      const { layout } = known.grid;
+      // Only the order depends on this guess: that a cell is one unit, and a flat grid is the ground.
+      const centre = layout.axes === 3
+        ? focus
+        : { x: focus.x, y: body?.kind.axes === 3 ? focus.z : focus.y, z: 0 };
+      spentBytes += known.update(
+        chunksSeen(this.#simulation, this.holder, layout),
+        budgetBytes / 2 - spentBytes,
+        centre,
+      );
+    }
+    spentBytes += this.#updateEntities(
+      lagTicks,
+      budgetBytes - spentBytes,
+      pace?.player ?? null,
+      focus,
+    );
+    this.streamed = wasStreaming ? spentBytes > 0 || this.missing === 0 : this.missing > 0;
+  }
+
+  /** Gives about how many bytes it paced. */
+  #updateEntities(
+    lagTicks: number,
+    budgetBytes: number,
+    player: number | null,
+    focus: Vec3,
+  ): number {
     const { serial, membersChangedAt } = this.replicas;
     const { tick } = this.#simulation.worldState;
     if (this.#tombstones) {
       for (const [id, until] of this.#tombstones) if (tick > until) this.#tombstones.delete(id);
       if (this.#tombstones.size === 0) this.#tombstones = undefined;
     }
-    const unchanged = this.#everything && membersChangedAt <= this.#updatedAt;
+    const unchanged = this.#everything && membersChangedAt <= this.#updatedAt &&
+      (this.missingEntities === 0 || budgetBytes <= 0);
     this.#updatedAt = serial;
+    this.sorted = this.#sortIsDue;
+    this.#sortIsDue = false;
+    if (this.sorted) {
+      for (const list of this.lists) {
+        list.sort((a, b) => this.replicas.at(a).id - this.replicas.at(b).id);
+      }
+    }
     for (let list = 0; list < 2; list++) {
       // Popping keeps an array's memory, where setting its length would not.
       while (departed[list].length > 0) departed[list].pop();
       stayed[list] = this.lists[list].length;
     }
-    if (unchanged) return;
+    if (unchanged) return 0;
 
     const { replicas, replicas: { marks } } = this;
     // A room that was stopped in the middle of this leaves its scratch behind.
@@ -117,11 +205,49 @@ export class InterestGroup {
       stayed[list] = members.length;
     }
     // The spatial index's order depends on hidden entities too, so it must not reach the wire.
-    if (entering.length > 1) entering.sort((a, b) => replicas.at(b).id - replicas.at(a).id);
-    while (entering.length > 0) {
-      const replicaIndex = entering.pop()!;
-      this.lists[replicas.at(replicaIndex).kind.placed ? 0 : 1].push(replicaIndex);
+    if (entering.length > 1) entering.sort((a, b) => replicas.at(a).id - replicas.at(b).id);
+    if (
+      budgetBytes === Infinity || this.missingEntities === 0 && entering.length <= UNPACED_ENTITIES
+    ) {
+      for (let i = 0; i < entering.length; i++) this.#enter(entering[i]);
+      return this.missingEntities = 0;
     }
+    return this.#enterNearest(budgetBytes, player, focus);
+  }
+
+  #enter(replicaIndex: number): void {
+    this.lists[this.replicas.at(replicaIndex).kind.placed ? 0 : 1].push(replicaIndex);
+  }
+
+  /** The viewer's own come whatever the budget, and then those with no position, and then the nearest. */
+  #enterNearest(budgetBytes: number, player: number | null, { x, y, z }: Vec3): number {
+    const { replicas } = this;
+    const others = entering.filter((index) => {
+      if (player === null || replicas.at(index).row.owner !== player) return true;
+      this.#enter(index);
+    });
+    const distanceOf = (index: number): number => {
+      const { kind, cells, base } = replicas.at(index).row;
+      return kind.placed
+        ? (cells[base] - x) ** 2 + (cells[base + 1] - y) ** 2 + (cells[base + 2] - z) ** 2
+        : -1;
+    };
+    const { spentBytes, left } = takeNearest(
+      others,
+      distanceOf,
+      (index) => (this.#enter(index), replicas.entryBytes(index)),
+      budgetBytes,
+    );
+    this.missingEntities = left;
+    // A client gets entities oldest first, as it would with no pacing.
+    for (const [list, members] of this.lists.entries()) {
+      for (
+        const index of members.splice(stayed[list]).sort((a, b) =>
+          replicas.at(a).id - replicas.at(b).id
+        )
+      ) members.push(index);
+    }
+    return spentBytes;
   }
 
   /** Whether an event may name this entity. Valid from {@link update} until another group's. */

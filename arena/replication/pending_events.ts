@@ -1,6 +1,6 @@
+import { namedEntities } from "../../wire/encoding/field_edits.ts";
 import { ActionLog } from "../../wire/protocol/action_log.ts";
 import type { Replicated } from "../../wire/protocol/action_codecs.ts";
-import type { Data, RecordCodec } from "../../wire/schema/codec.ts";
 import type { EmittedEvent, Outcome } from "../save/journal.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import type { InterestGroup } from "./interest_group.ts";
@@ -27,7 +27,10 @@ export class PendingEvents {
     const { layout } = this.#worldState;
     for (const event of events) {
       if (event.to === "server") continue;
-      this.#events.push({ ...event, named: named(layout.events.require(event.name), event.data) });
+      this.#events.push({
+        ...event,
+        named: namedEntities(layout.events.require(event.name), event.data),
+      });
     }
     for (const result of results) {
       const { entry, code } = result;
@@ -61,12 +64,6 @@ export class PendingEvents {
     const { actor, bodies } = this.#results.get(replicated)!;
     // A player with no body is nowhere, so there is nothing to give away.
     const seesActor = occupant === actor || bodies.length === 0 || bodies.some(sees);
-    return seesActor && named(replicated.action.codec, replicated.data).every(sees);
+    return seesActor && namedEntities(replicated.action.codec, replicated.data).every(sees);
   }
-}
-
-function named(codec: RecordCodec, data: Data): number[] {
-  const ids: number[] = [];
-  codec.namedEntities(data, ids);
-  return ids;
 }

@@ -4,8 +4,9 @@ import { PositionFrameWriter } from "../../wire/protocol/frames.ts";
 import type { SimEvent, WireEntity } from "../../wire/protocol/sim_events.ts";
 import type { Column } from "../../wire/schema/layout.ts";
 import type { InterestGroup } from "./interest_group.ts";
-import type { Replica } from "./replicas.ts";
+import type { Replica } from "./entities/replicas.ts";
 import type { Viewer, ViewerUpdate } from "./viewer.ts";
+import { chunksToJson } from "../../wire/encoding/grid_chunks.ts";
 
 /** Bounds are sent again when a side has moved by this share of the longest edge. */
 const BOUNDS_SLACK = 0.05;
@@ -44,6 +45,7 @@ export class PlainEncoder {
   #forSpectators: string[] | undefined;
   #frame: Uint8Array | undefined;
   #bounds: number[] = [];
+  #chunks: string | undefined;
 
   constructor(group: InterestGroup) {
     this.#group = group;
@@ -51,7 +53,7 @@ export class PlainEncoder {
 
   send(viewer: Viewer, update: ViewerUpdate): void {
     const { worldState, holder, occupant, fresh, state, events, pending } = update;
-    const { connection } = viewer;
+    const { connection } = viewer, { tick } = worldState;
     const player = holder && holder.id;
     const group = this.#group;
     const tell = (event: SimEvent): void => sendEvent(connection, event);
@@ -61,16 +63,25 @@ export class PlainEncoder {
       const changes = player === null
         ? this.#forSpectators ??= this.#changes(null)
         : this.#changes(player);
-      for (const message of changes) connection.send(message);
+      for (const message of changes) viewer.send(message, tick);
+      if (group.grids.some(({ changes }) => changes.length > 0)) {
+        viewer.send(
+          this.#chunks ??= JSON.stringify({
+            type: "chunks_changed",
+            chunks: chunksToJson(group.grids.flatMap(({ changes }) => changes)),
+          }),
+          tick,
+        );
+      }
       // With no frame to end each broadcast, a client acts on an event or a result as it comes.
       const moved = (replicaIndex: number): boolean => group.replicas.hasUpdate(replicaIndex);
-      if (worldState.layout.tickRate === 0 && group.lists[0].some(moved)) connection.send(frame);
+      if (worldState.layout.tickRate === 0 && group.lists[0].some(moved)) viewer.send(frame, tick);
     }
     if (group.lists[0].length > 0 && (fresh || this.#boundsMoved(boundsSent.get(viewer)))) {
       boundsSent.set(viewer, this.#bounds);
       tell({ type: "bbox_updated", min: this.#bounds.slice(0, 3), max: this.#bounds.slice(3) });
     }
-    if (state) tell(state);
+    if (state) viewer.send(state.json, tick);
     for (const { frame: tick, actions } of pending.actions.range(0, Infinity)) {
       for (const replicated of actions) {
         if (!pending.inScope(occupant, group, replicated)) continue;
@@ -90,6 +101,7 @@ export class PlainEncoder {
     }
     for (const reply of viewer.takeReplies()) tell(reply);
     if (worldState.layout.tickRate > 0) connection.send(frame);
+    viewer.sentTick = tick;
   }
 
   #changes(player: number | null): string[] {
@@ -101,7 +113,7 @@ export class PlainEncoder {
     lists.forEach((list, which) =>
       list.forEach((replicaIndex, index) => {
         const replica = replicas.at(replicaIndex);
-        const teleported = replica.teleportedAt === replicas.serial;
+        const teleported = replicas.wasTeleported(replicaIndex);
         const changed = replicas.changed(replica);
         if (index >= stayed[which]) {
           events.push({ type: "entity_created", entity: wireEntity(replica, index, player) });

@@ -8,7 +8,7 @@ import { copyJson, sameJson } from "../../wire/json.ts";
  * time, which is why only the test kit and `dev` use it.
  */
 export class ReadOnlyCheck {
-  #before: { state: unknown; drawn: number; tables: TableCopy[] } | undefined;
+  #before: { state: unknown; drawn: number; tables: TableCopy[]; grids: unknown[] } | undefined;
   #reported = false;
 
   /** `report` is called at most once. */
@@ -16,12 +16,17 @@ export class ReadOnlyCheck {
 
   begin(): void {
     const { rules, state, random, entities } = this.worldState;
-    if (this.#reported || !(rules.view || rules.sight)) return;
+    if (this.#reported || !(rules.view || rules.sight || rules.sendEvery)) return;
     const tables = entities.tables.map(({ kind, cells, rows }) => ({
       cells: cells.slice(),
       boxes: kind.initialBoxes.length === 0 ? [] : rows.map((row) => [...row.boxes]),
     }));
-    this.#before = { state: copyJson(state, "state"), drawn: random.drawn, tables };
+    this.#before = {
+      state: copyJson(state, "state"),
+      drawn: random.drawn,
+      tables,
+      grids: [...this.worldState.grids.values()].map((it) => it.share()),
+    };
   }
 
   end(): void {
@@ -39,6 +44,10 @@ export class ReadOnlyCheck {
       return `changed ${compareValues(this.#before.state, state, "state")?.field}`;
     }
     if (random.drawn !== this.#before.drawn) return "called world.random()";
+    const written = [...this.worldState.grids.values()].find((it, at) =>
+      it.share() !== this.#before!.grids[at]
+    );
+    if (written) return `changed the grid ${written.layout.name}`;
     for (const { kind, rows } of entities.tables) {
       const { cells, boxes } = this.#before.tables[kind.index];
       for (let at = 0; at < rows.length; at++) {

@@ -7,12 +7,14 @@ import { show, ValueError } from "../../wire/errors.ts";
 import { isRecord } from "../../wire/json.ts";
 import type { Entity, Schema } from "../../wire/schema/schema_types.ts";
 import type { Simulation } from "../sim/simulation.ts";
-import type { SlotList } from "../sim/slot_list.ts";
+import type { SlotList } from "../sim/entities/slot_list.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import type { Row } from "../../wire/schema/row.ts";
-import type { Vec3 } from "../../wire/schema/fields.ts";
 import type { Game } from "../game/game.ts";
+import type { GridArea } from "../../wire/schema/grid_types.ts";
+import type { GridLayout } from "../../wire/schema/grid.ts";
+import type { Point } from "../../wire/schema/fields.ts";
 
 const NO_STATE = Object.freeze({});
 
@@ -75,7 +77,7 @@ export function collectSeen(
     if (typeof radius !== "number" || !table.kind.placed) {
       for (const row of table.rows) out.push(row.slot);
     } else if (eyes) {
-      for (const { x, y, z } of eyes) table.collectNear(x, y, z, radius, out);
+      for (const { x, y, z = 0 } of eyes) table.collectNear(x, y, z, radius, out);
     } else {
       for (const { kind, cells, base } of owned) {
         if (kind.placed) {
@@ -113,11 +115,11 @@ export function seesRemoved(
   if (!viewer) return false;
   const radius = radiusOf(simulation, viewer);
   if (radius !== undefined && kind.placed) {
-    const { x, y, z } = handle as Vec3;
-    const isNear = (eye: Vec3): boolean =>
-      (eye.x - x) ** 2 + (eye.y - y) ** 2 + (eye.z - z) ** 2 <= radius ** 2;
+    const { x, y, z = 0 } = handle as Point;
+    const isNear = (eye: Point): boolean =>
+      (eye.x - x) ** 2 + (eye.y - y) ** 2 + ((eye.z ?? 0) - z) ** 2 <= radius ** 2;
     const anyNear = (rows: Iterable<Row>): boolean => {
-      for (const { kind, handle } of rows) if (kind.placed && isNear(handle as Vec3)) return true;
+      for (const { kind, handle } of rows) if (kind.placed && isNear(handle as Point)) return true;
       return false;
     };
     const inRange = sight.eyes?.(world, viewer).some(isNear) ??
@@ -130,6 +132,49 @@ export function seesRemoved(
     // It was written for living entities, and may look up an owner or a parent that has gone too.
     return false;
   }
+}
+
+/** The chunks of a grid that a player or spectator may see, or `undefined` for all. Some may come twice. */
+export function chunksSeen(
+  { worldState, world }: Simulation,
+  viewer: SeatHolder | null,
+  grid: GridLayout,
+): number[] | undefined {
+  const { sight } = worldState.rules;
+  if (grid.spec.cell.visibility === "secret") return [];
+  if (!viewer) {
+    return !sight || sight.spectators === "everything" ||
+        Array.isArray(sight.spectators) && sight.spectators.includes(grid.name)
+      ? undefined
+      : [];
+  }
+  const rule = sight?.grids?.[grid.name];
+  if (!rule) return undefined;
+  const areas: unknown = rule(world, viewer), chunks: number[] = [];
+  const isArea = (area: GridArea): boolean =>
+    Number.isFinite(area?.x + area?.y + (area?.z ?? 0)) && area.radius >= 0;
+  // A slip must not be taken for no limit, which would show the whole grid.
+  if (!Array.isArray(areas) || !areas.every(isArea)) {
+    throw new ValueError(
+      `sight.grids.${grid.name}() must return a list of {x, y, radius}, but gave ${show(areas)}`,
+    );
+  }
+  const side = 1 << grid.shift, [across, up] = grid.counts;
+  for (const { x, y, z = 0, radius } of areas as GridArea[]) {
+    const [[x0, x1], [y0, y1], [z0, z1]] = [x, y, grid.axes === 2 ? 0 : z].map((
+      at,
+      axis,
+    ) => [
+      Math.max(0, Math.floor((at - radius) / side)),
+      Math.min(grid.counts[axis] - 1, Math.floor((at + radius) / side)),
+    ]);
+    for (let k = z0; k <= z1; k++) {
+      for (let j = y0; j <= y1; j++) {
+        for (let i = x0; i <= x1; i++) chunks.push(i + across * (j + up * k));
+      }
+    }
+  }
+  return chunks;
 }
 
 /** The same game, but that its spectators see every entity. Players see what they always did. */

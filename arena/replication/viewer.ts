@@ -1,11 +1,19 @@
-import { copyJson, type JsonObject, sameJson, setOwn } from "../../wire/json.ts";
-import type { Connection } from "../../wire/protocol/connection.ts";
-import type { SimEvent, StateChangedEvent } from "../../wire/protocol/sim_events.ts";
-import type { Timing } from "../../wire/protocol/snapshot.ts";
+import { isCount, type JsonObject } from "../../wire/json.ts";
+import {
+  type Connection,
+  sendEvent,
+  SLOW_MESSAGE_MAX_MS,
+  slowLinkMs,
+} from "../../wire/protocol/connection.ts";
+import type { SimEvent } from "../../wire/protocol/sim_events.ts";
+import type { Timing } from "../../wire/encoding/snapshot.ts";
 import type { ViewerIdentity } from "../room/backend.ts";
 import type { WorldState } from "../sim/world_state.ts";
 import type { PendingEvent, PendingEvents } from "./pending_events.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
+import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
+import type { StateChange } from "./state_views.ts";
+import { StreamWindow } from "./stream_window.ts";
 
 /** When a viewer counts as having fallen behind. */
 export interface BacklogLimits {
@@ -25,6 +33,9 @@ const CAUGHT_UP_MS = 600;
 /** A client can ask for a `hello`, which is costly, no more often than this. */
 const HELLO_GAP_MS = 1000;
 const TIMING_GAP_MS = 190;
+const MOVE_SAMPLE_GAP_MS = 1000;
+/** A message of this size is announced, since a browser shows nothing of one until it has all of it. */
+const LARGE_BYTES = 8 << 10;
 /** Replies waiting for the next broadcast. One more pushes out the oldest. */
 const REPLIES_MAX = 256;
 
@@ -46,7 +57,7 @@ export interface ViewerUpdate {
   readonly occupant: number | undefined;
   /** Whether it has just been sent `hello`, and so knows nothing of earlier broadcasts. */
   readonly fresh: boolean;
-  readonly state: StateChangedEvent | undefined;
+  readonly state: StateChange | undefined;
   readonly events: readonly PendingEvent[];
   readonly pending: PendingEvents;
 }
@@ -55,6 +66,18 @@ export interface ViewerUpdate {
 export class Viewer {
   readonly player: number | null;
   readonly compact: boolean;
+  readonly revision: number;
+  /** Absent unless a world can be streamed to it. */
+  readonly stream: StreamWindow | undefined;
+  /** The state as it has it, which nobody may change. */
+  state: JsonObject = {};
+  /** The rate that it was last told of. */
+  sendEvery = 0;
+  /** From the snapshot before last to the last, and the room's time in that. */
+  sentGap = 0;
+  sentTimeMs = 0;
+  /** Whether it has asked what `move` does. */
+  wantsMoveSample = false;
   /** The tick of the last broadcast that it was sent, or -1 before its first `hello`. */
   sentTick = -1;
   /** The last tick that it says it has, or -1 if it never says. */
@@ -74,7 +97,10 @@ export class Viewer {
   #timedAtMs = 0;
   #timingSentAtMs = -Infinity;
   #helloAtMs = -Infinity;
-  #state: Record<string, unknown> = {};
+  /** How far its acknowledgements may lag, which is further while a large message is on its way. */
+  #lagMaxMs = UNACKNOWLEDGED_MAX_MS;
+  #largeTick = 0;
+  #moveSampledAtMs = -Infinity;
 
   /** With no `occupant`, as in a replay, it sees through the eyes of whoever has its seat. */
   constructor(
@@ -84,6 +110,8 @@ export class Viewer {
   ) {
     this.player = identity.you?.player ?? null;
     this.compact = identity.format === "compact";
+    this.revision = identity.revision ?? 1;
+    this.stream = this.compact && this.revision > 1 ? new StreamWindow() : undefined;
   }
 
   /** Its player: `null` for a spectator, and from the tick on which the game kicks it. */
@@ -113,9 +141,13 @@ export class Viewer {
       ? 0
       : (this.sentTick - Math.max(this.acknowledgedTick, this.#helloTick)) * tickMs;
     if (backlog === 0) this.#helloBytes = 0;
+    // Once that has arrived, what queued behind it still has to, so the allowance shrinks only as it catches up.
+    if (this.acknowledgedTick >= this.#largeTick) {
+      this.#lagMaxMs = Math.min(this.#lagMaxMs, Math.max(0, owedMs) + UNACKNOWLEDGED_MAX_MS);
+    }
     const behind = this.#behindSinceMs === undefined
       ? backlog > limits.backlogBytes + this.#helloBytes || backlog > 0 && limits.isCongested?.() ||
-        owedMs > UNACKNOWLEDGED_MAX_MS
+        owedMs > this.#lagMaxMs
       : backlog > 0 || owedMs > CAUGHT_UP_MS;
     if (behind) {
       this.waiting = true;
@@ -126,14 +158,36 @@ export class Viewer {
     return nowMs - this.#helloAtMs < HELLO_GAP_MS ? "nothing" : "hello";
   }
 
+  /** Sends a message of the broadcast at `tick`. A large one is given time to arrive. */
+  send(data: string | Uint8Array, tick: number): void {
+    if (data.length >= LARGE_BYTES) {
+      if (this.revision > 1) sendEvent(this.connection, { type: "incoming", bytes: data.length });
+      this.#lagMaxMs = Math.min(
+        UNACKNOWLEDGED_MAX_MS + SLOW_MESSAGE_MAX_MS,
+        this.#lagMaxMs + slowLinkMs(data.length),
+      );
+      this.#largeTick = tick;
+    }
+    this.connection.send(data);
+  }
+
   /** Sends `hello`, whose size is not held against the viewer until it has drained. */
-  sendHello({ text, state }: Hello, tick: number, nowMs: number): void {
-    this.connection.send(text);
-    this.#state = state;
+  sendHello(
+    { text, state }: Hello,
+    tick: number,
+    timeMs: number,
+    sendEvery: number,
+    nowMs: number,
+  ): void {
+    this.send(text, tick);
+    this.state = state;
     this.waiting = false;
+    this.sentTick = this.#helloTick = tick;
+    this.sentTimeMs = Math.round(timeMs);
+    this.sendEvery = this.sentGap = sendEvery;
+    this.stream?.restart(nowMs);
     this.#behindSinceMs = undefined;
     this.#helloAtMs = nowMs;
-    this.#helloTick = tick;
     this.#helloBytes = 2 * text.length;
     this.#timedFrame = -1;
   }
@@ -143,19 +197,20 @@ export class Viewer {
     this.#helloBytes += 2 * bytes;
   }
 
-  /** The top-level keys of `view` that differ from what it was last told, if any do. */
-  diffState(view: Record<string, unknown>): StateChangedEvent | undefined {
-    const told = this.#state;
-    if (sameJson(told, view)) return undefined;
-    const fresh = this.#state = copyJson(view, "view");
-    const state = {};
-    for (const key in fresh) {
-      if (!Object.hasOwn(told, key) || !sameJson(told[key], fresh[key])) {
-        setOwn(state, key, fresh[key]);
-      }
-    }
-    const removed = Object.keys(told).filter((key) => !Object.hasOwn(fresh, key));
-    return { type: "state_changed", state, removed };
+  /** Whether a sample of `move` is wanted and due. */
+  takeMoveSample(nowMs: number): boolean {
+    if (!this.wantsMoveSample || nowMs - this.#moveSampledAtMs < MOVE_SAMPLE_GAP_MS) return false;
+    this.wantsMoveSample = false;
+    this.#moveSampledAtMs = nowMs;
+    return true;
+  }
+
+  /** Takes one of revision 2's own text messages. False if it is some other. */
+  hear({ type, part }: ClientMessage, nowMs: number): boolean {
+    if (type === "received" && isCount(part)) this.stream?.received(part, nowMs);
+    else if (type === "sample_move") this.wantsMoveSample = true;
+    else return false;
+    return true;
   }
 
   /**

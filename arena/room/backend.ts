@@ -15,7 +15,12 @@ import type { JsonObject } from "../../wire/json.ts";
 
 /** Who is looking through a connection: a seat's holder, or a spectator and why. */
 export type ViewerIdentity =
-  & { readonly format: Format; readonly canHost?: boolean; readonly brief?: boolean }
+  & {
+    readonly format: Format;
+    readonly canHost?: boolean;
+    readonly brief?: boolean;
+    readonly revision?: number;
+  }
   & ({ readonly you: You; readonly why?: undefined } | {
     readonly you: null;
     readonly why: WatchReason;

@@ -145,7 +145,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
       throw this.#noSeat(why);
     });
     for (const [at, claim] of claims.entries()) {
-      if (!claim.seated) claim.arrival = requests[at].arrival ?? claim.arrival;
+      const { arrival } = requests[at];
+      if (arrival && !claim.seated) {
+        if (!claim.arrival) claim.invited = true;
+        claim.arrival = arrival;
+      }
       claim.holdMs = holdMs;
       claim.expiresAtMs = Math.max(claim.expiresAtMs, nowMs + holdMs);
     }
@@ -153,16 +157,39 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     return claims.map((claim) => claim.token);
   }
 
+  /** Gives up seats that were reserved for a transfer, unless they were reserved before it too. */
+  unreserve(tokens: readonly string[], nowMs: number): void {
+    this.#nowMs = nowMs;
+    for (const claim of tokens.flatMap((token) => this.#roster.byToken(token) ?? [])) {
+      if (claim.seated) continue;
+      claim.arrival = undefined;
+      if (!claim.invited) this.#roster.release(claim);
+    }
+    this.#replan();
+  }
+
+  /** Has every reservation last until at least `untilMs`. */
+  extendReservations(untilMs: number): void {
+    for (const claim of this.#roster.claims) {
+      if (!claim.seated) claim.expiresAtMs = Math.max(claim.expiresAtMs, untilMs);
+    }
+    this.#replan();
+  }
+
   /** Seats a connection, or lets it watch. Throws a `Refusal`, having changed nothing. */
   admit(connection: Connection, request: JoinRequest, nowMs: number): RoomClient {
     this.#nowMs = nowMs;
     if (this.#ended) throw this.#ended;
 
-    const { token, format, canHost, brief } = request;
+    const { token, format, canHost, brief, revision } = request;
     // First, since any other answer to a bad token would tell that the room exists.
     const held = token === undefined ? undefined : this.#roster.byToken(token);
     if (token !== undefined && (!held || nowMs >= held.expiresAtMs)) throw badToken();
-    requireSchema(request.schema, this.backend.fingerprint);
+    requireSchema(
+      request.schema,
+      this.backend.fingerprint,
+      this.backend.worldState?.layout.description,
+    );
     const why = token !== undefined ? undefined : request.watch ? "watch" : this.whyNoSeat(request);
     if (why && !request.watch && request.spectate === false) throw this.#noSeat(why);
     const { spectatorsMax = Infinity } = this.#options;
@@ -170,18 +197,24 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
       const message = `Too many spectators: the limit is ${spectatorsMax} (spectatorsPerRoom)`;
       throw new Refusal("rate_limited", message, { retry: true });
     }
-    if (why) return this.#attach(connection, undefined, { format, brief, you: null, why });
+    if (why) {
+      return this.#attach(connection, undefined, { format, brief, revision, you: null, why });
+    }
 
     const own = held ?? this.#roster.ownClaim(request);
     const claim = own ? this.#resume(own, request) : this.#claim(request);
-    if (!claim.seated) this.#seat(claim, request.profile);
+    if (!claim.seated) {
+      // Only the token shows that they left the other room, whose transfer might yet fail.
+      if (claim.arrival && request.withoutToken) claim.arrival = { ...claim.arrival, data: null };
+      this.#seat(claim, request.profile);
+    }
     const you = {
       player: claim.player,
       name: claim.name,
       token: claim.token,
       account: claim.account,
     };
-    return this.#attach(connection, claim, { format, canHost, brief, you });
+    return this.#attach(connection, claim, { format, canHost, brief, revision, you });
   }
 
   receive(client: RoomClient, data: string | Uint8Array, nowMs: number): void {
@@ -229,9 +262,13 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   advance(nowMs: number): void {
     this.#nowMs = nowMs;
     if (this.#ended) return;
-    if (nowMs >= this.#lapseAtMs) {
-      for (const claim of this.#roster.claims) if (nowMs >= claim.expiresAtMs) this.#release(claim);
-      if (this.#isEmpty() && nowMs >= this.#lapseAtMs) return this.close();
+    // A slow room may have days to make up, and takes its deadlines and lapses in order.
+    const dueMs = this.#options.dateOffsetMs === undefined
+      ? nowMs
+      : Math.min(nowMs, this.backend.wakeAtMs);
+    if (dueMs >= this.#lapseAtMs) {
+      for (const claim of this.#roster.claims) if (dueMs >= claim.expiresAtMs) this.#release(claim);
+      if (this.#isEmpty() && dueMs >= this.#lapseAtMs) return this.close();
     }
     this.backend.advance(nowMs);
   }

@@ -55,6 +55,8 @@ export interface SeatRequest {
   /** The id in that cookie. */
   readonly session?: string;
   readonly account?: string;
+  /** A guest account that this game has no use for, kept for their next transfer. */
+  readonly guest?: string;
   /** The seat that a queue has picked, in a room that it has just made. */
   readonly player?: number;
   readonly arrival?: Arrival;
@@ -69,12 +71,15 @@ export interface JoinRequest extends SeatRequest {
   /** With `false`, whoever cannot have a seat is refused, rather than left to watch. */
   readonly spectate?: boolean;
   readonly token?: string;
+  /** Whether the client came with no token, even if the server has since reserved it one. */
+  readonly withoutToken?: boolean;
   /** Their account's profile, if they are to be given a seat that they do not yet have. */
   readonly profile?: HeldProfile;
   /** Whether they could run the game, should a player-hosted room need a new host. */
   readonly canHost?: boolean;
   /** Whether they can do without `hello.entities`, if their format is compact. */
   readonly brief?: boolean;
+  readonly revision?: number;
   /** The fingerprint of the schema that they expect. */
   readonly schema?: string;
 }

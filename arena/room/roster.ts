@@ -24,11 +24,14 @@ export interface SeatClaim {
   readonly data: Json;
   readonly nameFixed?: boolean;
   readonly account?: string;
+  readonly guest?: string;
   /** The id in its holder's session cookie. */
   readonly session?: string;
   /** As it was when the seat was given, for a recovery that goes back to before that. */
   profile?: HeldProfile;
   arrival?: Arrival;
+  /** Whether it was a reservation before a transfer took it over. */
+  invited?: boolean;
   queued?: JsonObject;
   name: string;
   /** Every address that has used the seat, so that moving on does not free the last one. */
@@ -116,13 +119,15 @@ export class Roster {
   claim(
     player: number,
     token: string,
-    { name, data = null, address, account, session, nameFixed, arrival, queued }: SeatRequest,
+    { name, data = null, address, account, guest, session, nameFixed, arrival, queued }:
+      SeatRequest,
   ): SeatClaim {
     const claim = {
       player,
       token,
       data,
       account,
+      guest,
       session,
       nameFixed,
       arrival,

@@ -6,9 +6,10 @@
  */
 import type { Data } from "../../wire/schema/codec.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
-import type { Table } from "../sim/table.ts";
+import type { Table } from "../sim/entities/table.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
 import type { Transfers } from "../sim/transfers.ts";
+import type { SavedGrid } from "../sim/grid_state.ts";
 
 /** What is fixed when a room is made. */
 export interface RoomSettings {
@@ -79,6 +80,7 @@ export interface Checkpoint {
   /** In the order that they will run. */
   readonly timers: readonly Timer[];
   readonly tables: SavedTables;
+  readonly grids?: Readonly<Record<string, SavedGrid>>;
   readonly transfers?: Transfers;
   /** For lag compensation: the tables at the end of this tick and those before it, oldest first. */
   readonly history: readonly SavedTables[];

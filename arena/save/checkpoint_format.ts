@@ -61,6 +61,12 @@ export function checkedCheckpoint(value: unknown): Checkpoint {
         (it) => isCount(it.id) && isList(it.occupants, isCount) && isRecord(it.to),
       ),
   );
+  const isGrid = (grid: unknown): boolean =>
+    isRecord(grid) && isRecord(grid.cell) && Array.isArray(grid.chunks);
+  need(
+    "grids",
+    saved.grids === undefined || isRecord(saved.grids) && Object.values(saved.grids).every(isGrid),
+  );
   need("resource", saved.resource === undefined || saved.resource instanceof Uint8Array);
   need("bots", saved.botMemories === undefined || isRecord(saved.botMemories));
   return saved;

@@ -1,5 +1,8 @@
 import { show } from "../../wire/errors.ts";
 import { type Checkpoint, savedOwner, type SavedTable, savedValue } from "./checkpoint.ts";
+import { GridLayout } from "../../wire/schema/grid.ts";
+import type { SavedGrid } from "../sim/grid_state.ts";
+import { runsOf } from "../../wire/encoding/grid_chunks.ts";
 
 /** The first place where two worlds differ. */
 export interface Divergence {
@@ -26,6 +29,10 @@ export function compareCheckpoints(
   for (const kind in expected.tables) {
     const found = compareTables(expected.tables[kind], own(actual.tables, kind));
     if (found) return { tick, entity: { id: found.id, kind }, ...found.difference };
+  }
+  for (const name in expected.grids) {
+    const difference = compareGrids(name, expected.grids[name], own(actual.grids ?? {}, name));
+    if (difference) return { tick, ...difference };
   }
   for (const part of PARTS) {
     const difference = compareValues(
@@ -71,6 +78,30 @@ function compareTables(
       difference ??= compareValues(savedValue(a.fields[name], index), other, name);
     }
     if (difference) return { id, difference };
+  }
+}
+
+function compareGrids(
+  name: string,
+  a: SavedGrid,
+  b: SavedGrid | undefined,
+): Difference | undefined {
+  if (a === b) return undefined;
+  const shape = compareValues({ ...a, chunks: 0 }, b && { ...b, chunks: 0 }, `grid ${name}`);
+  if (shape) return shape;
+  const grid = new GridLayout(name, a);
+  for (let index = 0; index < grid.chunkCount; index++) {
+    const before = a.chunks[index] ?? grid.blank;
+    const [place, , code] = runsOf({ grid, index, before, after: b!.chunks[index] ?? grid.blank });
+    if (place === undefined) continue;
+    const field = `grid ${name} at ${
+      Object.values(grid.cellOf(index, place)).slice(0, grid.axes).join(", ")
+    }`;
+    return {
+      field,
+      expected: grid.valueOfCode(grid.code(before, place)),
+      actual: grid.valueOfCode(code),
+    };
   }
 }
 

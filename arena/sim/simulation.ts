@@ -3,7 +3,7 @@ import { show } from "../../wire/errors.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
 import { type Row, teleport } from "../../wire/schema/row.ts";
 import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
-import type { IdSource } from "./entities.ts";
+import type { IdSource } from "./entities/entity_store.ts";
 import type { Game } from "../game/game.ts";
 import {
   type ActionEntry,

@@ -5,9 +5,9 @@
  * @module
  */
 import type { Destination } from "../game/travel_types.ts";
-import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { copyJson, isRecord, type Json } from "../../wire/json.ts";
 import { show, ValueError } from "../../wire/errors.ts";
+import { ID_PATTERN } from "../../wire/schema/checks.ts";
 import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
 
 const DESTINATION_CHARACTERS_MAX = 4096;

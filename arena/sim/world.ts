@@ -1,19 +1,20 @@
 import type { Data } from "../../wire/schema/codec.ts";
 import { show, ValueError } from "../../wire/errors.ts";
-import type { Vec3 } from "../../wire/schema/fields.ts";
+import type { Point, Vec3 } from "../../wire/schema/fields.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
 import { type Row, teleport } from "../../wire/schema/row.ts";
 import type { Schema } from "../../wire/schema/schema_types.ts";
 import type { Audience, Player, World } from "../game/game_types.ts";
-import type { PastView } from "./lag_history.ts";
+import type { PastView } from "./entities/lag_history.ts";
 import type { EmittedEvent } from "../save/journal.ts";
 
-import { SlotList } from "./slot_list.ts";
+import { SlotList } from "./entities/slot_list.ts";
 import type { SeatHolder } from "./occupants.ts";
 import type { WorldState } from "./world_state.ts";
-import type { Table } from "./table.ts";
+import type { Table } from "./entities/table.ts";
 import type { Destination } from "../game/travel_types.ts";
 import { transferOf, withTransfer } from "./transfers.ts";
+import type { Grid } from "../../wire/schema/grid_types.ts";
 
 /** The most events that one tick may emit. */
 const EVENTS_PER_TICK_MAX = 10_000;
@@ -102,6 +103,10 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     return this.#worldState.seat(idOf(player))?.input ?? this.#worldState.layout.input.initial;
   }
 
+  grid(name: string): Grid {
+    return this.#worldState.grids.require(name).handle;
+  }
+
   all(kind: string): readonly object[] {
     return this.#table(kind).handles;
   }
@@ -111,7 +116,7 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     return kind === undefined || row?.kind.name === kind ? row?.handle : undefined;
   }
 
-  near(kind: string, { x, y, z }: Vec3, radius: number): object[] {
+  near(kind: string, { x, y, z = 0 }: Point, radius: number): object[] {
     const table = this.#table(kind);
     if (!table.kind.placed) {
       throw new ValueError(`Cannot search near a ${kind}: it has no position`);

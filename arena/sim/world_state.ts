@@ -1,10 +1,10 @@
 import type { Data } from "../../wire/schema/codec.ts";
-import { copyJson, type JsonObject } from "../../wire/json.ts";
-import type { Layout } from "../../wire/schema/layout.ts";
+import { copyJson, type JsonObject, mapValues } from "../../wire/json.ts";
+import { Catalog, type Layout } from "../../wire/schema/layout.ts";
 import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
-import { EntityStore } from "./entities.ts";
+import { EntityStore } from "./entities/entity_store.ts";
 import type { AnyRules, Game } from "../game/game.ts";
-import { LagHistory } from "./lag_history.ts";
+import { LagHistory } from "./entities/lag_history.ts";
 import { botName } from "../room/names.ts";
 import { createHolder, type SeatHolder, worldSerial } from "./occupants.ts";
 import { type Entry, Outcome } from "../save/journal.ts";
@@ -14,6 +14,7 @@ import { complete, type Work } from "./work.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
 import { ProfileState } from "./profile_state.ts";
 import { NO_TRANSFERS, type PendingTransfer, transferOf, withoutTransfer } from "./transfers.ts";
+import { GridState } from "./grid_state.ts";
 
 /** A taken seat, and what its holder is holding down. */
 export interface Seat {
@@ -35,6 +36,7 @@ export class WorldState {
   readonly options: Data;
   readonly level: unknown;
   readonly entities: EntityStore;
+  readonly grids: Catalog<GridState>;
   readonly history: LagHistory | undefined;
   readonly timers = new Timers();
   readonly random: Random;
@@ -62,6 +64,10 @@ export class WorldState {
     this.options = layout.options.accept(settings.options, "options");
     this.level = layout.level?.(settings.levelSeed, this.options);
     this.entities = new EntityStore(layout);
+    this.grids = new Catalog(
+      "grid",
+      mapValues(Object.fromEntries(layout.grids), (grid) => new GridState(grid)),
+    );
     this.history = rules.lagCompensation
       ? new LagHistory(layout, this.entities, rules.lagCompensation)
       : undefined;
@@ -156,6 +162,8 @@ export class WorldState {
       })),
       timers: this.timers.save(),
       tables: this.entities.save(),
+      ...this.grids.size > 0 &&
+        { grids: mapValues(Object.fromEntries(this.grids), (grid) => grid.save()) },
       ...this.transfers.issued > 0 && { transfers: this.transfers },
       history: this.history?.frames ?? [],
       ...(this.rules.resource && { resource: this.rules.resource.save(this.resource) }),
@@ -189,6 +197,7 @@ export class WorldState {
       { ...timer, data: layout.timers.require(timer.name).accept(timer.data, timer.name) }
     )));
     yield* this.entities.load(saved.tables, saved.nextId);
+    for (const [name, grid] of this.grids) grid.load(saved.grids?.[name]);
     if (this.history) this.history.frames = saved.history;
     if (rules.resource && saved.resource) {
       const loaded = rules.resource.load(saved.resource);

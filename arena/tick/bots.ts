@@ -2,13 +2,14 @@ import { copyJson, type JsonObject, sameJson } from "../../wire/json.ts";
 import type { Data } from "../../wire/schema/codec.ts";
 import type { Schema, UntypedEntity } from "../../wire/schema/schema_types.ts";
 import type { BotView } from "../game/game_types.ts";
-import { collectSeen, stateSeenBy } from "../replication/sight.ts";
+import { chunksSeen, collectSeen, stateSeenBy } from "../replication/sight.ts";
 import type { Entry } from "../save/journal.ts";
 import { Random } from "../sim/random.ts";
 import type { Simulation } from "../sim/simulation.ts";
-import { SlotList } from "../sim/slot_list.ts";
+import { SlotList } from "../sim/entities/slot_list.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
 import { ACTIONS_PER_TICK_MAX } from "./input_buffer.ts";
+import type { ReadonlyGrid } from "../../wire/schema/grid_types.ts";
 
 /** Each tick has its own stretch of a bot's random stream, so the stream needs no saving. */
 const DRAWS_PER_TICK = 1 << 16;
@@ -112,6 +113,15 @@ class SeatView implements Record<keyof BotView<Schema>, unknown> {
   readonly owned = (kind: string): Data[] =>
     this.#simulation.worldState.entities.ownedBy(this.player)
       .filter((row) => row.kind.name === kind).map((row) => row.copy(row.kind.ownerColumns));
+
+  readonly grid = (name: string): ReadonlyGrid => {
+    const grid = this.#simulation.worldState.grids.require(name);
+    const all = grid.share(),
+      seen = chunksSeen(this.#simulation, this.#holder, grid.layout),
+      some: Uint8Array[] = [];
+    for (const index of seen ?? []) some[index] = all[index];
+    return grid.layout.readonly(() => seen ? some : all);
+  };
 
   readonly random = (): number => {
     const { key } = this.#simulation.worldState.settings;

@@ -136,7 +136,7 @@ export class InputRouter {
         }
       } else if (message.type === "ping") {
         if (viewer.connection.backlog === 0) viewer.connection.send(PONG);
-      } else {
+      } else if (!viewer.hear(message, nowMs)) {
         const request = readRequest(layout, message);
         if (request) this.#take(viewer, request, tick + 1);
       }

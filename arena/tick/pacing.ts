@@ -64,8 +64,7 @@ export class FixedRatePacing implements Pacing {
   requestBroadcast(): void {}
 
   broadcast(broadcaster: Broadcaster, nowMs: number, ticked: boolean): void {
-    const { tick, layout } = this.worldState;
-    if (ticked && tick % layout.sendEvery === 0) broadcaster.broadcast(nowMs);
+    if (ticked && broadcaster.isDue) broadcaster.broadcast(nowMs);
   }
 }
 

@@ -3,7 +3,7 @@ import type { KindLayout } from "../../wire/schema/layout.ts";
 import type { Checkpoint } from "../save/checkpoint.ts";
 import type { Entry, Frame, InputEntry, Outcome } from "../save/journal.ts";
 import type { Simulation } from "../sim/simulation.ts";
-import type { IdSource } from "../sim/entities.ts";
+import type { IdSource } from "../sim/entities/entity_store.ts";
 
 interface Spawn {
   readonly id: number;

@@ -1,9 +1,12 @@
 import { Client as Sdk } from "@colyseus/sdk";
+import { bodiesOf } from "../agreement.ts";
+import { inTurn, publicPart, type Table } from "../games/card_table.ts";
 import type { Client, Ticket } from "../driver.ts";
-import type { Point } from "../simulation.ts";
+import type { Point } from "../games/simulation.ts";
+import { unpackRotation } from "./rotation.ts";
 
 interface State {
-  readonly bodies: Map<string, Point>;
+  readonly bodies: Map<string, Point & { turn?: number }>;
   readonly checkedTick: number | undefined;
 }
 
@@ -25,6 +28,17 @@ export async function connect(ticket: Ticket): Promise<Client> {
   });
   // Decoding for all would take more than a core, and so slow the server that is being measured.
   if (!sampled) room.serializer.setState = room.serializer.patch = () => [];
+  const drop = (): void => room.connection.close();
+  if (workload.cards) {
+    const play = inTurn(seat, (place) => (traffic.messagesUp++, room.send(0, place)));
+    return {
+      self: undefined,
+      play,
+      watch: (listener) =>
+        void room.onStateChange((table: Table) => listener(table.turn, publicPart(table))),
+      drop,
+    };
+  }
   const input = room.input<Record<"moveX" | "moveY" | "moveZ" | "aim", number>>();
   return {
     self: workload.spectators ? undefined : String(workload.others + seat),
@@ -41,10 +55,16 @@ export async function connect(ticket: Ticket): Promise<Client> {
       room.onStateChange(({ checkedTick, bodies }: State) => {
         if (reported || !checkedTick) return;
         reported = true;
-        const positions = [...bodies].map(([key, { x, y, z }]) => [key, [x, y, z]]);
-        listener(checkedTick, Object.fromEntries(positions));
+        listener(
+          checkedTick,
+          bodiesOf(
+            [...bodies].map((
+              [key, { x, y, z, turn }],
+            ) => [key, { x, y, z, turn: turn ? unpackRotation(turn) : undefined }]),
+          ),
+        );
       });
     },
-    drop: () => room.connection.close(),
+    drop,
   };
 }

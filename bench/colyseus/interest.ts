@@ -1,4 +1,4 @@
-import type { Point } from "../simulation.ts";
+import type { Point } from "../games/simulation.ts";
 
 /** Who sees what, by a uniform grid. Colyseus leaves this to the game. */
 export class Interest {

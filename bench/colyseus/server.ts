@@ -8,9 +8,12 @@ import { type Client, Room, Server } from "@colyseus/core";
 import { Encoder, schema, StateView, t } from "@colyseus/schema";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import type { AddressInfo } from "node:net";
-import { createWalker, drive, PRECISION_M, walk, type Walker } from "../simulation.ts";
+import { bodiesOf } from "../agreement.ts";
+import { createWalker, drive, PRECISION_M, rotationOf, walk, type Walker } from "../games/simulation.ts";
 import { givenWorkload } from "../workloads.ts";
+import { CardRoom } from "./cards.ts";
 import { Interest } from "./interest.ts";
+import { packRotation } from "./rotation.ts";
 
 const workload = givenWorkload();
 const { clients, others, sightM } = workload;
@@ -24,6 +27,7 @@ const Body = schema({
   x: t.quantized(coordinate),
   y: t.quantized(coordinate),
   z: t.quantized(coordinate),
+  ...(workload.tumbling ? { turn: t.uint32() } : {}) as { turn: ReturnType<typeof t.uint32> },
 }, "Body");
 const State = schema({
   bodies: sightM ? t.map(Body).view() : t.map(Body),
@@ -75,7 +79,7 @@ class BenchRoom extends Room {
 
   #spawn(who: number): Walker {
     const walker = createWalker(who, workload);
-    const body = new Body({ x: walker.x, y: walker.y, z: walker.z });
+    const body = new Body().assign({ x: walker.x, y: walker.y, z: walker.z });
     this.state.bodies.set(String(who), body);
     this.#keys.push(String(who));
     this.#bodies.push(body);
@@ -96,6 +100,9 @@ class BenchRoom extends Room {
       body.y = walkers[index].y;
       body.z = walkers[index].z;
     }
+    for (let who = 0; workload.tumbling && who < others; who++) {
+      this.#bodies[who].turn = packRotation(rotationOf(who, tick, workload));
+    }
     if (this.#interest) {
       this.#interest.rebuild(walkers);
       for (const player of this.#players) {
@@ -103,8 +110,12 @@ class BenchRoom extends Room {
       }
     }
     if (ticked(room)) {
-      const bodies = walkers.map(({ x, y, z }, index) => [this.#keys[index], [x, y, z]]);
-      record(room, this.state.checkedTick = tick, Object.fromEntries(bodies));
+      const turnOf = (who: number) =>
+        workload.tumbling && who < others ? rotationOf(who, tick, workload) : undefined;
+      const bodies = bodiesOf(
+        walkers.map((it, index) => [this.#keys[index], { ...it, turn: turnOf(index) }]),
+      );
+      record(room, this.state.checkedTick = tick, bodies);
     }
     this.broadcastPatch();
   }
@@ -112,6 +123,7 @@ class BenchRoom extends Room {
 
 const transport = new WebSocketTransport();
 const server = new Server({ transport, greet: false });
-server.define("bench", BenchRoom);
+if (workload.cards) server.define("bench", CardRoom);
+else server.define("bench", BenchRoom);
 await server.listen(0, "127.0.0.1");
 console.log(`Listening on http://127.0.0.1:${(transport.server!.address() as AddressInfo).port}`);

@@ -1,14 +1,45 @@
+import type { Schema } from "tickwire";
 import { type Dial, GameSession, webSocketDial } from "tickwire/client";
+import { bodiesOf } from "../agreement.ts";
+import { inTurn, publicPart } from "../games/card_table.ts";
 import { clock } from "../clock.ts";
 import type { Client, Ticket, Traffic } from "../driver.ts";
-import { schema } from "./schema.ts";
+import { cardSchema, schema } from "./schema.ts";
 
 /**
  * A real `GameSession`. One that is given the game's name in place of its schema sends just the
  * same, but does not predict, which leaves the load's core enough to spare.
  */
-export async function connect({ url, workload, room, sampled, traffic }: Ticket): Promise<Client> {
-  const session = await GameSession.connect<typeof schema>(sampled ? schema : schema.name, {
+export async function connect(ticket: Ticket): Promise<Client> {
+  if (ticket.workload.cards) return await sitAtTable(ticket);
+  const session = await open(schema, ticket);
+  return {
+    get self() {
+      return session.owned("player")[0]?.id.toString();
+    },
+    play: (stick, aim) => session.setInput({ ...stick, aim }),
+    watch: (listener) =>
+      session.on("update", ({ tick }) => listener(tick, bodiesOf(session.entities))),
+    drop: () => session.disconnect({ keepSeat: true }),
+  };
+}
+
+async function sitAtTable(ticket: Ticket): Promise<Client> {
+  const session = await open(cardSchema, ticket);
+  return {
+    self: undefined,
+    play: inTurn(ticket.seat, (place) => session.act("play", { place })),
+    watch: (listener) =>
+      session.on("update", ({ state }) => listener(state.turn, publicPart(state))),
+    drop: () => session.disconnect({ keepSeat: true }),
+  };
+}
+
+async function open<S extends Schema>(
+  schema: S,
+  { url, workload, room, sampled, traffic }: Ticket,
+): Promise<GameSession<S>> {
+  const session = await GameSession.connect<S>(sampled ? schema : schema.name, {
     url,
     room: `room${room}`,
     variation: room,
@@ -19,23 +50,12 @@ export async function connect({ url, workload, room, sampled, traffic }: Ticket)
   if ((session.player === null) !== !!workload.spectators) {
     throw new Error(`A client got no seat: ${session.why}`);
   }
-  session.on("disconnected", ({ reason }) => {
+  (session as GameSession).on("disconnected", ({ reason }) => {
     if (!reason) return;
     console.error(`A client was disconnected: ${reason.message}`);
     Deno.exit(1);
   });
-  return {
-    get self() {
-      return session.owned("player")[0]?.id.toString();
-    },
-    play: (stick, aim) => session.setInput({ ...stick, aim }),
-    watch: (listener) =>
-      session.on("update", ({ tick }) => {
-        const entities = [...session.entities.values()];
-        listener(tick, Object.fromEntries(entities.map(({ id, x, y, z }) => [id, [x, y, z]])));
-      }),
-    drop: () => session.disconnect({ keepSeat: true }),
-  };
+  return session;
 }
 
 function countingDial(traffic: Traffic): Dial {

@@ -1,12 +1,14 @@
 import { defineGame } from "tickwire";
+import { bodiesOf } from "../agreement.ts";
 import { record, ticked } from "../probe.ts";
-import { createWalker, startOf, walk } from "../simulation.ts";
+import { createWalker, rotationOf, startOf, walk } from "../games/simulation.ts";
 import { givenWorkload } from "../workloads.ts";
+import cards from "./cards.ts";
 import { schema } from "./schema.ts";
 
 const workload = givenWorkload();
 
-export default defineGame(schema, {
+const bodies = defineGame(schema, {
   seats: workload.spectators ? 0 : workload.clients,
   // Long enough for abandoned rooms to outlast the measurement of what they cost.
   graceMs: 600_000,
@@ -23,8 +25,12 @@ export default defineGame(schema, {
     const { tick, variation: room } = world;
     const others = world.all("other");
     walk(others, 0, tick, workload);
+    if (workload.tumbling) {
+      others.forEach((other, who) => other.turn = rotationOf(who, tick, workload));
+    }
     if (!ticked(room)) return;
-    const bodies = [...others, ...world.all("player")];
-    record(room, tick, Object.fromEntries(bodies.map(({ id, x, y, z }) => [id, [x, y, z]])));
+    record(room, tick, bodiesOf([...others, ...world.all("player")].map((it) => [it.id, it])));
   },
 });
+
+export default workload.cards ? cards : bodies;

@@ -1,5 +1,6 @@
-import { defineSchema, t } from "tickwire";
-import { drive, PRECISION_M } from "../simulation.ts";
+import { defineSchema, shape, t } from "tickwire";
+import type { Play } from "../games/card_table.ts";
+import { drive, PRECISION_M } from "../games/simulation.ts";
 import { givenWorkload } from "../workloads.ts";
 
 const hidden = t.f64().secret();
@@ -18,8 +19,18 @@ export const schema = defineSchema({
       bendY: hidden,
       bendZ: hidden,
       turnAt: t.u32().secret(),
+      ...(givenWorkload().tumbling ? { turn: t.quat() } : {}) as {
+        turn: ReturnType<typeof t.quat>;
+      },
     },
   },
   input: { moveX: t.axis(), moveY: t.axis(), moveZ: t.axis(), aim: t.angle(16) },
   move: { player: (body, input, { dt }) => drive(body, input, dt) },
+});
+
+export const cardSchema = defineSchema({
+  name: "bench",
+  tickRate: 0,
+  actions: { play: { place: t.u8() } },
+  view: shape<{ turn: number; log: Play[]; trick: number[]; scores: number[]; hand: number[] }>(),
 });

@@ -1,4 +1,5 @@
-import { type FieldSpec, type FieldSpecs, mapValues } from "../../wire/schema/fields.ts";
+import { mapValues } from "../../wire/json.ts";
+import type { FieldSpec, FieldSpecs } from "../../wire/schema/fields.ts";
 
 /** What random values are drawn from. */
 export interface RandomSource {

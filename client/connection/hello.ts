@@ -1,8 +1,7 @@
-import { t } from "../../wire/schema/fields.ts";
 import { isRecord } from "../../wire/json.ts";
 import { FRAME_MAX } from "../../wire/protocol/replicator.ts";
-import { expect, expectRates, expectWhole } from "../../wire/schema/schema.ts";
 import type { HelloEvent } from "../../wire/protocol/sim_events.ts";
+import { expect, expectRates, expectWhole, isPrecision } from "../../wire/schema/checks.ts";
 
 /**
  * Throws unless a `hello`, which a player host may have made up, is safe to start from. The client
@@ -10,9 +9,11 @@ import type { HelloEvent } from "../../wire/protocol/sim_events.ts";
  */
 export function checkHello({ schema, tick, timeMs, state }: HelloEvent): void {
   expectRates(schema.tickRate, schema.sendEvery);
-  // Every coordinate is scaled by its precision, which `t.position` checks.
+  // Every coordinate is scaled by its precision.
   for (const { x } of Object.values(schema.entities)) {
-    if (x?.type === "position") t.position(x.precision ?? NaN);
+    if (x?.type === "position") {
+      expect(isPrecision(x.precision), "a precision", "from 1e-9 to 1e9", x.precision);
+    }
   }
   expectWhole(tick ?? null, "tick", 0, FRAME_MAX);
   const timely = typeof timeMs === "number" && timeMs >= 0 && timeMs <= 1000 * FRAME_MAX;

@@ -13,6 +13,8 @@ import {
 import { SessionError } from "../errors.ts";
 import type { RoomLocator } from "./room_locator.ts";
 import type { Dial, Socket } from "../session_types.ts";
+import type { SchemaDescription } from "../../wire/schema/layout.ts";
+import { slowLinkMs } from "../../wire/protocol/connection.ts";
 
 const OPEN_TIMEOUT_MS = 5000;
 const HELLO_TIMEOUT_MS = 20_000;
@@ -39,6 +41,8 @@ export interface ConnectionListener {
   hello(hello: HelloEvent, handshakeMs: number | undefined): void;
   message(message: SimEvent | Uint8Array): void;
   queued(status: QueueStatus): void;
+  /** Why the session cannot play by a schema, if it cannot. */
+  conflictWith(schema: SchemaDescription): SessionError | undefined;
   /** The socket is gone, and another will be tried. */
   dropped(reason: SessionError): void;
   /** There will be no other socket. */
@@ -62,6 +66,8 @@ export class ReconnectingSocket {
   #hasHello = false;
   #everHadHello = false;
   #heard = false;
+  /** While a large message is on its way, silence until then is no sign of a dead link. */
+  #patientUntilMs = -Infinity;
   #attempts = 0;
   #redirects = 0;
   #droppedAtMs = 0;
@@ -119,6 +125,7 @@ export class ReconnectingSocket {
     this.#socket?.close();
     this.#socket = this.#transfer = undefined;
     this.#hasHello = this.#queued = false;
+    this.#patientUntilMs = -Infinity;
   }
 
   #setOff(): void {
@@ -143,6 +150,7 @@ export class ReconnectingSocket {
 
   #receive(data: string | Uint8Array): void {
     this.#heard = true;
+    this.#patientUntilMs = -Infinity;
     // Counting characters is exact for ASCII, and spares encoding every message a second time.
     this.bytesReceived += data.length;
     const message = typeof data === "string" ? parseEvent(data) : data;
@@ -150,6 +158,7 @@ export class ReconnectingSocket {
     if (message instanceof Uint8Array) return this.#listener.message(message);
     if (message.type === "hello") return this.#hello(message);
     if (message.type === "nodes") return this.#locator.learn(message.urls);
+    if (message.type === "incoming") return this.#allowFor(message.bytes);
     if (message.type === "queue") return this.#progress(message);
     if (message.type === "transfer") {
       const { game, room, url, token } = message;
@@ -186,7 +195,12 @@ export class ReconnectingSocket {
     this.#listener.queued(status);
   }
 
-  #refused({ code, message, retry, url, result }: ErrorEvent): void {
+  #refused({ code, message, retry, url, result, schema }: ErrorEvent): void {
+    if (code === "schema_mismatch" && this.#locator.waiveSchema()) {
+      // Without the server's schema here, it is judged on `hello`.
+      const conflict = schema && this.#listener.conflictWith(schema);
+      return conflict ? this.#lose(conflict, false) : this.open();
+    }
     if (code === "transferred" && this.#transfer) {
       if (this.#locator.follow(this.#transfer)) return this.#setOff();
       const transferred = Object.assign(new SessionError(code, message), {
@@ -217,13 +231,17 @@ export class ReconnectingSocket {
     this.#lose(new SessionError(code, message), retry || code === "moved", result);
   }
 
+  #allowFor(bytes: number): void {
+    this.#patientUntilMs = this.#clock.now() + slowLinkMs(bytes);
+    this.#watch(false);
+  }
+
   /** A half-open socket never says so, so silence is probed. Any message counts as an answer. */
   #watch(pinged: boolean): void {
     this.#heard = false;
     this.#after(SILENCE_MS, () => {
       if (this.#heard) return this.#watch(false);
-      if (pinged) {
-        // Dialling a server that is frozen, or whose machine is gone, would wait out a timeout.
+      if (pinged && this.#clock.now() >= this.#patientUntilMs) { // Dialling a server that is frozen, or whose machine is gone, would wait out a timeout.
         if (this.#hasHello) this.#locator.tryAnotherServer();
         return this.#fail("The server has stopped answering");
       }

@@ -1,9 +1,9 @@
 import type { JsonObject } from "../../wire/json.ts";
-import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import {
   type HelloEvent,
   PROTOCOL,
   type QueueEvent,
+  REVISION,
   type Transfer,
 } from "../../wire/protocol/sim_events.ts";
 import { SessionError } from "../errors.ts";
@@ -14,6 +14,7 @@ import { GuestStore } from "./guest_store.ts";
 import { roomOfCode } from "../../wire/protocol/room_code.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import type { UnfinishedRoom } from "../../wire/protocol/api_types.ts";
+import { ID_PATTERN } from "../../wire/schema/checks.ts";
 
 /** How many of a cluster's nodes are remembered, to try in turn when one is gone. */
 const SERVERS_MAX = 8;
@@ -29,7 +30,7 @@ export class RoomLocator {
   /** Whether a seat may be had by asking for the cookie, which is tried once. */
   mayAskForCookie = true;
   readonly #game: string;
-  readonly #schema: string | undefined;
+  #schema: string | undefined;
   readonly #options: ConnectOptions;
   readonly #memory: SeatTokenStore;
   /** Absent unless the client is to find its own credential. */
@@ -48,6 +49,8 @@ export class RoomLocator {
   #queue: string | undefined;
   /** Whether a seat or a place in a queue is waiting, so that it is worth dialling again and again. */
   isExpected = false;
+  /** Whether the last seat that it came to was already its own. */
+  resumed = false;
 
   /** Throws a `TypeError` for a URL or room id that cannot be right. */
   constructor(game: string, schema: string | undefined, given: ConnectOptions) {
@@ -126,6 +129,13 @@ export class RoomLocator {
     return this.#guestLapsed = true;
   }
 
+  /** The room's schema is another. True if it has yet to try reading by that. */
+  waiveSchema(): boolean {
+    const insisted = this.#schema !== undefined;
+    this.#schema = undefined;
+    return insisted;
+  }
+
   /** The room's id is taken. True if it was a new code, and another has been drawn. */
   redrawCode(): boolean {
     if (this.#options.code !== true || this.#redraws++ >= REDRAWS_MAX) return false;
@@ -156,6 +166,7 @@ export class RoomLocator {
       options: options as JsonObject | undefined,
       spectate: this.#options.spectate,
       brief: true,
+      revision: REVISION,
       ...{ name, auth, variation, format },
     };
   }
@@ -260,6 +271,8 @@ export class RoomLocator {
   }
 
   arrive({ you }: Pick<HelloEvent, "you">): void {
+    this.resumed = this.token !== undefined &&
+      (this.#arrived || this.#recalled || this.#options.token !== undefined);
     this.#arrived = true;
     this.#recalled = false;
     this.token = you?.token;

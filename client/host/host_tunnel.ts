@@ -15,6 +15,7 @@ import {
 import type { Socket } from "../session_types.ts";
 import type { LocalArena } from "./local_arena.ts";
 import { isWorldSerial } from "../../arena/sim/occupants.ts";
+import { REVISION } from "../../wire/protocol/sim_events.ts";
 
 /** This much may be on its way to the relay before any of it counts as a backlog. */
 const IN_FLIGHT_BYTES = 256 << 10;
@@ -63,10 +64,14 @@ export class HostTunnel {
         return;
       case "attach": {
         // The relay fills in the true identity as `hello` passes.
-        const [, channel, player, format] = item;
+        const [, channel, player, format, asked = 1] = item;
+        const revision = Math.min(asked, REVISION);
         if (player !== null && !this.#people.has(player)) return;
         const you = player === null ? null : { player, name: this.nameOf(player), token: "" };
-        return this.#attach(channel, you ? { format, you } : { format, you, why: "watch" });
+        return this.#attach(
+          channel,
+          you ? { format, revision, you } : { format, revision, you, why: "watch" },
+        );
       }
       case "detach":
         return this.#detach(item[1]);

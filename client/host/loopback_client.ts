@@ -4,6 +4,7 @@ import { parseMessage } from "../../wire/protocol/client_messages.ts";
 import { closeWithError, type Refusal } from "../../wire/protocol/connection.ts";
 import type { SocketListener } from "../session_types.ts";
 import type { LocalArena } from "./local_arena.ts";
+import { REVISION } from "../../wire/protocol/sim_events.ts";
 
 /** The host's own connection to its arena: the same messages as a guest's, with no network. */
 export class LoopbackClient {
@@ -21,7 +22,7 @@ export class LoopbackClient {
   constructor(local: LocalArena, identity: ViewerIdentity, session: SocketListener) {
     this.#local = local;
     this.#session = session;
-    this.#viewer = local.arena.attach(this.#connection, identity);
+    this.#viewer = local.arena.attach(this.#connection, { ...identity, revision: REVISION });
     local.reschedule();
   }
 

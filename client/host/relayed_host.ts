@@ -87,6 +87,12 @@ export class RelayedHost implements HostRuntime {
     if (server.format === undefined) {
       const join: JsonObject = JSON.parse(String(data));
       server.format = join.format as Format;
+      // A page whose schema is not the room's can play in it, but not run it.
+      if (join.schema === undefined) {
+        return server.socket.send(
+          JSON.stringify({ ...join, role: join.role === "watch" ? "watch" : "join" }),
+        );
+      }
       return server.socket.send(JSON.stringify({ ...join, host: this.#host, canHost: true }));
     }
     if (!server.seat) return server.socket.send(data);

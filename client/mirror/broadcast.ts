@@ -1,18 +1,25 @@
-import { isRecord } from "../../wire/json.ts";
+import { isRecord, type JsonObject } from "../../wire/json.ts";
 import type { SimEvent, StateChangedEvent } from "../../wire/protocol/sim_events.ts";
-import type { Timing } from "../../wire/protocol/snapshot.ts";
+import type { Timing } from "../../wire/encoding/snapshot.ts";
 import type { ReplicatedEntity } from "./replicated_entity.ts";
+import type { ChunkChange, ChunkSource } from "../../wire/encoding/grid_chunks.ts";
+import type { GridLayout } from "../../wire/schema/grid.ts";
 
 /** One broadcast, read in full, whichever format it came in. */
 export class Broadcast {
-  readonly created: ReplicatedEntity[] = [];
-  readonly removed: {
+  created: ReplicatedEntity[] = [];
+  removed: {
     readonly replica: ReplicatedEntity;
     readonly reason: "destroyed" | "hidden";
   }[] = [];
   /** Entities that moved or changed. */
   readonly touched: ReplicatedEntity[] = [];
   readonly states: StateChangedEvent[] = [];
+  /** The whole state, where it came as a patch. What did not change in it is the same object as in the last. */
+  state: JsonObject | undefined = undefined;
+  readonly chunks: ChunkChange[] = [];
+  /** While a world streams in: the part that this was, and how many entities and chunks are still to come. */
+  progress: { readonly part: number; readonly missing: number } | undefined = undefined;
   /** Events, actions, results and warnings, in order. */
   readonly messages: SimEvent[] = [];
   timing: Timing | undefined = undefined;
@@ -25,6 +32,20 @@ export class Broadcast {
 export interface BroadcastReader {
   /** Gives a batch if this message completes one. */
   read(message: SimEvent | Uint8Array): Broadcast | undefined;
+}
+
+/** The chunks that a reader has read, against which it reads the next. */
+export class ReadChunks {
+  readonly #grids = new Map<GridLayout, Uint8Array[]>();
+  readonly of: ChunkSource = (grid, index) => this.#grids.get(grid)?.[index];
+
+  add(changes: readonly ChunkChange[], broadcast: Broadcast): void {
+    for (const change of changes) {
+      if (!this.#grids.has(change.grid)) this.#grids.set(change.grid, []);
+      this.#grids.get(change.grid)![change.index] = change.after;
+      broadcast.chunks.push(change);
+    }
+  }
 }
 
 /** Whether a `state_changed` has the shape that the mirror takes apart. */

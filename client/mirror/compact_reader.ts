@@ -1,40 +1,74 @@
 /**
- * Reads compact snapshots. The layout is in wire/protocol/snapshot.ts.
+ * Reads compact snapshots. The layout is in wire/encoding/snapshot.ts.
  *
  * @module
  */
 import { actionReplicator, type Replicated } from "../../wire/protocol/action_codecs.ts";
 import { bitLength, BitReader, malformed } from "../../wire/bits.ts";
-import { decodeHeader, HEADER_BYTES, SNAPSHOT_TAG } from "../../wire/protocol/frames.ts";
+import {
+  decodeHeader,
+  HEADER_BYTES,
+  SHORT_SNAPSHOT_TAG,
+  SNAPSHOT_TAG,
+} from "../../wire/protocol/frames.ts";
 import { isRecord, type JsonObject } from "../../wire/json.ts";
 import type { KindLayout, Layout } from "../../wire/schema/layout.ts";
-import {
-  advanceMotion,
-  createMotion,
-  GRAINS,
-  type Motion,
-  readMotion,
-  readMove,
-} from "../../wire/protocol/motion.ts";
-import { OwnFields } from "../../wire/protocol/own_fields.ts";
+import { OwnFieldsReader } from "../../wire/encoding/own_fields.ts";
 import { FRAME_MAX, type Replicator } from "../../wire/protocol/replicator.ts";
-import type { SimEvent } from "../../wire/protocol/sim_events.ts";
-import { SnapshotSection } from "../../wire/protocol/snapshot.ts";
-import { Broadcast, type BroadcastReader, isStateChange, unwrapTime } from "./broadcast.ts";
+import { type HelloEvent, REVISION, type SimEvent } from "../../wire/protocol/sim_events.ts";
+import { SnapshotSection } from "../../wire/encoding/snapshot.ts";
+import {
+  Broadcast,
+  type BroadcastReader,
+  isStateChange,
+  ReadChunks,
+  unwrapTime,
+} from "./broadcast.ts";
 import { ReplicatedEntity } from "./replicated_entity.ts";
+import {
+  advance,
+  type Channel,
+  createMotions,
+  encodingOf,
+  GRAINS,
+  type KindEncoding,
+  quatOf,
+} from "../../wire/encoding/motion.ts";
+import { readChunks } from "../../wire/encoding/grid_chunks.ts";
+import { readMotion, readMove } from "../../wire/encoding/motion_records.ts";
+import { readPatch } from "../../wire/encoding/json_patch.ts";
 
 const utf8 = new TextDecoder();
 
 /** An entity with the baseline that the next snapshot is read against. */
 class CompactEntity extends ReplicatedEntity {
-  readonly motion: Motion = this.kind.placed ? createMotion() : [];
+  readonly motions: number[];
   readonly codes: number[] = [];
-  exact: OwnFields | undefined = undefined;
+  /** As they were rounded, where `boxes` has an owner's exact values. */
+  readonly sentBoxes: unknown[] = [];
+  exact: OwnFieldsReader | undefined = undefined;
 
-  /** Takes its position from dead reckoning. */
-  settle(): void {
-    const scale = GRAINS / this.kind.precision;
-    for (let axis = 0; axis < 3; axis++) this.cells[axis] = this.motion[axis] / scale;
+  constructor(
+    kind: KindLayout,
+    id: number,
+    owner: number | null,
+    own: boolean,
+    readonly encoding: KindEncoding,
+  ) {
+    super(kind, id, owner, own);
+    this.motions = createMotions(encoding.length);
+  }
+
+  /** Takes a value from dead reckoning. */
+  settle({ type, scale, offset: at, column: { scalar, offset } }: Channel): void {
+    const { motions, cells } = this;
+    if (type === "position") {
+      for (let axis = 0; axis < 3; axis++) cells[axis] = motions[at + axis] / scale;
+      return;
+    }
+    if (type === "angle") cells[offset] = scalar!.fromCode(motions[at] / GRAINS);
+    else this.boxes[offset] = quatOf(motions, at);
+    this.dirty = true;
   }
 }
 
@@ -50,6 +84,11 @@ export class CompactReader implements BroadcastReader {
   #player: number | undefined;
   #last = { tick: 0, timeMs: 0 };
   #fresh = true;
+  #revision = 1;
+  #encodings: readonly KindEncoding[] = [];
+  #gap = 0;
+  #state: JsonObject = {};
+  readonly #chunks = new ReadChunks();
 
   constructor(layout: Layout) {
     this.#layout = layout;
@@ -59,21 +98,26 @@ export class CompactReader implements BroadcastReader {
 
   read(message: SimEvent | Uint8Array): Broadcast | undefined {
     if (!(message instanceof Uint8Array)) {
-      if (message.type === "hello") [this.#player, this.#last] = [message.you?.player, message];
+      if (message.type === "hello") this.#hello(message);
       return undefined;
     }
-    const { tag, timeMs, count } = decodeHeader(message);
-    if (tag !== SNAPSHOT_TAG) return undefined;
+    const isShort = this.#revision > 1;
+    const { tag, timeMs, count } = isShort && message[0] === SHORT_SNAPSHOT_TAG
+      ? { tag: SHORT_SNAPSHOT_TAG, timeMs: 0, count: message[1] }
+      : decodeHeader(message);
+    if (tag !== (isShort ? SHORT_SNAPSHOT_TAG : SNAPSHOT_TAG)) return undefined;
     const { tick, timeMs: lastMs } = this.#last;
     const broadcast = new Broadcast(
       this.#fresh,
-      tick + this.#layout.sendEvery,
-      unwrapTime(timeMs, lastMs),
+      tick + this.#gap,
+      isShort ? Math.round(lastMs) : unwrapTime(timeMs, lastMs),
     );
-    const from = new BitReader(message.subarray(HEADER_BYTES));
-
+    const from = new BitReader(message.subarray(isShort ? 2 : HEADER_BYTES));
     const membersChanged = from.flag();
     if (membersChanged) {
+      if (isShort && from.flag()) {
+        for (const list of this.#lists) list.sort((a, b) => a.id - b.id);
+      }
       for (const list of this.#lists) this.#readDepartures(from, list, broadcast);
     }
     this.#readUpdates(from, broadcast);
@@ -81,7 +125,7 @@ export class CompactReader implements BroadcastReader {
       for (let left = from.gamma(); left > 0; left--) this.#readEntry(from, broadcast);
     }
     const known = this.#lists[0].length + this.#lists[1].length;
-    if (known !== count) {
+    if ((isShort ? known & 255 : known) !== count) {
       throw malformed(`a count of ${count} where ${known} entities are known`);
     }
     this.#readTrailer(from, broadcast);
@@ -89,6 +133,17 @@ export class CompactReader implements BroadcastReader {
 
     this.#fresh = false;
     return this.#last = broadcast;
+  }
+
+  #hello(hello: HelloEvent): void {
+    const { kindList, tickRate, sendEvery } = this.#layout;
+    this.#player = hello.you?.player;
+    this.#last = hello;
+    this.#gap = sendEvery;
+    this.#revision = hello.revision === REVISION ? REVISION : 1;
+    this.#encodings = kindList.map((kind) => encodingOf(kind, this.#revision, tickRate));
+
+    this.#state = hello.state;
   }
 
   #readDepartures(from: BitReader, list: CompactEntity[], broadcast: Broadcast): void {
@@ -107,18 +162,24 @@ export class CompactReader implements BroadcastReader {
     const [placed, others] = this.#lists;
     let next = from.gamma();
     for (let index = 0; index < placed.length; index++) {
-      const replica = placed[index];
-      if (!advanceMotion(replica.motion) && index !== next) continue;
-      if (index === next) {
-        if (readMove(from, replica.motion)) replica.noteTeleport();
-        if (replica.kind.publicColumns.length > 0 && from.flag()) readChanges(from, replica);
+      const replica = placed[index], { motions, encoding: { channels, columns, sparse } } = replica;
+      const hasRecord = index === next;
+      let touched = hasRecord;
+      for (const channel of channels) {
+        const moved = advance(motions, channel.offset, channel);
+        const corrected = hasRecord && (this.#revision === 1 || !sparse || from.flag());
+        if (corrected && readMove(from, motions, channel.offset, channel)) replica.noteTeleport();
+        if (moved || corrected) replica.settle(channel);
+        touched ||= moved;
+      }
+      if (hasRecord) {
+        if (columns.length > 0 && from.flag()) this.#readChanges(from, replica);
         next += 1 + from.gamma();
       }
-      replica.settle();
-      broadcast.touched.push(replica);
+      if (touched) broadcast.touched.push(replica);
     }
     for (next -= placed.length; next < others.length; next += 1 + from.gamma()) {
-      readChanges(from, others[next]);
+      this.#readChanges(from, others[next]);
       broadcast.touched.push(others[next]);
     }
     if (next !== others.length) throw malformed("an update past the last entity");
@@ -131,18 +192,24 @@ export class CompactReader implements BroadcastReader {
       kindList[from.bits(bitLength(Math.max(0, kindList.length - 1)))];
     if (!kind) throw malformed("an entity of an unknown kind");
     const owner = from.gamma() - 1;
-    const replica = new CompactEntity(kind, id, owner < 0 ? null : owner, owner === this.#player);
-    if (kind.placed) {
-      readMotion(from, replica.motion);
-      replica.settle();
+    const replica = new CompactEntity(
+      kind,
+      id,
+      owner < 0 ? null : owner,
+      owner === this.#player,
+      this.#encodings[kind.index],
+    );
+    for (const channel of replica.encoding.channels) {
+      readMotion(from, replica.motions, channel.offset, channel);
+      replica.settle(channel);
     }
-    for (const { scalar, offset, codec } of kind.publicColumns) {
+    for (const { scalar, offset, codec } of replica.encoding.columns) {
       if (scalar) {
         replica.cells[offset] = scalar.fromCode(replica.codes[offset] = scalar.readCode(from));
-      } else replica.boxes[offset] = codec.read(from);
+      } else replica.boxes[offset] = replica.sentBoxes[offset] = codec.read(from);
     }
     if (replica.own && kind.exactColumns.length > 0) {
-      replica.exact = new OwnFields(kind, tickRate > 0);
+      replica.exact = new OwnFieldsReader(kind, tickRate > 0, this.#revision);
       this.#owned.splice(this.#owned.findLastIndex((other) => other.id < id) + 1, 0, replica);
     }
     this.#lists[kind.placed ? 0 : 1].push(replica);
@@ -150,8 +217,18 @@ export class CompactReader implements BroadcastReader {
   }
 
   #readTrailer(from: BitReader, broadcast: Broadcast): void {
-    if (from.flag()) broadcast.tick = from.unsigned();
-    if (broadcast.tick > FRAME_MAX) throw malformed(`the impossible tick ${broadcast.tick}`);
+    const layout = this.#layout;
+    if (this.#revision === 1) {
+      if (from.flag()) broadcast.tick = from.unsigned();
+    } else {
+      if (from.flag()) broadcast.tick = this.#last.tick + (this.#gap = from.signed());
+      broadcast.timeMs = layout.tickRate > 0
+        ? Math.round(layout.timeOf(broadcast.tick))
+        : broadcast.timeMs + from.signed();
+    }
+    if (broadcast.tick < 0 || broadcast.tick > FRAME_MAX) {
+      throw malformed(`the impossible tick ${broadcast.tick}`);
+    }
     for (const replica of this.#owned) {
       const exact = replica.exact!;
       exact.read(from);
@@ -173,9 +250,23 @@ export class CompactReader implements BroadcastReader {
   #readSection(
     id: SnapshotSection,
     bytes: Uint8Array,
-    { states, messages, tick }: Broadcast,
+    broadcast: Broadcast,
   ): void {
-    if (id === SnapshotSection.State) {
+    const { states, messages, tick } = broadcast, from = new BitReader(bytes);
+    if (id === SnapshotSection.StatePatch) {
+      const state = readPatch(from, this.#state);
+      if (!isRecord(state)) throw malformed("a state that is not an object");
+      broadcast.state = this.#state = state as JsonObject;
+    } else if (id === SnapshotSection.Results) {
+      for (let left = from.gamma(); left > 0; left--) {
+        const id = from.unsigned(), ok = from.flag();
+        messages.push({ type: "action_result", id, ok, ...!ok && { code: from.text() } });
+      }
+    } else if (id === SnapshotSection.Chunks) {
+      this.#chunks.add(readChunks(from, this.#layout.sentGrids, this.#chunks.of), broadcast);
+    } else if (id === SnapshotSection.Progress) {
+      broadcast.progress = { part: from.unsigned(), missing: from.unsigned() };
+    } else if (id === SnapshotSection.State) {
       states.push(readJson(bytes, isStateChange));
     } else if (id === SnapshotSection.Messages) {
       messages.push(...readJson(bytes, (list: SimEvent[]) => list.every(isRecord)));
@@ -184,7 +275,6 @@ export class CompactReader implements BroadcastReader {
         messages.push({ type: "action", name, data: data as JsonObject, player, tick: frame });
       });
     } else if (id === SnapshotSection.Events) {
-      const from = new BitReader(bytes);
       for (let left = from.gamma(); left > 0; left--) {
         const name = this.#eventNames[from.gamma()];
         if (name === undefined) throw malformed("an unknown event");
@@ -195,16 +285,18 @@ export class CompactReader implements BroadcastReader {
       }
     }
   }
-}
 
-function readChanges(from: BitReader, replica: CompactEntity): void {
-  replica.dirty = true;
-  for (const { scalar, offset, codec } of replica.kind.publicColumns) {
-    if (!from.flag()) continue;
-    if (scalar) {
-      replica.codes[offset] = scalar.readChange(from, replica.codes[offset]);
-      replica.cells[offset] = scalar.fromCode(replica.codes[offset]);
-    } else replica.boxes[offset] = codec.read(from);
+  #readChanges(from: BitReader, replica: CompactEntity): void {
+    replica.dirty = true;
+    for (const { scalar, offset, codec } of replica.encoding.columns) {
+      if (!from.flag()) continue;
+      if (scalar) {
+        replica.codes[offset] = scalar.readChange(from, replica.codes[offset]);
+        replica.cells[offset] = scalar.fromCode(replica.codes[offset]);
+      } else {replica.boxes[offset] = replica.sentBoxes[offset] = this.#revision === 1
+          ? codec.read(from)
+          : codec.readEdit(from, replica.sentBoxes[offset]);}
+    }
   }
 }
 

@@ -1,9 +1,11 @@
-import { type JsonObject, setOwn } from "../../wire/json.ts";
+import type { JsonObject } from "../../wire/json.ts";
 import type { Schema } from "../../wire/schema/schema_types.ts";
 import type { Broadcast } from "./broadcast.ts";
 import { EntitySet } from "./entity_set.ts";
 import type { ReplicatedEntity } from "./replicated_entity.ts";
 import type { Bounds, Update } from "../session_types.ts";
+import { MirroredGrids } from "./mirrored_grids.ts";
+import { MirroredState } from "./mirrored_state.ts";
 
 /** The server's newest state of all that this viewer may see. */
 export class Mirror {
@@ -11,21 +13,35 @@ export class Mirror {
   readonly replicas = new Set<ReplicatedEntity>();
   /** The viewer's own entities, by id. */
   own: readonly ReplicatedEntity[] = [];
-  state: JsonObject = {};
+  readonly grids = new MirroredGrids();
+  readonly #state = new MirroredState();
   tick = 0;
   timeMs = 0;
   #bounds: Bounds | undefined;
 
+  get state(): JsonObject {
+    return this.#state.value;
+  }
+
   /** Adopts a batch. `state` is that of the `hello` that a full one follows. */
   apply(broadcast: Broadcast, state: JsonObject, player: number | null): Update<Schema> {
-    const { full, tick, created, removed } = broadcast;
+    const { full, tick } = broadcast;
+    // A kind that this page has never heard of would only trip up its code.
+    if (broadcast.created.some(isForeign)) {
+      broadcast.created = broadcast.created.filter((it) => !isForeign(it));
+    }
+    if (broadcast.removed.some(({ replica }) => isForeign(replica))) {
+      broadcast.removed = broadcast.removed.filter(({ replica }) => !isForeign(replica));
+    }
+    const { created, removed } = broadcast;
     const changedKeys = new Set(full ? Object.keys({ ...this.state, ...state }) : []);
     if (full) {
       this.set.clear();
       this.replicas.clear();
       this.set.player = player;
       this.own = [];
-      this.state = state;
+      this.#state.replace(state);
+      this.grids.chunks.clear();
     }
     this.#bounds = undefined;
     this.tick = tick;
@@ -45,12 +61,10 @@ export class Mirror {
     }
     for (const replica of broadcast.touched) replica.publish();
     for (const change of broadcast.states) {
-      // A new object each time, so that a program can compare it with the one before.
-      const next: Record<string, unknown> = { ...this.state };
-      for (const key in change.state) setOwn(next, key, change.state[key]);
-      for (const key of change.removed) delete next[key];
-      for (const key of [...Object.keys(change.state), ...change.removed]) changedKeys.add(key);
-      this.state = next as JsonObject;
+      for (const key of this.#state.change(change)) changedKeys.add(key);
+    }
+    if (broadcast.state) {
+      for (const key of this.#state.replace(broadcast.state)) changedKeys.add(key);
     }
     return {
       type: "update",
@@ -60,6 +74,7 @@ export class Mirror {
       changedKeys: [...changedKeys],
       created: created.map((replica) => replica.entity),
       removed: removed.map(({ replica, reason }) => ({ entity: replica.entity, reason })),
+      grids: this.grids.apply(broadcast.chunks),
     };
   }
 
@@ -75,6 +90,7 @@ export class Mirror {
       changedKeys: Object.keys(state),
       created,
       removed: [],
+      grids: this.grids.snapshot(),
     };
   }
 
@@ -89,7 +105,7 @@ export class Mirror {
     // The cells may hold part of a snapshot that was then refused; the entity never does.
     for (const { kind, entity } of this.replicas) {
       for (let axis = 0; kind.placed && axis < 3; axis++) {
-        const position = entity["xyz"[axis]] as number;
+        const position = entity["xyz"[axis]] as number | undefined ?? 0;
         min[axis] = Math.min(min[axis], position);
         max[axis] = Math.max(max[axis], position);
       }
@@ -101,4 +117,8 @@ export class Mirror {
 
 function isOwn({ own }: ReplicatedEntity): boolean {
   return own;
+}
+
+function isForeign({ kind }: ReplicatedEntity): boolean {
+  return kind.foreign;
 }

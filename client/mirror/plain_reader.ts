@@ -4,9 +4,21 @@ import { decodeHeader, decodePositionFrame, POSITION_TAG } from "../../wire/prot
 import { isRecord, type JsonObject } from "../../wire/json.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import { F32_MAX } from "../../wire/schema/scalar.ts";
-import type { HelloEvent, SimEvent, WireEntity } from "../../wire/protocol/sim_events.ts";
-import { Broadcast, type BroadcastReader, isStateChange, unwrapTime } from "./broadcast.ts";
+import type {
+  HelloEvent,
+  SimEvent,
+  WireChunk,
+  WireEntity,
+} from "../../wire/protocol/sim_events.ts";
+import {
+  Broadcast,
+  type BroadcastReader,
+  isStateChange,
+  ReadChunks,
+  unwrapTime,
+} from "./broadcast.ts";
 import { ReplicatedEntity } from "./replicated_entity.ts";
+import { chunksFromJson } from "../../wire/encoding/grid_chunks.ts";
 
 /**
  * Reads JSON events and position frames. In a ticking room a frame ends each batch; a turn-based
@@ -18,6 +30,7 @@ export class PlainReader implements BroadcastReader {
   /** In `index` order. */
   readonly #placed: ReplicatedEntity[] = [];
   #player: number | undefined;
+  readonly #chunks = new ReadChunks();
   #broadcast = new Broadcast(true, 0, 0);
 
   constructor(layout: Layout) {
@@ -48,6 +61,9 @@ export class PlainReader implements BroadcastReader {
           broadcast.touched.push(replica);
         }
         break;
+      case "chunks_changed":
+        this.#readChunks(message.chunks);
+        break;
       case "state_changed":
         need(message.type, isStateChange(message));
         broadcast.states.push(message);
@@ -55,6 +71,7 @@ export class PlainReader implements BroadcastReader {
       case "game_event":
       case "action":
       case "action_result":
+      case "rate":
       case "error":
         broadcast.messages.push(message);
         break;
@@ -64,10 +81,18 @@ export class PlainReader implements BroadcastReader {
     return this.#layout.tickRate > 0 ? undefined : this.#finish();
   }
 
-  #hello({ you, tick, timeMs, entities }: HelloEvent): void {
+  #hello({ you, tick, timeMs, entities, chunks = [] }: HelloEvent): void {
     this.#player = you?.player;
     this.#broadcast = new Broadcast(true, tick, timeMs);
     for (const entity of entities) this.#create(entity);
+    this.#readChunks(chunks);
+  }
+
+  #readChunks(chunks: readonly WireChunk[]): void {
+    this.#chunks.add(
+      chunksFromJson(chunks, this.#layout.sentGrids, this.#chunks.of),
+      this.#broadcast,
+    );
   }
 
   #readFrame(bytes: Uint8Array): Broadcast {

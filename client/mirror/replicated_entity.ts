@@ -39,7 +39,7 @@ export class ReplicatedEntity {
     owner: number | null,
     readonly own: boolean,
   ) {
-    this.entity = { id, kind: kind.name, owner };
+    this.entity = { id, kind: kind.name, owner, ...kind.unsent };
     this.columns = own ? kind.ownerColumns : kind.sharedColumns;
     this.cells = Array.from(kind.initialCells);
     this.boxes = kind.initialBoxes.length > 0 ? [...kind.initialBoxes] : NO_BOXES;
@@ -55,7 +55,7 @@ export class ReplicatedEntity {
     else if (this.kind.placed) {
       entity.x = cells[0];
       entity.y = cells[1];
-      entity.z = cells[2];
+      if (this.kind.axes === 3) entity.z = cells[2];
     }
     this.dirty = false;
   }

@@ -6,13 +6,13 @@ import { Scalar } from "../../wire/schema/scalar.ts";
 export class InputSampler {
   readonly #codec: Layout["input"];
   readonly #buttons: readonly string[];
-  #current: Data;
+  current: Data;
   #sampled: Data;
   #presses: Record<string, unknown> | undefined;
 
   constructor({ input }: Layout) {
     this.#codec = input;
-    this.#current = this.#sampled = input.initial;
+    this.current = this.#sampled = input.initial;
     this.#buttons = input.fields
       .filter(({ codec }) => codec instanceof Scalar && codec.discrete)
       .map(({ name }) => name);
@@ -23,18 +23,18 @@ export class InputSampler {
     // Prediction must use what the server will, which is the rounded value.
     const next = codec.round(codec.accept(given, "input"));
     for (const name of this.#buttons) {
-      const [rest, value] = [codec.initial[name], this.#current[name]];
+      const [rest, value] = [codec.initial[name], this.current[name]];
       if (next[name] !== rest) delete this.#presses?.[name];
       else if (value !== rest && value !== this.#sampled[name]) {
         (this.#presses ??= {})[name] = value;
       }
     }
-    this.#current = next;
+    this.current = next;
   }
 
   /** The input for one tick. */
   sample(): Data {
-    this.#sampled = this.#presses ? { ...this.#current, ...this.#presses } : this.#current;
+    this.#sampled = this.#presses ? { ...this.current, ...this.#presses } : this.current;
     this.#presses = undefined;
     return this.#sampled;
   }

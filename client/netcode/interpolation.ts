@@ -152,7 +152,7 @@ function blend(
   to: number,
   fraction: number,
 ): void {
-  const { kind: { width, placed }, columns } = replica;
+  const { kind: { width, placed, axes }, columns } = replica;
   // Across a teleport there is nothing between the two.
   if (cells[(from + 1) * width - 1] !== cells[(to + 1) * width - 1]) {
     from = to = fraction < 1 ? from : to;
@@ -161,9 +161,9 @@ function blend(
   if (placed) {
     drawn.x = cells[a] + (cells[b] - cells[a]) * fraction;
     drawn.y = cells[a + 1] + (cells[b + 1] - cells[a + 1]) * fraction;
-    drawn.z = cells[a + 2] + (cells[b + 2] - cells[a + 2]) * fraction;
+    if (axes === 3) drawn.z = cells[a + 2] + (cells[b + 2] - cells[a + 2]) * fraction;
   }
-  for (let index = placed ? 3 : 0; index < columns.length; index++) {
+  for (let index = axes; index < columns.length; index++) {
     const { name, scalar, offset } = columns[index];
     drawn[name] = scalar
       ? scalar.toValue(blendCell(scalar, cells[a + offset], cells[b + offset], fraction))

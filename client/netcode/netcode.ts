@@ -22,7 +22,7 @@ export class Netcode {
   readonly #queue: SendQueue;
   readonly #seated: boolean;
   readonly #drawn = new EntitySet();
-  readonly #prediction: Prediction | undefined;
+  #prediction: Prediction | undefined;
   /** Made when first drawn, so that a client with no screen keeps no history. */
   #interpolation: Interpolation | undefined;
   #tick: number;
@@ -58,6 +58,12 @@ export class Netcode {
     this.#interpolation?.record(broadcast, (replica) => this.#claim(replica));
     this.#tick = Math.max(this.#tick, broadcast.tick);
     return result;
+  }
+
+  /** From now on, the player's own entities are drawn like any others. */
+  stopPredicting(): void {
+    this.#prediction = this.#interpolation = undefined;
+    this.#drawn.clear();
   }
 
   /** The player has changed their input, looking at whatever was drawn last. */

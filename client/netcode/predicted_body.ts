@@ -28,7 +28,7 @@ export class PredictedBody {
   readonly #turns = new Map<number, { from: Quat; share: number }>();
 
   constructor(public row: Row) {
-    this.drawn = row.copy(row.kind.ownerColumns) as EntityObject;
+    this.drawn = { ...row.copy(row.kind.ownerColumns), ...row.kind.unsent } as EntityObject;
     this.#before = this.pose();
     this.#errors = Array.from(row.cells, () => 0);
   }
@@ -112,7 +112,7 @@ export class PredictedBody {
   }
 }
 
-function near(a: unknown, b: unknown, tolerance: number): boolean {
+export function near(a: unknown, b: unknown, tolerance: number): boolean {
   if (typeof a === "number" && typeof b === "number") return Math.abs(a - b) <= tolerance;
   if (Array.isArray(a) && Array.isArray(b)) {
     return a.length === b.length && a.every((item, index) => near(item, b[index], tolerance));

@@ -1,5 +1,5 @@
 import type { Layout } from "../../wire/schema/layout.ts";
-import type { Timing } from "../../wire/protocol/snapshot.ts";
+import type { Timing } from "../../wire/encoding/snapshot.ts";
 import { DelayEstimate } from "./delay_estimate.ts";
 
 /** The most that the client's ticks run fast or slow. */
@@ -62,6 +62,8 @@ class SlewedClock {
 export class TimeSync {
   roundTripMs = 0;
   inputLeadMs = 0;
+  /** Ticks between broadcasts, as the server last said. */
+  sendEvery: number;
   readonly #layout: Layout;
   /** The room time of the broadcast arriving now, less local time. */
   readonly #clockOffset = new DelayEstimate(0.03);
@@ -73,6 +75,7 @@ export class TimeSync {
 
   constructor(layout: Layout) {
     this.#layout = layout;
+    this.sendEvery = layout.sendEvery;
   }
 
   get jitterMs(): number {
@@ -84,18 +87,18 @@ export class TimeSync {
   }
 
   get interpolationMs(): number {
-    const { tickMs, sendEvery } = this.#layout;
     const bufferMs = Math.min(
       JITTER_BUFFER_MAX_MS,
       DRAW_DEVIATIONS * this.jitterMs + DRAW_MARGIN_MS,
     );
-    return tickMs * sendEvery + bufferMs;
+    return this.#layout.tickMs * this.sendEvery + bufferMs;
   }
 
   /** Starts again after a `hello`. On a new socket, the handshake is a first guess at the round trip. */
   restart(handshakeMs: number | undefined): void {
     if (handshakeMs !== undefined) this.#uplink.restart(Math.min(handshakeMs, 400));
     this.#clockOffset.restart(0);
+    this.sendEvery = this.#layout.sendEvery;
     this.#drawn.offsetMs = this.#ticking.offsetMs = NaN;
     this.#sentAtMs.clear();
   }

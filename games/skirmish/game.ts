@@ -22,6 +22,8 @@ const game: Game<Skirmish, Match, undefined> = defineGame(skirmish, {
   standingRooms: ["main"],
   queues: { teams: { teams: 2, size: 4, botsAfterMs: 10_000, options: { rematch: false } } },
   lagCompensation: true,
+  // A duel gets every tick. A full room gets every other, which halves its bytes and its cost.
+  sendEvery: (world) => world.players.filter(({ bot }) => !bot).length > 4 ? 2 : 1,
   publishRecordings: { matchOver: (state) => state.phase === "matchOver" },
   playerHosting: { migration: true },
 

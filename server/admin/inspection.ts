@@ -3,7 +3,7 @@
  *
  * @module
  */
-import type { Table } from "../../arena/sim/table.ts";
+import type { Table } from "../../arena/sim/entities/table.ts";
 import type { WorldState } from "../../arena/sim/world_state.ts";
 import type { Inspection, RoomRow, SeatRow } from "../../wire/protocol/api_types.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";

@@ -55,6 +55,8 @@ export interface Limits {
   readonly requestsPerSecondPerAddress: number;
   /** Guest accounts that one address may be given. */
   readonly guestsPerMinutePerAddress: number;
+  /** Rooms of slow games that one address may make or queue for. */
+  readonly slowRoomsPerDayPerAddress: number;
   /** Room codes that one address may make, or try in vain. */
   readonly codesPerMinutePerAddress: number;
   /** Messages from all of one address's connections. */
@@ -113,6 +115,7 @@ export const LIMITS: Limits = {
   roomsPerAddress: 32,
   requestsPerSecondPerAddress: 50,
   guestsPerMinutePerAddress: 30,
+  slowRoomsPerDayPerAddress: 200,
   codesPerMinutePerAddress: 30,
   messagesPerSecondPerAddress: 5000,
   addresses: 100_000,

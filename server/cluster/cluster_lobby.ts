@@ -1,7 +1,6 @@
 import type { Game } from "../../arena/game/game.ts";
 import { copyJson, type Json, type JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
-import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { isTransient, moved, noSuchRoom, unavailable } from "../base/refusals.ts";
 import type { AuthContext, Lobby, RoomLookup } from "../matchmaking/lobby.ts";
 import { type Reservation, retryMatch, type Ticket } from "../matchmaking/matchmaker.ts";
@@ -13,6 +12,7 @@ import type { ClusterNode } from "./node.ts";
 import type { AuthResult } from "../hooks/verdicts.ts";
 import { inDoubt, type ProfileAnswer, type ProfileCall } from "../rooms/room_profiles.ts";
 import type { Refusal } from "../../wire/protocol/connection.ts";
+import { ID_PATTERN } from "../../wire/schema/checks.ts";
 import type { Question, RoomOrder } from "../rooms/room_types.ts";
 import { unanswered } from "../rooms/open_questions.ts";
 import type { QueueAnswer, QueueCall } from "../queues/queue_types.ts";

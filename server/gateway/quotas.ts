@@ -21,6 +21,7 @@ export class AddressUsage {
   readonly messages: TokenBucket;
   readonly guests = new TokenBucket(60_000);
   readonly codes = new TokenBucket(60_000);
+  readonly slowRooms = new TokenBucket(86_400_000);
 
   constructor(readonly limits: Limits) {
     this.requests = new TokenBucket(limits.burstMs);
@@ -30,7 +31,8 @@ export class AddressUsage {
   isIdle(nowMs: number): boolean {
     const { connections, rooms, streams } = this.held;
     return connections + rooms + streams === 0 && this.requests.isFull(nowMs) &&
-      this.messages.isFull(nowMs) && this.guests.isFull(nowMs) && this.codes.isFull(nowMs);
+      this.messages.isFull(nowMs) && this.guests.isFull(nowMs) && this.codes.isFull(nowMs) &&
+      this.slowRooms.isFull(nowMs);
   }
 }
 
@@ -111,15 +113,23 @@ export class Quotas {
     return () => releases.forEach((release) => release?.());
   }
 
-  /** Holds a client's room to its game's `clientRooms`. */
   /** Counts a new slow room, or throws a `Refusal`. */
-  slowRoom(): void {
+  slowRoom(creator: ClientNetwork | undefined): void {
     if (this.slowRooms >= this.limits.slowRooms) {
       throw tooMany("unfinished slow rooms", "slowRooms", this.limits);
     }
+    if (creator) this.slowRoomBy(creator);
     this.slowRooms++;
   }
 
+  /** Counts against an address a slow room that it makes or queues for. Such a room outlasts its place in memory. */
+  slowRoomBy(creator: ClientNetwork): void {
+    const { slowRooms, limits } = this.usageOf(creator);
+    if (slowRooms.spend(1, limits.slowRoomsPerDayPerAddress / 86_400, this.clock.now())) return;
+    throw tooMany("new slow rooms a day from your address", "slowRoomsPerDayPerAddress", limits);
+  }
+
+  /** Holds a client's room to its game's `clientRooms`. */
   #clientRoom(game: Game, usage: AddressUsage): Release | undefined {
     const { clientRooms } = game["~rules"];
     if (!clientRooms) return undefined;

@@ -9,7 +9,6 @@ import { show } from "../../wire/errors.ts";
 import type { HostKind } from "../../wire/protocol/api_types.ts";
 import { type JoinMessage, readJoin, requireSchema } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
-import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { noSuchRoom, roomExists } from "../base/refusals.ts";
 import type { Lobby, RoomLookup } from "../matchmaking/lobby.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
@@ -20,6 +19,7 @@ import { badToken, type SeatClaim } from "../../arena/room/roster.ts";
 import { sameJson } from "../../wire/json.ts";
 import type { Admission } from "../players/admission.ts";
 import { codeOfRoom } from "../../wire/protocol/room_code.ts";
+import { ID_PATTERN } from "../../wire/schema/checks.ts";
 import { notForClients, wantedBy } from "../matchmaking/matchmaker.ts";
 import type { QueueWaits } from "./queue_wait.ts";
 import type { QueueMember } from "../queues/queue_types.ts";
@@ -90,7 +90,7 @@ export class RoomJoin {
       socket: { peer },
       target: { game, room: id },
       join,
-      services: { registry, admission, queueWaits },
+      services: { registry, admission },
     } = this;
     const request = {
       token,
@@ -108,10 +108,6 @@ export class RoomJoin {
     await admission.recheck(claim.account, () => socket.open, game);
     const room = await registry.find(game, id);
     if (!room?.status.claimOf(request)) return await this.#forward(token);
-    if (claim.queued) {
-      requireSchema(join.schema, room.status.backend.fingerprint);
-      if (!await queueWaits.assemble(socket, room, claim)) return;
-    }
     await this.#enter(room, request);
   }
 
@@ -198,13 +194,25 @@ export class RoomJoin {
       : undefined;
   }
 
-  #enter(room: HostedRoom, asked: SeatRequest & Partial<JoinRequest>): Promise<void> {
-    const { socket, join: { format, schema, canHost, brief, spectate } } = this;
-    return this.services.admission.enter(
-      room,
-      { ...asked, format, schema, canHost, brief, spectate },
-      (request) => socket.enter(room, (it) => room.admit(it, request, socket.peer.publicUrl)),
-    );
+  async #enter(room: HostedRoom, asked: SeatRequest & Partial<JoinRequest>): Promise<void> {
+    const { socket, join: { format, schema, canHost, brief, revision, spectate } } = this;
+    const claim = asked.watch ? undefined : room.status.claimOf(asked);
+    if (claim?.queued) {
+      const { fingerprint, description } = room.game.schema["~layout"];
+      requireSchema(schema, fingerprint, description);
+      if (!await this.services.queueWaits.assemble(socket, room, claim)) return;
+    }
+    const withoutToken = asked.token === undefined;
+    await this.services.admission.enter(room, {
+      ...asked,
+      withoutToken,
+      format,
+      schema,
+      canHost,
+      brief,
+      revision,
+      spectate,
+    }, (request) => socket.enter(room, (it) => room.admit(it, request, socket.peer.publicUrl)));
   }
 }
 

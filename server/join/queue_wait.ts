@@ -8,7 +8,7 @@ import { type QueueMember, queueOf, type Standing } from "../queues/queue_types.
 import type { QueueStatus } from "../../wire/protocol/sim_events.ts";
 import type { QueueTokens } from "../queues/queue_tokens.ts";
 import { Refusal, sendEvent } from "../../wire/protocol/connection.ts";
-import type { RoomContext } from "../rooms/room_types.ts";
+import { type RoomContext, SERVER_HOLD_MS } from "../rooms/room_types.ts";
 import { cookieNeeded, type SeatClaim } from "../../arena/room/roster.ts";
 import { enrol } from "../queues/enrol.ts";
 import { randomId } from "../base/secrets.ts";
@@ -32,6 +32,8 @@ interface Assembly {
 /** Keeps sockets waiting: in a queue, and then at its match until everyone has arrived. */
 export class QueueWaits {
   readonly #assemblies = new WeakMap<HostedRoom, Assembly>();
+  /** The account of each socket that waits in a queue. */
+  readonly #accounts = new Map<ClientSocket, string | undefined>();
 
   constructor(
     private readonly context: RoomContext,
@@ -43,7 +45,8 @@ export class QueueWaits {
   /** Puts a client in a queue, or back in it, and sends it on to its match. Rejects with a `Refusal`. */
   async join(socket: ClientSocket, game: Game, queue: string, join: JoinMessage): Promise<void> {
     queueOf(game, queue);
-    requireSchema(join.schema, game.schema["~layout"].fingerprint);
+    const { fingerprint, description } = game.schema["~layout"];
+    requireSchema(join.schema, fingerprint, description);
     if (join.token !== undefined) {
       return await this.rejoin(socket, game, this.tokens.read(join.token, game.schema.name, queue));
     }
@@ -65,6 +68,11 @@ export class QueueWaits {
     await this.#wait(socket, game, member);
   }
 
+  /** Sends away an account's sockets that wait in a queue. */
+  end(account: string, why: Refusal): void {
+    for (const [socket, own] of this.#accounts) if (own === account) socket.refuse(why);
+  }
+
   /** Gives a client back its place. */
   async rejoin(socket: ClientSocket, game: Game, member: QueueMember): Promise<void> {
     await this.admission.recheck(member.seat.account, () => socket.open, game);
@@ -81,7 +89,9 @@ export class QueueWaits {
     room: HostedRoom,
     claim: Readonly<SeatClaim>,
   ): Promise<boolean> {
-    if (room.status.players > 0) return true;
+    const { queues = {} } = room.game["~rules"];
+    // A deploy may have taken away the queue that they would go back to.
+    if (room.status.players > 0 || !Object.hasOwn(queues, claim.arrival!.queue!)) return true;
     let assembly = this.#assemblies.get(room);
     if (!assembly) {
       this.#assemblies.set(
@@ -96,7 +106,7 @@ export class QueueWaits {
       );
       assembly.sockets.set(claim.token, socket);
       if (absentFrom(room, assembly).length === 0) end(assembly, undefined);
-      else if (isFirst) void this.#watch(room, assembly);
+      else if (isFirst) this.#watch(room, assembly).catch(assembly.outcome.reject);
     }
     const members = await assembly.outcome.promise;
     if (!members) return true;
@@ -114,18 +124,22 @@ export class QueueWaits {
       token = undefined;
     };
     progress(this.queues.statusOf(game, member, member.partySize));
+    this.#accounts.set(socket, member.seat.account);
     const seat = await this.queues.wait(game, member, {
       wanted: () => socket.open,
       present: () => true,
       progress,
     })
-      .catch((error) => socket.open ? Promise.reject(error) : undefined);
+      .catch((error) => socket.open ? Promise.reject(error) : undefined).finally(() =>
+        this.#accounts.delete(socket)
+      );
     if (seat) socket.transfer(seat);
   }
 
   async #watch(room: HostedRoom, assembly: Assembly): Promise<void> {
     const { clock, limits, meters } = this.context;
     const { game } = room, queue = room.status.claims[0].arrival!.queue!;
+    room.extendReservations(limits.arrivalMs + SERVER_HOLD_MS);
     for (const endMs = clock.now() + limits.arrivalMs; clock.now() < endMs;) {
       const waiting = absentFrom(room, assembly).length;
       for (const { token, queued } of room.status.claims) {
@@ -143,6 +157,7 @@ export class QueueWaits {
       if (assembly.ended) return;
       // If it has only moved, they find it again with their tokens.
       if (room.gone) return assembly.outcome.reject(restarting());
+      if (room.status.players > 0) return end(assembly, undefined);
     }
     meters.game(game.schema.name).queue(queue).noShows += absentFrom(room, assembly).length;
     const members = new Map<string, QueueMember>();

@@ -92,7 +92,9 @@ export class LocalRooms implements MatchNodes<null> {
       const { creation, status } = room;
       if (room.suspect || creation.private || creation.variation !== ticket.variation) continue;
       if (creation.host !== host || !room.hasOptions(ticket.wanted)) continue;
-      if (status.knows(ticket.applicant)) return { room, rationed };
+      // A person may have many slow games, and asks for a match to start another.
+      const isUnderWay = game.schema["~layout"].slow && status.freeSeats === 0;
+      if (!isUnderWay && status.knows(ticket.applicant)) return { room, rationed };
       if (status.freeSeats === 0) continue;
       if (status.whyNoSeat(ticket.applicant)) rationed = true;
       else if (!fullest || status.freeSeats < fullest.status.freeSeats) fullest = room;

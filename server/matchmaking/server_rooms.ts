@@ -11,12 +11,12 @@ import { copyJson, isRecord, type Json, type JsonObject } from "../../wire/json.
 import { readJoin } from "../../wire/protocol/client_messages.ts";
 import { codeOfRoom, newCodeRoom } from "../../wire/protocol/room_code.ts";
 import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
-import { ID_PATTERN } from "../../wire/schema/schema.ts";
 import { randomId } from "../base/secrets.ts";
 import { checkAccountId } from "../hooks/verdicts.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
 import type { Lobby } from "./lobby.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
+import { ID_PATTERN } from "../../wire/schema/checks.ts";
 
 /** Draws of a code, should the first ones be in use. */
 const CODE_DRAWS = 3;

@@ -7,7 +7,7 @@ import { enrol, type ProfileReader } from "../queues/enrol.ts";
 import type { QueueClient } from "../queues/queue_client.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Registry } from "../rooms/registry.ts";
-import type { RoomOrder } from "../rooms/room_types.ts";
+import { creatorOf, type RoomOrder } from "../rooms/room_types.ts";
 import type { SeatClaim } from "../../arena/room/roster.ts";
 import type { SeatRequest } from "../../arena/room/room_types.ts";
 import type { TransferOrder, TransferRouter, Waiter } from "../rooms/room_transfers.ts";
@@ -27,7 +27,7 @@ export function transferRouter(
   registry: Registry,
   lobby: Lobby,
   queues: QueueClient,
-  readProfile: ProfileReader,
+  admission: { readonly readProfile: ProfileReader; current(account: string): Promise<string> },
 ): TransferRouter {
   async function inRoom(
     game: Game,
@@ -71,6 +71,7 @@ export function transferRouter(
       options: readOptions(game, options),
       private: hidden || codeOfRoom(id) !== undefined,
       host: "server",
+      creator: creatorOf(people),
     } as const;
     return await seatIn(id, { create });
   }
@@ -84,7 +85,7 @@ export function transferRouter(
     const members = await enrol(
       game,
       { id, queue: to.queue!, options: to.options, sinceMs, people },
-      readProfile,
+      admission.readProfile,
       registry.context,
     );
     let failed = false;
@@ -100,25 +101,40 @@ export function transferRouter(
     ).finally(() => failed = true);
   }
 
-  return async (order, waiter) => {
+  async function reserve(order: TransferOrder, waiter: Waiter): Promise<Forward[]> {
     const game = registry.game(order.to.game ?? order.from.game);
     if (!hostKindsOf(game).includes("server")) {
       throw new Refusal("unsupported", `Only players host rooms of ${game.schema.name}`);
     }
     const arrival = { from: order.from, queue: null, data: order.to.data ?? null };
-    const people = order.people.map((claim) => ({ ...seatRequestFor(game, claim), arrival }));
+    const { slow } = registry.game(order.from.game).schema["~layout"];
+    const people = await Promise.all(order.people.map(async (claim) => {
+      // In a slow game, a guest's seat outlasts their signing up.
+      const account = slow && claim.account
+        ? await admission.current(claim.account)
+        : claim.account;
+      return { ...seatRequestFor(game, { ...claim, account }), arrival };
+    }));
     return await (order.to.queue === undefined
       ? inRoom(game, order, people)
       : byQueue(game, order, people, waiter));
-  };
+  }
+
+  function unreserve(seats: readonly Forward[]): void {
+    if (seats.length === 0) return;
+    const [{ game, room: id }] = seats;
+    lobby.order({ game, id, unreserve: seats.map(({ token }) => token) }).catch(() => {});
+  }
+
+  return { reserve, unreserve };
 }
 
 /** The same person, as another game would have known them. Throws a `Refusal` if it would not have them. */
 export function seatRequestFor(
   game: Game,
-  { name, nameFixed, data, account: known, addresses }: Readonly<SeatClaim>,
+  { name, nameFixed, data, account: own, guest: carried, addresses }: Readonly<SeatClaim>,
 ): SeatRequest {
-  const policy = accountsOf(game);
+  const policy = accountsOf(game), known = own ?? carried;
   const account = known?.startsWith(GUEST_PREFIX) && policy !== "guests" ? undefined : known;
   if (policy === "required" && account === undefined) {
     throw new Refusal(
@@ -126,6 +142,7 @@ export function seatRequestFor(
       `${game.schema.name} is only for people who have signed in`,
     );
   }
+  const guest = account === undefined ? known : undefined;
   // With no `session`, two tabs of one browser cannot be taken for one person on the way.
-  return { name, nameFixed, data, account, address: addresses[0] ?? null, cookie: true };
+  return { name, nameFixed, data, account, guest, address: addresses[0] ?? null, cookie: true };
 }

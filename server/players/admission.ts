@@ -143,14 +143,14 @@ export class Admission {
     request: JoinRequest,
     admit: (request: JoinRequest) => void,
   ): Promise<void> {
-    const { name, profile: layout, fingerprint } = room.game.schema["~layout"];
+    const { name, profile: layout, fingerprint, description } = room.game.schema["~layout"];
     const claim = room.status.claimOf(request);
     const account = request.token === undefined ? request.account : claim?.account;
     const needsProfile = layout && room.creation.host === "server" &&
       !(request.watch && request.token === undefined);
     if (!needsProfile || account === undefined || claim?.seated) return admit(request);
     // Before the profile is taken from a room in which it is being played.
-    requireSchema(request.schema, fingerprint);
+    requireSchema(request.schema, fingerprint, description);
     const reserved = request.token === undefined ? room.reserve(request) : { token: request.token };
     if ("why" in reserved) return admit(request);
     const held = { ...request, ...reserved };
@@ -164,6 +164,11 @@ export class Admission {
       });
       admit({ ...held, profile });
     });
+  }
+
+  /** The account that a guest has become, or else the same one. Throws a `Refusal` if the database is away. */
+  current(account: string): Promise<string> {
+    return this.#withDatabase(() => this.accounts!.database.current(account));
   }
 
   /** Throws a `Refusal` if the database is away. */

@@ -25,6 +25,12 @@ export async function tendSlowRooms(
         const isLive = (await store.list({ instance, phase: "live" })).length > 0;
         await (isLive ? lobby.open(game, room) : slowRooms.remove(instance));
       });
+      if (!game["~rules"].listing) continue;
+      // After a restart, since only an open room has a listing.
+      const unlisted = (await lobby.list()).filter((it) =>
+        it.game === game.schema.name && it.freeSeats > 0 && !it.listing
+      );
+      await concurrently(unlisted.slice(0, OPENINGS_MAX), ({ room }) => lobby.open(game, room));
     }
   } catch (error) {
     log.warn("Slow rooms' deadlines wait for the player database", {

@@ -8,6 +8,7 @@ import type { Runtime } from "../base/runtime.ts";
 import type { SeatRequest } from "../../arena/room/room_types.ts";
 import { readOptions } from "../../arena/room/open_room.ts";
 import { show } from "../../wire/errors.ts";
+import { creatorOf, type RoomContext } from "../rooms/room_types.ts";
 
 /** An account's profile in a game that has one, as it is now. */
 export type ProfileReader = (account: string, game: Game) => Promise<Data>;
@@ -28,7 +29,7 @@ export async function enrol(
   game: Game,
   { id, queue, options: given, sinceMs, people }: Enrolment,
   readProfile: ProfileReader,
-  runtime: Runtime,
+  context: RoomContext,
 ): Promise<QueueMember[]> {
   const definition = queueOf(game, queue), { size, matchBy = [] } = definition;
   if (people.length > size) {
@@ -47,6 +48,8 @@ export async function enrol(
       `In the queue ${queue}, the option ${fixed} is not the players' to choose`,
     );
   }
+  const creator = creatorOf(people);
+  if (creator && game.schema["~layout"].slow) context.quotas.slowRoomBy(creator);
   const options = Object.fromEntries(matchBy.map((name) => [name, chosen[name]]));
   return await Promise.all(people.map(async (person, at) => ({
     id: `${id}:${at}`,
@@ -57,7 +60,7 @@ export async function enrol(
     options,
     sinceMs,
     address: person.address,
-    rating: await ratingOf(game, definition, person, readProfile, runtime),
+    rating: await ratingOf(game, definition, person, readProfile, context),
     // The queue itself keeps addresses apart.
     seat: {
       ...person,

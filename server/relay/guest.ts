@@ -38,6 +38,10 @@ const GAME_EVENTS = new Map<string, Record<string, (value: unknown) => boolean>>
   ["game_event", { data: isRecord }],
   ["action", { data: isRecord }],
   ["action_result", {}],
+  ["chunks_changed", { chunks: records }],
+  ["rate", {}],
+  ["incoming", {}],
+  ["move_sample", { input: isRecord, before: records, after: records }],
 ]);
 /** All that a host may tell a guest went wrong. `moved`, above all, would send a token elsewhere. */
 const GAME_ERRORS = new Set<string>(["bad_message", "no_seat", "rate_limited", "too_slow"]);
@@ -85,7 +89,17 @@ function withRelayIdentity(
   { you, why }: ViewerIdentity,
   room: Partial<RoomInfo>,
 ): HelloEvent {
-  const { schema, tick, timeMs, state, entities } = hello;
+  const { schema, tick, timeMs, state, entities, revision, chunks } = hello;
   const known = { type: "hello", protocol: PROTOCOL, you, why } as const;
-  return { ...known, room: { ...hello.room, ...room }, schema, tick, timeMs, state, entities };
+  return {
+    ...known,
+    room: { ...hello.room, ...room },
+    schema,
+    tick,
+    timeMs,
+    state,
+    entities,
+    revision,
+    chunks,
+  };
 }

@@ -46,8 +46,8 @@ export class Tunnel {
     if (!closeIfBacklogged(this.host)) this.host.connection.send(encodeToHost([item]));
   }
 
-  introduce({ channel, identity: { you, format } }: Guest): void {
-    this.send(["attach", channel, you?.player ?? null, format]);
+  introduce({ channel, identity: { you, format, revision } }: Guest): void {
+    this.send(["attach", channel, you?.player ?? null, format, revision]);
   }
 
   /** Passes on a guest's message. The channel is the connection's, so nobody speaks for another. */

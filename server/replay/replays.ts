@@ -53,7 +53,7 @@ export class Replays implements SocketOwner<ReplaySession> {
   async join(
     socket: ClientSocket,
     id: string,
-    { auth, format, schema }: JoinMessage,
+    { auth, format, schema, revision }: JoinMessage,
   ): Promise<void> {
     const isAdmin = this.admin.recognises(isRecord(auth) ? auth.adminToken : undefined);
     this.#count(socket, isAdmin);
@@ -62,7 +62,7 @@ export class Replays implements SocketOwner<ReplaySession> {
       if (!socket.open) return void this.#counted.delete(socket);
       requireSchema(schema, game.schema["~layout"].fingerprint);
       const otherCode = !isBuildOf(game, recording.head.build);
-      const options = { format, otherCode, hidePlayerData: !isAdmin };
+      const options = { format, revision, otherCode, hidePlayerData: !isAdmin };
       socket.enter(this, (connection) => {
         const playback = new Playback(
           game,

@@ -233,6 +233,16 @@ export class HostedRoom {
     return tokens;
   }
 
+  unreserve(tokens: readonly string[]): void {
+    this.#room.unreserve(tokens, this.#nowMs());
+    this.#reschedule();
+  }
+
+  extendReservations(durationMs: number): void {
+    this.#room.extendReservations(this.#nowMs() + durationMs);
+    this.#reschedule();
+  }
+
   /** Throws a `ValueError` for a command that the schema lacks, or data that does not fit it. */
   command(name: string, data: JsonObject): void {
     this.#requireRunning();

@@ -124,8 +124,14 @@ export class Registry {
   }
 
   /** Does what server code asks of a room, and resolves when the store has had it. Throws a `Refusal`. */
-  async order({ game: name, id, create, reserve, wanted }: RoomOrder): Promise<string[]> {
+  async order(
+    { game: name, id, create, reserve, unreserve, wanted }: RoomOrder,
+  ): Promise<string[]> {
     const game = this.game(name), { limits } = this.context;
+    if (unreserve) {
+      (await this.find(game, id))?.unreserve(unreserve);
+      return [];
+    }
     const reserveIn = (room: HostedRoom): string[] => {
       if (wanted && (room.suspect || room.creation.private || !room.hasOptions(wanted))) {
         throw noSuchRoom(id);
@@ -158,6 +164,7 @@ export class Registry {
 
   /** Takes an account's seat in every open room, and says how many it had. */
   kickAccount(account: string, why: Refusal): number {
+    this.context.endWaits(account, why);
     // A guest who signs up keeps their seats in slow games, which hold no profile.
     const rooms = this.#all().filter(({ game }) =>
       why.code !== "replaced" || !game.schema["~layout"].slow
@@ -335,7 +342,7 @@ export class Registry {
 
   #open(game: Game, creation: RoomSpec, restored?: RestoredRoom): HostedRoom {
     const rooms = this.#rooms.get(game)!;
-    if (!restored && game.schema["~layout"].slow) this.context.quotas.slowRoom();
+    if (!restored && game.schema["~layout"].slow) this.context.quotas.slowRoom(creation.creator);
     const release = this.context.quotas.room(creation.creator, game);
     const onGone = (written: Promise<void>, failing?: Promise<void>): void => {
       release();

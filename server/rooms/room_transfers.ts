@@ -42,12 +42,17 @@ export interface Waiter {
   progress(status: QueueStatus): void;
 }
 
-/** Reserves a seat for each person. Rejects with a `Refusal`. */
-export type TransferRouter = (order: TransferOrder, waiter: Waiter) => Promise<Forward[]>;
+/** Finds the seats for transfers. */
+export interface TransferRouter {
+  /** Reserves a seat for each person. Rejects with a `Refusal`. */
+  reserve(order: TransferOrder, waiter: Waiter): Promise<Forward[]>;
+  /** Gives up seats that nobody has been told of. If that fails, they lapse. */
+  unreserve(seats: readonly Forward[]): void;
+}
 
 interface Search {
   readonly sinceMs: number;
-  /** By occupant. */
+  /** By occupant: those that nobody has left for yet. */
   seats?: Map<number, Forward>;
 }
 
@@ -99,8 +104,10 @@ export class RoomTransfers {
   follow(transfers: Transfers, queuedAtMs: RoomRecord["queuedAtMs"] = {}): void {
     if (transfers === this.#seen) return;
     this.#seen = transfers;
-    for (const id of this.#searches.keys()) {
-      if (!transfers.pending.some((it) => it.id === id)) this.#searches.delete(id);
+    for (const [id, { seats }] of this.#searches) {
+      if (transfers.pending.some((it) => it.id === id)) continue;
+      this.#searches.delete(id);
+      if (seats) this.context.transfers.unreserve([...seats.values()]);
     }
     for (const transfer of transfers.pending) {
       if (this.#searches.has(transfer.id)) continue;
@@ -117,9 +124,10 @@ export class RoomTransfers {
   /** A tick is final. */
   note({ kicks, transfers }: Outcome, tick: number): void {
     for (const { occupant, transfer } of kicks) {
-      const to = this.#searches.get(transfer!)?.seats?.get(occupant);
+      const seats = this.#searches.get(transfer!)?.seats, to = seats?.get(occupant);
       const token = to && this.room.claims.find((it) => it.occupant === occupant)?.token;
       if (!token) continue;
+      seats!.delete(occupant);
       const stored = this.forward(token, to, tick);
       this.#departures.set(token, { to, stored, result: transfers.closing?.result });
     }
@@ -150,7 +158,7 @@ export class RoomTransfers {
   }
 
   async #search({ id, occupants, to }: PendingTransfer, search: Search): Promise<void> {
-    const { room, context: { clock, log, meters, storage, routeTransfer } } = this;
+    const { room, context: { clock, log, meters, storage, transfers } } = this;
     const { totals } = meters.game(this.where.game);
     const people = room.claims.filter(({ occupant }) => occupants.includes(occupant!));
     const waiter: Waiter = {
@@ -175,7 +183,9 @@ export class RoomTransfers {
         people,
         sinceMs: search.sinceMs,
       };
-      const seats = people.length > 0 ? await routeTransfer(order, waiter) : [];
+      const seats = people.length > 0 ? await transfers.reserve(order, waiter) : [];
+      // After a restart, the same transfer is given the same seats.
+      if (!waiter.wanted() && !this.#closed) transfers.unreserve(seats);
       search.seats = new Map(people.map(({ occupant }, at) => [occupant!, seats[at]]));
     } catch (error) {
       const { code, message } = refusalFor(error, log);

@@ -14,6 +14,7 @@ import type { Scheduler } from "./scheduler.ts";
 import type { Freezes } from "./containment.ts";
 import type { SendBudget } from "../gateway/send_budget.ts";
 import type { SeatRequest } from "../../arena/room/room_types.ts";
+import type { Refusal } from "../../wire/protocol/connection.ts";
 import type { TransferRouter } from "./room_transfers.ts";
 
 /** What a room's creator chose. */
@@ -40,7 +41,9 @@ export interface RoomContext extends Runtime {
   readonly meters: Meters;
   readonly freezes: Freezes;
   readonly sendBudget: SendBudget;
-  readonly routeTransfer: TransferRouter;
+  readonly transfers: TransferRouter;
+  /** Sends away whichever of an account's sockets wait in a queue. */
+  endWaits(account: string, why: Refusal): void;
   /** Overrides each game's own. */
   readonly seatsPerAddress: number | undefined;
   readonly hostWaitMs: number | undefined;
@@ -84,6 +87,8 @@ export interface RoomOrder {
   readonly create?: RoomSpec;
   /** Holds seats for a group. */
   readonly reserve?: readonly SeatRequest[];
+  /** Gives up the seats that these tokens hold for a transfer. */
+  readonly unreserve?: readonly string[];
   /** Refuses unless it is a room that a match for these options could give. */
   readonly wanted?: JsonObject;
 }
@@ -94,4 +99,10 @@ export interface Question {
   readonly id: string;
   readonly name: string;
   readonly data: JsonObject;
+}
+
+/** Whom a room that is made for a group counts against: the first of them who is not exempt. */
+export function creatorOf(people: readonly SeatRequest[]): ClientNetwork | undefined {
+  const network = people.find(({ address }) => address !== null)?.address;
+  return network ? { network, loopback: false } : undefined;
 }

@@ -14,8 +14,18 @@ const session = await GameSession.connect(schema, {
   name: query.get("name") ?? "Pilot",
 }).catch((error) => {
   news.textContent = error.message;
+  reloadIfStale(error);
   throw error;
 });
+
+/** After a deploy that this page cannot play through, gets the new one. The seat waits meanwhile. */
+function reloadIfStale({ code }: { code?: string } = {}): void {
+  if (code !== "stale" && code !== "schema_mismatch") return;
+  // A cache may give the old page again, and it must not reload for ever.
+  if (Date.now() - Number(sessionStorage.getItem("reloadedAtMs")) < 60_000) return;
+  sessionStorage.setItem("reloadedAtMs", String(Date.now()));
+  location.reload();
+}
 
 /** Your own ship is white. */
 function colourOf({ owner }: { owner: number | null }): string {
@@ -92,3 +102,5 @@ announce(session.player === null ? "The room is full, so you are watching" : "",
 session.onEvent("won", ({ name }) => announce(`${name} wins the round!`, 3000));
 session.on("status", ({ status }) => announce(status === "reconnecting" ? "Reconnecting…" : ""));
 session.on("disconnected", ({ reason }) => announce(reason?.message ?? "The room has closed"));
+session.on("disconnected", ({ reason }) => reloadIfStale(reason));
+session.on("warning", reloadIfStale);

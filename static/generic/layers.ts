@@ -83,8 +83,8 @@ function addLines(
       const from = seen.entities.get(link[fromField] as number);
       const to = seen.entities.get(link[toField] as number);
       if (from?.x === undefined || to?.x === undefined) continue;
-      points.setXYZ(count++, from.x, from.y!, from.z!);
-      points.setXYZ(count++, to.x, to.y!, to.z!);
+      points.setXYZ(count++, from.x, from.y!, from.z ?? 0);
+      points.setXYZ(count++, to.x, to.y!, to.z ?? 0);
     }
     object.geometry.setDrawRange(0, count);
     points.needsUpdate = true;

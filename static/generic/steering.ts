@@ -13,13 +13,20 @@ const KEYS: Record<string, readonly [number, number] | undefined> = {
   ArrowRight: [1, 0],
 };
 
-/** Whether a game's input has the axes `moveX` and `moveZ`, or one of them. */
+/** Whether a game's input has the axes `moveX` and `moveZ`, or one of them. A 2D game has `moveY`. */
 export function isSteerable(session: GameSession): boolean {
   return axesOf(session).length > 0;
 }
 
-function axesOf({ schema }: GameSession): ("moveX" | "moveZ")[] {
-  return (["moveX", "moveZ"] as const).filter((axis) => schema.input[axis]?.type === "range");
+function axesOf({ schema }: GameSession): ("moveX" | "moveY" | "moveZ")[] {
+  return (["moveX", isFlat(schema) ? "moveY" : "moveZ"] as const).filter((axis) =>
+    schema.input[axis]?.type === "range"
+  );
+}
+
+/** Whether a game is 2D, so that its x and y are to lie on the ground. */
+export function isFlat({ entities }: GameSession["schema"]): boolean {
+  return Object.values(entities).some(({ x }) => x?.type === "position" && x.axes === 2);
 }
 
 /** Steers by the keyboard until `signal` aborts. `heading` is the camera's angle round y. */
@@ -34,7 +41,8 @@ export function steer(session: GameSession, heading: () => number, signal: Abort
     }
     const length = Math.max(1, Math.hypot(right, near));
     const [cos, sin] = [Math.cos(heading()) / length, Math.sin(heading()) / length];
-    const move = { moveX: right * cos + near * sin, moveZ: near * cos - right * sin };
+    const moveZ = near * cos - right * sin,
+      move = { moveX: right * cos + near * sin, moveY: moveZ, moveZ };
     session.setInput(Object.fromEntries(axesOf(session).map((axis) => [axis, move[axis]])));
   }
 

@@ -1,19 +1,21 @@
 import {
   DirectionalLight,
   Fog,
+  Group,
   HemisphereLight,
   PlaneGeometry,
   Points,
   PointsMaterial,
   Vector3,
 } from "three";
+import type { Vec3 } from "tickwire";
 import type { GameSession } from "tickwire/client";
 import { el, setText, useStyles } from "../dom.ts";
 import type { GameView, Shell } from "../game_view.ts";
 import { Orbit } from "../orbit.ts";
 import { Viewport } from "../viewport.ts";
 import { addLayers } from "./layers.ts";
-import { isSteerable, steer } from "./steering.ts";
+import { isFlat, isSteerable, steer } from "./steering.ts";
 
 const COLOURS = ["#5cc8ff", "#ffb454", "#ff6b9d", "#62e6a8", "#b18cff", "#f5e663"];
 const STATE_LENGTH_MAX = 2_000;
@@ -106,12 +108,19 @@ function draw(
   const fog = viewport.scene.fog = new Fog("#04050c");
   viewport.scene.background = fog.color;
   viewport.scene.add(grid, sun, new HemisphereLight("white", "#303860", 1.6));
-  const drawEntities = addLayers(session, viewport.scene, colourOf);
+  const flat = isFlat(session.schema), entities = new Group().rotateX(flat ? Math.PI / 2 : 0);
+  viewport.scene.add(entities);
+  const drawEntities = addLayers(session, entities, colourOf);
+  const onGround = ({ x, y }: Vec3): Vec3 => ({ x, y: 0, z: y });
   const framing = { from: new Vector3(0, 1, 1.1), margin: 1.5, radiusMin: 8 };
   const orbit = new Orbit(viewport, session.room, framing);
 
   viewport.run((elapsedMs) => {
-    orbit.update(session.bounds, elapsedMs);
+    const { bounds } = session;
+    orbit.update(
+      flat && bounds ? { min: onGround(bounds.min), max: onGround(bounds.max) } : bounds,
+      elapsedMs,
+    );
     // A schema says nothing of scale, so balls shrink as they crowd and cells go by powers of two.
     const radius = orbit.radius / Math.max(20, 2 * Math.sqrt(session.entities.size));
     const cell = 2 ** Math.round(Math.log2(orbit.radius / 7));

@@ -4,9 +4,9 @@ import { measure } from "../../bench/measure.ts";
 import { withSection } from "../../bench/report/publish.ts";
 import { jsonOf, ratiosTable } from "../../bench/report/report.ts";
 import { BARE, COLYSEUS, TICKWIRE, VARIANTS } from "../../bench/servers.ts";
-import { createWalker, walk } from "../../bench/simulation.ts";
+import { createWalker, walk } from "../../bench/games/simulation.ts";
 import { medians } from "../../bench/report/statistics.ts";
-import { CONTESTS, CROWD, ROOMS } from "../../bench/workloads.ts";
+import { CARDS, CONTESTS, CROWD, ROOMS, TUMBLING } from "../../bench/workloads.ts";
 import {
   assert,
   assertAlmostEquals,
@@ -85,6 +85,17 @@ testWith("permissions", "the bare server sends each client 20 bytes a tick", asy
   assertAlmostEquals(figures.bytesPerClientSecond / figures.tickHz, 20, 10);
   assert(figures.messagesUpPerClientSecond > 0);
 });
+
+for (const variant of [COLYSEUS, TICKWIRE]) {
+  for (const workload of [{ ...TUMBLING, clients: 2, others: 9 }, { ...CARDS, rooms: 2 }]) {
+    testWith("permissions", `${workload.name} runs on ${variant.label}, and decodes`, async () => {
+      assert(
+        (await measure(variant, workload, { warmUpSeconds: 0, seconds: 0.7 }))
+          .bytesPerClientSecond > 0,
+      );
+    });
+  }
+}
 
 for (const variant of VARIANTS) {
   testWith("permissions", `a small crowd runs on ${variant.label}, and decodes`, async () => {

@@ -19,7 +19,7 @@ testWith("permissions", "a rejection tells a refusal from a failed socket", asyn
   assertEquals(await failure("chess", {}), ["unknown_game", true]);
   assertEquals(await failure(counter, { room: "a", role: "join" }), ["no_such_room", true]);
   assertEquals(await failure(counter, { room: "a", token: "stale" }), ["bad_token", true]);
-  const stale = defineSchema({ name: "counter", tickRate: 30 });
+  const stale = defineSchema({ name: "counter", tickRate: 7 });
   assertEquals(await failure(stale, { room: "a" }), ["schema_mismatch", true]);
   await server.close();
   for (const room of ["a", undefined]) {

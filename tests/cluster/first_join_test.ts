@@ -35,6 +35,7 @@ function join(...answers: (object | null)[]) {
     message() {},
     dropped() {},
     queued() {},
+    conflictWith: () => undefined,
   }).open();
   clock.run(60_000, () => outcome !== undefined);
   return [outcome, hosts.join("")];

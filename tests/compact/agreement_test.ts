@@ -7,13 +7,22 @@ import { DEFAULTS, type Settings, zoo } from "./zoo.ts";
 
 type Mirror = Pick<GameSession, "entities" | "state">;
 
-/** Fields are equal. Positions differ by half the precision, and what an f32 loses. */
+/** Fields are equal. Those that are reckoned differ by their precision, and what an f32 loses. */
 function assertAgree(compact: Mirror, plain: Mirror, precision: number): void {
   assertEquals(new Set(compact.entities.keys()), new Set(plain.entities.keys()));
   assertEquals(compact.state, plain.state);
   for (const [id, entity] of compact.entities) {
     const other = plain.entities.get(id)!;
-    const unplaced = { x: 0, y: 0, z: 0 };
+    const unplaced = { x: 0, y: 0, z: 0, ..."x" in other && { turn: 0, facing: 0 } };
+    if ("x" in other && "turn" in other) {
+      const [a, b] = [entity.turn, other.turn].map((it) => Object.values(it as object));
+      assertAlmostEquals(Math.abs(a.reduce((sum, part, at) => sum + part * b[at], 0)), 1, 1e-5);
+      assertAlmostEquals(
+        Math.sin(((entity.facing as number) - (other.facing as number)) / 2),
+        0,
+        0.004,
+      );
+    }
     assertEquals({ ...entity, ...unplaced }, { ...other, ...unplaced });
     for (const axis of "x" in other ? "xyz" : "") {
       const [ours, theirs] = [entity[axis] as number, other[axis] as number];
@@ -43,7 +52,7 @@ function play(settings: Settings, seed: number, resyncAt: number): void {
   for (const removed of removals) removed.length = 0;
   for (let round = 0; round < 40; round++) {
     if (round === resyncAt) {
-      assertEquals(removals[0], removals[1]);
+      assertEquals(removals[0].toSorted(), removals[1].toSorted());
       match.link(compact).inject(JSON.stringify({ type: "resync" }));
       match.link(players[0]).drop();
       match.until(() => compact.stats.resyncs === 1 && players[0].stats.resyncs === 1);

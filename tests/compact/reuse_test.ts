@@ -1,7 +1,7 @@
 /** Slots, indexes and places go to other entities, and entities to other rows. */
 import { defineGame, defineSchema, t } from "tickwire";
 import { simulate } from "tickwire/testing";
-import { Replicas } from "../../arena/replication/replicas.ts";
+import { Replicas } from "../../arena/replication/entities/replicas.ts";
 import { createSettings } from "../../arena/room/open_room.ts";
 import { Simulation } from "../../arena/sim/simulation.ts";
 import { assert, assertEquals } from "../support/assert.ts";
@@ -42,7 +42,7 @@ function replicated() {
   const game = defineGame(schema, { seats: 0 });
   const settings = createSettings(game, { id: "a", variation: 0 }, (n) => new Uint8Array(n));
   const { worldState, world } = new Simulation(game, settings);
-  return { entities: worldState.entities, world, replicas: new Replicas(worldState) };
+  return { entities: worldState.entities, world, replicas: new Replicas(worldState, 2) };
 }
 
 Deno.test("what an entity leaves is used again, and holds nothing of it meanwhile", () => {
@@ -72,6 +72,11 @@ Deno.test("a world larger than the backlog limit is sent once, and not in hello"
   const session = match.join();
   match.wait(3000);
   const texts = match.link(session).received.filter((it) => typeof it === "string");
-  assertEquals(texts.map((it) => JSON.parse(it).entities), [[]]);
+  assertEquals(
+    texts.map((it) => JSON.parse(it)).filter(({ type }) => type === "hello").map(({ entities }) =>
+      entities
+    ),
+    [[]],
+  );
   assertEquals(session.entities.size, 3000);
 });

@@ -118,7 +118,7 @@ Deno.test("a hello whose position has no precision ends the session", () => {
   const { heard, tell, hello } = plainClient();
   delete hello.schema.entities.hero.x.precision;
   tell(hello);
-  assertStringIncludes(heard[0].message, "a precision from");
+  assertStringIncludes(heard[0].message, "a precision must be");
 });
 
 Deno.test('a keyframe with a kind called "constructor" differs, and does not throw', async () => {

@@ -33,7 +33,11 @@ relayTest("a relay with no code holds guests to its seats and schema", vault(), 
   await assertRejects(() => rig.join(), Error, 'join.host must be "player"');
   const [, , third] = await rig.party();
   assertEquals([third.session.player, third.session.why], [null, "full"]);
-  await assertRejects(() => rig.join({ game: vault({ tickRate: 5 }) }), Error, "another version");
+  await assertRejects(
+    () => rig.join({ game: vault({ tickRate: 5 }) }),
+    Error,
+    "tickRate is 5 in the page",
+  );
 }, { games: [], relay: [{ name: "vault", seats: 2 }] });
 
 relayTest("a seat that the host's game lacks is taken back", vault({ seats: 1 }), async (rig) => {

@@ -268,3 +268,40 @@ Deno.test("a queue that cannot work is named when the game is defined", () => {
     assertThrows(() => hall("cave", 20, { queues: { q } }), Error, words);
   }
 });
+
+/** Queues a party of one, who is told of the match and does not come yet. */
+async function toldOfMatch(sim: Loose, auth: string): Promise<Loose> {
+  const [session] = await gather(sim, "inn", auth, auth);
+  session.on("transfer", (to: Loose) => session.to = to);
+  go(session, { game: "cave", queue: "duel" });
+  return session;
+}
+
+simTest("a match waits for everyone, however late the first comes, and by token or by account", {
+  games,
+}, async (sim) => {
+  const [ann, bo] = [await toldOfMatch(sim, "ann"), await toldOfMatch(sim, "bo")];
+  await sim.wait(52_000);
+  let first: Loose;
+  sim.connect("cave", { room: ann.to.room, auth: "ann" }).then((it: Loose) => first = it);
+  await sim.wait(12_000);
+  assertEquals(first, undefined);
+  const second = await sim.resolve(bo.follow("cave"));
+  await sim.until(() => first);
+  assertEquals([first.room.id, first.state.arrival.queue], [second.room.id, "duel"]);
+});
+
+simTest("a match is played though a deploy takes its queue away", { games }, async (sim) => {
+  const [ann] = [await toldOfMatch(sim, "ann"), await toldOfMatch(sim, "bo")];
+  await sim.wait(2000);
+  await sim.deploy({ games: [games[0], hall("cave", 20, { queues: {} })] });
+  assertEquals((await sim.resolve(ann.follow("cave"))).room.id, ann.to.room);
+});
+
+simTest("a ban ends a wait", { games }, async (sim) => {
+  const ann = enter(sim, "ann", "duel");
+  await sim.wait(1000);
+  await sim.resolve(sim.server.accounts.ban("ann", { reason: "No" }));
+  await sim.wait(1000);
+  assertEquals([ann.error.code, await metric(sim, "players")], ["banned", 0]);
+});

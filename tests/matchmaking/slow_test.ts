@@ -3,7 +3,7 @@ import { unfinishedRooms } from "tickwire/client";
 import { account } from "tickwire/server";
 import { assert, assertEquals, assertRejects, assertThrows } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
-import { codeOf, gather, simTest, skill } from "./games.ts";
+import { codeOf, gather, hall, simTest, skill } from "./games.ts";
 
 const HOUR_MS = 3600_000;
 
@@ -143,4 +143,67 @@ Deno.test("what a slow game cannot be is said when it is defined", () => {
     Error,
     "no playerHosting",
   );
+});
+
+simTest("after an outage, deadlines and lapses come in their order", { games }, async (sim) => {
+  const [ann, bo] = await gather(sim, "chess", "m", "ann", "bo");
+  await sim.resolve(ann.act("move"));
+  ann.disconnect(), bo.disconnect();
+  await sim.wait(HOUR_MS);
+  await sim.deploy({ games: [hall("inn", 0)] });
+  await sim.wait(100 * HOUR_MS);
+  const forfeit = defineGame(chess.schema, {
+    ...chess["~rules"],
+    timers: { flag: (world: Loose) => world.close(world.players.length) },
+  });
+  await sim.deploy({ games: [forfeit] });
+  await sim.until(() => results(sim).length > 0);
+  assertEquals(results(sim), [2]);
+});
+
+simTest(
+  "a match gives a new slow game, whose challenge is listed after a deploy",
+  { games },
+  async (sim) => {
+    await gather(sim, "chess", "m", "ann", "bo");
+    const { room } = await sim.join("chess", { auth: "ann" });
+    assert(room.id !== "m");
+    assertEquals((await sim.join("chess", { auth: "ann", reconnectMs: 0 })).room.id, room.id);
+    await sim.deploy();
+    await sim.wait(3000);
+    const listed = (await sim.resolve(sim.server.rooms("chess"))).find((it: Loose) =>
+      it.room === room.id
+    );
+    assertEquals(listed.listing, { turn: 0 });
+  },
+);
+
+simTest("one address cannot use up the slow rooms", {
+  games,
+  limits: { slowRoomsPerDayPerAddress: 1 },
+}, async (sim) => {
+  const create = (address: string) =>
+    codeOf(sim.join("chess", { role: "create", private: true, address, reconnectMs: 0 }));
+  assertEquals([
+    await create("10.9.9.9"),
+    await create("10.9.9.9"),
+    await create("10.9.9.9"),
+    await create("10.9.9.8"),
+  ], ["admitted", "admitted", "rate_limited", "admitted"]);
+});
+
+simTest("a guest who signs up during a slow game travels on as the account", {
+  games: [
+    defineGame(chess.schema, {
+      ...chess["~rules"],
+      actions: { move: (world: Loose) => void world.transfer(world.players, { game: "inn" }) },
+    }),
+    hall("inn", 0),
+  ],
+  authenticate: ({ auth }: Loose) => auth ? account(auth, { link: true }) : {},
+}, async (sim) => {
+  const session = await sim.join("chess", { room: "m", guest: true });
+  await listOf(sim, { auth: "ann", guest: session.guest });
+  session.act("move");
+  assertEquals((await sim.resolve(session.follow("inn"))).account, "ann");
 });

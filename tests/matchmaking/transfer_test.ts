@@ -1,12 +1,14 @@
 import { forSeeds, simulate } from "tickwire/testing";
 import { seededRandom } from "tickwire";
 import { simulateServer } from "tickwire/testing/server";
+import { defineGame } from "../../arena/game/game.ts";
 import { assert, assertEquals, assertRejects, assertThrows } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
 import { authenticate, codeOf, gather, go, hall, simTest } from "./games.ts";
 import { watchOpenRooms } from "../players/open_rooms.ts";
 import { Forwards } from "../../server/persistence/forwards.ts";
+import { defineSchema } from "../../wire/schema/schema.ts";
 
 const games = [
   hall("inn", 0),
@@ -265,3 +267,61 @@ testWith(
     }
   },
 );
+
+simTest("a transfer that is cancelled gives up its seats, and delivers no data", {
+  games: [hall("inn", 20), hall("cave", 0)],
+  writeMs: 200,
+}, async (sim) => {
+  await gather(sim, "cave", "far", "cy");
+  const [ann] = await gather(sim, "inn", "r", "ann", "bo");
+  await sim.resolve(go(ann, { game: "cave", room: "far", data: "gold" }));
+  await sim.resolve(ann.act("stay"));
+  await sim.wait(2000);
+  assertEquals([ann.state.failures, (await sim.resolve(sim.server.rooms("cave")))[0].freeSeats], [[[
+    "cancelled",
+    2,
+  ]], 3]);
+  assertEquals((await sim.join("cave", { room: "far", auth: "ann" })).state.arrival, null);
+});
+
+simTest("a transfer's data is for whoever has its token", {
+  games: [hall("inn", 0), hall("cave", 0)],
+}, async (sim) => {
+  const [ann] = await gather(sim, "inn", "r", "ann");
+  go(ann, { game: "cave", room: "far", data: "gold" });
+  await sim.wait(1000);
+  assertEquals((await sim.join("cave", { room: "far", auth: "ann" })).state.arrival.data, null);
+});
+
+simTest("the rooms that transfers make count against their players' address", {
+  games: [hall("inn", 0)],
+  limits: { roomsPerAddress: 3 },
+}, async (sim) => {
+  let ann = await sim.join("inn", { auth: "ann" });
+  for (let hop = 0; hop < 2; hop++) {
+    go(ann, { private: true });
+    ann = await sim.resolve(ann.follow("inn"));
+  }
+  go(ann, { private: true });
+  await sim.wait(1000);
+  assertEquals(ann.state.failures.length, 1);
+});
+
+simTest("a guest is still one after a game that has no accounts", {
+  games: [
+    hall("inn", 0),
+    defineGame(defineSchema({ name: "maze", tickRate: 0, actions: { exit: {} } }), {
+      seats: 1,
+      actions: { exit: (world) => void world.transfer(world.players, { game: "inn" }) },
+    }),
+  ],
+}, async (sim) => {
+  const ann = await sim.join("inn", { guest: true }), { account } = ann;
+  go(ann, { game: "maze" });
+  const lost = await sim.resolve(ann.follow("maze"));
+  lost.act("exit");
+  assertEquals([lost.account, (await sim.resolve(lost.follow("inn"))).account], [
+    undefined,
+    account,
+  ]);
+});

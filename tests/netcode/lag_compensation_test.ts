@@ -6,8 +6,12 @@ import { assert, assertAlmostEquals, assertEquals, assertThrows } from "../suppo
 import { count, FAR, range, schema, shooting, SPEED } from "./range.ts";
 
 /** Fires for 30 s at the drawn centre of a target 1 m wide that strafes 10 m away. */
-function duel(seed: number, maxMs?: number): { hits: number; shots: number } {
-  const match = simulate(range(shooting(maxMs)), { seed, link: FAR });
+function duel(
+  seed: number,
+  maxMs?: number,
+  sendEvery?: () => number,
+): { hits: number; shots: number } {
+  const match = simulate(range({ ...shooting(maxMs), sendEvery }), { seed, link: FAR });
   const [shooter, runner] = [match.join(), match.join()];
   match.world.teleport(match.world.all("runner")[1], { x: 10 });
   match.wait(4000);
@@ -26,6 +30,11 @@ Deno.test("98% of shots at a target as drawn hit, and most miss with compensatio
     assertEquals([on.shots, off.shots], [100, 100]);
     assert(on.hits >= 98 && off.hits < 20, `seed ${seed}: ${on.hits} and ${off.hits} hit`);
   }
+});
+
+Deno.test("lag compensation follows a rate that the game lowers", () => {
+  const { hits, shots } = duel(1, 400, () => 3);
+  assert(hits >= 0.97 * shots, `${hits} of ${shots} hit`);
 });
 
 Deno.test("the rewind is what the client claims, up to the cap, however old its stamp", () => {

@@ -1,10 +1,6 @@
 /** An ordinary session watches a playback, on a virtual clock. */
-import type { Game } from "tickwire";
-import type { Clock, ConnectOptions, Dial } from "tickwire/client";
+import type { Clock } from "tickwire/client";
 import { simulate } from "tickwire/testing";
-import { decodeRecording } from "../../arena/replay/file.ts";
-import { Playback } from "../../arena/replay/playback.ts";
-import { startSession } from "../../client/session.ts";
 import dice from "../../games/dice/game.ts";
 import { BackgroundRunner } from "../../server/base/background.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
@@ -12,53 +8,10 @@ import { Refusal } from "../../wire/protocol/connection.ts";
 import coins, { coinsGame } from "../fixtures/recording-v1/game.ts";
 import { assert, assertAlmostEquals, assertEquals, assertThrows } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
-import { playCoins } from "./fixtures.ts";
+import { playCoins, watch } from "./fixtures.ts";
 import { LIMITS } from "../../server/base/limits.ts";
 import { REPLAY_DUTY } from "../../server/replay/replays.ts";
 import { Watchdog } from "../../server/base/watchdog.ts";
-
-async function watch(game: Game, file: Uint8Array): Promise<Loose> {
-  const recording = await decodeRecording(file);
-  const clock = new VirtualClock();
-  const background = new BackgroundRunner(clock, new Watchdog(LIMITS.ruleMs), REPLAY_DUTY);
-  const it: Loose = { wait: (ms: number) => clock.run(ms, () => false), recording };
-  const dial: Dial = (_url, listener) => {
-    const send = (data: string | Uint8Array) => {
-      if (typeof data === "string" && data.includes('"playback"')) it.status = JSON.parse(data);
-      const copy = data.slice();
-      clock.after(0, () => listener.message(copy));
-    };
-    const viewing = { format: "plain", otherCode: false } as const;
-    const playback = new Playback(
-      game,
-      recording,
-      { send, close() {}, backlog: 0 },
-      viewing,
-      clock.now(),
-    );
-    it.send = (data: string) => {
-      playback.receive(data, clock.now());
-      background.add(playback);
-    };
-    clock.after(0, listener.open);
-    return { send: it.send, close() {} };
-  };
-  const options: ConnectOptions = {
-    url: "ws://replay",
-    room: "r",
-    role: "watch",
-    format: "plain",
-    dial,
-    clock,
-  };
-  it.session = startSession(game.schema, options, () => {});
-  it.control = (control: object) => {
-    it.send(JSON.stringify({ type: "playback", ...control }));
-    it.wait(100);
-  };
-  it.wait(10);
-  return it;
-}
 
 Deno.test("a replay plays at its speed, pauses, and stops at the end with the last world", async () => {
   const { match } = playCoins();

@@ -5,8 +5,9 @@
  */
 import { Refusal } from "./connection.ts";
 import { show } from "../errors.ts";
-import { isRecord, type Json, type JsonObject } from "../json.ts";
-import { type Format, PROTOCOL } from "./sim_events.ts";
+import { isCount, isRecord, type Json, type JsonObject } from "../json.ts";
+import { type Format, PROTOCOL, REVISION } from "./sim_events.ts";
+import type { SchemaDescription } from "../schema/layout.ts";
 
 /** How deep a client's JSON may nest, unless the server says otherwise. */
 export const MESSAGE_DEPTH_MAX = 16;
@@ -40,6 +41,8 @@ export interface JoinMessage {
   readonly guest: string | undefined;
   /** Whether a compact client can do without `hello.entities`. */
   readonly brief: boolean;
+  /** The newest revision that both sides have. */
+  readonly revision: number;
   readonly options?: JsonObject;
   readonly name?: string;
   readonly auth?: Json;
@@ -105,6 +108,10 @@ export function readJoin(message: JsonObject): JoinMessage {
     rematch: choice("rematch", false, true),
     guest: text("guest"),
     brief: choice("brief", false, true),
+    revision: Math.min(
+      REVISION,
+      read<number>("revision", "a whole number from 1", (it) => isCount(it) && it >= 1) ?? 1,
+    ),
     variation: read<number>("variation", "a whole number from 0 to 65535", isVariation) ?? 0,
     options: read("options", "an object", isRecord),
     name: text("name"),
@@ -114,8 +121,14 @@ export function readJoin(message: JsonObject): JoinMessage {
   };
 }
 
-/** Throws a {@link Refusal} if a client's schema and a room's are both known, and differ. */
-export function requireSchema(clients: string | undefined, rooms: string | undefined): void {
+/** Throws a {@link Refusal} if a client's schema and a room's are both known, and differ. It brings the room's `schema`, so that the client can see whether that matters. */
+export function requireSchema(
+  clients: string | undefined,
+  rooms: string | undefined,
+  schema?: SchemaDescription,
+): void {
   if (!clients || !rooms || clients === rooms) return;
-  throw new Refusal("schema_mismatch", "The client was built for another version of this game");
+  throw new Refusal("schema_mismatch", "The client was built for another version of this game", {
+    schema,
+  });
 }

@@ -21,7 +21,7 @@ export class Refusal extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
-    readonly extra: Partial<Pick<ErrorEvent, "retry" | "url" | "result">> = {},
+    readonly extra: Partial<Pick<ErrorEvent, "retry" | "url" | "result" | "schema">> = {},
   ) {
     super(message);
   }
@@ -47,4 +47,12 @@ export function sendEvent(connection: Connection, event: SimEvent): void {
 export function closeWithError(connection: Connection, refusal: Refusal): void {
   sendEvent(connection, refusal.toEvent(true));
   connection.close();
+}
+
+/** The most that either side waits for one message before it takes the link for dead. */
+export const SLOW_MESSAGE_MAX_MS = 120_000;
+
+/** How long a message takes on the slowest link that is still taken to be alive: 4 kB/s. */
+export function slowLinkMs(bytes: number): number {
+  return Math.min(SLOW_MESSAGE_MAX_MS, bytes / 4);
 }

@@ -15,6 +15,8 @@ import { WireError } from "../errors.ts";
 export const HEADER_BYTES = 12;
 export const POSITION_TAG = 1;
 export const SNAPSHOT_TAG = 2;
+/** The first byte of a compact snapshot of revision 2, which has no other header. */
+export const SHORT_SNAPSHOT_TAG = 4;
 
 /** The start of every binary frame. */
 export interface FrameHeader {

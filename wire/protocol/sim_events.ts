@@ -6,9 +6,13 @@
 import type { Json, JsonObject } from "../json.ts";
 import type { SchemaDescription } from "../schema/layout.ts";
 import type { RoomPage } from "./api_types.ts";
+import type { Vec3 } from "../schema/fields.ts";
 
 /** The only version of the protocol so far. */
 export const PROTOCOL = 1;
+
+/** The newest revision of the protocol's encodings. A client that names none in `join` gets the first. */
+export const REVISION = 2;
 
 /** The answer to a `ping`. */
 export const PONG = '{"type":"pong"}';
@@ -103,6 +107,25 @@ export interface HelloEvent {
   readonly state: JsonObject;
   readonly you: You | null;
   readonly why?: WatchReason;
+  /** Absent for 1. */
+  readonly revision?: number;
+  /** For a plain viewer. */
+  readonly chunks?: readonly WireChunk[];
+}
+
+/** A chunk of a grid, by its first cell. Each run is the cells to skip, how many follow, and their value. */
+export interface WireChunk extends Vec3 {
+  readonly grid: string;
+  readonly runs: readonly Json[];
+}
+
+/** What the server's `move` makes of a player's entities in one tick, for a client that doubts its own. */
+export interface MoveSampleEvent {
+  readonly type: "move_sample";
+  readonly tick: number;
+  readonly input: JsonObject;
+  readonly before: readonly JsonObject[];
+  readonly after: readonly JsonObject[];
 }
 
 export interface StateChangedEvent {
@@ -144,6 +167,8 @@ export interface ErrorEvent {
   readonly fatal: boolean;
   /** Resuming may work. */
   readonly retry: boolean;
+  /** With `schema_mismatch`, where the server knows it: the room's. */
+  readonly schema?: SchemaDescription;
   /** With `moved`: where the room is now. */
   readonly url?: string;
   /** With `room_closed` or `transferred`: what the game gave to `world.close`. */
@@ -206,6 +231,10 @@ export type SimEvent =
     readonly min: readonly number[];
     readonly max: readonly number[];
   }
+  | { readonly type: "chunks_changed"; readonly chunks: readonly WireChunk[] }
+  | { readonly type: "rate"; readonly sendEvery: number }
+  | { readonly type: "incoming"; readonly bytes: number }
+  | MoveSampleEvent
   | StateChangedEvent
   | GameEventMessage
   | ActionResultEvent

@@ -54,7 +54,13 @@ export type ToHost =
   | readonly [type: "start", start: HostStart]
   | readonly [type: "seat", person: TunnelPerson]
   | readonly [type: "unseat", player: number]
-  | readonly [type: "attach", channel: number, player: number | null, format: Format]
+  | readonly [
+    type: "attach",
+    channel: number,
+    player: number | null,
+    format: Format,
+    revision?: number,
+  ]
   | readonly [type: "detach", channel: number]
   | readonly [type: "message", channel: number, message: JsonObject | Uint8Array]
   | readonly [type: "backlog", channel: number, bytes: number]

@@ -1,4 +1,4 @@
-import { exact } from "../exact_math.ts";
+import { atan2, sine } from "../exact_math.ts";
 import type { Quat } from "./fields.ts";
 import type { Column } from "./layout.ts";
 import type { Scalar } from "./scalar.ts";
@@ -32,9 +32,9 @@ export function blendValue(column: Column, from: unknown, to: unknown, fraction:
 export function slerp(a: Quat, b: Quat, fraction: number): Quat {
   if (a === b) return a;
   const dot = a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
-  const sine = Math.sqrt(Math.max(0, 1 - dot * dot));
-  const angle = exact.atan2(sine, Math.abs(dot));
-  const weight = (share: number): number => sine < 1e-6 ? share : exact.sin(share * angle) / sine;
+  const sin = Math.sqrt(Math.max(0, 1 - dot * dot));
+  const angle = atan2(sin, Math.abs(dot));
+  const weight = (share: number): number => sin < 1e-6 ? share : sine(share * angle, 0) / sin;
   const p = weight(1 - fraction);
   const q = dot < 0 ? -weight(fraction) : weight(fraction);
   return { x: p * a.x + q * b.x, y: p * a.y + q * b.y, z: p * a.z + q * b.z, w: p * a.w + q * b.w };

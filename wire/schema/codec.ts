@@ -4,6 +4,7 @@ import type { FieldSpec, FieldSpecs } from "./fields.ts";
 import { isRecord } from "../json.ts";
 import { quatCodec } from "./quat.ts";
 import { Scalar } from "./scalar.ts";
+import { type ItemReader, readEdits } from "../encoding/edits.ts";
 
 /** All that is done with the values of one field type, derived from its spec alone. */
 export interface Codec<Value = unknown> {
@@ -14,8 +15,13 @@ export interface Codec<Value = unknown> {
   round(value: Value): Value;
   write(out: BitWriter, value: Value): void;
   read(from: BitReader): Value;
-  /** Appends the id of each entity that the value names. */
-  namedEntities(value: Value, ids: number[]): void;
+
+  /** Reads what `writeEdit` in field_edits.ts wrote. */
+  readEdit(from: BitReader, before: Value): Value;
+  /** What it is made of, if it is a list, an optional value or a record. */
+  readonly item?: Codec;
+  readonly inner?: Codec;
+  readonly fields?: readonly { readonly name: string; readonly codec: Codec }[];
 }
 
 /** The value of a record of fields: an input, or the data of an action or event. */
@@ -32,9 +38,9 @@ export function createCodec(spec: FieldSpec, path: string): Codec {
 function compositeCodec(spec: FieldSpec, path: string): Codec | undefined {
   switch (spec.type) {
     case "quat":
-      return quatCodec;
+      return indivisible(quatCodec);
     case "string":
-      return stringCodec(spec.max);
+      return indivisible(stringCodec(spec.max));
     case "list":
       return listCodec(createCodec(spec.of, path), spec.max);
     case "object":
@@ -44,7 +50,18 @@ function compositeCodec(spec: FieldSpec, path: string): Codec | undefined {
   }
 }
 
-function stringCodec(max: number): Codec<string> {
+/** The part of a codec that a type with no parts has to supply. */
+export type WholeCodec<Value = unknown> = Omit<Codec<Value>, "readEdit">;
+
+function indivisible<Value>(codec: WholeCodec<Value>): Codec<Value> {
+  return {
+    ...codec,
+
+    readEdit: codec.read,
+  };
+}
+
+function stringCodec(max: number): WholeCodec<string> {
   const fits = (text: string): boolean =>
     text.length <= max || (text.length <= 2 * max && [...text].length <= max);
   return {
@@ -61,11 +78,14 @@ function stringCodec(max: number): Codec<string> {
       if (!fits(text)) throw malformed(`text of more than ${max} characters`);
       return text;
     },
-    namedEntities() {},
   };
 }
 
 function listCodec(item: Codec, max: number): Codec<readonly unknown[]> {
+  const items: ItemReader<unknown> = {
+    readNew: (from) => item.read(from),
+    readEdit: (from, before) => item.readEdit(from, before),
+  };
   return {
     initial: Object.freeze([]),
     accept(value, path) {
@@ -82,13 +102,12 @@ function listCodec(item: Codec, max: number): Codec<readonly unknown[]> {
     read(from) {
       const length = from.gamma();
       if (length > max) throw malformed(`a list of ${length} where ${max} is the most`);
-      const items = [];
-      while (items.length < length) items.push(item.read(from));
-      return Object.freeze(items);
+      const read = [];
+      while (read.length < length) read.push(item.read(from));
+      return Object.freeze(read);
     },
-    namedEntities(value, ids) {
-      for (const it of value) item.namedEntities(it, ids);
-    },
+    item,
+    readEdit: (from, before) => Object.freeze(readEdits(from, before, items, max)),
   };
 }
 
@@ -102,9 +121,9 @@ function optionalCodec(inner: Codec): Codec {
       if (out.flag(value !== null)) inner.write(out, value);
     },
     read: (from) => from.flag() ? inner.read(from) : null,
-    namedEntities(value, ids) {
-      if (value !== null) inner.namedEntities(value, ids);
-    },
+    inner,
+    readEdit: (from, before) =>
+      !from.flag() ? null : before === null ? inner.read(from) : inner.readEdit(from, before),
   };
 }
 
@@ -151,9 +170,9 @@ export function recordCodec(
       for (const { name, codec } of fields) codec.write(out, value[name]);
     },
     read: (from) => build(({ codec }) => codec.read(from)),
-    namedEntities(value, ids) {
-      for (const { name, codec } of fields) codec.namedEntities(value[name], ids);
-    },
+
+    readEdit: (from, before) =>
+      build(({ name, codec }) => from.flag() ? codec.readEdit(from, before[name]) : before[name]),
   };
 }
 

@@ -1,5 +1,7 @@
 import { DefinitionError, show } from "../errors.ts";
-import type { Json } from "../json.ts";
+import { isRecord, type Json, mapValues } from "../json.ts";
+import { isPrecision } from "./checks.ts";
+import type { GridField } from "./grid_types.ts";
 
 /** Who is sent a field: every viewer of the entity, only its owner, or nobody. */
 export type Visibility = "public" | "owner" | "secret";
@@ -10,7 +12,8 @@ export type FieldSpec =
   & (
     | { readonly type: "bool" | "f32" | "f64" | "entity" | "quat" }
     | { readonly type: "int"; readonly min: number; readonly max: number }
-    | { readonly type: "number" | "position"; readonly precision: number }
+    | { readonly type: "number"; readonly precision: number }
+    | { readonly type: "position"; readonly precision: number; readonly axes?: 2 }
     | {
       readonly type: "range";
       readonly min: number;
@@ -67,6 +70,9 @@ export interface Vec3 {
   readonly z: number;
 }
 
+/** A place to measure from, or move to. In a 2D game it has no `z`. */
+export type Point = Pick<Vec3, "x" | "y"> & Partial<Pick<Vec3, "z">>;
+
 /** A rotation as a unit quaternion. */
 export interface Quat extends Vec3 {
   /** The real part: 1 for no rotation. */
@@ -77,6 +83,8 @@ export interface Quat extends Vec3 {
 export interface FieldTypes {
   /** `x`, `y` and `z`, to spread into an entity. `precision` is 0.01 by default. */
   position(precision?: number): { x: Field<number>; y: Field<number>; z: Field<number> };
+  /** `x` and `y` alone, for a 2D game. */
+  position2d(precision?: number): { x: Field<number>; y: Field<number> };
   /** `true` or `false`. */
   bool(): Field<boolean>;
   /** A whole number from `min` to `max`. Other numbers are truncated and clamped, never wrapped. */
@@ -105,7 +113,7 @@ export interface FieldTypes {
   axis(): Field<number>;
   /** Radians, sent from -π to π in `bits` bits (12 by default) and interpolated the short way. */
   angle(bits?: number): Field<number>;
-  /** A rotation, sent in 38 bits and interpolated by slerp. */
+  /** A rotation, sent to within 0.04° and interpolated by slerp. */
   quat(): Field<Quat>;
   /** One of the given strings. */
   enum<const Choice extends string>(...values: [Choice, ...Choice[]]): Field<Choice>;
@@ -119,6 +127,19 @@ export interface FieldTypes {
   object<F extends Fields>(fields: F): Field<Readonly<Values<F>>>;
   /** A value or `null`. */
   optional<Value>(of: Field<Value>): Field<Value | null>;
+  /** For a schema's `grids`: cells of one `bool`, `enum`, whole-number, `range` or `angle` type, up to 16,777,216 of them. */
+  grid<Value>(
+    cell: Field<Value, "public" | "secret">,
+    width: number,
+    height: number,
+  ): GridField<Value, 2>;
+  /** A grid of three dimensions. */
+  grid<Value>(
+    cell: Field<Value, "public" | "secret">,
+    width: number,
+    height: number,
+    depth: number,
+  ): GridField<Value, 3>;
 }
 
 const LENGTH_MAX = 65_535;
@@ -137,7 +158,7 @@ function need(ok: boolean, call: string, requirement: string, value: unknown): v
 }
 
 function checkedPrecision(call: string, precision: number): number {
-  need(precision >= 1e-9 && precision <= 1e9, call, "a precision from 1e-9 to 1e9", precision);
+  need(isPrecision(precision), call, "a precision from 1e-9 to 1e9", precision);
   return precision;
 }
 
@@ -166,16 +187,12 @@ export function plainSpec(value: unknown, path: string): FieldSpec {
 export function specOf(value: unknown, path: string): FieldSpec {
   const spec = (value as Partial<AnyField> | null | undefined)?.spec;
   if (typeof spec?.type === "string") return spec;
-  const hint = typeof value === "function" ? "; call it" : "";
+  const hint = typeof value === "function"
+    ? "; call it"
+    : isRecord(value) && "gridSpec" in value
+    ? "; a grid goes in the schema's grids"
+    : "";
   throw new DefinitionError(`${path} must be a field such as t.u8(), but is ${show(value)}${hint}`);
-}
-
-/** Applies `convert` to each value of a record. */
-export function mapValues<From, To>(
-  record: Readonly<Record<string, From>>,
-  convert: (value: From, key: string) => To,
-): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, it]) => [key, convert(it, key)]));
 }
 
 /**
@@ -190,6 +207,14 @@ export const t: FieldTypes = {
   position(precision = 0.01) {
     const spec = { type: "position", precision: checkedPrecision("position", precision) } as const;
     return { x: field(spec), y: field(spec), z: field(spec) };
+  },
+  position2d(precision = 0.01) {
+    const spec = {
+      type: "position",
+      precision: checkedPrecision("position2d", precision),
+      axes: 2,
+    } as const;
+    return { x: field(spec), y: field(spec) };
   },
   bool: () => field({ type: "bool" }),
   int(min, max) {
@@ -235,4 +260,6 @@ export const t: FieldTypes = {
       fields: mapValues(fields, (item, name) => plainSpec(item, `t.object()'s ${name}`)),
     }),
   optional: (of) => field({ type: "optional", of: plainSpec(of, "t.optional()'s value") }),
+  grid: (cell: AnyField, ...size: number[]) =>
+    ({ gridSpec: { cell: specOf(cell, "t.grid()'s cell"), size } }) as never,
 };

@@ -1,8 +1,11 @@
 import { type Codec, createCodec, type Data, type RecordCodec, recordCodec } from "./codec.ts";
 import { show, ValueError } from "../errors.ts";
-import { type FieldSpecs, mapValues, type Visibility } from "./fields.ts";
+import { mapValues } from "../json.ts";
+import type { FieldSpecs, Visibility } from "./fields.ts";
 import { Scalar } from "./scalar.ts";
 import type { BoardLayout, ProfileLayout } from "./profile.ts";
+import { GridLayout } from "./grid.ts";
+import type { GridSpec } from "./grid_types.ts";
 
 /** Action types below this one are Tickwire's own. */
 export const FIRST_GAME_ACTION = 16;
@@ -32,6 +35,8 @@ export interface SchemaDescription {
   readonly events: Readonly<Record<string, FieldSpecs>>;
   /** The fields of the room's options. */
   readonly options: FieldSpecs;
+  /** Its grids, if it has any. */
+  readonly grids?: Readonly<Record<string, GridSpec>>;
 }
 
 /** A `move` function with its types erased. */
@@ -63,7 +68,7 @@ export interface Column {
   readonly offset: number;
 }
 
-/** How the entities of one kind are stored and sent. A position is always cells 0, 1 and 2. */
+/** How the entities of one kind are stored and sent. A position is always cells 0, 1 and 2, of which a 2D one leaves the last at 0. */
 export class KindLayout {
   /** Every field: the position first, then in the schema's order. */
   readonly columns: readonly Column[];
@@ -77,10 +82,15 @@ export class KindLayout {
   /** What an owner's compact snapshots carry unrounded, in their trailer. */
   readonly exactColumns: readonly Column[];
   readonly placed: boolean;
+  /** How many of the columns are the position's: 0, 2 or 3. */
+  readonly axes: number;
   /** The position's precision on the wire. */
   readonly precision: number;
   /** Cells in a row. The last one counts the entity's teleports. */
   readonly width: number;
+  /** For a page whose schema is not the room's: whether it lacks this kind, and its own fields that the room lacks, at their defaults. */
+  foreign = false;
+  unsent: Data | undefined = undefined;
   readonly initialCells: Float64Array;
   readonly initialBoxes: readonly unknown[];
 
@@ -93,23 +103,27 @@ export class KindLayout {
   ) {
     this.placed = specs.x?.type === "position";
     this.precision = specs.x?.type === "position" ? specs.x.precision : 0;
-    this.names = [...new Set([...(this.placed ? "xyz" : ""), ...Object.keys(specs)])];
+    this.axes = specs.x?.type === "position" ? specs.x.axes === 2 ? 2 : 3 : 0;
     const cells: number[] = [];
     const boxes: unknown[] = [];
-    this.columns = this.names.map((field) => {
-      const path = `${name}.${field}`;
-      const codec = createCodec(specs[field], path);
-      const scalar = codec instanceof Scalar ? codec : undefined;
-      const size = scalar
-        ? cells.push(scalar.toCell(codec.initial, path))
-        : boxes.push(codec.initial);
-      const visibility = specs[field].visibility ?? "public";
-      const rotation = specs[field].type === "quat";
-      return { name: field, path, visibility, codec, scalar, rotation, offset: size - 1 };
-    });
+    const stored = [...new Set([...(this.placed ? "xyz" : ""), ...Object.keys(specs)])].map(
+      (field): Column => {
+        const path = `${name}.${field}`;
+        const codec = createCodec(specs[field], path);
+        const scalar = codec instanceof Scalar ? codec : undefined;
+        const size = scalar
+          ? cells.push(scalar.toCell(codec.initial, path))
+          : boxes.push(codec.initial);
+        const visibility = specs[field].visibility ?? "public";
+        const rotation = specs[field].type === "quat";
+        return { name: field, path, visibility, codec, scalar, rotation, offset: size - 1 };
+      },
+    );
+    this.columns = this.axes === 2 ? stored.toSpliced(2, 1) : stored;
+    this.names = this.columns.map((column) => column.name);
     this.ownerColumns = this.columns.filter((column) => column.visibility !== "secret");
     this.sharedColumns = this.columns.filter((column) => column.visibility === "public");
-    this.publicColumns = this.sharedColumns.slice(this.placed ? 3 : 0);
+    this.publicColumns = this.sharedColumns.slice(this.axes);
     this.exactColumns = this.ownerColumns.filter((it) => predicted || it.visibility === "owner");
     this.initialCells = Float64Array.of(...cells, 0);
     this.initialBoxes = boxes;
@@ -148,6 +162,9 @@ export class Layout {
   readonly tickMs: number;
   readonly kinds: Catalog<KindLayout>;
   readonly kindList: readonly KindLayout[];
+  readonly grids: Catalog<GridLayout>;
+  /** Those that are not secret. */
+  readonly sentGrids: readonly GridLayout[];
   readonly input: RecordCodec;
   readonly options: RecordCodec;
   readonly actions: Catalog<ActionLayout>;
@@ -164,7 +181,11 @@ export class Layout {
   /** Equal on both sides if they agree about {@link description}. */
   readonly fingerprint: string;
 
-  constructor(full: SchemaDescription, code: SharedCode = { move: {}, timers: {}, commands: {} }) {
+  /** `full` has the secret fields too. */
+  constructor(
+    readonly full: SchemaDescription,
+    code: SharedCode = { move: {}, timers: {}, commands: {} },
+  ) {
     this.name = full.name;
     this.tickRate = full.tickRate;
     this.sendEvery = full.sendEvery;
@@ -179,6 +200,13 @@ export class Layout {
       ),
     );
     this.kindList = [...this.kinds.values()];
+    this.grids = new Catalog(
+      "grid",
+      mapValues(full.grids ?? {}, (spec, name) => new GridLayout(name, spec)),
+    );
+    this.sentGrids = [...this.grids.values()].filter(({ spec }) =>
+      spec.cell.visibility !== "secret"
+    );
     this.input = recordCodec(full.input, "input", "default");
     this.options = recordCodec(full.options, "options", "default");
     this.actions = new Catalog(
@@ -199,7 +227,11 @@ export class Layout {
     this.boards = new Catalog("board", code.boards ?? {});
     const withoutSecrets = (specs: FieldSpecs): FieldSpecs =>
       Object.fromEntries(Object.entries(specs).filter(([, it]) => it.visibility !== "secret"));
-    this.description = { ...full, entities: mapValues(full.entities, withoutSecrets) };
+    // Left out where there are none, so that the fingerprints of games without them stay as they are.
+    const grids = this.sentGrids.length > 0 &&
+      { grids: Object.fromEntries(this.sentGrids.map(({ name, spec }) => [name, spec])) };
+    const { grids: _, ...rest } = full;
+    this.description = { ...rest, entities: mapValues(full.entities, withoutSecrets), ...grids };
     this.fingerprint = fingerprintOf(this.description);
   }
 

@@ -96,7 +96,7 @@ export function teleport(
   if (!row?.kind.placed) {
     throw new ValueError(`Cannot teleport ${show(entity)}: it is not a world's positioned entity`);
   }
-  row.assign({ x, y, z });
+  row.assign(row.kind.axes === 2 ? { x, y } : { x, y, z });
   row.teleports++;
   row.watcher?.moved(row);
 }

@@ -32,7 +32,6 @@ export class Scalar implements Codec {
   /** The values of a bool or an enum, by cell. */
   readonly choices: readonly unknown[] | undefined;
   readonly #type: FieldSpec["type"];
-  /** Bits in a code, or -1 where a code is as long as it needs to be. */
   readonly #width: number = -1;
   readonly #lowCode: number = 0;
 
@@ -58,6 +57,11 @@ export class Scalar implements Codec {
     this.initial = spec.default === undefined
       ? this.toValue(Math.min(this.max, Math.max(this.min, 0)))
       : this.accept(spec.default, `${path}'s default`);
+  }
+
+  /** Bits in a code, or -1 where a code is as long as it needs to be. */
+  get width(): number {
+    return this.#width;
   }
 
   /** Checks a value and clamps it to the field's bounds. */
@@ -154,7 +158,7 @@ export class Scalar implements Codec {
     return this.toValue(this.fromCode(this.readCode(from)));
   }
 
-  namedEntities(value: unknown, ids: number[]): void {
-    if (this.#type === "entity" && value !== 0) ids.push(value as number);
+  readEdit(from: BitReader): unknown {
+    return this.read(from);
   }
 }

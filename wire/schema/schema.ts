@@ -1,15 +1,22 @@
-import { DefinitionError, show, ValueError } from "../errors.ts";
+import { DefinitionError, show } from "../errors.ts";
 import { refuseUnknownKeys } from "./codec.ts";
 import {
   type Fields,
   type FieldSpec,
   type FieldSpecs,
-  mapValues,
   plainSpec,
   specOf,
   type Values,
 } from "./fields.ts";
-import { isRecord, type Json } from "../json.ts";
+import { isRecord, type Json, mapValues } from "../json.ts";
+import {
+  defining,
+  expect,
+  expectFunction,
+  expectRates,
+  expectWhole,
+  ID_PATTERN,
+} from "./checks.ts";
 import { FIRST_GAME_ACTION, Layout, type SharedCode } from "./layout.ts";
 import type { Empty, EntityWith, MoveContext, Schema, Section } from "./schema_types.ts";
 import {
@@ -19,6 +26,7 @@ import {
   ProfileLayout,
   type ProfileOptions,
 } from "./profile.ts";
+import type { GridFields, GridSpec } from "./grid_types.ts";
 
 /** Carries a type into a schema. Made by {@link shape}. */
 export interface Shape<T> {
@@ -45,6 +53,7 @@ export interface SchemaDefinition<
   PlayerData,
   P extends Fields = Empty,
   B extends string = never,
+  G extends GridFields = Empty,
 > {
   /** The game's name in URLs: 1 to 64 letters, digits, `_` or `-`. */
   name: string;
@@ -56,6 +65,8 @@ export interface SchemaDefinition<
   slow?: boolean;
   /** The fields of each kind of entity. */
   entities?: E;
+  /** Tile maps and the like, each made by `t.grid`. */
+  grids?: G;
   /** What a player holds down: a complete value that stands until it is replaced. */
   input?: I;
   /** What a player does once, and the fields of each. */
@@ -91,11 +102,8 @@ export interface SchemaDefinition<
   };
 }
 
-/** What game names and room ids look like. */
-export const ID_PATTERN = /^[A-Za-z0-9_-]{1,64}$/;
-
 const KEYS = ("name tickRate sendEvery entities input actions replicated events timers commands " +
-  "options view playerData level move profile boards slow").split(" ");
+  "options view playerData level move profile boards slow grids").split(" ");
 const NAME_PATTERN = /^[A-Za-z][A-Za-z0-9_]{0,63}$/;
 const RESERVED_FIELDS = ["id", "kind", "owner", "index", "teleported", "toJSON"];
 const SECTION_SIZE_MAX = 256 - FIRST_GAME_ACTION;
@@ -132,7 +140,8 @@ export function defineSchema<
   PlayerData = Json,
   P extends Fields = Empty,
   B extends string = never,
->(definition: SchemaDefinition<E, I, A, V, T, C, O, View, Level, PlayerData, P, B>): Schema<{
+  G extends GridFields = Empty,
+>(definition: SchemaDefinition<E, I, A, V, T, C, O, View, Level, PlayerData, P, B, G>): Schema<{
   entities: E;
   input: I;
   actions: A;
@@ -145,6 +154,7 @@ export function defineSchema<
   playerData: PlayerData;
   profile: P;
   boards: B;
+  grids: G;
 }> {
   const layout = defining(`schema ${show(definition?.name)}`, () => compile(definition));
   return Object.freeze({
@@ -152,55 +162,6 @@ export function defineSchema<
     tickRate: layout.tickRate,
     "~layout": layout,
   }) as never;
-}
-
-/** Runs the checks of a definition, and says in any complaint what was being defined. */
-export function defining<T>(what: string, check: () => T): T {
-  try {
-    return check();
-  } catch (error) {
-    if (!(error instanceof DefinitionError || error instanceof ValueError)) throw error;
-    throw new DefinitionError(`Cannot define ${what}: ${error.message}`);
-  }
-}
-
-/** Complains, for {@link defining}, that `path` is not what it must be. */
-export function expect(ok: boolean, path: string, wanted: string, value: unknown): asserts ok {
-  if (!ok) throw new DefinitionError(`${path} must be ${wanted}, but is ${show(value)}`);
-}
-
-/** Checks a number that may be left out. */
-export function expectWhole(value: unknown, path: string, min: number, max: number): void {
-  const ok = value === undefined ||
-    (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max);
-  expect(ok, path, `a whole number from ${min} to ${max}`, value);
-}
-
-/** Checks a list of names that may be left out. */
-export function expectList(
-  list: unknown,
-  path: string,
-  item: string,
-  ok: (it: string) => boolean,
-): void {
-  if (list === undefined) return;
-  expect(Array.isArray(list), path, "a list", list);
-  for (const it of list) expect(typeof it === "string" && ok(it), `each of ${path}`, item, it);
-}
-
-/** Checks a schema's `tickRate` and `sendEvery`. */
-export function expectRates(tickRate: unknown, sendEvery: unknown): void {
-  expectWhole(tickRate ?? null, "tickRate", 0, 240);
-  expectWhole(sendEvery ?? null, "sendEvery", 1, Math.max(1, tickRate as number));
-}
-
-/** Checks game code that may be left out. */
-export function expectFunction(value: unknown, path: string): void {
-  if (value === undefined) return;
-  expect(typeof value === "function", path, "a function", value);
-  if (value.constructor.name === "AsyncFunction") {
-    throw new DefinitionError(`${path} must not be async: nothing may wait inside a tick`);
-  }
 }
 
 function compile(definition: unknown): Layout {
@@ -259,6 +220,7 @@ function compile(definition: unknown): Layout {
       })),
       events: section("events"),
       options: byName(definition.options, "options", plainSpec),
+      grids: byName(definition.grids, "grids", gridSpecOf),
     },
     {
       move,
@@ -332,8 +294,22 @@ function byName<T>(
   });
 }
 
+function gridSpecOf(given: unknown, path: string): GridSpec {
+  expect(isRecord(given) && "gridSpec" in given, path, "what t.grid() returned", given);
+  return given.gridSpec as GridSpec;
+}
+
 function entitySpecs(fields: unknown, path: string): Record<string, FieldSpec> {
   const specs = byName(fields, path, specOf);
+  // A client that knows only positions of three axes reads a z that stays at 0.
+  if (specs.x?.type === "position" && specs.x.axes === 2) {
+    if (specs.z) {
+      throw new DefinitionError(
+        `${path}.z cannot be a field beside t.position2d(); choose another name`,
+      );
+    }
+    specs.z = specs.x;
+  }
   const placed = Object.values(specs).some((spec) => spec.type === "position");
   for (const name of new Set([...Object.keys(specs), ...(placed ? "xyz" : "")])) {
     if (RESERVED_FIELDS.includes(name)) {
@@ -341,7 +317,9 @@ function entitySpecs(fields: unknown, path: string): Record<string, FieldSpec> {
     }
     const axis = name === "x" || name === "y" || name === "z";
     if (axis !== (specs[name]?.type === "position") || (axis && specs[name].visibility)) {
-      throw new DefinitionError(`${path} must get x, y and z, unchanged, from ...t.position()`);
+      throw new DefinitionError(
+        `${path} must get x, y and z, unchanged, from ...t.position(), or x and y from ...t.position2d()`,
+      );
     }
   }
   return specs;

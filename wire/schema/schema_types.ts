@@ -3,8 +3,9 @@
  *
  * @module
  */
-import type { Fields, Values, Vec3, Visibility } from "./fields.ts";
+import type { Fields, Point, Values, Vec3, Visibility } from "./fields.ts";
 import type { Layout } from "./layout.ts";
+import type { Grid, GridField, GridFields, ReadonlyGrid } from "./grid_types.ts";
 
 /** Records of fields by name: the kinds of entity, or the actions, events, timers or commands. */
 export type Section = Readonly<Record<string, Fields>>;
@@ -35,6 +36,8 @@ export interface SchemaTypes {
   readonly profile: Fields;
   /** The names of the leaderboards. */
   readonly boards: string;
+  /** Grids by name. */
+  readonly grids: GridFields;
 }
 
 /** The part of a game that server and clients share, made by `defineSchema`. */
@@ -74,6 +77,18 @@ export type Kind<S extends Schema> = NameIn<S, "entities">;
 export type PlacedKind<S extends Schema> = {
   [K in Kind<S>]: "x" extends keyof S["~types"]["entities"][K] ? K : never;
 }[Kind<S>];
+
+/** The names of a schema's grids. */
+export type GridName<S extends Schema> = keyof S["~types"]["grids"] & string;
+
+/** One of a schema's grids, as rules have it. */
+export type GridOf<S extends Schema, Name extends GridName<S>> = S["~types"]["grids"][Name] extends
+  GridField<infer Value, infer Axes> ? Grid<Value, Axes> : never;
+
+/** One of a schema's grids, to read. */
+export type ReadonlyGridOf<S extends Schema, Name extends GridName<S>> =
+  S["~types"]["grids"][Name] extends GridField<infer Value, infer Axes> ? ReadonlyGrid<Value, Axes>
+    : never;
 
 /** One player's input. */
 export type Input<S extends Schema> = Readonly<Values<S["~types"]["input"]>>;
@@ -176,7 +191,7 @@ export interface MoveContext<E extends Section, Events extends Section, Level, R
     ...data: DataArgument<Values<Events[Name]>>
   ): void;
   /** Moves one of this player's entities so that every client snaps to the new place. */
-  teleport(body: Vec3, to: Partial<Vec3>): void;
+  teleport(body: Point, to: Partial<Vec3>): void;
   /** Spawns an entity that this player owns. Their client shows it at once. */
   spawn<K extends keyof E & string>(
     kind: K,

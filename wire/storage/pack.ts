@@ -59,7 +59,8 @@ export function pack(root: unknown): Uint8Array {
       tagged(Tag.Float);
       out.float64(value);
     } else if (typeof value === "string") {
-      if (texts.has(value)) return tagged(Tag.KnownText, texts.get(value));
+      const known = texts.get(value);
+      if (known !== undefined) return tagged(Tag.KnownText, known);
       texts.set(value, texts.size);
       tagged(value.isWellFormed() ? Tag.Text : Tag.EscapedText);
       out.text(value.isWellFormed() ? value : JSON.stringify(value));
@@ -70,9 +71,12 @@ export function pack(root: unknown): Uint8Array {
       tagged(value instanceof Uint8Array ? Tag.Bytes : Tag.Floats);
       out.blob(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
     } else if (isRecord(value)) {
-      const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-      tagged(Tag.Object, entries.length);
-      for (const entry of entries) for (const part of entry) write(part, depth + 1);
+      const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+      tagged(Tag.Object, keys.length);
+      for (const key of keys) {
+        write(key, depth + 1);
+        write(value[key], depth + 1);
+      }
     } else throw new ValueError(`Cannot pack ${show(value)}`);
   };
   write(root, 0);

@@ -1,15 +1,28 @@
 /** What wire/ reads from a peer, and the arena's readers of requests and names. */
+import { defineSchema, t } from "tickwire";
 import { NAME_LENGTH_MAX, uniqueName } from "../../../arena/room/names.ts";
 import { readControl } from "../../../arena/replay/controls.ts";
 import { readRequest } from "../../../arena/tick/requests.ts";
 import { requestReplicator } from "../../../wire/protocol/action_codecs.ts";
 import { BitReader, BitWriter } from "../../../wire/bits.ts";
+import {
+  applyRuns,
+  chunksFromJson,
+  chunksToJson,
+  readChunks,
+  writeChunks,
+} from "../../../wire/encoding/grid_chunks.ts";
+import { readPatch, writePatch } from "../../../wire/encoding/json_patch.ts";
+import { advance, createMotions, encodingOf, quatOf } from "../../../wire/encoding/motion.ts";
+import { readMotion, readMove } from "../../../wire/encoding/motion_records.ts";
 import { parseMessage, readJoin } from "../../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../../wire/protocol/connection.ts";
 import { ValueError, WireError } from "../../../wire/errors.ts";
+import { copyJson } from "../../../wire/json.ts";
 import { decodePositionFrame, PositionFrameWriter } from "../../../wire/protocol/frames.ts";
 import { pack, unpack } from "../../../wire/storage/pack.ts";
 import { decodeFromHost, decodeToHost, encodeToHost } from "../../../wire/protocol/tunnel.ts";
+import { GridLayout } from "../../../wire/schema/grid.ts";
 import { assert, assertEquals } from "../../support/assert.ts";
 import { GAMES, OUTFIT } from "../game.ts";
 import { FROM_HOST, JOIN, packets, REQUESTS } from "../messages.ts";
@@ -132,5 +145,82 @@ export const names: Target = {
     }
     assert(first !== second);
     return first === wanted;
+  },
+};
+
+export const patches: Target = {
+  share: 60_000,
+  prepare: () => (dice) => {
+    const before = { log: [{ by: 1, at: [2.5, "three"] }, null], name: "Ann Lee" },
+      out = new BitWriter();
+    writePatch(out, { log: [...before.log, before, dice.below(1000)], name: "Ann Li" }, before);
+    const value = attempt(
+      WireError,
+      () => readPatch(new BitReader(dice.damageBytes(out.view())), before),
+    );
+    if (value !== undefined) {
+      assertEquals(JSON.stringify(copyJson(value, "value")), JSON.stringify(value));
+    }
+    return value !== undefined;
+  },
+};
+
+export const chunks: Target = {
+  share: 30_000,
+  prepare() {
+    const grids = [[40, 40], [9, 9, 9]].map((size, at) =>
+      new GridLayout(`g${at}`, { cell: { type: "enum", values: ["a", "b", "c"] }, size })
+    );
+    const changes = grids.map((grid) => applyRuns(grid, 1, undefined, [3, 20, 1, 0, 2, 2])),
+      out = new BitWriter();
+    writeChunks(out, grids, changes);
+    return (dice) => {
+      const read = dice.oneIn(2)
+        ? attempt(
+          WireError,
+          () => readChunks(new BitReader(dice.damageBytes(out.view())), grids, () => undefined),
+        )
+        : attempt(
+          ValueError,
+          () =>
+            attempt(
+              WireError,
+              () => chunksFromJson(dice.damageValue(chunksToJson(changes)), grids, () => undefined),
+            ),
+        );
+      for (const { grid, index, after } of read ?? []) {
+        assert(Number.isInteger(index) && index < grid.chunkCount);
+        for (let place = 0; place < grid.chunkCells; place++) {
+          assert(["a", "b", "c"].includes(grid.valueOfCode(grid.code(after, place)) as string));
+        }
+      }
+      return !!read;
+    };
+  },
+};
+
+export const motions: Target = {
+  share: 40_000,
+  prepare() {
+    const { kindList: [kind] } = defineSchema({
+      name: "m",
+      tickRate: 30,
+      entities: { it: { ...t.position(), spin: t.angle(), turn: t.quat() } },
+    })["~layout"];
+    const channels = [1, 2].flatMap((revision) => encodingOf(kind, revision, 30).channels);
+    return (dice) => {
+      const channel = dice.pick(channels),
+        motion = createMotions(channel.length),
+        from = new BitReader(dice.bytes());
+      return !!attempt(WireError, () => {
+        readMotion(from, motion, 0, channel);
+        for (let count = 0; count < 4; count++) {
+          advance(motion, 0, channel);
+          readMove(from, motion, 0, channel);
+        }
+        assertFinite(channel.type === "rotation" ? quatOf(motion, 0) : motion);
+        return true;
+      });
+    };
   },
 };

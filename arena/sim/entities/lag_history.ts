@@ -1,10 +1,10 @@
-import { blendValue } from "../../wire/schema/blend.ts";
-import type { Vec3 } from "../../wire/schema/fields.ts";
-import type { Layout } from "../../wire/schema/layout.ts";
-import { savedOwner, type SavedTables, savedValue } from "../save/checkpoint.ts";
-import type { EntityStore } from "./entities.ts";
-import type { AnyRules } from "../game/game.ts";
+import { blendValue } from "../../../wire/schema/blend.ts";
+import type { Layout } from "../../../wire/schema/layout.ts";
+import { savedOwner, type SavedTables, savedValue } from "../../save/checkpoint.ts";
+import type { EntityStore } from "./entity_store.ts";
+import type { AnyRules } from "../../game/game.ts";
 import { byId, type Table } from "./table.ts";
+import type { Point } from "../../../wire/schema/fields.ts";
 
 const REWIND_MAX_MS = 250;
 
@@ -14,7 +14,7 @@ type Copy = Readonly<Record<string, unknown>> & { readonly id: number };
 export interface PastView {
   all(kind: string): readonly Copy[];
   get(id: number, kind?: string): Copy | undefined;
-  near(kind: string, centre: Vec3, radius: number): readonly Copy[];
+  near(kind: string, centre: Point, radius: number): readonly Copy[];
 }
 
 /** The last few ticks of the entities, for lag compensation. */
@@ -60,8 +60,8 @@ export class LagHistory {
           .find((copy) => copy.id === id),
       near: (kind, centre, radius) =>
         all(kind).filter((copy) => {
-          const { x, y, z } = copy as Copy & Vec3;
-          const dx = x - centre.x, dy = y - centre.y, dz = z - centre.z;
+          const { x, y, z = 0 } = copy as Copy & Point;
+          const dx = x - centre.x, dy = y - centre.y, dz = z - (centre.z ?? 0);
           return dx * dx + dy * dy + dz * dz <= radius * radius;
         }),
     };

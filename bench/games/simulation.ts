@@ -4,7 +4,7 @@
  *
  * @module
  */
-import type { Workload } from "./workloads.ts";
+import type { Workload } from "../workloads.ts";
 
 export const SPEED_M_PER_S = 6;
 export const PRECISION_M = 0.01;
@@ -125,4 +125,19 @@ export function drive(body: Point, { moveX, moveY, moveZ }: Stick, dt: number): 
   body.x += moveX * stepM;
   body.y += moveY * stepM;
   body.z += moveZ * stepM;
+}
+
+/** A body's rotation. It spins about an axis of its own, at a speed that swells and fades. */
+export function rotationOf(
+  who: number,
+  tick: number,
+  { tickRate }: Workload,
+): Point & { w: number } {
+  const x = noise(who, -2, 0),
+    y = noise(who, -2, 1),
+    z = noise(who, -2, 2),
+    seconds = tick / tickRate;
+  const half = (seconds * (1.5 + noise(who, -2, 3)) + Math.sin(seconds + who)) / 2;
+  const scale = Math.sin(half) / Math.sqrt(x * x + y * y + z * z);
+  return { x: x * scale, y: y * scale, z: z * scale, w: Math.cos(half) };
 }

@@ -1,4 +1,4 @@
-import type { MoveWatcher, Row } from "../../wire/schema/row.ts";
+import type { MoveWatcher, Row } from "../../../wire/schema/row.ts";
 import type { SlotList } from "./slot_list.ts";
 
 /** With no more rows than this, looking at each is quicker than keeping a grid. */

@@ -1,7 +1,7 @@
-import type { Row } from "../../wire/schema/row.ts";
-import type { SeatHolder } from "../sim/occupants.ts";
-import type { Simulation } from "../sim/simulation.ts";
-import { seesRemoved } from "./sight.ts";
+import type { Row } from "../../../wire/schema/row.ts";
+import type { SeatHolder } from "../../sim/occupants.ts";
+import type { Simulation } from "../../sim/simulation.ts";
+import { seesRemoved } from "../sight.ts";
 
 interface RemovedRow {
   readonly row: Row;

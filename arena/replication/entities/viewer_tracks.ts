@@ -1,4 +1,4 @@
-import { TRACK_LENGTH } from "../../wire/protocol/motion.ts";
+import { TrackPool } from "./tracks.ts";
 
 /** In place of a track's position: the entity follows the room's shared track. */
 export const SHARED = -1;
@@ -9,32 +9,31 @@ export const SHARED = -1;
  * the two are equal, as after a turn, they stay so, and the shared bits can be sent instead.
  */
 export class ViewerTracks {
-  readonly numbers: number[] = [];
-  /** For each positioned entity in view, by its place in that list: where its track is in `numbers`. */
+  readonly pool = new TrackPool();
+  /** For each positioned entity in view, by its place in that list: where its tracks are in the pool. */
   readonly positions: number[] = [];
-  readonly #free: number[] = [];
+  readonly #lengths: number[] = [];
 
-  /** Gives the position of a track for the entity at `place`, which is at most one past the last. */
-  fork(place: number): number {
+  /** Gives the position of tracks for the entity at `place`, which is at most one past the last. */
+  fork(place: number, length: number): number {
     this.share(place);
-    if (this.#free.length > 0) return this.positions[place] = this.#free.pop()!;
-    const at = this.numbers.length;
-    for (let i = 0; i < TRACK_LENGTH; i++) this.numbers.push(NaN);
-    return this.positions[place] = at;
+    this.#lengths[place] = length;
+    return this.positions[place] = this.pool.take(length);
   }
 
   share(place: number): void {
     const { positions } = this;
-    if (place < positions.length && positions[place] !== SHARED) this.#free.push(positions[place]);
+    if (place < positions.length && positions[place] !== SHARED) {
+      this.pool.release(positions[place], this.#lengths[place]);
+    }
     positions[place] = SHARED;
   }
 
   /** An entity has left `place`, and the list's `last` has taken it. */
   remove(place: number, last: number): void {
-    // A viewer who is being skipped gets no tracks until its next `hello`, which starts them all.
-    if (last >= this.positions.length) return;
     this.share(place);
     this.positions[place] = this.positions[last];
+    this.#lengths[place] = this.#lengths[last];
     this.positions[last] = SHARED;
   }
 }

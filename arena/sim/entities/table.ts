@@ -1,5 +1,5 @@
-import type { KindLayout } from "../../wire/schema/layout.ts";
-import { Row } from "../../wire/schema/row.ts";
+import type { KindLayout } from "../../../wire/schema/layout.ts";
+import { Row } from "../../../wire/schema/row.ts";
 import type { SlotList } from "./slot_list.ts";
 import { SpatialIndex } from "./spatial_index.ts";
 

@@ -1,38 +1,41 @@
-import { bitLength, BitWriter } from "../../wire/bits.ts";
-import {
-  followTrack,
-  forkTrack,
-  GRAINS,
-  isSameTrack,
-  Move,
-  startTrack,
-  TRACK_LENGTH,
-  trackMotion,
-  writeMotion,
-  writeMove,
-} from "../../wire/protocol/motion.ts";
-import type { OwnFields } from "../../wire/protocol/own_fields.ts";
-import type { Column, KindLayout } from "../../wire/schema/layout.ts";
-import type { Row } from "../../wire/schema/row.ts";
-import type { Table } from "../sim/table.ts";
-import type { WorldState } from "../sim/world_state.ts";
+import { bitLength, BitWriter } from "../../../wire/bits.ts";
+import type { OwnFieldsWriter } from "../../../wire/encoding/own_fields.ts";
+import type { Column, KindLayout } from "../../../wire/schema/layout.ts";
+import type { Row } from "../../../wire/schema/row.ts";
+import type { Table } from "../../sim/entities/table.ts";
+import type { WorldState } from "../../sim/world_state.ts";
 import { SentFields } from "./sent_fields.ts";
 import { SHARED, type ViewerTracks } from "./viewer_tracks.ts";
+import { encodingOf, type KindEncoding } from "../../../wire/encoding/motion.ts";
+import { Move, writeMotion } from "../../../wire/encoding/motion_records.ts";
+import {
+  areSameTracks,
+  followPosition,
+  startTrack,
+  trackField,
+  TrackPool,
+  trackPosition,
+  writeMove,
+} from "./tracks.ts";
 
 /**
  * Every entity's bits for the broadcast being made, which viewers' messages are spliced from. A
  * broadcast is one synchronous call, so all rooms share it and an idle room holds no buffer.
  */
 const pool = new BitWriter();
+const scratch = new BitWriter();
+/** By channel: what the entity being encoded needs. */
+const moves: Move[] = [];
+/** About what an entry takes for its id and kind, and again for each motion. */
+const ENTRY_PART_BITS = 56;
 
 /** One entity that viewers may know of. What they last heard of it is in `Replicas`. */
 export class Replica {
   readonly id: number;
   readonly kind: KindLayout;
   /** What its owner's connection was last told exactly. */
-  own: OwnFields | undefined = undefined;
-  /** The last broadcast in which it was teleported. */
-  teleportedAt = 0;
+  own: OwnFieldsWriter | undefined = undefined;
+
   /** The last broadcast that went through its table's rows and found it. */
   foundAt = 0;
   /** The last broadcast that wrote the whole entity to the pool, and where it did. */
@@ -41,7 +44,12 @@ export class Replica {
   entryBits = 0;
 
   /** `index` is where it is in the arrays of `Replicas`, and `place` in its kind's `SentFields`. */
-  constructor(public row: Row, readonly index: number, readonly place: number) {
+  constructor(
+    public row: Row,
+    readonly index: number,
+    readonly place: number,
+    readonly encoding: KindEncoding,
+  ) {
     this.id = row.id;
     this.kind = row.kind;
   }
@@ -50,6 +58,7 @@ export class Replica {
 /** The replicas of one table's rows, as of one version of it. */
 interface TableReplicas {
   readonly table: Table;
+  readonly encoding: KindEncoding;
   readonly fields: SentFields;
   version: number;
   /** In the order of the table's rows. */
@@ -57,7 +66,7 @@ interface TableReplicas {
 }
 
 /**
- * A room's replicas: the part of a broadcast that is done once, however many are watching.
+ * A room's replicas: the part of a broadcast that is done once for each revision of the format, however many are watching.
  *
  * What every broadcast reads of every entity is in flat arrays, by a replica's **index**. Between
  * two ticks the processor's caches go cold, and it can stream an array where it would wait for each
@@ -72,7 +81,7 @@ export class Replicas {
   /** Scratch for `InterestGroup`, which takes values of its own for each pass from `nextMark`. */
   readonly marks: number[] = [];
   nextMark = 0;
-  readonly #worldState: WorldState;
+  readonly #ticking: boolean;
   readonly #tables: TableReplicas[];
   readonly #byId = new Map<number, Replica>();
   readonly #byIndex: (Replica | undefined)[] = [];
@@ -84,21 +93,29 @@ export class Replicas {
   readonly #bases: number[] = [];
   readonly #places: number[] = [];
   readonly #teleports: number[] = [];
-  readonly #tracks: number[] = [];
+  /** The last broadcast in which each was teleported. */
+  readonly #teleportedAt: number[] = [];
+  readonly #tracks = new TrackPool();
+  readonly #trackAt: number[] = [];
+  readonly #encodings: KindEncoding[] = [];
   /** Where each one's update is in the pool. An entity that did as expected has no bits. */
   readonly #updateAt: number[] = [];
   readonly #updateBits: number[] = [];
-  /** How many of an update's bits, at its end, are of fields besides the position. */
+  /** How many of an update's bits, at its end, are of fields that are not reckoned. */
   readonly #fieldBits: number[] = [];
 
-  constructor(worldState: WorldState) {
-    this.#worldState = worldState;
-    this.#tables = worldState.entities.tables.map((table) => ({
-      table,
-      fields: new SentFields(table.kind),
-      version: -1,
-      indexes: [],
-    }));
+  constructor(worldState: WorldState, readonly revision: number) {
+    this.#ticking = worldState.layout.tickRate > 0;
+    this.#tables = worldState.entities.tables.map((table) => {
+      const encoding = encodingOf(table.kind, revision, worldState.layout.tickRate);
+      return {
+        table,
+        encoding,
+        fields: new SentFields(table.kind, encoding, revision),
+        version: -1,
+        indexes: [],
+      };
+    });
   }
 
   at(index: number): Replica {
@@ -113,6 +130,10 @@ export class Replicas {
   /** The replica of a living entity, which has one from the first broadcast after it spawned. */
   get(id: number): Replica | undefined {
     return this.#byId.get(id);
+  }
+
+  wasTeleported(index: number): boolean {
+    return this.#teleportedAt[index] === this.serial;
   }
 
   hasUpdate(index: number): boolean {
@@ -153,7 +174,7 @@ export class Replicas {
    * Writes a whole entity, for a viewer to whom it is new:
    *
    * ```text
-   * unsigned id, its kind's number, gamma (owner + 1), its motion if any, each public field
+   * unsigned id, its kind's number, gamma (owner + 1), each motion, each other public field
    * ```
    */
   writeEntry(out: BitWriter, index: number): void {
@@ -161,7 +182,7 @@ export class Replicas {
     if (replica.enteredAt !== this.serial) {
       replica.enteredAt = this.serial;
       replica.entryAt = pool.length;
-      this.#writeWhole(pool, replica, this.#tracks, index * TRACK_LENGTH);
+      this.#writeWhole(pool, replica, this.#tracks.numbers, this.#trackAt[index]);
       replica.entryBits = pool.length - replica.entryAt;
     }
     out.splice(pool, replica.entryAt, replica.entryBits);
@@ -169,10 +190,20 @@ export class Replicas {
 
   /** As {@link writeEntry}, starting the entity at rest on a viewer's own track for `place`. */
   writeTrackedEntry(out: BitWriter, index: number, tracks: ViewerTracks, place: number): void {
-    const { numbers } = tracks, at = tracks.fork(place), from = index * TRACK_LENGTH;
-    forkTrack(numbers, at, this.#tracks, from);
-    this.#writeWhole(out, this.at(index), numbers, at);
-    if (isSameTrack(numbers, at, this.#tracks, from)) tracks.share(place);
+    const replica = this.at(index), { channels, length } = replica.encoding;
+    const { numbers } = tracks.pool, at = tracks.fork(place, length);
+    for (const channel of channels) startTrack(numbers, at + channel.offset, channel, replica.row);
+    this.#writeWhole(out, replica, numbers, at);
+    if (areSameTracks(numbers, at, this.#tracks.numbers, this.#trackAt[index], length)) {
+      tracks.share(place);
+    }
+  }
+
+  /** About how long an entry is. It is told from the entity as it is, so it gives away nothing of its past. */
+  entryBytes(index: number): number {
+    const { kind, place, encoding } = this.at(index);
+    this.#tables[kind.index].fields.write(scratch.reset(), place);
+    return (scratch.length + ENTRY_PART_BITS * (0.5 + encoding.channels.length)) / 8;
   }
 
   /** As {@link writeUpdates}, for positioned entities that a viewer's own `tracks` may follow. */
@@ -182,9 +213,8 @@ export class Replicas {
     count: number,
     tracks: ViewerTracks,
   ): number {
-    const updateAt = this.#updateAt, updateBits = this.#updateBits, shared = this.#tracks;
-    const { numbers, positions } = tracks;
-    const reckon = this.#worldState.layout.tickRate > 0;
+    const updateAt = this.#updateAt, updateBits = this.#updateBits, shared = this.#tracks.numbers;
+    const { pool: { numbers }, positions } = tracks;
     let skipped = 0;
     for (let place = 0; place < count; place++, skipped++) {
       const index = indexes[place], at = positions[place], bits = updateBits[index];
@@ -195,19 +225,17 @@ export class Replicas {
         skipped = -1;
         continue;
       }
-      let move = followTrack(numbers, at, shared, index * TRACK_LENGTH);
-      if (move === Move.None && bits === 0) continue;
-      const { kind, teleportedAt } = this.at(index);
-      if (teleportedAt === this.serial) move = Move.Jump;
-      else if (!reckon && move !== Move.None) move = Move.Place;
+      const encoding = this.#encodings[index], { channels } = encoding, from = this.#trackAt[index];
+      const move = followPosition(numbers, at, channels[0], shared, from);
+      if (move === Move.None && bits === 0 && channels.length === 1) continue;
       const fieldBits = bits && this.#fieldBits[index];
-      if (move === Move.None && fieldBits === 0) continue;
+      if (!this.#chooseMoves(numbers, at, index, move) && fieldBits === 0) continue;
       out.gamma(skipped);
-      writeMove(out, numbers, at, move);
-      if (kind.publicColumns.length > 0 && out.flag(fieldBits > 0)) {
+      writeMoves(out, numbers, at, encoding);
+      if (encoding.columns.length > 0 && out.flag(fieldBits > 0)) {
         out.splice(pool, updateAt[index] + bits - fieldBits, fieldBits);
       }
-      if (isSameTrack(numbers, at, shared, index * TRACK_LENGTH)) tracks.share(place);
+      if (areSameTracks(numbers, at, shared, from, encoding.length)) tracks.share(place);
       skipped = -1;
     }
     return skipped;
@@ -215,53 +243,69 @@ export class Replicas {
 
   #writeWhole(
     out: BitWriter,
-    { id, kind, row, place }: Replica,
+    { id, kind, row, place, encoding }: Replica,
     tracks: readonly number[],
     at: number,
   ): void {
     out.unsigned(id);
     out.bits(kind.index, bitLength(this.#tables.length - 1));
     out.gamma((row.owner ?? -1) + 1);
-    if (kind.placed) writeMotion(out, tracks, at);
+    for (const channel of encoding.channels) writeMotion(out, tracks, at + channel.offset, channel);
     this.#tables[kind.index].fields.write(out, place);
+  }
+
+  /** Fills `moves` for an entity whose position has been tracked, tracking the rest. Says whether any is needed. */
+  #chooseMoves(tracks: number[], at: number, index: number, position: Move): boolean {
+    const { channels } = this.#encodings[index];
+    // A turn-based room cannot reckon, because it does not send every viewer every broadcast.
+    moves[0] = this.#teleportedAt[index] === this.serial
+      ? Move.Jump
+      : position !== Move.None && !this.#ticking
+      ? Move.Stop
+      : position;
+    let needed = moves[0] !== Move.None;
+    for (let i = 1; i < channels.length; i++) {
+      moves[i] = trackField(tracks, at + channels[i].offset, channels[i], this.at(index).row);
+      needed ||= moves[i] !== Move.None;
+    }
+    return needed;
   }
 
   /**
    * Compares each entity of a kind with what was last sent, and writes any update to the pool:
    *
    * ```text
-   * if it has a position: a move (see motion.ts), then a flag if it has other public fields too
-   * if it has no position, or that flag is set: for each public field, a flag and then its change
+   * if it has a position: its moves, then a flag if it has other public fields too
+   * if it has no position, or that flag is set: for each of those fields, a flag and then its change
    * ```
    */
-  #encode({ table: { kind, cells, rows }, fields, indexes }: TableReplicas): void {
-    const bases = this.#bases, teleports = this.#teleports, tracks = this.#tracks;
-    const { placed, width } = kind;
-    const scale = GRAINS / kind.precision;
-    const compared = fields.columns.length > 0;
-    const { serial } = this;
-    const flagged = placed && kind.publicColumns.length > 0;
-    // A turn-based room cannot reckon, because it does not send every viewer every broadcast.
-    const reckon = this.#worldState.layout.tickRate > 0;
-
+  #encode({ table: { kind, cells, rows }, encoding, fields, indexes }: TableReplicas): void {
+    const bases = this.#bases,
+      teleports = this.#teleports,
+      tracks = this.#tracks.numbers,
+      trackAt = this.#trackAt;
+    const { placed, width } = kind, { serial } = this, [position] = encoding.channels;
+    const compared = fields.columns.length > 0, flagged = placed && encoding.columns.length > 0;
     for (let i = 0; i < indexes.length; i++) {
-      const index = indexes[i];
-      const base = bases[index];
-      let move = Move.None;
+      const index = indexes[i], base = bases[index], at = trackAt[index];
+      let moved = false;
       if (placed) {
-        move = trackMotion(tracks, index * TRACK_LENGTH, cells, base, scale);
-        if (!reckon && move !== Move.None) move = Move.Place;
         if (cells[base + width - 1] !== teleports[index]) {
           teleports[index] = cells[base + width - 1];
-          this.at(index).teleportedAt = serial;
-          move = Move.Jump;
+          this.#teleportedAt[index] = serial;
         }
+        moved = this.#chooseMoves(
+          tracks,
+          at,
+          index,
+          trackPosition(tracks, at, position, cells, base),
+        );
       }
       const changed = compared && fields.compare(this.#places[index], serial, rows[i], cells, base);
       const start = pool.length;
-      if (move !== Move.None || changed) {
+      if (moved || changed) {
         this.#updateAt[index] = start;
-        if (placed) writeMove(pool, tracks, index * TRACK_LENGTH, move);
+        if (placed) writeMoves(pool, tracks, at, encoding);
         if (flagged) pool.flag(changed);
         const fieldsAt = pool.length;
         if (changed) fields.writeChanges(pool, this.#places[index], serial);
@@ -294,7 +338,8 @@ export class Replicas {
     }
   }
 
-  #free({ kind, index, place }: Replica): void {
+  #free({ kind, index, place, encoding }: Replica): void {
+    this.#tracks.release(this.#trackAt[index], encoding.length);
     this.#byIndex[index] = undefined;
     this.#freeIndexes.push(index);
     this.#tables[kind.index].fields.remove(place);
@@ -313,18 +358,34 @@ export class Replicas {
 
   #create(row: Row): Replica {
     const index = this.#freeIndexes.pop() ?? this.#byIndex.length;
-    const { kind } = row;
-    const place = this.#places[index] = this.#tables[kind.index].fields.add(row);
-    const replica = this.#byIndex[index] = new Replica(row, index, place);
+    const { fields, encoding } = this.#tables[row.kind.index];
+    const place = this.#places[index] = fields.add(row);
+    const replica = this.#byIndex[index] = new Replica(row, index, place, encoding);
     this.#byId.set(row.id, replica);
     this.membersChangedAt = this.serial;
     this.marks[index] = this.#updateAt[index] = this.#updateBits[index] = 0;
-    this.#fieldBits[index] = 0;
+    this.#fieldBits[index] = this.#teleportedAt[index] = 0;
+    this.#encodings[index] = encoding;
     this.#teleports[index] = row.teleports;
-    while (this.#tracks.length < (index + 1) * TRACK_LENGTH) this.#tracks.push(NaN);
-    if (kind.placed) {
-      startTrack(this.#tracks, index * TRACK_LENGTH, row.cells, row.base, GRAINS / kind.precision);
+    const at = this.#trackAt[index] = this.#tracks.take(encoding.length);
+    for (const channel of encoding.channels) {
+      startTrack(this.#tracks.numbers, at + channel.offset, channel, row);
     }
     return replica;
+  }
+}
+
+/** Writes `moves`. Revision 1 has a code for a position that needs none, where 2 has a flag before each. */
+function writeMoves(
+  out: BitWriter,
+  tracks: number[],
+  at: number,
+  { channels, sparse }: KindEncoding,
+): void {
+  for (let i = 0; i < channels.length; i++) {
+    const channel = channels[i], needed = moves[i] !== Move.None;
+    if (channel.revision > 1 && sparse) out.flag(needed);
+    if (needed) writeMove(out, tracks, at + channel.offset, channel, moves[i]);
+    else if (channel.revision === 1) out.bits(0b011, 3);
   }
 }

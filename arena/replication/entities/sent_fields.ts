@@ -1,14 +1,16 @@
-import type { BitWriter } from "../../wire/bits.ts";
-import { sameJson } from "../../wire/json.ts";
-import type { Column, KindLayout } from "../../wire/schema/layout.ts";
-import type { Row } from "../../wire/schema/row.ts";
+import type { BitWriter } from "../../../wire/bits.ts";
+import { roundsAlike, writeEdit } from "../../../wire/encoding/field_edits.ts";
+import type { Column, KindLayout } from "../../../wire/schema/layout.ts";
+import type { Row } from "../../../wire/schema/row.ts";
+import type { KindEncoding } from "../../../wire/encoding/motion.ts";
 
 /** What is kept of each field: its cell as last seen, its code as last sent, and when that changed. */
 const SEEN = 0, CODE = 1, CHANGED_AT = 2, PER_FIELD = 3;
 
 const NONE: readonly Column[] = [];
-/** By field, the codes that the entity being encoded had before. */
+/** By field, the codes and boxes that the entity being encoded had before. */
 const codesBefore: number[] = [];
+const boxesBefore: unknown[] = [];
 
 /**
  * The fields of one kind's entities, besides positions and secrets, as viewers last heard of them.
@@ -22,8 +24,9 @@ export class SentFields {
   readonly #freePlaces: number[] = [];
   #places = 0;
 
-  constructor(kind: KindLayout) {
-    this.columns = kind.ownerColumns.slice(kind.placed ? 3 : 0);
+  /** Plain viewers are served with revision 1, so that one follows an owner's fields too. */
+  constructor(kind: KindLayout, encoding: KindEncoding, private readonly revision: number) {
+    this.columns = revision === 1 ? kind.ownerColumns.slice(kind.axes) : encoding.columns;
     this.#boxCount = this.columns.every((it) => it.scalar) ? 0 : kind.initialBoxes.length;
   }
 
@@ -68,7 +71,8 @@ export class SentFields {
         const before = this.#boxes[place * this.#boxCount + offset], box = row.boxes[offset];
         if (box === before) continue;
         this.#boxes[place * this.#boxCount + offset] = box;
-        if (sameJson(codec.round(before), codec.round(box))) continue;
+        if (roundsAlike(codec, before, box)) continue;
+        boxesBefore[field] = before;
       }
       numbers[at + CHANGED_AT] = serial;
       anyPublic ||= visibility === "public";
@@ -91,7 +95,8 @@ export class SentFields {
       const { scalar, offset, codec, visibility } = this.columns[field];
       if (visibility !== "public" || !out.flag(this.#hasChanged(place, serial, field))) continue;
       if (scalar) scalar.writeChange(out, this.#code(place, field), codesBefore[field]);
-      else codec.write(out, this.#boxes[place * this.#boxCount + offset]);
+      else if (this.revision === 1) codec.write(out, this.#boxes[place * this.#boxCount + offset]);
+      else writeEdit(out, codec, this.#boxes[place * this.#boxCount + offset], boxesBefore[field]);
     }
   }
 

@@ -1,9 +1,9 @@
-import type { KindLayout, Layout } from "../../wire/schema/layout.ts";
-import type { Row } from "../../wire/schema/row.ts";
-import { savedOwner, type SavedTables, savedValue, saveTable } from "../save/checkpoint.ts";
+import type { KindLayout, Layout } from "../../../wire/schema/layout.ts";
+import type { Row } from "../../../wire/schema/row.ts";
+import { savedOwner, type SavedTables, savedValue, saveTable } from "../../save/checkpoint.ts";
 import type { SlotList } from "./slot_list.ts";
 import { byId, Table } from "./table.ts";
-import type { Work } from "./work.ts";
+import type { Work } from "../work.ts";
 
 /** The most entities in one room. A rule that spawns without end fails its room, not the server. */
 const ENTITIES_MAX = 1_000_000;

@@ -1,0 +1,36 @@
+import type { Broadcast } from "./mirror/broadcast.ts";
+import type { Notice } from "./session_types.ts";
+
+const LOAD_WAIT_MS = 1000;
+
+/**
+ * Follows a world that streams in after a `hello`. For a moment it keeps notices back, so that on a fast
+ * link a program starts with the whole world, and on a slow one does not have to wait for it.
+ */
+export class WorldLoad {
+  /** The share that has arrived. */
+  progress = 1;
+  /** Notices that wait for the program to be given its full update, if it has yet to be. */
+  held: Notice[] | undefined;
+  #total = 0;
+  #untilMs = 0;
+
+  constructor(private readonly waitMs: number = LOAD_WAIT_MS) {}
+
+  /** Takes a broadcast. Gives the notices that were held, once it is time for the full update. */
+  note({ full, progress, created, chunks }: Broadcast, nowMs: number): Notice[] | undefined {
+    if (full) [this.held, this.#untilMs, this.progress] = [this.held ?? [], nowMs + this.waitMs, 1];
+    if (progress) {
+      const { missing } = progress;
+      this.#total = Math.max(
+        missing,
+        this.progress === 1 ? missing + created.length + chunks.length : this.#total,
+      );
+      this.progress = missing === 0 ? 1 : Math.min(0.999, 1 - missing / this.#total);
+    }
+    const { held } = this;
+    if (this.progress < 1 && nowMs < this.#untilMs) return undefined;
+    this.held = undefined;
+    return held;
+  }
+}
