@@ -7,7 +7,7 @@ import type {} from "./packed.ts";
 import { runStart } from "./cli/start.ts";
 import { namingAdvice, ownModule } from "./server/base/installation.ts";
 
-const SAMPLES = ["galaxy", "skirmish", "dice", "party"].map((name) =>
+const SAMPLES = ["galaxy", "skirmish", "dice", "football", "party"].map((name) =>
   ownModule(`games/${name}/game`)
 );
 

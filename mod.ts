@@ -21,6 +21,8 @@ export type {
   SeenEntity,
   View,
 } from "./wire/schema/schema_types.ts";
+export { withSharedPrediction } from "./client/prediction/with_shared_prediction.ts";
+export type { SharedWorld } from "./wire/simulation/shared_types.ts";
 export type { Json, JsonObject } from "./wire/json.ts";
 export { exact } from "./wire/exact_math.ts";
 export { defineGame } from "./arena/game/game.ts";

@@ -6,10 +6,12 @@
  * @module
  */
 import type {} from "./games/dice/game.ts";
+import type {} from "./games/football/game.ts";
 import type {} from "./games/galaxy/game.ts";
 import type {} from "./games/party/game.ts";
 import type {} from "./games/skirmish/game.ts";
 import type {} from "./static/dashboard/main.ts";
+import type {} from "./static/football/engine.ts";
 import type {} from "./static/main.ts";
 import type {} from "./static/replay/main.ts";
 import type {} from "./server/store/sqlite/thread_main.ts";

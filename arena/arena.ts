@@ -108,7 +108,14 @@ export class Arena implements RoomBackend<Viewer> {
     this.#readOnly = options.onWriteInView && new ReadOnlyCheck(worldState, options.onWriteInView);
     const limits = { backlogBytes, backlogMs, isCongested };
     const { windowTicks } = this.#rollback;
-    this.#broadcaster = new Broadcaster(simulation, host, limits, windowTicks, this.#readOnly);
+    this.#broadcaster = new Broadcaster(
+      simulation,
+      host,
+      limits,
+      windowTicks,
+      this.#readOnly,
+      this.#inputs.buffers,
+    );
   }
 
   get instance(): string {

@@ -3,12 +3,11 @@ import type { Clock } from "../wire/clock.ts";
 import type { Data, RecordCodec } from "../wire/schema/codec.ts";
 import { ValueError, WireError } from "../wire/errors.ts";
 import type { Layout } from "../wire/schema/layout.ts";
-import type { Schema } from "../wire/schema/schema_types.ts";
 import type { HelloEvent, MoveSampleEvent, SimEvent } from "../wire/protocol/sim_events.ts";
 import type { Broadcast, BroadcastReader } from "./mirror/broadcast.ts";
 import { CompactReader } from "./mirror/compact_reader.ts";
 import { InputSampler } from "./netcode/input_sampler.ts";
-import { PredictedEvents } from "./netcode/predicted_events.ts";
+import { PredictedEvents } from "./prediction/predicted_events.ts";
 import type { EntitySet } from "./mirror/entity_set.ts";
 import { Mirror } from "./mirror/mirror.ts";
 import { Netcode } from "./netcode/netcode.ts";
@@ -17,7 +16,8 @@ import { PlainReader } from "./mirror/plain_reader.ts";
 import type { ActionResult, ConnectOptions, Notice } from "./session_types.ts";
 import { TimeSync } from "./netcode/time_sync.ts";
 import { isCount, type JsonObject } from "../wire/json.ts";
-import { findStaleField, StaleMoveCheck } from "./netcode/stale_move.ts";
+import { Prediction } from "./prediction/prediction.ts";
+import { findStaleField, StaleMoveCheck } from "./prediction/stale_move.ts";
 import { WorldLoad } from "./world_load.ts";
 
 const TOLERANCE = 0.001;
@@ -53,7 +53,11 @@ export class JoinedRoom {
   /** Absent from an unreadable message until the next `hello`. */
   #reader: BroadcastReader | undefined;
   #netcode: Netcode | undefined;
-  readonly #staleMove = new StaleMoveCheck();
+  #staleMove = new StaleMoveCheck();
+  /** Whether the shared world is to be predicted, if there is one. */
+  predictsShared: boolean;
+  /** Whether the netcode has yet to hear of a change in what is to be predicted. */
+  #predictionIsDue = false;
   /** From finding that this page's `move` is not the server's, until the next socket. */
   #isStale = false;
   #handshakeMs: number | undefined;
@@ -76,6 +80,7 @@ export class JoinedRoom {
     this.#sampler = new InputSampler(layout);
     this.#predictedEvents = new PredictedEvents(layout.tickMs);
     this.#options = options;
+    this.predictsShared = options.sharedPrediction !== false;
     this.#clock = clock;
     this.#listener = listener;
   }
@@ -89,7 +94,7 @@ export class JoinedRoom {
     if (levelSeed !== this.hello?.room.levelSeed) this.level = layout.level?.(levelSeed, options);
     // The entities are the bulk of it, and are not needed again.
     this.hello = { ...hello, room: { ...hello.room, options }, entities: [], chunks: [] };
-    if (handshakeMs !== undefined) this.#isStale = false;
+    if (handshakeMs !== undefined) [this.#isStale, this.#staleMove] = [false, new StaleMoveCheck()];
     if (hello.revision && format !== "plain") this.#acknowledge(0);
     this.#handshakeMs = handshakeMs;
     this.#queue ??= new SendQueue(layout, format, (data) => this.#listener.send(data));
@@ -104,12 +109,7 @@ export class JoinedRoom {
     try {
       broadcast = this.#reader?.read(message);
     } catch (error) {
-      if (!(error instanceof WireError || error instanceof ValueError)) throw error;
-      this.#listener.tell({ type: "warning", code: "bad_message", message: error.message });
-      this.#reader = undefined;
-      // Their answers may be in this message, or in those that now cannot be read.
-      this.#abandonActions();
-      this.#resynchronise();
+      this.#refuse(error);
     }
     if (broadcast) this.#adopt(broadcast);
   }
@@ -117,6 +117,7 @@ export class JoinedRoom {
   /** The socket is gone: stop ticking, and give up on answers that were on their way. */
   suspend(): void {
     this.#queue = this.#reader = undefined;
+    this.#netcode?.prediction?.stop();
     this.#cancelTimer?.();
     this.#cancelTimer = undefined;
     this.#ticking = false;
@@ -147,12 +148,33 @@ export class JoinedRoom {
     const id = ++this.#lastActionId;
     if (this.#awaited.size < AWAITED_MAX && this.#request({ type: "action", action, data, id })) {
       this.#awaited.set(id, resolve);
+      this.#netcode?.prediction?.act?.(action, data, id);
     } else resolve({ ok: false, code: this.#queue ? "rate_limited" : "disconnected" });
+  }
+
+  get prediction(): Prediction | undefined {
+    return this.#netcode?.prediction;
+  }
+
+  /** It takes effect before the next tick, since a listener may call this from inside one. */
+  predictShared(on: boolean): void {
+    this.#predictionIsDue ||= on !== this.predictsShared;
+    this.predictsShared = on;
   }
 
   sample(): EntitySet {
     this.#pump();
     return this.#netcode?.draw(this.#clock.now()) ?? this.mirror.set;
+  }
+
+  /** A message could not be read. Anything else is thrown on. */
+  #refuse(error: unknown): void {
+    if (!(error instanceof WireError || error instanceof ValueError)) throw error;
+    this.#listener.tell({ type: "warning", code: "bad_message", message: error.message });
+    this.#reader = undefined;
+    // Their answers may be in this message, or in those that now cannot be read.
+    this.#abandonActions();
+    this.#resynchronise();
   }
 
   #adopt(broadcast: Broadcast): void {
@@ -164,13 +186,18 @@ export class JoinedRoom {
       sync.restart(this.#handshakeMs);
       if (this.#handshakeMs !== undefined && this.#netcode) this.#sampler.forgetPresses();
       this.#ticking = true;
-      if (layout.tickRate > 0) this.#netcode = this.#startNetcode();
+      this.#netcode?.prediction?.stop();
+      if (layout.tickRate > 0) this.#netcode = new Netcode(layout, mirror, sync, this.#queue!);
+      this.#predictionIsDue = true;
     }
     sync.noteBroadcast(broadcast.timeMs, nowMs);
     if (broadcast.timing) sync.noteTiming(broadcast.timing, nowMs);
-    const result = broadcast.full ? undefined : this.#netcode?.receive(broadcast);
+    try {
+      if (!broadcast.full && this.#netcode?.receive(broadcast) === false) this.#resynchronise();
+    } catch (error) {
+      this.#refuse(error);
+    }
     this.#predictedEvents.expire(broadcast.tick);
-    if (result === "too_old") this.#resynchronise();
     // A hidden tab's timers all but stop, while its messages keep coming.
     this.#pump();
 
@@ -183,14 +210,7 @@ export class JoinedRoom {
       }
     } else if (!this.load.held) this.#tell(update);
     if (broadcast.progress) this.#options.onProgress?.(this.load.progress);
-    if (typeof result === "object") {
-      if (this.#staleMove.noteCorrection(nowMs) && this.hello.revision) {
-        this.#listener.send(SAMPLE_MOVE);
-      }
-      this.counts.reconciles++;
-      this.counts.replayedFrames += result.replayed;
-      this.#tell({ type: "reconciled", tick: broadcast.tick, replayedFrames: result.replayed });
-    }
+
     for (const message of broadcast.messages) this.#announce(message);
   }
 
@@ -213,7 +233,7 @@ export class JoinedRoom {
     );
     if (!field || this.#isStale) return;
     this.#isStale = true;
-    this.#netcode?.stopPredicting();
+    this.#predictionIsDue = true;
     this.#tell({
       type: "warning",
       code: "stale",
@@ -229,31 +249,43 @@ export class JoinedRoom {
       : codec && { ...codec.initial, ...data } as JsonObject;
   }
 
-  #startNetcode(): Netcode {
-    const { layout, level, hello: { you, room } } = this;
-    const { format, tolerance = TOLERANCE } = this.#options;
-    const predicts = you && !this.#isStale && format !== "plain" &&
-      layout.kindList.some((kind) => kind.move);
-    const emit = (name: string, data: Data, tick: number): void =>
-      this.#listener.tell({ type: "event", name, data, tick } as Notice<Schema>);
-    const fault = (error: unknown, kind: string): void => {
-      const message = `move.${kind} threw while predicting: ${(error as Error)?.stack ?? error}`;
-      this.#listener.tell({ type: "warning", code: "move_failed", message });
-    };
-    const predictedEvents = this.#predictedEvents;
-    predictedEvents.rewind();
-    const predict = predicts
-      ? {
-        player: you.player,
-        level,
-        options: room.options,
-        tolerance,
-        predictedEvents,
-        emit,
-        fault,
+  #startPrediction(out: EntitySet): Prediction | undefined {
+    const { layout, level, mirror, hello: { you, room: { options } } } = this;
+    const { format, tolerance = TOLERANCE, closeEnough } = this.#options;
+    if (!you || format === "plain") return undefined;
+    const shared = !this.#isStale && this.predictsShared &&
+      layout.shared?.Prediction as typeof Prediction;
+    if (layout.shared) {
+      this.#listener.send(JSON.stringify({ type: "predict_shared", on: !!shared }));
+    }
+    if (this.#isStale || !shared && !layout.kindList.some((kind) => kind.move)) return undefined;
+    this.#predictedEvents.rewind();
+    return new (shared || Prediction)({
+      layout,
+      mirror,
+      level,
+      options,
+      tolerance,
+      closeEnough,
+      out,
+      clock: this.#clock,
+      player: you.player,
+      predictedEvents: this.#predictedEvents,
+      tell: (notice) => this.#hearPrediction(notice),
+    });
+  }
+
+  #hearPrediction(notice: Notice): void {
+    if (notice.type === "warning" && notice.code === "prediction_slow") this.predictShared(false);
+    if (notice.type === "reconciled") {
+      this.counts.reconciles++;
+      this.counts.replayedFrames += notice.replayedFrames;
+      const isOwn = notice.corrections.some(({ id }) => this.mirror.own.some((it) => it.id === id));
+      if (isOwn && this.#staleMove.noteCorrection(this.#clock.now()) && this.hello.revision) {
+        this.#listener.send(SAMPLE_MOVE);
       }
-      : undefined;
-    return new Netcode(layout, this.mirror, this.sync, this.#queue!, predict);
+    }
+    this.#tell(notice);
   }
 
   #announce(message: SimEvent): void {
@@ -286,6 +318,10 @@ export class JoinedRoom {
     if (!this.#netcode || !this.#ticking || this.#pumping) return;
     this.#pumping = true;
     try {
+      if (this.#predictionIsDue) {
+        this.#predictionIsDue = false;
+        this.#netcode.predict((out) => this.#startPrediction(out));
+      }
       const delayMs = this.#netcode.pump(this.#sampler, this.#clock.now());
       if (!this.#queue) return;
       this.#cancelTimer ??= this.#clock.after(delayMs, () => {

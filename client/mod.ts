@@ -13,6 +13,7 @@ export type {
   ActionResult,
   Bounds,
   ConnectOptions,
+  Correction,
   Dial,
   Disconnection,
   FollowOptions,

@@ -151,12 +151,13 @@ export function layoutFor(page: Layout, room: SchemaDescription): Layout {
       entities,
       actions,
       input: withDefaults(room.input, page.description.input),
+      // The page's own come after the room's, which keep their numbers, so that its `move` can emit them.
       events: mapValues(
-        room.events,
+        { ...room.events, ...page.description.events, ...room.events },
         (specs, name) => withDefaults(specs, page.description.events[name]),
       ),
     },
-    { move, level: page.level, timers: {}, commands: {} },
+    { move, level: page.level, shared: page.shared, timers: {}, commands: {} },
   );
   for (const kind of layout.kindList) {
     const own = page.kinds.get(kind.name);

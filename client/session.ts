@@ -34,6 +34,7 @@ import type {
 } from "./session_types.ts";
 import { codeOfRoom } from "../wire/protocol/room_code.ts";
 import type { GridLayout } from "../wire/schema/grid.ts";
+import type { ReadonlyGrid } from "../wire/schema/grid_types.ts";
 import { conflictOf, layoutFor } from "./schema_match.ts";
 
 const RECONNECT_MS = 60_000;
@@ -238,6 +239,20 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     return this.#joined.mirror.tick;
   }
 
+  /** The last tick that has been predicted, which is the mirror's if nothing is. */
+  get predictedTick(): number {
+    return this.#joined.prediction?.tick ?? this.tick;
+  }
+
+  /** Whether the shared world is predicted, in a schema that has one. Assign to turn it on or off. A slow device turns it off. */
+  get sharedPrediction(): boolean {
+    return !!this.#joined.layout.shared && this.#joined.predictsShared;
+  }
+
+  set sharedPrediction(on: boolean) {
+    this.#joined.predictShared(on);
+  }
+
   /** About what `world.timeMs` is now, for showing a countdown. */
   get timeMs(): number {
     return this.#clock.now() + this.#time.offsetMs;
@@ -276,7 +291,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     return this.#joined.mirror.set.owned(kind) as never;
   }
 
-  /** One of the schema's grids, as far as it has been seen. It stays up to date. */
+  /** One of the schema's grids, as far as it has been seen.  It stays up to date. */
   grid<Name extends GridName<S>>(name: Name): ReadonlyGridOf<S, Name> {
     const find = (): GridLayout =>
       this.#joined.layout.grids.get(name) ??
@@ -287,8 +302,16 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     return { width, height, depth, get } as never;
   }
 
+  /** As {@link grid}, with the cells that shared prediction has changed and the server has yet to. Draw this one. */
+  predictedGrid<Name extends GridName<S>>(name: Name): ReadonlyGridOf<S, Name> {
+    const grid = this.grid(name) as ReadonlyGrid<unknown, 3>;
+    const get = (x: number, y: number, z: number): unknown =>
+      this.#joined.prediction?.cellAhead?.(name, x, y, z) ?? grid.get(x, y, z);
+    return { ...grid, get } as never;
+  }
+
   /**
-   * The entities as they should be on screen now: the player's own predicted, the others
+   * The entities as they should be on screen now: the player's own and shared kinds predicted, the others
    * interpolated. Call it once a display frame. Each entity is the same object from call to call,
    * until a full update. A predicted spawn has a negative id until the server confirms it.
    */

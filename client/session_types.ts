@@ -9,6 +9,7 @@ import type { Json } from "../wire/json.ts";
 import type {
   DataOf,
   GameEvent,
+  GridName,
   NameIn,
   Options,
   Schema,
@@ -102,6 +103,10 @@ export interface ConnectOptions<S extends Schema = Schema> {
   onProgress?(share: number): void;
   /** How far a predicted number may be off without a rewind. 0.001 by default. */
   tolerance?: number;
+  /** Is asked of each field that is further off than `tolerance`. If it says so of them all, there is no rewind. */
+  closeEnough?(correction: Correction): boolean;
+  /** `false` starts with a schema's shared prediction turned off. */
+  sharedPrediction?: boolean;
   /** Gives up on connecting, and leaves any queue, when aborted. It has no effect once connected. */
   signal?: AbortSignal;
   /** Stands in for `WebSocket`. */
@@ -115,7 +120,15 @@ export interface ConnectOptions<S extends Schema = Schema> {
 /** What `session.follow` takes. The rest is as the first session had it. */
 export type FollowOptions = Pick<
   ConnectOptions,
-  "onQueue" | "onProgress" | "loadWaitMs" | "signal" | "format" | "reconnectMs" | "tolerance"
+  | "onQueue"
+  | "onProgress"
+  | "loadWaitMs"
+  | "signal"
+  | "format"
+  | "reconnectMs"
+  | "tolerance"
+  | "closeEnough"
+  | "sharedPrediction"
 >;
 
 /** Whether a session has its link, is trying to get it back, or has ended for good. */
@@ -147,13 +160,37 @@ export type ReplicatedAction<S extends Schema> = {
 }[NameIn<S, "actions">];
 
 /** What is new in one grid. */
-export interface GridUpdate {
+export interface GridUpdate<Name extends string = string> {
   /** Its name in the schema. */
-  readonly name: string;
-  /** Boxes whose cells have arrived for the first time: all that are known, in a full update. */
+  readonly name:
+    Name; /** Boxes whose cells have arrived for the first time: all that are known, in a full update. */
   readonly loaded: readonly GridBox[];
   /** Known cells that changed. In a 2D grid, `z` is 0. */
   readonly cells: readonly Vec3[];
+}
+
+/** One field that was predicted wrongly, as of the tick that the server has just told of. */
+export interface Correction {
+  /** The entity's id. */
+  readonly id: number;
+  /** Its kind. */
+  readonly kind: string;
+  /** The field's name, or `"exists"` or `"teleported"`. */
+  readonly field: string;
+  /** What the client had. */
+  readonly predicted: unknown;
+  /** What the server had. */
+  readonly actual: unknown;
+  /** How far apart they are: in radians for a rotation, and `Infinity` for values that are not numbers. */
+  readonly error: number;
+}
+
+/** How far a rewind moved an entity's predicted position, which then fades on screen. */
+export interface Shift {
+  /** The entity's id. */
+  readonly id: number;
+  /** In the world's units. */
+  readonly distance: number;
 }
 
 /** The mirror has changed. */
@@ -176,7 +213,7 @@ export interface Update<S extends Schema> {
     readonly reason: "destroyed" | "hidden";
   }[];
   /** Grids in which something arrived or changed. */
-  readonly grids: readonly GridUpdate[];
+  readonly grids: readonly GridUpdate<GridName<S>>[];
 }
 
 /** The session has ended. */
@@ -197,7 +234,15 @@ export type Notice<S extends Schema = Schema> =
   | ({ readonly type: "event" } & GameEvent<S>)
   | ({ readonly type: "action" } & ReplicatedAction<S>)
   | { readonly type: "status"; readonly status: SessionStatus; readonly reason?: SessionError }
-  | { readonly type: "reconciled"; readonly tick: number; readonly replayedFrames: number }
+  | { readonly type: "rewind"; readonly tick: number; readonly corrections: readonly Correction[] }
+  | {
+    readonly type: "reconciled";
+    readonly tick: number;
+    readonly replayedFrames: number;
+    readonly corrections: readonly Correction[];
+    readonly shifts: readonly Shift[];
+  }
+  | { readonly type: "predicted_cells"; readonly grids: readonly GridUpdate<GridName<S>>[] }
   | { readonly type: "host"; readonly host: number | null }
   | ({ readonly type: "queue" } & QueueStatus)
   | ({ readonly type: "transfer" } & Transfer)

@@ -35,6 +35,10 @@ export interface GameView<S extends Schema = Schema> {
   readonly guest?: true;
   /** Whether a visitor watches until the view calls `shell.play`. By default they ask for a seat. */
   readonly watchFirst?: boolean;
+  /** The queue that the lobby offers, and its button's caption. */
+  readonly queue?: { readonly name: string; readonly caption: string };
+  /** Loads whatever the game needs before a session can start. */
+  prepare?(): Promise<void>;
   /** With `watchFirst`: whether to ask for a seat at once, now that the game's schema is known. */
   wantsSeat?(session: GameSession<S>): boolean;
   /** A player's name, for the shell to say who hosts. */

@@ -1,4 +1,5 @@
 import { diceView } from "./dice/view.ts";
+import { footballView } from "./football/view.ts";
 import { galaxyView } from "./galaxy/view.ts";
 import type { GameView } from "./game_view.ts";
 import { genericView } from "./generic/view.ts";
@@ -11,6 +12,7 @@ export const VIEWS = [
   galaxyView,
   skirmishView,
   diceView,
+  footballView,
   partyView,
 ] as unknown as readonly GameView[];
 

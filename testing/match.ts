@@ -38,8 +38,19 @@ export interface SimulateOptions<S extends Schema = Schema, State = unknown, Res
 }
 
 /** What {@link Match.join} takes. */
-export interface JoinOptions<S extends Schema = Schema>
-  extends Pick<ConnectOptions, "name" | "format" | "token" | "tolerance" | "reconnectMs"> {
+export interface JoinOptions<S extends Schema = Schema> extends
+  Pick<
+    ConnectOptions,
+    | "name"
+    | "format"
+    | "token"
+    | "tolerance"
+    | "closeEnough"
+    | "loadWaitMs"
+    | "onProgress"
+    | "sharedPrediction"
+    | "reconnectMs"
+  > {
   /** Whether to watch rather than ask for a seat. */
   watch?: boolean;
   /** What `authenticate` would have returned: the player's `data`. */

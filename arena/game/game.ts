@@ -132,8 +132,12 @@ function check(layout: Layout, rules: AnyRules): void {
     const handlers: Data = rules[section] ?? {};
     refuseUnknownKeys(handlers, [...layout[section].keys()], `the schema's list of ${section}`);
     for (const name of layout[section].keys()) {
-      expectHook(handlers[name], `${section}.${name}`);
+      const isShared = section === "actions" && layout.shared?.actions?.[name];
+      (isShared ? expectFunction : expectHook)(handlers[name], `${section}.${name}`);
     }
+  }
+  if (rules.resource && layout.shared?.resource) {
+    throw new DefinitionError("a room has one resource, and its schema shares one already");
   }
   if (rules.resource) {
     for (const hook of ["create", "save", "load"] as const) {
@@ -234,4 +238,9 @@ function expectHook(value: unknown, path: string): void {
 
 function expectKinds(layout: Layout, list: unknown, path: string): void {
   expectList(list, path, "a kind", (kind) => layout.kinds.has(kind));
+}
+
+/** How a room's resource is made and kept, if it has one. */
+export function resourceOf({ schema, "~rules": rules }: Game): AnyRules["resource"] {
+  return rules.resource ?? schema["~layout"].shared?.resource;
 }

@@ -24,9 +24,10 @@ import type {
   SeenEntities,
   View,
 } from "../../wire/schema/schema_types.ts";
-import type { SavedWorld } from "../save/migration.ts";
+import type { GridConverter, SavedWorld } from "../save/migration.ts";
 import type { Arrival, Destination, QueueDefinition, TransferFailure } from "./travel_types.ts";
 import type { GridArea } from "../../wire/schema/grid_types.ts";
+import type { ResourceHooks } from "../../wire/simulation/shared_types.ts";
 
 /** Whoever holds a seat, person or bot. In state, keep the `id` rather than the object. */
 export interface Player<S extends Schema = Schema> {
@@ -216,17 +217,20 @@ export interface Sight<S extends Schema, State = Empty> {
   spectators?: "nothing" | "everything" | readonly (Kind<S> | GridName<S>)[];
 }
 
-/** Something outside the world's tables, such as a physics engine, that checkpoints must hold. */
-export interface ResourceHooks<S extends Schema, Resource> {
-  /** Makes it, for a new room. */
-  create(room: { level: Level<S>; options: Options<S> }): Resource;
-  /** All of it, as bytes that it will not change later. */
-  save(resource: NoInfer<Resource>): Uint8Array;
-  /** Makes it again from what `save` gave. */
-  load(bytes: Uint8Array): NoInfer<Resource>;
-  /** Releases it, when the room ends or a loaded one takes its place. */
-  free?(resource: NoInfer<Resource>): void;
-}
+/** A rule for each action. In a schema with shared prediction, those that it has may be left out. */
+export type ActionRules<S extends Schema, W> = "~shared" extends keyof S
+  ? Partial<EveryActionRule<S, W>>
+  : EveryActionRule<S, W>;
+
+/** A rule for every action. */
+export type EveryActionRule<S extends Schema, W> = {
+  [Name in NameIn<S, "actions">]: (
+    world: W,
+    player: Player<S>,
+    data: Readonly<DataOf<S, "actions", Name>>,
+    shared: () => string | void,
+  ) => string | void;
+};
 
 /** The rules that run inside a tick. */
 export interface Rules<S extends Schema, W> {
@@ -244,14 +248,11 @@ export interface Rules<S extends Schema, W> {
   transferFailed?(world: W, failure: TransferFailure<S>): void;
   /** Runs on every tick, after `move`. */
   step?(world: W): void;
-  /** Applies each of the schema's actions. Return a code to refuse it. */
-  actions?: {
-    [Name in NameIn<S, "actions">]: (
-      world: W,
-      player: Player<S>,
-      data: Readonly<DataOf<S, "actions", Name>>,
-    ) => string | void;
-  };
+  /**
+   * Applies each of the schema's actions. Return a code to refuse it. One that is shared needs no rule here.
+   * If it has one, that rule calls `shared` to apply the shared part, which gives any code of its own.
+   */
+  actions?: ActionRules<S, W>;
   /**
    * Lets the room outlive an action that throws. The action is undone, and refused with the code that
    * this returns, or `"action_failed"`. Throw to end the room after all. The world is copied before
@@ -309,7 +310,7 @@ export interface GameDefinition<S extends Schema, State, Resource, Memory>
   /** Raise it when rooms that earlier code stored no longer fit as they are. 1 by default. */
   version?: number;
   /** Brings a stored room of an earlier `version` up to this one. If it throws, the room is set aside. */
-  migrate?(saved: SavedWorld, fromVersion: number): void;
+  migrate?(saved: SavedWorld, fromVersion: number, convertGrid: GridConverter): void;
   /** Something outside the world's tables that checkpoints must hold. */
   resource?: ResourceHooks<S, Resource>;
   /** The state as one viewer may know it; `viewer` is `null` for a spectator. Without it, none. */

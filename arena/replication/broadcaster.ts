@@ -7,14 +7,14 @@ import { CompactEncoder } from "./compact_encoder.ts";
 import { PendingEvents } from "./pending_events.ts";
 import { PlainEncoder } from "./plain_encoder.ts";
 import { Replicas } from "./entities/replicas.ts";
-import type { BacklogLimits, Viewer } from "./viewer.ts";
+import type { BacklogLimits, Viewer, ViewerUpdate } from "./viewer.ts";
 import type { ReadOnlyCheck } from "./read_only_check.ts";
 import { RemovedRows } from "./entities/removed_rows.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
 import { FIRST_WINDOW_BYTES } from "./stream_window.ts";
 import { Hellos, type HostInfo, KEYFRAME_BYTES_PER_ENTITY } from "./hello.ts";
 import type { MoveSampleEvent } from "../../wire/protocol/sim_events.ts";
-import { SAMPLED_ENTITIES_MAX, sampleMove } from "../../wire/schema/move_sample.ts";
+import { SAMPLED_ENTITIES_MAX, sampleMove } from "../../wire/simulation/move_sample.ts";
 import { type StateChange, StateViews } from "./state_views.ts";
 import { show, ValueError } from "../../wire/errors.ts";
 import type { WorldState } from "../sim/world_state.ts";
@@ -58,6 +58,7 @@ export class Broadcaster {
     limits: BacklogLimits,
     readonly lagTicks = 0,
     private readonly readOnly?: ReadOnlyCheck,
+    private readonly buffers: ViewerUpdate["buffers"] = new Map(),
   ) {
     const { worldState } = this.#simulation = simulation;
     this.sendEvery = worldState.layout.sendEvery;
@@ -160,11 +161,15 @@ export class Broadcaster {
     group.update(this.lagTicks);
     audience.compact.begin(group);
     const plain = new PlainEncoder(group);
+    // A group has no one pace, so a map that is made anew is streamed to each viewer as the first was.
+    const isRewritten =
+      group.grids.reduce((sum, { rewrittenBytes }) => sum + rewrittenBytes, 0) > FIRST_WINDOW_BYTES;
     for (const viewer of group.viewers) {
       const plan = this.#plan(viewer, nowMs);
-      if (
-        plan === "hello" && viewer.stream && audience.streaming.size < STREAMS_MAX && isLarge(group)
-      ) {
+      const streams = plan && viewer.stream && audience.streaming.size < STREAMS_MAX &&
+        (plan === "hello" ? isLarge(group) : isRewritten);
+      if (streams) {
+        viewer.restart();
         // Its new group comes later in this same pass.
         this.#leave(audience, viewer);
         audience.streaming.add(viewer);
@@ -189,7 +194,10 @@ export class Broadcaster {
       group.restart();
       stream?.restart(nowMs);
     }
-    group.update(this.lagTicks, stream && { budgetBytes: stream.budget(nowMs), player });
+    group.update(
+      this.lagTicks,
+      stream && { budgetBytes: stream.budget(nowMs), player, pending: this.pending },
+    );
     audience.compact.begin(group);
     this.#send(
       viewer.compact ? audience.compact : new PlainEncoder(group),
@@ -261,6 +269,7 @@ export class Broadcaster {
       fresh,
       state,
       pending,
+      buffers: this.buffers,
       events: pending.eventsFor(occupant, group),
     });
   }
@@ -283,11 +292,12 @@ function isLarge({ size, grids }: InterestGroup): boolean {
 }
 
 function replyWithMoveSample(worldState: WorldState, viewer: Viewer, player: number): void {
-  const { layout, level, options, tick, entities } = worldState,
-    { input } = worldState.seat(player)!;
-  const before = entities.ownedBy(player).slice(0, SAMPLED_ENTITIES_MAX).map((row) =>
+  const { layout, level, options, tick, entities } = worldState;
+  const own = entities.ownedBy(player).slice(0, SAMPLED_ENTITIES_MAX).map((row) =>
     row.copy(row.kind.ownerColumns)
   );
+  // As the client will have them, since JSON has no -0.
+  const [before, input] = JSON.parse(JSON.stringify([own, worldState.seat(player)!.input]));
   try {
     const after = sampleMove({ layout, level, options, tick }, before, input);
     viewer.reply({ type: "move_sample", tick, input, before, after } as MoveSampleEvent);

@@ -167,14 +167,16 @@ export class CompactEncoder {
   #writeSections(
     out: BitWriter,
     viewer: Viewer,
-    { worldState, occupant, state, events, pending, fresh, nowMs }: ViewerUpdate,
+    update: ViewerUpdate,
   ): void {
+    const { worldState, holder, occupant, state, events, pending, fresh, nowMs } = update;
+    const feed = holder && this.#layout.shared && viewer.shared;
     if (events.length > 0) {
       section.reset().gamma(events.length);
-      for (const { name, data, tick, mover } of events) {
+      for (const { name, data, tick, mover, shared } of events) {
         section.gamma(this.#eventNames.indexOf(name));
         section.unsigned(worldState.tick - tick);
-        section.flag(mover !== undefined && mover === occupant);
+        section.flag(mover !== undefined && mover === occupant || !!(shared && feed));
         this.#layout.events.require(name).write(section, data);
       }
       writeSection(out, SnapshotSection.Events, section.view());
@@ -187,6 +189,10 @@ export class CompactEncoder {
         pending.inScope(occupant, this.#group, action);
       this.#replicator.pack(section.reset(), pending.actions, 0, worldState.tick, inScope);
       if (section.length > 0) writeSection(out, SnapshotSection.Actions, section.view());
+    }
+    if (feed) {
+      feed.write(section.reset(), viewer.appliedAction, this.#group, update);
+      writeSection(out, SnapshotSection.Shared, section.view());
     }
     if (viewer.hasReplies) this.#writeReplies(out, viewer.takeReplies());
     if (this.#group.streamed && viewer.stream) {

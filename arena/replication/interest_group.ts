@@ -15,6 +15,8 @@ export interface Pace {
   readonly budgetBytes: number;
   /** The seat whose surroundings come first. */
   readonly player: number | null;
+  /** An entity that an event names cannot wait. */
+  readonly pending: { readonly named: ReadonlySet<number> };
 }
 
 /** An entity that left a list from `index`, where the list's last entity then took its place. */
@@ -143,7 +145,7 @@ export class InterestGroup {
     spentBytes += this.#updateEntities(
       lagTicks,
       budgetBytes - spentBytes,
-      pace?.player ?? null,
+      pace,
       focus,
     );
     this.streamed = wasStreaming ? spentBytes > 0 || this.missing === 0 : this.missing > 0;
@@ -153,7 +155,7 @@ export class InterestGroup {
   #updateEntities(
     lagTicks: number,
     budgetBytes: number,
-    player: number | null,
+    pace: Pace | undefined,
     focus: Vec3,
   ): number {
     const { serial, membersChangedAt } = this.replicas;
@@ -163,7 +165,7 @@ export class InterestGroup {
       if (this.#tombstones.size === 0) this.#tombstones = undefined;
     }
     const unchanged = this.#everything && membersChangedAt <= this.#updatedAt &&
-      (this.missingEntities === 0 || budgetBytes <= 0);
+      (this.missingEntities === 0 || budgetBytes <= 0 && !pace?.pending.named.size);
     this.#updatedAt = serial;
     this.sorted = this.#sortIsDue;
     this.#sortIsDue = false;
@@ -212,18 +214,23 @@ export class InterestGroup {
       for (let i = 0; i < entering.length; i++) this.#enter(entering[i]);
       return this.missingEntities = 0;
     }
-    return this.#enterNearest(budgetBytes, player, focus);
+    return this.#enterNearest(budgetBytes, pace!, focus);
   }
 
   #enter(replicaIndex: number): void {
     this.lists[this.replicas.at(replicaIndex).kind.placed ? 0 : 1].push(replicaIndex);
   }
 
-  /** The viewer's own come whatever the budget, and then those with no position, and then the nearest. */
-  #enterNearest(budgetBytes: number, player: number | null, { x, y, z }: Vec3): number {
+  /** The viewer's own and those that events name come whatever the budget, and then those with no position, and then the nearest. */
+  #enterNearest(
+    budgetBytes: number,
+    { player, pending: { named } }: Pace,
+    { x, y, z }: Vec3,
+  ): number {
     const { replicas } = this;
     const others = entering.filter((index) => {
-      if (player === null || replicas.at(index).row.owner !== player) return true;
+      const { id, owner } = replicas.at(index).row;
+      if ((player === null || owner !== player) && !named.has(id)) return true;
       this.#enter(index);
     });
     const distanceOf = (index: number): number => {

@@ -42,6 +42,11 @@ export class PendingEvents {
     }
   }
 
+  /** The entities that the events name. */
+  get named(): Set<number> {
+    return new Set(this.#events.flatMap(({ named }) => named));
+  }
+
   clear(): void {
     if (this.#events.length > 0) this.#events = [];
     if (this.actions.oldest) this.actions.forget(Infinity);

@@ -12,6 +12,8 @@ import type { WorldState } from "../sim/world_state.ts";
 import type { PendingEvent, PendingEvents } from "./pending_events.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
+import type { InputBuffer } from "../tick/input_buffer.ts";
+import { SharedFeed } from "./shared_feed.ts";
 import type { StateChange } from "./state_views.ts";
 import { StreamWindow } from "./stream_window.ts";
 
@@ -60,6 +62,8 @@ export interface ViewerUpdate {
   readonly state: StateChange | undefined;
   readonly events: readonly PendingEvent[];
   readonly pending: PendingEvents;
+  /** By seat: what people have sent for ticks to come. */
+  readonly buffers: ReadonlyMap<number, InputBuffer>;
 }
 
 /** One connection, and what it has been told. */
@@ -78,6 +82,10 @@ export class Viewer {
   sentTimeMs = 0;
   /** Whether it has asked what `move` does. */
   wantsMoveSample = false;
+  /** Present while it predicts the shared world. */
+  shared: SharedFeed | undefined;
+  /** The id of its last action that the world has had. */
+  appliedAction = 0;
   /** The tick of the last broadcast that it was sent, or -1 before its first `hello`. */
   sentTick = -1;
   /** The last tick that it says it has, or -1 if it never says. */
@@ -158,6 +166,12 @@ export class Viewer {
     return nowMs - this.#helloAtMs < HELLO_GAP_MS ? "nothing" : "hello";
   }
 
+  /** Has its next plan be a `hello`, however recent its last. */
+  restart(): void {
+    this.waiting = true;
+    this.#helloAtMs = -Infinity;
+  }
+
   /** Sends a message of the broadcast at `tick`. A large one is given time to arrive. */
   send(data: string | Uint8Array, tick: number): void {
     if (data.length >= LARGE_BYTES) {
@@ -206,10 +220,12 @@ export class Viewer {
   }
 
   /** Takes one of revision 2's own text messages. False if it is some other. */
-  hear({ type, part }: ClientMessage, nowMs: number): boolean {
+  hear({ type, part, on }: ClientMessage, nowMs: number): boolean {
     if (type === "received" && isCount(part)) this.stream?.received(part, nowMs);
     else if (type === "sample_move") this.wantsMoveSample = true;
-    else return false;
+    else if (type === "predict_shared") {
+      this.shared = on === true && this.stream ? new SharedFeed() : undefined;
+    } else return false;
     return true;
   }
 

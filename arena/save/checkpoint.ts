@@ -9,7 +9,7 @@ import type { Json, JsonObject } from "../../wire/json.ts";
 import type { Table } from "../sim/entities/table.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
 import type { Transfers } from "../sim/transfers.ts";
-import type { SavedGrid } from "../sim/grid_state.ts";
+import type { SavedGrid } from "../../wire/simulation/grid_state.ts";
 
 /** What is fixed when a room is made. */
 export interface RoomSettings {

@@ -1,7 +1,7 @@
 import { show } from "../../wire/errors.ts";
 import { type Checkpoint, savedOwner, type SavedTable, savedValue } from "./checkpoint.ts";
 import { GridLayout } from "../../wire/schema/grid.ts";
-import type { SavedGrid } from "../sim/grid_state.ts";
+import type { SavedGrid } from "../../wire/simulation/grid_state.ts";
 import { runsOf } from "../../wire/encoding/grid_chunks.ts";
 
 /** The first place where two worlds differ. */

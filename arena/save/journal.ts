@@ -101,11 +101,13 @@ export interface EmittedEvent {
   readonly data: Data;
   readonly tick: number;
   /** A list is of occupants. */
-  readonly to: readonly number[] | "everyone" | "server" | undefined;
+  readonly to?: readonly number[] | "everyone" | "server";
   /** The occupant whose `move` emitted it. */
   readonly mover: number | undefined;
   /** The entity that was being moved. */
   readonly body?: number;
+  /** Whether code that every predicting client runs emitted it. */
+  readonly shared?: boolean;
 }
 
 export interface Score {

@@ -6,6 +6,7 @@
 import { show, ValueError } from "../../wire/errors.ts";
 import { copyJson, isRecord, type Json, type JsonObject } from "../../wire/json.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
+import { GridState } from "../../wire/simulation/grid_state.ts";
 import type { Game } from "../game/game.ts";
 import { Simulation } from "../sim/simulation.ts";
 import {
@@ -103,7 +104,13 @@ function migrate(game: Game, saved: Checkpoint): Checkpoint {
     throw new ValueError(`The room is of version ${from}; the game is version ${version}, ${why}`);
   }
   const world = plainWorld(saved);
-  const result: unknown = migrate(world, from);
+  const grids = { ...saved.grids };
+  const convertGrid: GridConverter = (name, convert) => {
+    const grid = new GridState(game.schema["~layout"].grids.require(name));
+    grid.load(grids[name], convert);
+    grids[name] = grid.save();
+  };
+  const result: unknown = migrate(world, from, convertGrid);
   if (result !== undefined) {
     throw new ValueError(`migrate must change its argument and return nothing: ${show(result)}`);
   }
@@ -113,6 +120,7 @@ function migrate(game: Game, saved: Checkpoint): Checkpoint {
     ...saved,
     version,
     settings: { ...saved.settings, options },
+    ...saved.grids && { grids },
     state,
     tables,
     nextId,
@@ -170,3 +178,6 @@ function tablesOf(
   });
   return { tables: Object.fromEntries(tables), nextId };
 }
+
+/** Gives each cell of a stored grid a new value, from its old one. */
+export type GridConverter = (grid: string, convert: (cell: Json) => Json) => void;

@@ -1,7 +1,9 @@
 import type { Data } from "../../wire/schema/codec.ts";
 import { show } from "../../wire/errors.ts";
 import { copyJson, type Json } from "../../wire/json.ts";
-import { type Row, teleport } from "../../wire/schema/row.ts";
+import type { Row } from "../../wire/schema/row.ts";
+import { createMover, type PredictableWorld } from "../../wire/simulation/move_context.ts";
+import { createSharedWorld, roundToSingle } from "../../wire/simulation/shared_world.ts";
 import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
 import type { IdSource } from "./entities/entity_store.ts";
 import type { Game } from "../game/game.ts";
@@ -31,9 +33,8 @@ const STATE_CHECK_TICKS = 256;
 export class Simulation {
   readonly worldState: WorldState;
   readonly world: AnyWorld;
-  readonly #moveContext: { tick: number };
-  /** The entity whose `move` is running. */
-  #moved!: Row;
+  readonly #moveRow: (row: Row, input: Data) => void;
+  readonly #sharedWorld: object | undefined;
   /** How many of the tick's kicks have been carried out. */
   #kicked = 0;
 
@@ -41,18 +42,17 @@ export class Simulation {
   constructor(game: Game, settings: RoomSettings) {
     const worldState = this.worldState = new WorldState(game, settings);
     const world = this.world = createWorld(worldState);
-    const context = {
-      dt: world.dt,
-      tick: 0,
-      level: world.level,
-      options: world.options,
-      owned: (kind: string) => world.owned(this.#moved.owner!, kind),
-      emit: (name: string, data: unknown) => emit(worldState, name, data, undefined, this.#moved),
-      teleport,
-      spawn: (kind: string, fields?: Data) =>
-        void world.spawn(kind, fields, { owner: this.#moved.owner }),
-    };
-    this.#moveContext = context;
+    const predictable = world as unknown as PredictableWorld;
+    this.#moveRow = createMover(
+      predictable,
+      (name, data, moved) => emit(worldState, name, data, { moved, shared: moved.kind.shared }),
+    );
+    this.#sharedWorld = worldState.layout.shared && createSharedWorld(predictable, {
+      resource: () => worldState.resource,
+      input: (player) => world.input(player ?? -1),
+      emit: (name, data) => emit(worldState, name, data, { shared: true }),
+      remove: (entity) => world.remove(entity.id),
+    });
   }
 
   /** Carries on from a checkpoint. */
@@ -72,7 +72,7 @@ export class Simulation {
     const { worldState, world } = this;
     const { rules } = worldState;
     const outcome = worldState.outcome = new Outcome();
-    worldState.tick = this.#moveContext.tick = frame.tick;
+    worldState.tick = frame.tick;
     worldState.timeMs = frame.timeMs;
     worldState.entities.idSource = idSource;
     this.#kicked = 0;
@@ -93,10 +93,12 @@ export class Simulation {
     this.#applyPlay(this.#withoutDeparted(lastUnseat < 0 ? entries : entries.slice(lastUnseat)));
     if (!closing) {
       this.#move();
+      worldState.layout.shared?.step?.(this.#sharedWorld!);
       rules.step?.(world);
     }
     this.#kick();
     if (worldState.transfers.issued > 0) this.#concludeTransfers(entries);
+    if (this.#sharedWorld) this.#roundShared();
     worldState.history?.record();
     if (world.dt === 0 || frame.tick % STATE_CHECK_TICKS === 1) copyJson(worldState.state, "state");
     return outcome;
@@ -292,7 +294,12 @@ export class Simulation {
   }
 
   #act({ player }: Seat, { name, data }: ActionEntry): string | undefined {
-    const code: unknown = this.worldState.rules.actions![name](this.world, player, data);
+    const { layout, rules } = this.worldState, rule = rules.actions?.[name];
+    const shared = (): string | void =>
+      layout.shared?.actions?.[name]?.(this.#sharedWorld!, player.id, data);
+    const code: unknown = rule
+      ? rule.call(rules.actions, this.world, player, data, shared)
+      : shared();
     if (code === undefined || typeof code === "string") return code;
     throw new TypeError(
       `actions.${name} must return nothing, or a code to refuse; not ${show(code)}`,
@@ -308,12 +315,17 @@ export class Simulation {
 
   #move(): void {
     const { seats, entities, tick } = this.worldState;
+    // Who goes first rotates, except with shared prediction, whose clients may not know of every seat.
+    const first = this.#sharedWorld ? 0 : tick;
     for (let i = 0; i < seats.length; i++) {
-      const { id, input } = seats[(tick + i) % seats.length];
-      for (const row of entities.ownedBy(id)) {
-        this.#moved = row;
-        row.kind.move?.(row.handle, input, this.#moveContext);
-      }
+      const { id, input } = seats[(first + i) % seats.length];
+      for (const row of entities.ownedBy(id)) this.#moveRow(row, input);
+    }
+  }
+
+  #roundShared(): void {
+    for (const { kind, rows } of this.worldState.entities.tables) {
+      if (kind.shared) rows.forEach(roundToSingle);
     }
   }
 

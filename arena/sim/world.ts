@@ -33,12 +33,11 @@ export function emit(
   worldState: WorldState,
   name: string,
   data: unknown,
-  to?: EmittedEvent["to"],
-  moved?: Row,
+  { to, moved, shared }: Pick<EmittedEvent, "to" | "shared"> & { moved?: Row },
 ): void {
   const accepted = worldState.layout.events.require(name).accept(data, name);
   const mover = moved && worldState.seat(moved.owner!)?.player.occupant;
-  const event = { name, data: accepted, tick: worldState.tick, to, mover, body: moved?.id };
+  const event = { name, data: accepted, tick: worldState.tick, to, mover, body: moved?.id, shared };
   if (worldState.outcome.events.push(event) > EVENTS_PER_TICK_MAX) {
     throw new RangeError(
       `Cannot emit ${name}: a tick may have ${EVENTS_PER_TICK_MAX} events at most`,
@@ -171,12 +170,12 @@ class WorldFacade implements Record<keyof AnyWorld, unknown> {
     // `{ to: world.player(id) }` for a player who has left must not turn into a broadcast.
     const to = options && "to" in options ? options.to ?? "server" : undefined;
     if (to === undefined || to === "everyone" || to === "server") {
-      emit(this.#worldState, name, data, to);
+      emit(this.#worldState, name, data, { to });
     } else {emit(
         this.#worldState,
         name,
         data,
-        [to].flat().flatMap((it) => this.#occupantOf(it) ?? []),
+        { to: [to].flat().flatMap((it) => this.#occupantOf(it) ?? []) },
       );}
   }
 

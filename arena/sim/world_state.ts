@@ -3,7 +3,7 @@ import { copyJson, type JsonObject, mapValues } from "../../wire/json.ts";
 import { Catalog, type Layout } from "../../wire/schema/layout.ts";
 import type { Checkpoint, RoomSettings } from "../save/checkpoint.ts";
 import { EntityStore } from "./entities/entity_store.ts";
-import type { AnyRules, Game } from "../game/game.ts";
+import { type AnyRules, type Game, resourceOf } from "../game/game.ts";
 import { LagHistory } from "./entities/lag_history.ts";
 import { botName } from "../room/names.ts";
 import { createHolder, type SeatHolder, worldSerial } from "./occupants.ts";
@@ -14,7 +14,7 @@ import { complete, type Work } from "./work.ts";
 import type { HeldProfile } from "../../wire/schema/profile.ts";
 import { ProfileState } from "./profile_state.ts";
 import { NO_TRANSFERS, type PendingTransfer, transferOf, withoutTransfer } from "./transfers.ts";
-import { GridState } from "./grid_state.ts";
+import { GridState } from "../../wire/simulation/grid_state.ts";
 
 /** A taken seat, and what its holder is holding down. */
 export interface Seat {
@@ -57,6 +57,7 @@ export class WorldState {
   outcome = new Outcome();
   #seatById: (Seat | undefined)[] = [];
   #occupantsIssued = 0;
+  readonly #resourceHooks: AnyRules["resource"];
 
   constructor(game: Game, readonly settings: RoomSettings) {
     const layout = this.layout = game.schema["~layout"];
@@ -74,7 +75,8 @@ export class WorldState {
     this.random = new Random(settings.key);
     // The copy keeps rooms apart even if `state` returns the same object each time.
     this.state = copyJson(rules.state?.() ?? {}, "state");
-    this.resource = rules.resource?.create({ level: this.level, options: this.options });
+    this.#resourceHooks = resourceOf(game);
+    this.resource = this.#resourceHooks?.create({ level: this.level, options: this.options });
   }
 
   seat(player: number): Seat | undefined {
@@ -166,7 +168,7 @@ export class WorldState {
         { grids: mapValues(Object.fromEntries(this.grids), (grid) => grid.save()) },
       ...this.transfers.issued > 0 && { transfers: this.transfers },
       history: this.history?.frames ?? [],
-      ...(this.rules.resource && { resource: this.rules.resource.save(this.resource) }),
+      ...(this.#resourceHooks && { resource: this.#resourceHooks.save(this.resource) }),
     };
   }
 
@@ -177,7 +179,7 @@ export class WorldState {
 
   /** As {@link load}, a step at a time. */
   *loading(saved: Checkpoint): Work<void> {
-    const { layout, rules } = this;
+    const { layout } = this;
     this.tick = saved.tick;
     this.timeMs = saved.timeMs;
     this.locked = saved.locked;
@@ -199,8 +201,8 @@ export class WorldState {
     yield* this.entities.load(saved.tables, saved.nextId);
     for (const [name, grid] of this.grids) grid.load(saved.grids?.[name]);
     if (this.history) this.history.frames = saved.history;
-    if (rules.resource && saved.resource) {
-      const loaded = rules.resource.load(saved.resource);
+    if (this.#resourceHooks && saved.resource) {
+      const loaded = this.#resourceHooks.load(saved.resource);
       this.free();
       this.resource = loaded;
     }
@@ -210,7 +212,7 @@ export class WorldState {
   free(): void {
     const { resource } = this;
     this.resource = undefined;
-    if (resource !== undefined) this.rules.resource?.free?.(resource);
+    if (resource !== undefined) this.#resourceHooks?.free?.(resource);
   }
 
   #release({ player: { account, profileState, occupant } }: Seat): void {

@@ -46,6 +46,20 @@ export class InputBuffer {
     return this.#actions.length > 0;
   }
 
+  /** What is waiting, each with the tick after `tick` that it is likely to get. */
+  upcoming(tick: number): Stamped<InputEntry | ActionEntry>[] {
+    return [
+      ...this.#inputs.map(({ tick: stamp, entry }, at) => ({
+        tick: Math.max(stamp, tick + 1 + at),
+        entry,
+      })),
+      ...this.#actions.map(({ tick: stamp, entry }) => ({
+        tick: Math.max(stamp, tick + 1),
+        entry,
+      })),
+    ];
+  }
+
   /** Forgets all input, as the world does when a person drops or resumes. Actions still stand. */
   releaseInput(tick: number): void {
     this.#inputs.length = 0;

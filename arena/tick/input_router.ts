@@ -2,6 +2,7 @@ import { type ClientRequest, requestReplicator } from "../../wire/protocol/actio
 import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { ValueError, WireError } from "../../wire/errors.ts";
+import { isCount } from "../../wire/json.ts";
 import type { Replicator } from "../../wire/protocol/replicator.ts";
 import { PONG } from "../../wire/protocol/sim_events.ts";
 import type { Viewer } from "../replication/viewer.ts";
@@ -154,6 +155,13 @@ export class InputRouter {
     this.#pending = [];
     for (const buffer of this.buffers.values()) buffer.drain(tick, entries);
     if (last) { for (const buffer of this.buffers.values()) entries.push(...buffer.takeActions()); }
+    if (this.#worldState.layout.shared) {
+      // Rollback holds a result back for longer than the action's effects, which a client must not predict twice.
+      for (const entry of entries) {
+        const awaited = entry.type === "action" ? this.#awaited.get(entry) : undefined;
+        if (awaited && isCount(awaited.id)) awaited.viewer.appliedAction = awaited.id;
+      }
+    }
     return entries;
   }
 

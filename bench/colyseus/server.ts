@@ -9,7 +9,14 @@ import { Encoder, schema, StateView, t } from "@colyseus/schema";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import type { AddressInfo } from "node:net";
 import { bodiesOf } from "../agreement.ts";
-import { createWalker, drive, PRECISION_M, rotationOf, walk, type Walker } from "../games/simulation.ts";
+import {
+  createWalker,
+  drive,
+  PRECISION_M,
+  rotationOf,
+  walk,
+  type Walker,
+} from "../games/simulation.ts";
 import { givenWorkload } from "../workloads.ts";
 import { CardRoom } from "./cards.ts";
 import { Interest } from "./interest.ts";

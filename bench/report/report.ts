@@ -10,7 +10,6 @@ export interface Result extends Figures {
 
 /** Three significant digits, or the whole number if it has more. */
 export function figure(value: number): string {
-  
   const digits = value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
   return value.toLocaleString("en", digits);
 }

@@ -23,6 +23,8 @@ export class Broadcast {
   /** Events, actions, results and warnings, in order. */
   readonly messages: SimEvent[] = [];
   timing: Timing | undefined = undefined;
+  /** The section for shared prediction, which reads it. */
+  shared: Uint8Array | undefined = undefined;
 
   /** `full` marks the one that follows a `hello`, and replaces all that was known. */
   constructor(readonly full: boolean, public tick: number, public timeMs: number) {}

@@ -266,7 +266,8 @@ export class CompactReader implements BroadcastReader {
       this.#chunks.add(readChunks(from, this.#layout.sentGrids, this.#chunks.of), broadcast);
     } else if (id === SnapshotSection.Progress) {
       broadcast.progress = { part: from.unsigned(), missing: from.unsigned() };
-    } else if (id === SnapshotSection.State) {
+    } else if (id === SnapshotSection.Shared) broadcast.shared = bytes;
+    else if (id === SnapshotSection.State) {
       states.push(readJson(bytes, isStateChange));
     } else if (id === SnapshotSection.Messages) {
       messages.push(...readJson(bytes, (list: SimEvent[]) => list.every(isRecord)));

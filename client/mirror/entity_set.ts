@@ -12,9 +12,7 @@ export class EntitySet {
     let list = this.#all.get(kind);
     if (!list) {
       list = [...this.entities.values()].filter((entity) => entity.kind === kind);
-      // A predicted spawn has a negative id, and is the newest of all.
-      const age = ({ id }: EntityObject): number => id < 0 ? Number.MAX_SAFE_INTEGER / 2 - id : id;
-      this.#all.set(kind, list = list.toSorted((a, b) => age(a) - age(b)));
+      this.#all.set(kind, list = list.toSorted(byAge));
     }
     return list.slice();
   }
@@ -47,4 +45,9 @@ export class EntitySet {
     this.#all.delete(kind);
     this.#owned.delete(kind);
   }
+}
+
+/** Orders entities oldest first. A predicted spawn has a negative id, and is the newest of all. */
+export function byAge({ id: a }: { id: number }, { id: b }: { id: number }): number {
+  return a > 0 && b > 0 ? a - b : b - a;
 }

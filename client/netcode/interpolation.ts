@@ -80,7 +80,8 @@ export class Interpolation {
       const track = new Track(
         replica,
         serial,
-        drawn !== undefined || this.#glides.has(replica.kind),
+        // Prediction may write to what is drawn of the player's own, so that must not be the mirror's object.
+        replica.own || this.#glides.has(replica.kind),
         drawn,
       );
       this.#tracks.set(replica, track);

@@ -6,7 +6,7 @@ import { Interpolation } from "./interpolation.ts";
 import type { ReplicatedEntity } from "../mirror/replicated_entity.ts";
 import type { Mirror } from "../mirror/mirror.ts";
 import type { SendQueue } from "../connection/send_queue.ts";
-import { Prediction, type PredictionOptions, type ReconcileResult } from "./prediction.ts";
+import type { Prediction } from "../prediction/prediction.ts";
 import type { TimeSync } from "./time_sync.ts";
 
 /** More ticks than fit in this are skipped rather than run, so that a stall sends no stale input. */
@@ -30,13 +30,11 @@ export class Netcode {
   #lastDraw = { atMs: -Infinity, timeMs: 0 };
   #aimedAtMs: number | undefined;
 
-  /** `predict` is left out where the session cannot predict. */
   constructor(
     layout: Layout,
     mirror: Mirror,
     sync: TimeSync,
     queue: SendQueue,
-    predict: Omit<PredictionOptions, "layout" | "out"> | undefined,
   ) {
     this.#layout = layout;
     this.#mirror = mirror;
@@ -45,25 +43,28 @@ export class Netcode {
     this.#tick = mirror.tick;
     this.#drawn.player = mirror.set.player;
     this.#seated = mirror.set.player !== null;
-    this.#prediction = predict && new Prediction(
-      { ...predict, layout, out: this.#drawn },
-      mirror.tick,
-      mirror.own,
-    );
   }
 
-  /** Takes a batch that the mirror has adopted. */
-  receive(broadcast: Broadcast): ReconcileResult | undefined {
-    const result = this.#prediction?.reconcile(broadcast.tick, this.#mirror.own);
+  get prediction(): Prediction | undefined {
+    return this.#prediction;
+  }
+
+  /** Takes a batch that the mirror has adopted. False if it is too old for prediction to replay from. */
+  receive(broadcast: Broadcast): boolean {
+    const isUsable = this.#prediction?.receive(broadcast) ?? true;
     this.#interpolation?.record(broadcast, (replica) => this.#claim(replica));
     this.#tick = Math.max(this.#tick, broadcast.tick);
-    return result;
+    return isUsable;
   }
 
-  /** From now on, the player's own entities are drawn like any others. */
-  stopPredicting(): void {
-    this.#prediction = this.#interpolation = undefined;
+  /** Starts predicting afresh with what `make` gives. With nothing, every entity is interpolated. */
+  predict(make: (out: EntitySet) => Prediction | undefined): void {
+    this.#prediction?.stop();
+    this.#interpolation = undefined;
     this.#drawn.clear();
+    this.#prediction = make(this.#drawn);
+    this.#prediction?.start();
+    if (this.#tick > this.#mirror.tick) this.#prediction?.jumpTo(this.#tick, this.#queue.held);
   }
 
   /** The player has changed their input, looking at whatever was drawn last. */

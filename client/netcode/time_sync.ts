@@ -31,10 +31,14 @@ class SlewedClock {
   #atMs = 0;
 
   /** Gives the time. `jumped` says whether it got there by a jump. */
-  follow(nowMs: number, targetOffsetMs: number): { timeMs: number; jumped: boolean } {
+  follow(
+    nowMs: number,
+    targetOffsetMs: number,
+    jumpMs = JUMP_MS,
+  ): { timeMs: number; jumped: boolean } {
     const elapsedMs = nowMs - this.#atMs;
     const error = targetOffsetMs - this.offsetMs;
-    const jumped = !(Math.abs(error) <= JUMP_MS);
+    const jumped = !(Math.abs(error) <= jumpMs);
     const dilation = jumped
       ? 0
       : Math.max(-DILATION_MAX, Math.min(DILATION_MAX, error / SETTLE_MS));
@@ -72,6 +76,7 @@ export class TimeSync {
   readonly #drawn = new SlewedClock();
   readonly #ticking = new SlewedClock();
   readonly #sentAtMs = new Map<number, number>();
+  #rateSwingMs = 0;
 
   constructor(layout: Layout) {
     this.#layout = layout;
@@ -128,7 +133,16 @@ export class TimeSync {
 
   /** The room time at which to draw other entities. */
   drawnAt(nowMs: number): number {
-    return this.#drawn.follow(nowMs, this.#clockOffset.mean - this.interpolationMs).timeMs;
+    // A change of rate is worked off like any small error, since a jump would show.
+    this.#rateSwingMs = Math.max(
+      this.#rateSwingMs,
+      (this.sendEvery - this.#layout.sendEvery) * this.#layout.tickMs,
+    );
+    return this.#drawn.follow(
+      nowMs,
+      this.#clockOffset.mean - this.interpolationMs,
+      JUMP_MS + this.#rateSwingMs,
+    ).timeMs;
   }
 
   /** The room time whose input must leave now to arrive just early enough. */

@@ -28,7 +28,7 @@ export const agar = defineSchema({
     },
     pellet: { ...t.position(), radius: t.number().default(0.4) },
   },
-  // Splitting is a button rather than an action, because only `move` is predicted.
+  // Splitting is a button rather than an action, so that `move` predicts it.
   input: { moveX: t.axis(), moveZ: t.axis(), split: t.bool() },
   events: { eaten: { by: t.string(16) } },
   view: shape<{ leaders: { name: string; mass: number }[] }>(),

@@ -16,7 +16,7 @@ Deno.test("bots play to a result, which viewers are told", () =>
     fan.on("disconnected", ({ result }) => told = result);
     match.until(() => fan.status === "closed", 180_000);
 
-    const goals = match.events.map(({ data }) => data.team);
+    const goals = match.events.flatMap((event) => event.name === "goal" ? event.data.team : []);
     const [west, east] = ["west", "east"].map((team) => goals.filter((it) => it === team).length);
     equal(Math.max(west, east), 2);
     deepEqual(told, { winner: goals.at(-1), score: { west, east } });
@@ -36,10 +36,26 @@ Deno.test("over a bad link, a striker kicks the ball and is never corrected", ()
   match.assertInSync();
 });
 
+Deno.test("at 150 ms, the ball leaves as the drawn striker touches it", () => {
+  const match = simulate(game, { link: { roundTripMs: 150, jitterMs: 10 }, rules: { bot() {} } });
+  const ada = match.join();
+  match.wait(3000);
+  ada.setInput({ moveX: 1 });
+  let nearest = Infinity, kicks = 0;
+  ada.onEvent("kicked", () => kicks++);
+  match.until(() => {
+    const [[me], [ball]] = [ada.sample().owned("striker"), ada.sample().all("ball")];
+    nearest = Math.min(nearest, ball.x - me.x - me.radius - ball.radius);
+    return ball.x > 0.02;
+  });
+  ok(nearest > -0.1 && nearest < 0.3, `${nearest}`);
+  deepEqual([kicks, match.world.all("ball")[0].x], [1, 0]);
+});
+
 Deno.test("the physics repeats exactly, even when saved and loaded before every tick", () => {
   const match = simulate(game);
   match.join({ watch: true });
-  match.until(() => match.events.length > 0);
+  match.until(() => match.events.some(({ name }) => name === "goal"));
   match.step(30);
   match.assertDeterministic();
 });

@@ -1,47 +1,111 @@
-/** What the server and its clients share. Rapier is not here, so browsers never load it. */
-import { defineSchema, exact, seededRandom, shape, t } from "tickwire";
+/** What the server and its clients share. The physics is here too, so that clients can predict it. */
+import RAPIER from "@dimforge/rapier2d-deterministic-compat";
+import { defineSchema, exact, seededRandom, shape, t, withSharedPrediction } from "tickwire";
+
+// No hook may be async, so the engine loads with the module.
+await RAPIER.init();
+const { ColliderDesc, RigidBodyDesc } = RAPIER;
 
 /** The pitch reaches this far along x from its middle. Each end is a goal. */
 export const HALF_LENGTH = 16;
 /** How far it reaches along z, to a wall. */
-export const HALF_WIDTH = 9;
+const HALF_WIDTH = 9;
+export const SEATS = 4;
+const SPEED = 8;
+/** In one whole tick, two strikers could run half a metre into each other. */
+const SUBSTEPS = 6;
+const RADIUS = { striker: 0.8, ball: 0.5 };
 
 const team = t.enum("west", "east");
-/** Names a body in Rapier's world. It is a float's bit pattern, so it needs all 64 bits. */
-const handle = t.f64().secret();
+// A rewind restores an entity's fields and nothing else, so the velocity must be among them.
+const moving = { ...t.position(), vx: t.f32(), vz: t.f32() };
 
-function within(limit: number, value: number): number {
-  return Math.max(-limit, Math.min(limit, value));
-}
-
-/** Knock the ball past the posts and out of the other team's end. */
-export const ball = defineSchema({
+const pitch = defineSchema({
   name: "ball",
   tickRate: 30,
   entities: {
-    striker: { ...t.position(), radius: t.number().default(0.8), team, handle },
-    ball: { ...t.position(), radius: t.number().default(0.5), handle },
+    striker: { ...moving, radius: t.number().default(RADIUS.striker), team },
+    ball: { ...moving, radius: t.number().default(RADIUS.ball) },
   },
   input: { moveX: t.axis(), moveZ: t.axis() },
   options: { goalsToWin: t.int(1, 10).default(3) },
-  events: { goal: { team } },
+  events: { goal: { team }, kicked: { ball: t.entity() } },
   view: shape<{ west: number; east: number }>(),
+
   // Only the seed is sent: each client builds the same posts, as `session.level`.
   level(seed) {
     const random = seededRandom(seed);
-    const half = Array.from({ length: 3 }, () => ({
-      x: 3 + 9 * random(),
-      z: 12 * random() - 6,
-      radius: 0.4 + 0.6 * random(),
-    }));
+    const half = Array.from(
+      { length: 3 },
+      () => ({ x: 3 + 9 * random(), z: 12 * random() - 6, radius: 0.4 + 0.6 * random() }),
+    );
     return { posts: half.flatMap((post) => [post, { ...post, x: -post.x, z: -post.z }]) };
   },
+
   move: {
-    // Plain arithmetic, so that it can be predicted. Rapier follows it, and never pushes back.
-    striker(body, input, { dt }) {
-      const stride = 8 * dt / Math.max(1, exact.hypot(input.moveX, input.moveZ));
-      body.x = within(HALF_LENGTH, body.x + input.moveX * stride);
-      body.z = within(HALF_WIDTH, body.z + input.moveZ * stride);
+    striker(body, input) {
+      const speed = SPEED / Math.max(1, exact.hypot(input.moveX, input.moveZ));
+      body.vx += (input.moveX * speed - body.vx) * 0.25;
+      body.vz += (input.moveZ * speed - body.vz) * 0.25;
     },
+  },
+});
+
+/** Knock the ball past the posts and out of the other team's end. Rapier's y is the world's z. */
+export const ball = withSharedPrediction(pitch, {
+  kinds: ["striker", "ball"],
+
+  // With `save` and `load`, the physics survives a restart and repeats in a replay.
+  resource: {
+    create({ level }) {
+      const physics = new RAPIER.World({ x: 0, y: 0 });
+      physics.timestep = 1 / pitch.tickRate / SUBSTEPS;
+      for (const z of [-HALF_WIDTH - 5, HALF_WIDTH + 5]) {
+        physics.createCollider(ColliderDesc.cuboid(2 * HALF_LENGTH, 5).setTranslation(0, z));
+      }
+      for (const { x, z, radius } of level.posts) {
+        physics.createCollider(ColliderDesc.ball(radius).setTranslation(x, z));
+      }
+      // A body for each seat, and then the ball's.
+      for (let at = 0; at <= SEATS; at++) {
+        const body = RigidBodyDesc.dynamic().lockRotations().setCanSleep(false).setLinearDamping(
+          at < SEATS ? 0 : 0.4,
+        );
+        const shape = at < SEATS
+          ? ColliderDesc.ball(RADIUS.striker).setDensity(5)
+          : ColliderDesc.ball(RADIUS.ball).setRestitution(1);
+        physics.createCollider(shape.setFriction(0), physics.createRigidBody(body));
+      }
+      return physics;
+    },
+    save: (physics) => physics.takeSnapshot(),
+    load: (bytes) => RAPIER.World.restoreSnapshot(bytes),
+    free: (physics) => physics.free(),
+  },
+
+  // The entities are the truth: every tick sets the bodies from them, and them from the bodies.
+  step(world) {
+    const physics = world.resource, [ball] = world.all("ball");
+    const entities = [
+      ...Array.from({ length: SEATS }, (_, seat) => world.owned(seat, "striker")[0]),
+      ball,
+    ];
+    const bodies = physics.bodies.getAll(), before = { ...ball };
+    for (const [at, body] of bodies.entries()) {
+      // An empty seat's body waits far away.
+      const { x, z, vx, vz } = entities[at] ?? { x: 10 * at, z: 100, vx: 0, vz: 0 };
+      body.setTranslation({ x, y: z }, true);
+      body.setLinvel({ x: vx, y: vz }, true);
+    }
+    for (let substep = 0; substep < SUBSTEPS; substep++) physics.step();
+    for (const [at, entity] of entities.entries()) {
+      if (!entity) continue;
+      ({ x: entity.x, y: entity.z } = bodies[at].translation());
+      ({ x: entity.vx, y: entity.vz } = bodies[at].linvel());
+      if (entity !== ball) entity.x = Math.max(-HALF_LENGTH, Math.min(HALF_LENGTH, entity.x));
+    }
+    if (exact.hypot(ball.vx - before.vx, ball.vz - before.vz) > 3) {
+      world.emit("kicked", { ball: ball.id });
+    }
   },
 });

@@ -25,15 +25,21 @@ export default defineGame(dungeon, {
   queues: {
     race: { teams: 2, size: 1, rating: ({ mu }) => mu, window: { start: 3, perSecond: 0.5 } },
   },
+  // A race is won by a tick or two, so a late input is applied when it was meant.
+  rollbackMs: 100,
   state: (): State => ({ racing: false }),
   create(world) {
-    world.spawn("stairs", { z: 3 });
-    for (let x = 3; x <= 15; x += 3) {
-      world.spawn("coin", { x, z: Math.round(world.random() * 6) - 3 });
+    world.spawn("stairs", { x: 1, z: 7 });
+    // The last coins lie behind a wall of earth, and beyond a pit.
+    world.grid("tiles").fill("earth", { x: 13, width: 2 });
+    world.grid("tiles").fill("pit", { x: 20, width: 8 });
+    world.spawn("lift", { x: 20, z: 4 });
+    for (const x of [4, 7, 10, 17, 30]) {
+      world.spawn("coin", { x, z: 1 + Math.round(world.random() * 6) });
     }
   },
   join(world, player, arrival) {
-    world.spawn("hero", {}, { owner: player });
+    world.spawn("hero", { x: 1, z: 4 }, { owner: player });
     if (arrival?.queue) world.state.racing = true;
   },
   // Leaving a race loses it.

@@ -60,3 +60,40 @@ test("the first one up with a coin wins the race, and rating with it", async () 
   const [winner, loser] = [await fetchCoin(sim, ada), await fetchCoin(sim, bo)];
   ok(winner.state.skill > 27 && loser.state.skill < 23);
 });
+
+test("at 150 ms, a hero digs through a wall and rides the lift with no correction", async () => {
+  const { simulate } = await import("tickwire/testing");
+  const match = simulate((await import("./dungeon.ts")).default, {
+    link: { roundTripMs: 150, jitterMs: 10 },
+  });
+  const ada = match.join(),
+    me = () => ada.sample().owned("hero")[0],
+    lift = () => ada.sample().all("lift")[0];
+  const shifts: number[] = [],
+    walkUntil = (done: () => boolean) => {
+      ada.setInput({ moveX: 1 });
+      match.until(done);
+      ada.setInput({});
+      match.wait(150);
+    };
+  match.wait(3000);
+  ada.on("reconciled", (it) => shifts.push(...it.shifts.map(({ distance }) => distance)));
+  for (const x of [13, 14]) {
+    walkUntil(() => me().x > x - 0.35);
+    ok(me().x < x);
+    ada.act("dig", { x, z: 4 });
+    match.step(2);
+    equal([ada.predictedGrid("tiles").get(x, 4), ada.grid("tiles").get(x, 4)], [
+      "floor",
+      "earth",
+    ]);
+  }
+  walkUntil(() => me().x > 17);
+  match.until(() => lift().x < 20.2);
+  walkUntil(() => me().x > lift().x - 0.5);
+  const offset = me().x - lift().x;
+  let slide = 0;
+  match.until(() => (slide = Math.max(slide, Math.abs(me().x - lift().x - offset)), me().x > 27));
+  ok(slide < 0.001, `${slide}`);
+  equal(shifts, []);
+});

@@ -1,5 +1,5 @@
 import type { FinalEvent } from "../../arena/arena.ts";
-import { type Game, graceOf } from "../../arena/game/game.ts";
+import { type Game, graceOf, resourceOf } from "../../arena/game/game.ts";
 import { couldNotStart, type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
 import type { Room } from "../../arena/room/room.ts";
 import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
@@ -491,7 +491,7 @@ export class HostedRoom {
     this.#reschedule();
     this.onGone(this.#persister.finished, failing);
     // Only a resource is freed by game code.
-    if (this.game["~rules"].resource) this.#watched(() => this.#room.backend.free());
+    if (resourceOf(this.game)) this.#watched(() => this.#room.backend.free());
   }
 
   /** A tick may run a little ahead of the clock, and the room's time must not go back after it. */

@@ -93,6 +93,7 @@ export class CurrentRoom {
           variation,
           create: false,
           code: undefined,
+          queue: undefined,
         };
       }
       this.#retryMs = RETRY_MIN_MS;
@@ -115,18 +116,19 @@ export class CurrentRoom {
     const onQueue = (status: QueueStatus): void => this.#host.travelling(status);
     this.#connect(
       undefined,
-      (_, signal) =>
-        session.follow(this.#host.viewOf(game).schema ?? game, {
-          signal,
-          onQueue,
-          format: this.format,
-        }),
+      async (_, signal) => {
+        const view = this.#host.viewOf(game);
+        await view.prepare?.();
+        return await session.follow(view.schema ?? game, { signal, onQueue, format: this.format });
+      },
     );
   }
 
   async #open(destination: Destination, signal: AbortSignal): Promise<GameSession> {
     const view = this.#host.viewOf(destination.game);
     const { home = "server", room, variation } = destination;
+    await view.prepare?.();
+    signal.throwIfAborted();
     const common = { name: this.#host.name(), format: this.format, variation, signal };
     if (home === "offline") {
       if (!view.game) throw new SessionError("unknown_game", "This page cannot run that game");
@@ -138,7 +140,9 @@ export class CurrentRoom {
         ...common,
         url: location.origin,
         room,
-        private: destination.private,
+        private: destination.private && !destination.queue,
+        queue: destination.queue,
+        onQueue: (status: QueueStatus) => this.#host.travelling(status),
         code: destination.code,
         guest: view.guest,
         role,

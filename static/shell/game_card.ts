@@ -6,7 +6,7 @@ import type { Destination, Home } from "./route.ts";
 
 const ROOMS_SHOWN_MAX = 20;
 
-type Start = Pick<Destination, "create" | "private">;
+type Start = Pick<Destination, "create" | "private" | "queue">;
 
 /** How each home is offered: its name, what it means, and the ways to start there. */
 const HOMES: Record<Home, { caption: string; meaning: string; starts: Record<string, Start> }> = {
@@ -109,7 +109,11 @@ export class GameCard {
   }
 
   #choose(home: Home): void {
-    const { meaning, starts } = HOMES[home];
+    const { meaning } = HOMES[home], { queue } = viewOf(this.#game.name);
+    const starts = {
+      ...HOMES[home].starts,
+      ...queue && home === "server" && { [queue.caption]: { queue: queue.name, private: true } },
+    };
     for (const [each, button] of this.#homes) button.ariaPressed = String(each === home);
     setText(this.#meaning, meaning);
     this.#meaning.dataset.home = home;

@@ -16,6 +16,8 @@ export interface Destination {
   readonly code?: string | true;
   /** In an invite link too, so that a room which has expired comes back private. */
   readonly private?: boolean;
+  /** A queue that is to find the room. */
+  readonly queue?: string;
   /** Ask for a seat, even in a game whose view would watch first. */
   readonly play?: boolean;
   /** Take no seat. */

@@ -1,8 +1,8 @@
 import type { Input } from "tickwire";
 import { type Skirmish, TICK_RATE } from "../../games/skirmish/shared.ts";
-import { el, isTyping } from "../dom.ts";
+import { isTyping } from "../dom.ts";
 
-type Pixel = { x: number; y: number };
+import { type Pixel, Stick } from "../stick.ts";
 
 /** By `code`, so that the keys stay in the same place on every layout. */
 const KEYS = {
@@ -12,42 +12,10 @@ const KEYS = {
   down: ["KeyS", "ArrowDown"],
   fire: ["Space"],
 };
-const STICK_PIXELS = 44;
 /** The right stick only aims until it is pushed this far. */
 const FIRE_TILT = 0.55;
 /** A click counts as held for this long, or one between two ticks would be lost. */
 const CLICK_MS = 1.5 * 1000 / TICK_RATE;
-
-/** A thumb stick that appears wherever the thumb lands. */
-class Stick {
-  readonly #knob = el("i");
-  readonly element: HTMLElement = el("div", { className: "stick", hidden: true }, this.#knob);
-  pointer: number | undefined;
-  /** Up to 1 long. */
-  tilt: Pixel = { x: 0, y: 0 };
-  #origin: Pixel = { x: 0, y: 0 };
-
-  press(pointer: number, at: Pixel): void {
-    this.pointer = pointer;
-    this.#origin = at;
-    this.element.hidden = false;
-    this.element.style.translate = `${at.x}px ${at.y}px`;
-    this.drag(at);
-  }
-
-  drag(to: Pixel): void {
-    const [dx, dy] = [to.x - this.#origin.x, to.y - this.#origin.y];
-    const scale = Math.max(STICK_PIXELS, Math.hypot(dx, dy));
-    const { x, y } = this.tilt = { x: dx / scale, y: dy / scale };
-    this.#knob.style.translate = `${x * STICK_PIXELS}px ${y * STICK_PIXELS}px`;
-  }
-
-  release(): void {
-    this.pointer = undefined;
-    this.tilt = { x: 0, y: 0 };
-    this.element.hidden = true;
-  }
-}
 
 /** Turns keys, the mouse and two thumbs into an input. */
 export class FighterControls {

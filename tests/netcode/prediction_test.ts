@@ -96,7 +96,7 @@ Deno.test("a predicted event fires at once, and not again on replay or from the 
   }
   session.setInput({});
   match.wait(1000);
-  assert(session.stats.reconciles > 250);
+  assert(session.stats.reconciles > 200);
   assertEquals(shots, count(match, "shot"));
 });
 

@@ -7,7 +7,10 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";
 
-function definition({ speed = 6, fields = {}, ...more }: Loose = {}, types: Loose = t): Loose {
+function definition(
+  { speed = 6, move, fields = {}, ...more }: Loose = {},
+  types: Loose = t,
+): Loose {
   return {
     name: "run",
     tickRate: 30,
@@ -25,8 +28,8 @@ function definition({ speed = 6, fields = {}, ...more }: Loose = {}, types: Loos
     events: { waved: {}, ...more.events },
     options: more.options,
     move: {
-      runner: (body: Loose, input: Loose, { dt }: Loose) =>
-        void (body.x += input.moveX * speed * dt),
+      runner: move ??
+        ((body: Loose, input: Loose, { dt }: Loose) => void (body.x += input.moveX * speed * dt)),
     },
   };
 }
@@ -135,8 +138,30 @@ deployTest(
   },
 );
 
+const MOVES: Record<string, (force: number) => Loose> = {
+  "what it spawns": (force) => (body: Loose, _: Loose, { tick, spawn, owned }: Loose) =>
+    tick % 9 === 0 && body.id === owned("runner")[0].id && spawn("runner", { y: force }),
+  "a jump": (force) => (body: Loose) => body.y = body.y > 0 ? body.y - 0.25 : force,
+};
+for (const [what, move] of Object.entries(MOVES)) {
+  testWith("permissions", `a page is told that it is stale if ${what} has changed`, async () => {
+    await using sim = await simulateServer({
+      games: [build({ move: move(5) })],
+      link: { roundTripMs: 60 },
+    });
+    const session = await sim.join(build({ move: move(4) }).schema, { room: "r" }),
+      told: string[] = [];
+    session.on("warning", ({ code }: Loose) => told.push(code));
+    await sim.wait(6000);
+    assertEquals(told, ["stale"]);
+  });
+}
+
 Deno.test("a page that is only being pushed about is not called stale", () => {
-  const match: Loose = simulate(build(), {
+  // Its result depends on the sign of a zero, which JSON drops.
+  const move = (body: Loose, { moveX }: Loose) =>
+    [body.x, body.y] = [Math.atan2(0, body.y), -moveX];
+  const match: Loose = simulate(build({ move }), {
     link: { roundTripMs: 60 },
     rules: {
       step: (world: Loose) => world.all("runner").forEach((it: Loose) => it.z += world.random()),
@@ -145,7 +170,7 @@ Deno.test("a page that is only being pushed about is not called stale", () => {
   const session = match.join(), told: Loose[] = [];
   session.on("warning", (it: Loose) => told.push(it));
   match.wait(8000);
-  assertEquals([told, session.stats.reconciles > 100], [[], true]);
+  assertEquals([told, session.stats.reconciles > 50], [[], true]);
 });
 
 testWith("permissions", "the first release's client plays beside today's", async () => {

@@ -8,6 +8,7 @@ import {
   writeChunks,
 } from "../../wire/encoding/grid_chunks.ts";
 import { readPatch, writePatch } from "../../wire/encoding/json_patch.ts";
+import { SingleFloats } from "../../wire/encoding/shared_section.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
 
@@ -101,3 +102,26 @@ Deno.test("chunks turn any cells into any others, in bits and in JSON", () => {
     { seed: 1, numRuns: 300 },
   );
 });
+
+Deno.test("single floats arrive bit for bit, whatever came before", () =>
+  fc.assert(
+    fc.property(
+      fc.array(
+        fc.array(fc.float({ noNaN: true, noDefaultInfinity: true }), {
+          minLength: 3,
+          maxLength: 3,
+        }),
+      ),
+      (steps) => {
+        const [sender, reader] = [new SingleFloats(3), new SingleFloats(3)];
+        for (const values of steps) {
+          reread(
+            (out) => sender.write(out, Float32Array.from(values)),
+            (from) => reader.read(from),
+          );
+          assertEquals([...reader.last], values);
+        }
+      },
+    ),
+    { seed: 1, numRuns: 500 },
+  ));

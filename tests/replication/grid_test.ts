@@ -1,6 +1,7 @@
 import { defineSchema, t } from "tickwire";
 import { simulate } from "tickwire/testing";
 import { simulateServer } from "tickwire/testing/server";
+import { defineGame } from "../../arena/game/game.ts";
 import { assert, assertEquals, assertThrows } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
@@ -89,4 +90,25 @@ Deno.test("a 2D entity has no z, and is found near a point that has none", () =>
     0,
     1,
   ]);
+});
+
+testWith("permissions", "migrate converts a grid to a new type of cell", async () => {
+  const build = (cell: Loose, rules: Loose) =>
+    defineGame(
+      defineSchema({ name: "g", tickRate: 0, grids: { tiles: t.grid(cell, 20, 20) } }) as Loose,
+      { seats: 1, ...rules },
+    );
+  await using sim = await simulateServer({
+    games: [build(t.bool(), { create: (world: Loose) => world.grid("tiles").set(3, 3, true) })],
+  });
+  const session: Loose = await sim.join("g", { room: "r" });
+  await sim.deploy({
+    games: [build(t.u8(), {
+      version: 2,
+      migrate: (_: Loose, __: Loose, convertGrid: Loose) =>
+        convertGrid("tiles", (old: boolean) => old ? 9 : 1),
+    })],
+  });
+  await sim.wait(3000);
+  assertEquals([3, 19].map((x) => session.grid("tiles").get(x, 3)), [9, 1]);
 });

@@ -105,3 +105,10 @@ Deno.test("spectators share one view, and players who are given one refilled obj
   match.step();
   assertEquals(views, 1);
 });
+
+Deno.test("rows that stay keep their identity when every other one goes", () => {
+  const { session, change } = table({ rows: Array.from({ length: 50 }, (_, turn) => line(turn)) }),
+    { rows } = session.state;
+  change((state) => state.rows = state.rows.filter(({ turn }: Loose) => turn % 2 === 1));
+  assertEquals(session.state.rows.filter((row: Loose) => rows.includes(row)).length, 25);
+});

@@ -45,10 +45,11 @@ export function writeEdits<Item>(
     oldEnd--, nextEnd--;
   }
 
-  // Two in a row, since one may match by chance.
+  // Two in a row, unless the first is an object, since a number may match by chance.
   const lineUp = (a: number, b: number): boolean =>
     a < oldEnd && b < nextEnd && matches(before[a], after[b]) &&
-    (a + 1 === oldEnd || b + 1 === nextEnd || matches(before[a + 1], after[b + 1]));
+    (!items.matches && typeof after[b] === "object" || a + 1 === oldEnd || b + 1 === nextEnd ||
+      matches(before[a + 1], after[b + 1]));
   /** How many to remove, or if negative to insert, for the lists to line up again. */
   const shift = (): number => {
     if (old === oldEnd || next === nextEnd) return oldEnd - old - (nextEnd - next);

@@ -37,6 +37,8 @@ export enum SnapshotSection {
   Chunks = 7,
   /** While a world is streaming in: unsigned part, unsigned entities and chunks still to come. */
   Progress = 8,
+  /** See shared_section.ts. */
+  Shared = 9,
 }
 
 /** How one of a client's packets fared, which is how the client learns when to send. */

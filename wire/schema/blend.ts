@@ -39,3 +39,13 @@ export function slerp(a: Quat, b: Quat, fraction: number): Quat {
   const q = dot < 0 ? -weight(fraction) : weight(fraction);
   return { x: p * a.x + q * b.x, y: p * a.y + q * b.y, z: p * a.z + q * b.z, w: p * a.w + q * b.w };
 }
+
+/** `b` turned by another rotation, in the world's frame. */
+export function turned(b: Quat, { x, y, z, w }: Quat): Quat {
+  return {
+    x: w * b.x + x * b.w + y * b.z - z * b.y,
+    y: w * b.y + y * b.w + z * b.x - x * b.z,
+    z: w * b.z + z * b.w + x * b.y - y * b.x,
+    w: w * b.w - x * b.x - y * b.y - z * b.z,
+  };
+}

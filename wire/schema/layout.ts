@@ -1,6 +1,7 @@
 import { type Codec, createCodec, type Data, type RecordCodec, recordCodec } from "./codec.ts";
 import { show, ValueError } from "../errors.ts";
 import { mapValues } from "../json.ts";
+import type { SharedCode } from "../simulation/shared_world.ts";
 import type { FieldSpecs, Visibility } from "./fields.ts";
 import { Scalar } from "./scalar.ts";
 import type { BoardLayout, ProfileLayout } from "./profile.ts";
@@ -37,13 +38,15 @@ export interface SchemaDescription {
   readonly options: FieldSpecs;
   /** Its grids, if it has any. */
   readonly grids?: Readonly<Record<string, GridSpec>>;
+  /** With shared prediction: the kinds that every client predicts. */
+  readonly shared?: readonly string[];
 }
 
 /** A `move` function with its types erased. */
 export type MoveFunction = (body: object, input: Data, context: object) => void;
 
 /** The parts of a schema that are not sent. A client that lacks them cannot predict. */
-export interface SharedCode {
+export interface SchemaCode {
   readonly move: Readonly<Record<string, MoveFunction | undefined>>;
   readonly level?: (seed: number, options: Data) => unknown;
   readonly timers: Readonly<Record<string, FieldSpecs>>;
@@ -51,6 +54,7 @@ export interface SharedCode {
   readonly profile?: ProfileLayout;
   readonly boards?: Readonly<Record<string, BoardLayout>>;
   readonly slow?: boolean;
+  readonly shared?: SharedCode;
 }
 
 /** One field of a kind, and where a row keeps it. */
@@ -91,6 +95,8 @@ export class KindLayout {
   /** For a page whose schema is not the room's: whether it lacks this kind, and its own fields that the room lacks, at their defaults. */
   foreign = false;
   unsent: Data | undefined = undefined;
+  /** Whether every client predicts it. */
+  shared = false;
   readonly initialCells: Float64Array;
   readonly initialBoxes: readonly unknown[];
 
@@ -175,7 +181,8 @@ export class Layout {
   readonly profile: ProfileLayout | undefined;
   readonly boards: Catalog<BoardLayout>;
   readonly slow: boolean;
-  readonly level: SharedCode["level"];
+  readonly shared: SharedCode | undefined;
+  readonly level: SchemaCode["level"];
   /** What clients are told: everything but the secret fields. */
   readonly description: SchemaDescription;
   /** Equal on both sides if they agree about {@link description}. */
@@ -184,7 +191,7 @@ export class Layout {
   /** `full` has the secret fields too. */
   constructor(
     readonly full: SchemaDescription,
-    code: SharedCode = { move: {}, timers: {}, commands: {} },
+    readonly code: SchemaCode = { move: {}, timers: {}, commands: {} },
   ) {
     this.name = full.name;
     this.tickRate = full.tickRate;
@@ -216,7 +223,7 @@ export class Layout {
       )),
     );
     this.actionsByType = new Map([...this.actions.values()].map((it) => [it.type, it]));
-    const records = (noun: string, section: SharedCode["timers"]): Catalog<RecordCodec> =>
+    const records = (noun: string, section: SchemaCode["timers"]): Catalog<RecordCodec> =>
       new Catalog(noun, mapValues(section, (fields, name) => recordCodec(fields, name)));
     this.events = records("event", full.events);
     this.timers = records("timer", code.timers);
@@ -224,6 +231,8 @@ export class Layout {
     this.level = code.level;
     this.profile = code.profile;
     this.slow = code.slow ?? false;
+    this.shared = full.shared && code.shared;
+    for (const kind of this.kindList) kind.shared = full.shared?.includes(kind.name) ?? false;
     this.boards = new Catalog("board", code.boards ?? {});
     const withoutSecrets = (specs: FieldSpecs): FieldSpecs =>
       Object.fromEntries(Object.entries(specs).filter(([, it]) => it.visibility !== "secret"));

@@ -17,7 +17,7 @@ import {
   expectWhole,
   ID_PATTERN,
 } from "./checks.ts";
-import { FIRST_GAME_ACTION, Layout, type SharedCode } from "./layout.ts";
+import { FIRST_GAME_ACTION, Layout, type SchemaCode } from "./layout.ts";
 import type { Empty, EntityWith, MoveContext, Schema, Section } from "./schema_types.ts";
 import {
   type BoardDefinition,
@@ -97,7 +97,7 @@ export interface SchemaDefinition<
     [K in keyof E & string]?: (
       body: NoInfer<EntityWith<E, K, "public" | "owner">>,
       input: NoInfer<Readonly<Values<I>>>,
-      context: NoInfer<MoveContext<E, V, Level, Readonly<Values<O>>>>,
+      context: NoInfer<MoveContext<E, V, Level, Readonly<Values<O>>, G>>,
     ) => void;
   };
 }
@@ -230,7 +230,7 @@ function compile(definition: unknown): Layout {
       profile: (profile as Profile | undefined)?.["~layout"],
       boards: byName(definition.boards, "boards", boardLayout),
       slow,
-    } as SharedCode,
+    } as SchemaCode,
   );
 }
 

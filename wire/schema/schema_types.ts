@@ -173,8 +173,14 @@ export type GameEvent<S extends Schema> = {
   };
 }[NameIn<S, "events">];
 
-/** What `move` may use besides its body and input. All of it is the same on server and client. */
-export interface MoveContext<E extends Section, Events extends Section, Level, RoomOptions> {
+/** What `move` may use besides its body and input. It works alike on server and client. */
+export interface MoveContext<
+  E extends Section,
+  Events extends Section,
+  Level,
+  RoomOptions,
+  Grids extends GridFields = Empty,
+> {
   /** The length of a tick in seconds. */
   readonly dt: number;
   /** The tick being run. */
@@ -183,6 +189,23 @@ export interface MoveContext<E extends Section, Events extends Section, Level, R
   readonly level: Level;
   /** The room's options. */
   readonly options: RoomOptions;
+  /** The entities of one kind, oldest first, to read. A client has those that it sees, as it last heard of them unless it predicts them. */
+  all<K extends keyof E & string>(kind: K): readonly Readonly<EntityWith<E, K, "public">>[];
+  /** Those of one kind within `radius` of a point, likewise. */
+  near<K extends keyof E & string>(
+    kind: K,
+    centre: Point,
+    radius: number,
+  ): readonly Readonly<EntityWith<E, K, "public">>[];
+  /** The entity of this kind with this id, likewise. */
+  get<K extends keyof E & string>(
+    id: number,
+    kind: K,
+  ): Readonly<EntityWith<E, K, "public">> | undefined;
+  /** One of the schema's grids, to read. */
+  grid<Name extends keyof Grids & string>(
+    name: Name,
+  ): Grids[Name] extends GridField<infer Value, infer Axes> ? ReadonlyGrid<Value, Axes> : never;
   /** This player's entities of one kind, oldest first. */
   owned<K extends keyof E & string>(kind: K): readonly EntityWith<E, K, "public" | "owner">[];
   /** Emits an event. The player's own client fires it at once, and only once. */

@@ -37,7 +37,8 @@ export class LagHistory {
     this.#layout = layout;
     this.#entities = entities;
     this.#recorded = entities.tables.filter(({ kind }) =>
-      kinds?.includes(kind.name) ?? kind.placed
+      // A client draws a shared kind at the tick that its input is for.
+      kinds?.includes(kind.name) ?? (kind.placed && !kind.shared)
     );
   }
 

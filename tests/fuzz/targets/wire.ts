@@ -3,6 +3,10 @@ import { defineSchema, t } from "tickwire";
 import { NAME_LENGTH_MAX, uniqueName } from "../../../arena/room/names.ts";
 import { readControl } from "../../../arena/replay/controls.ts";
 import { readRequest } from "../../../arena/tick/requests.ts";
+import { Broadcast } from "../../../client/mirror/broadcast.ts";
+import { Mirror } from "../../../client/mirror/mirror.ts";
+import { ReplicatedEntity } from "../../../client/mirror/replicated_entity.ts";
+import { SharedReader } from "../../../client/prediction/shared_reader.ts";
 import { requestReplicator } from "../../../wire/protocol/action_codecs.ts";
 import { BitReader, BitWriter } from "../../../wire/bits.ts";
 import {
@@ -15,6 +19,7 @@ import {
 import { readPatch, writePatch } from "../../../wire/encoding/json_patch.ts";
 import { advance, createMotions, encodingOf, quatOf } from "../../../wire/encoding/motion.ts";
 import { readMotion, readMove } from "../../../wire/encoding/motion_records.ts";
+import { SingleFloats, writePlay } from "../../../wire/encoding/shared_section.ts";
 import { parseMessage, readJoin } from "../../../wire/protocol/client_messages.ts";
 import { Refusal } from "../../../wire/protocol/connection.ts";
 import { ValueError, WireError } from "../../../wire/errors.ts";
@@ -23,6 +28,7 @@ import { decodePositionFrame, PositionFrameWriter } from "../../../wire/protocol
 import { pack, unpack } from "../../../wire/storage/pack.ts";
 import { decodeFromHost, decodeToHost, encodeToHost } from "../../../wire/protocol/tunnel.ts";
 import { GridLayout } from "../../../wire/schema/grid.ts";
+import { rink } from "../../prediction/rink.ts";
 import { assert, assertEquals } from "../../support/assert.ts";
 import { GAMES, OUTFIT } from "../game.ts";
 import { FROM_HOST, JOIN, packets, REQUESTS } from "../messages.ts";
@@ -221,6 +227,34 @@ export const motions: Target = {
         assertFinite(channel.type === "rotation" ? quatOf(motion, 0) : motion);
         return true;
       });
+    };
+  },
+};
+
+export const sharedSections: Target = {
+  share: 30_000,
+  prepare() {
+    const layout = rink().schema["~layout"],
+      ball = new ReplicatedEntity(layout.kinds.require("ball"), 1, null, false),
+      mirror = new Mirror();
+    const out = new BitWriter();
+    mirror.replicas.add(ball);
+    for (const value of [3, 0, 1, 0]) value === 0 ? out.flag(true) : out.unsigned(value);
+    out.gamma(10);
+    new SingleFloats(10).write(out, Float32Array.of(1, 2, 3, 4, 5, 0, 0, 0, 1, 6));
+    out.flag(false);
+    writePlay(out, layout, { player: 1, data: layout.input.initial }, 2);
+    writePlay(out, layout, { player: 2, action: layout.actions.require("dig"), data: { x: 1 } }, 1);
+    out.flag(false);
+    return (dice) => {
+      const reader = new SharedReader(layout, mirror),
+        broadcast = Object.assign(new Broadcast(false, 5, 0), {
+          shared: dice.damageBytes(out.view()),
+        });
+      const read = attempt(WireError, () => reader.read(broadcast)),
+        { cells, boxes } = reader.poseOf(ball);
+      assertFinite([[...cells as number[]], boxes]);
+      return !!read;
     };
   },
 };

@@ -1,8 +1,8 @@
-import type { Grid, GridBox, GridSpec } from "../../wire/schema/grid_types.ts";
-import { GridLayout } from "../../wire/schema/grid.ts";
-import { ValueError } from "../../wire/errors.ts";
-import { refuseUnknownKeys } from "../../wire/schema/codec.ts";
-import { sameJson } from "../../wire/json.ts";
+import type { Grid, GridBox, GridSpec } from "../schema/grid_types.ts";
+import { type Chunks, GridLayout } from "../schema/grid.ts";
+import { ValueError } from "../errors.ts";
+import { refuseUnknownKeys } from "../schema/codec.ts";
+import { type Json, sameJson } from "../json.ts";
 
 /** A grid as a checkpoint has it. A chunk that has never been written is `null`. */
 export interface SavedGrid extends GridSpec {
@@ -37,6 +37,13 @@ export class GridState {
     return this.#shared = this.#chunks.slice();
   }
 
+  /** Becomes a client's chunks. A cell of one that it lacks cannot be set. */
+  reset(chunks: Chunks): void {
+    this.#chunks = chunks.slice() as Uint8Array[];
+    this.#unshared.clear();
+    this.#shared = this.#saved = undefined;
+  }
+
   save(): SavedGrid {
     const { spec, blank } = this.layout;
     return this.#saved ??= {
@@ -46,10 +53,10 @@ export class GridState {
   }
 
   /** Becomes what was saved. If the schema has changed, each cell that both have keeps its value. Throws a `ValueError`. */
-  load(saved: SavedGrid | undefined): void {
+  load(saved: SavedGrid | undefined, convert?: (cell: Json) => Json): void {
     if (saved && saved === this.#saved) return;
     const { layout } = this;
-    const from = !saved || sameJson(layout.spec, { cell: saved.cell, size: saved.size })
+    const from = !saved || !convert && sameJson(layout.spec, { cell: saved.cell, size: saved.size })
       ? layout
       : new GridLayout(layout.name, saved);
     const chunks = saved?.chunks.map((chunk) => chunk ?? from.blank) ??
@@ -66,11 +73,12 @@ export class GridState {
     this.#shared = this.#saved = undefined;
     this.#chunks = from === layout ? chunks : Array(layout.chunkCount).fill(layout.blank);
     if (from === layout) return;
-    forEachCell(
-      layout,
-      from,
-      (x, y, z) => this.#set(x, y, z, layout.codeOf(from.valueAt(chunks, x, y, z))),
-    );
+    // A grid that was never written has nothing to keep, whatever its type was.
+    if (saved!.chunks.every((chunk) => chunk === null)) return;
+    forEachCell(layout, from, (x, y, z) => {
+      const cell = from.valueAt(chunks, x, y, z) as Json;
+      this.#set(x, y, z, layout.codeOf(convert ? convert(cell) : cell));
+    });
   }
 
   #fill(code: number, box: Partial<GridBox>): void {
@@ -88,7 +96,7 @@ export class GridState {
       );
     }
     let chunk = this.#chunks[index];
-    if (layout.code(chunk, place) === code) return;
+    if (!chunk || layout.code(chunk, place) === code) return;
     if (!this.#unshared.has(chunk)) this.#unshared.add(chunk = this.#chunks[index] = chunk.slice());
     layout.setCode(chunk, place, code);
     this.#shared = this.#saved = undefined;
