@@ -27,6 +27,7 @@ const CROWD_STEPS = [100, 150, 200, 250, 300, 400, 500, 600, 800, 1000];
 export async function measureExtras(options: RunOptions): Promise<string> {
   const steps: (() => Promise<Line[]>)[] = [
     clientSizes,
+    rewind,
     () => scaling("20 rooms over 2", { ...ROOMS, rooms: 2 }, ROOMS, options),
     () => scaling("10,000 entities over 1,000", { ...SWARM, others: 1000 }, SWARM, options),
     () => allocation(options),
@@ -46,6 +47,16 @@ export async function measureExtras(options: RunOptions): Promise<string> {
     }
   }
   return table([["What", "Measured", "Goal"], ...lines]);
+}
+
+async function rewind(): Promise<Line[]> {
+  const args = ["run", "-A", "--config", pathOf("deno.json"), pathOf("games/rewind.ts")];
+  const { stdout } = await new Deno.Command(Deno.execPath(), { args, stderr: "inherit" }).output();
+  return [[
+    "A client's rewind in car football",
+    new TextDecoder().decode(stdout).trim(),
+    "under 4 ms",
+  ]];
 }
 
 async function clientSizes(): Promise<Line[]> {

@@ -17,8 +17,8 @@ import { SharedReader } from "./shared_reader.ts";
 
 /** A replay that takes longer than this leaves a 60 Hz frame too little time. */
 const REPLAY_BUDGET_MS = 8;
-/** Slow replays, less quick ones, at which a device gives up. The first few are slow anywhere, until they are compiled. */
-const SLOW_REPLAYS_MAX = 20;
+/** Slow replays, less quick ones, at which a device gives up. For a second or two they are slow anywhere, while the page starts. */
+const SLOW_REPLAYS_MAX = 90;
 
 /** One of the player's own actions that the server has yet to apply. */
 interface OwnAction extends Required<Play> {

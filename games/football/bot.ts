@@ -38,6 +38,6 @@ export function bot(view: BotView<Football, Memory>): Partial<Input<Football>> {
   return {
     throttle: Math.abs(angle) > 1.2 ? 0.5 : 1,
     steer,
-    boost: !isCovering && Math.abs(angle) < 0.2 && car.fuel > 20,
+    boost: !isCovering && ball.x !== 0 && Math.abs(angle) < 0.2 && car.fuel > 20,
   };
 }

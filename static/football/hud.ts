@@ -63,8 +63,8 @@ export class Hud {
         ? `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`
         : "Next goal wins",
     );
-    const waitTicks = session.sample().all("ball")[0]?.waitTicks ?? 0;
-    if (session.all("ball")[0]?.waitTicks === 0) this.#scorer = undefined;
+    const waitTicks = session.all("ball")[0]?.waitTicks ?? 0;
+    if (waitTicks === 0) this.#scorer = undefined;
     const pause = this.#scorer === undefined ? "Ready" : `${TEAMS[this.#scorer].name} scores`;
     setText(
       this.#banner,

@@ -194,7 +194,7 @@ Deno.test("a burst of broadcasts costs one replay, a slow device falls back, and
   slow.on("warning", ({ code }) => warnings.push(code));
   match.wait(3000);
   costMs = 4;
-  match.until(() => !slow.sharedPrediction, 20_000);
+  match.until(() => !slow.sharedPrediction, 40_000);
   costMs = 0;
   match.wait(500);
   assertEquals([warnings, live, slow.sample().entities.size], [["prediction_slow"], 1, 2]);
