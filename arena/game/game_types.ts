@@ -217,21 +217,6 @@ export interface Sight<S extends Schema, State = Empty> {
   spectators?: "nothing" | "everything" | readonly (Kind<S> | GridName<S>)[];
 }
 
-/** A rule for each action. In a schema with shared prediction, those that it has may be left out. */
-export type ActionRules<S extends Schema, W> = "~shared" extends keyof S
-  ? Partial<EveryActionRule<S, W>>
-  : EveryActionRule<S, W>;
-
-/** A rule for every action. */
-export type EveryActionRule<S extends Schema, W> = {
-  [Name in NameIn<S, "actions">]: (
-    world: W,
-    player: Player<S>,
-    data: Readonly<DataOf<S, "actions", Name>>,
-    shared: () => string | void,
-  ) => string | void;
-};
-
 /** The rules that run inside a tick. */
 export interface Rules<S extends Schema, W> {
   /** Runs once, at the start of the room's first tick. */
@@ -252,7 +237,16 @@ export interface Rules<S extends Schema, W> {
    * Applies each of the schema's actions. Return a code to refuse it. One that is shared needs no rule here.
    * If it has one, that rule calls `shared` to apply the shared part, which gives any code of its own.
    */
-  actions?: ActionRules<S, W>;
+  actions?:
+    & {
+      [Name in NameIn<S, "actions">]?: (
+        world: W,
+        player: Player<S>,
+        data: Readonly<DataOf<S, "actions", Name>>,
+        shared: () => string | void,
+      ) => string | void;
+    }
+    & ("~shared" extends keyof S ? unknown : Record<NameIn<S, "actions">, unknown>);
   /**
    * Lets the room outlive an action that throws. The action is undone, and refused with the code that
    * this returns, or `"action_failed"`. Throw to end the room after all. The world is copied before

@@ -11,7 +11,7 @@ import type { BacklogLimits, Viewer, ViewerUpdate } from "./viewer.ts";
 import type { ReadOnlyCheck } from "./read_only_check.ts";
 import { RemovedRows } from "./entities/removed_rows.ts";
 import type { SeatHolder } from "../sim/occupants.ts";
-import { FIRST_WINDOW_BYTES } from "./stream_window.ts";
+import { FIRST_WINDOW_BYTES } from "./streaming/stream_window.ts";
 import { Hellos, type HostInfo, KEYFRAME_BYTES_PER_ENTITY } from "./hello.ts";
 import type { MoveSampleEvent } from "../../wire/protocol/sim_events.ts";
 import { SAMPLED_ENTITIES_MAX, sampleMove } from "../../wire/simulation/move_sample.ts";

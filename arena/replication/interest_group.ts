@@ -6,9 +6,9 @@ import type { Replica, Replicas } from "./entities/replicas.ts";
 import type { Viewer } from "./viewer.ts";
 import type { RemovedRows } from "./entities/removed_rows.ts";
 import { ViewerTracks } from "./entities/viewer_tracks.ts";
-import { KnownChunks } from "./known_chunks.ts";
+import { KnownChunks } from "./streaming/known_chunks.ts";
 import type { Vec3 } from "../../wire/schema/fields.ts";
-import { takeNearest } from "./nearest_first.ts";
+import { takeNearest } from "./streaming/nearest_first.ts";
 
 /** What limits how much of a world one viewer is newly sent in a broadcast. */
 export interface Pace {

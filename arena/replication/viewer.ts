@@ -15,7 +15,7 @@ import type { ClientMessage } from "../../wire/protocol/client_messages.ts";
 import type { InputBuffer } from "../tick/input_buffer.ts";
 import { SharedFeed } from "./shared_feed.ts";
 import type { StateChange } from "./state_views.ts";
-import { StreamWindow } from "./stream_window.ts";
+import { StreamWindow } from "./streaming/stream_window.ts";
 
 /** When a viewer counts as having fallen behind. */
 export interface BacklogLimits {

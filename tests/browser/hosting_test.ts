@@ -6,7 +6,7 @@ import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts
 import { launchBrowser, openPage } from "../support/browser.ts";
 import { testWith, until } from "../support/needs.ts";
 import { type Loose, startServer } from "../support/server.ts";
-import { facesOn, rushMatch, startFromLobby } from "./dice_table.ts";
+import { facesOn, rushMatch, startFromLobby } from "./games/dice_table.ts";
 import { press, untilSession } from "./viewer.ts";
 
 /** Long enough for a reload on a busy machine. */

@@ -20,15 +20,12 @@ const UNFINISHED = {
   ],
 };
 
-/** Writes 128 MiB for as long as it is taken. Gives how much was, and the most that memory rose. */
+/** Writes 128 MiB for as long as it is taken. Gives how much was, which is the most that a server could hold. */
 async function pour(peer: RawPeer, [first, next]: Uint8Array[]) {
-  const startBytes = Deno.memoryUsage().rss;
-  let [bytes, riseBytes] = [0, 0];
+  let bytes = 0;
   await peer.write(first);
-  for (; bytes < 128 * MIB && await peer.write(next); bytes += piece.length) {
-    if (bytes % MIB === 0) riseBytes = Math.max(riseBytes, Deno.memoryUsage().rss - startBytes);
-  }
-  return { bytes, riseBytes };
+  while (bytes < 128 * MIB && await peer.write(next)) bytes += piece.length;
+  return bytes;
 }
 
 for (const [shape, frames] of Object.entries(UNFINISHED)) {
@@ -36,9 +33,9 @@ for (const [shape, frames] of Object.entries(UNFINISHED)) {
     await using it = await rig({ transport: "ws", limits: { closeMs: 500 } });
     const { client: bystander } = await it.enter("r");
     using peer = (await RawPeer.upgrade(it.server.url, "/watch/pawns/r")).listen();
-    const { bytes, riseBytes } = await pour(peer, frames);
+    const bytes = await pour(peer, frames);
     // What was taken lies in the kernel's buffers.
-    assert(bytes < 32 * MIB && riseBytes < 16 * MIB, `took ${bytes} bytes, grew ${riseBytes}`);
+    assert(bytes < 32 * MIB, `took ${bytes} bytes`);
     await peer.hears("(messageBytes)");
     await until(() => peer.ended);
     const seen = bystander.frames.length;

@@ -1,7 +1,7 @@
-import { chunkBits, type ChunkChange, runsOf } from "../../wire/encoding/grid_chunks.ts";
-import type { Chunks } from "../../wire/schema/grid.ts";
-import type { GridState } from "../../wire/simulation/grid_state.ts";
-import type { Vec3 } from "../../wire/schema/fields.ts";
+import { chunkBits, type ChunkChange, runsOf } from "../../../wire/encoding/grid_chunks.ts";
+import type { Chunks } from "../../../wire/schema/grid.ts";
+import type { GridState } from "../../../wire/simulation/grid_state.ts";
+import type { Vec3 } from "../../../wire/schema/fields.ts";
 import { takeNearest } from "./nearest_first.ts";
 
 const NONE: readonly ChunkChange[] = [];

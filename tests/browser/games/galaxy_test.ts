@@ -1,10 +1,10 @@
 import type { Page } from "playwright-core";
-import galaxy from "../../games/galaxy/game.ts";
-import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
-import { launchBrowser, openPage } from "../support/browser.ts";
-import { testWith, until } from "../support/needs.ts";
-import { startServer } from "../support/server.ts";
-import { brightness, countLit, press, untilSession } from "./viewer.ts";
+import galaxy from "../../../games/galaxy/game.ts";
+import { assert, assertEquals, assertStringIncludes } from "../../support/assert.ts";
+import { launchBrowser, openPage } from "../../support/browser.ts";
+import { testWith, until } from "../../support/needs.ts";
+import { startServer } from "../../support/server.ts";
+import { brightness, countLit, press, untilSession } from "../viewer.ts";
 
 const FULL_SKY = 'session.status === "connected" && session.all("engram").length >= 2000';
 

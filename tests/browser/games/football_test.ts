@@ -1,8 +1,8 @@
-import { assertEquals } from "../support/assert.ts";
-import { launchBrowser, openPage } from "../support/browser.ts";
-import { testWith } from "../support/needs.ts";
-import { spawnServer } from "../support/server.ts";
-import { press, untilSession } from "./viewer.ts";
+import { assertEquals } from "../../support/assert.ts";
+import { launchBrowser, openPage } from "../../support/browser.ts";
+import { testWith } from "../../support/needs.ts";
+import { spawnServer } from "../../support/server.ts";
+import { press, untilSession } from "../viewer.ts";
 
 const shots = Deno.permissions.querySync({ name: "env" }).state === "granted" &&
   Deno.env.get("SHOTS");

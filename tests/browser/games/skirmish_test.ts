@@ -1,12 +1,12 @@
 import type { Page } from "playwright-core";
-import game from "../../games/skirmish/game.ts";
-import type { Match, Skirmish } from "../../games/skirmish/shared.ts";
-import { defineGame, type World } from "../../mod.ts";
-import { assert, assertAlmostEquals, assertEquals } from "../support/assert.ts";
-import { launchBrowser, openPage } from "../support/browser.ts";
-import { testWith, until } from "../support/needs.ts";
-import { type Loose, startServer } from "../support/server.ts";
-import { untilSession } from "./viewer.ts";
+import game from "../../../games/skirmish/game.ts";
+import type { Match, Skirmish } from "../../../games/skirmish/shared.ts";
+import { defineGame, type World } from "../../../mod.ts";
+import { assert, assertAlmostEquals, assertEquals } from "../../support/assert.ts";
+import { launchBrowser, openPage } from "../../support/browser.ts";
+import { testWith, until } from "../../support/needs.ts";
+import { type Loose, startServer } from "../../support/server.ts";
+import { untilSession } from "../viewer.ts";
 
 /** Every level has a clear lane along its north wall. */
 const LANE_Z = -15;

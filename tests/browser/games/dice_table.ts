@@ -1,7 +1,7 @@
 /** Ways to play at the dice page. */
 import type { Page } from "playwright-core";
-import { until } from "../support/needs.ts";
-import { press } from "./viewer.ts";
+import { until } from "../../support/needs.ts";
+import { press } from "../viewer.ts";
 
 /** Opens the lobby, makes some choices on a game's card, and presses one of its buttons. */
 export async function startFromLobby(

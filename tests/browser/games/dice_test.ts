@@ -1,11 +1,11 @@
 import type { Page } from "playwright-core";
-import game from "../../games/dice/game.ts";
-import { assert, assertEquals, assertMatch } from "../support/assert.ts";
-import { launchBrowser, openPage } from "../support/browser.ts";
-import { testWith, until } from "../support/needs.ts";
-import { startServer } from "../support/server.ts";
+import game from "../../../games/dice/game.ts";
+import { assert, assertEquals, assertMatch } from "../../support/assert.ts";
+import { launchBrowser, openPage } from "../../support/browser.ts";
+import { testWith, until } from "../../support/needs.ts";
+import { startServer } from "../../support/server.ts";
 import { facesOn, rushMatch, startFromLobby } from "./dice_table.ts";
-import { press, untilSession } from "./viewer.ts";
+import { press, untilSession } from "../viewer.ts";
 
 const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true };
 const MARKUP = "<img src=x>";
