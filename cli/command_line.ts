@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { readFlags } from "../server/flags.ts";
 import { FLAGS, type Settings } from "./flags.ts";
 
 /** A mistake on the command line or in the environment, in one line. */
@@ -48,22 +49,21 @@ export function parseCommandLine(
       throw new UsageError(`${rawName} needs a value: ${rawName} ${wanted}`);
     }
     const adds = given.has(name) && wanted?.endsWith(",...");
-    given.set(name, adds ? `${given.get(name)},${value}` : value);
+    given.set(
+      name,
+      adds
+        ? `${given.get(name)},${value}`
+        : name === "csp-add" && given.has(name)
+        ? `${given.get(name)};${value}`
+        : value,
+    );
   }
 
-  const settings: Settings = {};
-  for (const [name, flag] of Object.entries(flags)) {
-    const source = given.has(name) ? `--${name}` : flag.variables?.find(env);
-    try {
-      if (source) Object.assign(settings, flag.read(given.get(name) ?? env(source)!, settings));
-    } catch (error) {
-      throw new UsageError(`Bad ${source}: ${(error as Error).message}`);
-    }
+  try {
+    return { help: false, settings: readFlags(flags, given, env), words };
+  } catch (error) {
+    throw new UsageError((error as Error).message);
   }
-  if (settings.tls && !(settings.tls.cert && settings.tls.key)) {
-    throw new UsageError("--tls-cert and --tls-key go together, and neither file may be empty");
-  }
-  return { help: false, settings, words };
 }
 
 /** A command's flags, as `--help` lists them. */

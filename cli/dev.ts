@@ -21,7 +21,7 @@ export interface DevPlan {
   /** The server's own command line. */
   readonly args: readonly string[];
   readonly modules: readonly URL[];
-  readonly page: URL;
+  readonly page: URL | false;
   /** The data folder, in case it is within the page's. */
   readonly data: string;
   readonly stop: Promise<void>;
@@ -52,14 +52,14 @@ export async function runDev(plan: DevPlan): Promise<void> {
 
 /** Resolves `changed`, with a path, once a source has been saved and all is quiet again. */
 function watchSources({ modules, page, data }: DevPlan): Disposable & { changed: Promise<string> } {
-  const folder = fileURLToPath(page);
+  const folder = page ? fileURLToPath(page) : "";
   const folders = existsSync(folder) ? [folder] : [];
   const scripts = folders.flatMap((it) => [...Deno.readDirSync(it)])
     .filter(({ name }) => name.endsWith(".ts"))
     .map(({ name }) => pathToFileURL(join(folder, name)));
   const files = new Set([...modules, ...scripts].flatMap((url) => [...readSources(url).keys()]));
   const matters = (path: string): boolean =>
-    files.has(path) || !path.startsWith(data + sep) && path !== data &&
+    files.has(path) || folder !== "" && !path.startsWith(data + sep) && path !== data &&
       !relative(folder, path).split(sep).some((name) => /^[.#]|~$|^node_modules$/.test(name));
 
   // Folders rather than files, since many editors save by putting a new file in the old one's place.

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { type Game, isGame } from "../arena/game/game.ts";
+import { fromShell } from "../server/base/environment.ts";
 import { StartError } from "../server/base/start_error.ts";
 import type { Hooks } from "../server/hooks/hooks.ts";
 import { DEFAULT_DATA } from "../server/store/sqlite/open_store.ts";
@@ -14,20 +15,6 @@ interface GameModule extends Hooks {
   readonly default: Game;
 }
 
-/**
- * A path as the user's shell would resolve it. `deno task` moves to the project's root first, and
- * leaves the folder that they were in as `INIT_CWD`.
- */
-export function fromShell(path: string): string {
-  return resolve(Deno.env.get("INIT_CWD") ?? ".", path);
-}
-
-/** Where a path that the user typed leads: from their shell if it is there, or else the project. */
-export function typedPath(path: string): URL {
-  const near = fromShell(path);
-  return pathToFileURL(existsSync(near) ? near : resolve(path));
-}
-
 /** A folder that the user typed is relative to their shell, wherever `deno task` has moved to. */
 export function dataFolder(typed: string | undefined): string {
   if (typed === undefined) return resolve(DEFAULT_DATA);
@@ -35,8 +22,12 @@ export function dataFolder(typed: string | undefined): string {
 }
 
 /** Imports game modules. The hooks that one exports serve its own game alone. */
-export async function loadGames(urls: readonly URL[]): Promise<Hooks & { games: Game[] }> {
+export async function loadGames(
+  urls: readonly URL[],
+  bundled: readonly (() => Promise<unknown>)[] = [],
+): Promise<Hooks & { games: Game[] }> {
   const modules: GameModule[] = [];
+  for (const importer of bundled) modules.push(await load(new URL(Deno.mainModule), importer));
   for (const url of urls) modules.push(await load(url));
   const byGame = new Map(modules.map((it) => [it.default.schema.name, it]));
   const hooks: Hooks = {};
@@ -52,18 +43,21 @@ export async function loadGames(urls: readonly URL[]): Promise<Hooks & { games: 
   return { games: modules.map((it) => it.default), ...hooks };
 }
 
-async function load(url: URL): Promise<GameModule> {
+async function load(
+  url: URL,
+  importer = (): Promise<unknown> => import(url.href),
+): Promise<GameModule> {
   const path = url.protocol === "file:" ? fileURLToPath(url) : undefined;
   const broken = (why: string): StartError =>
     new StartError(`Cannot load the game in ${path ?? url}: ${why}`);
   if (path && !existsSync(path)) throw broken("there is no such file");
-  const module = await import(url.href).catch((error) => {
+  const module = await importer().catch((error) => {
     throw broken(explain(error));
-  });
+  }) as GameModule;
   if (!isGame(module.default)) {
     throw broken(`its default export must come from defineGame, but is ${show(module.default)}`);
   }
-  for (const hook of ["authenticate", "onEvent"]) {
+  for (const hook of ["authenticate", "onEvent"] as const) {
     if (module[hook] === undefined || typeof module[hook] === "function") continue;
     throw broken(`its export ${hook} must be a function, but is ${show(module[hook])}`);
   }

@@ -20,8 +20,9 @@ import { show } from "../wire/errors.ts";
 import { Refusal } from "../wire/protocol/connection.ts";
 import { FormatError } from "../wire/storage/envelope.ts";
 import { describeFlags, parseCommandLine, UsageError } from "./command_line.ts";
-import { dataFolder, fromShell, loadGames, typedPath } from "./game_modules.ts";
+import { dataFolder, loadGames } from "./game_modules.ts";
 import { complete } from "../arena/sim/work.ts";
+import { fromShell, typedPath } from "../server/base/environment.ts";
 
 const HELP = `Usage: deno task recordings COMMAND [flags] [game.ts ...]
 

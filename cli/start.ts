@@ -1,33 +1,49 @@
 import process from "node:process";
+import { typedPath } from "../server/base/environment.ts";
+import { PROGRAM } from "../server/base/installation.ts";
 import { createLogger } from "../server/base/log.ts";
 import { StartError } from "../server/base/start_error.ts";
 import { withReload } from "../server/page/reload.ts";
 import { serveOn, VIEWER } from "../server/start_server.ts";
 import { describeFlags, parseCommandLine, UsageError } from "./command_line.ts";
 import { DEV_VARIABLE, runDev } from "./dev.ts";
-import { dataFolder, loadGames, typedPath } from "./game_modules.ts";
+import { dataFolder, loadGames } from "./game_modules.ts";
 import { checkWorkers, Supervisor, WorkerExit } from "../server/process/supervisor.ts";
 import { logStrayRejections, onStopSignal } from "../server/process/signals.ts";
 import { serveAsWorker } from "../server/serve.ts";
 import { serveParent } from "../server/process/children.ts";
 import { workerPlace } from "../server/process/worker.ts";
 
-const HELP = `Usage: deno task start [flags] [game.ts ...]
-       deno task dev [flags] [game.ts ...]     the same, restarting when a file is saved
-       deno task init DIR                      write a new game
+/** What `build` has put in one bundle with the server. */
+export interface Built {
+  readonly modules: readonly (() => Promise<unknown>)[];
+  readonly page: URL | false | undefined;
+}
+
+/** Set by a Node parent, which holds the standard input open. The server then stops however that parent ends. */
+const STDIN_VARIABLE = "TICKWIRE_STOP_WITH_STDIN";
+
+const HELP = `Usage: ${PROGRAM} start [flags] [game.ts ...]
+       ${PROGRAM} dev [flags] [game.ts ...]     the same, restarting when a file is saved
+       ${PROGRAM} init DIR                      write a new game
+       ${PROGRAM} build [flags] game.ts ...     write a folder that serves with no network
 
 Serves each game module's default export, or the samples if none is given.
 
 ${describeFlags("start")}
 
 Each flag can be set in the environment too, as TICKWIRE_TRUST_PROXY is for --trust-proxy.
-PORT is also read. See also deno task recordings --help and deno task load --help.`;
+PORT is also read. See also ${PROGRAM} recordings --help and ${PROGRAM} load --help.`;
 
 /**
  * Runs the command line until the process is told to stop, and gives its exit code: 2 for a bad
  * flag, 1 if the server cannot start. `defaults` are the game modules to serve if `args` name none.
  */
-export async function runStart(args: readonly string[], defaults: readonly URL[]): Promise<number> {
+export async function runStart(
+  args: readonly string[],
+  defaults: readonly URL[],
+  built?: Built,
+): Promise<number> {
   try {
     const dev = args[0] === "dev";
     if (dev) args = args.slice(1);
@@ -38,7 +54,9 @@ export async function runStart(args: readonly string[], defaults: readonly URL[]
     }
     const named = modules.length > 0 || settings.relay !== undefined;
     const urls = named ? modules.map(typedPath) : defaults;
-    const page = typeof settings.page === "string" ? typedPath(settings.page) : undefined;
+    const page = typeof settings.page === "string"
+      ? typedPath(settings.page)
+      : settings.page ?? built?.page;
     const data = dataFolder(settings.data);
     const log = createLogger(settings);
     const place = workerPlace();
@@ -58,7 +76,7 @@ export async function runStart(args: readonly string[], defaults: readonly URL[]
       return 0;
     }
     const devChild = Deno.env.has(DEV_VARIABLE);
-    const options = { ...settings, ...await loadGames(urls), page, data };
+    const options = { ...settings, ...await loadGames(urls, built?.modules), page, data };
     await using server = place
       ? await serveAsWorker(options, place)
       : await serveOn(devChild ? { dev: true, wrapHttp: withReload } : {}, options);
@@ -92,5 +110,11 @@ async function runWorkers(supervisor: Supervisor): Promise<number> {
 }
 
 function stopSignal(): Promise<void> {
-  return new Promise((resolve) => onStopSignal(() => resolve()));
+  return new Promise((resolve) => {
+    onStopSignal(() => resolve());
+    if (!Deno.env.has(STDIN_VARIABLE)) return;
+    // Children have a standard input of their own to watch.
+    Deno.env.delete(STDIN_VARIABLE);
+    Deno.stdin.readable.pipeTo(new WritableStream()).then(resolve, resolve);
+  });
 }

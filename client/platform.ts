@@ -77,7 +77,7 @@ export function newCode(): string {
 export async function post(
   url: string,
   body: unknown,
-  cookie: string | undefined,
+  headers: Readonly<Record<string, string>>,
   send: typeof fetch = fetch,
 ): Promise<{ answer: Record<string, string>; cookie: string | undefined }> {
   let response: Response;
@@ -86,7 +86,7 @@ export async function post(
     response = await send(url, {
       method: "POST",
       credentials: "include",
-      headers: { "content-type": "application/json", ...(cookie && { cookie }) },
+      headers: { "content-type": "application/json", ...headers },
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(HTTP_TIMEOUT_MS),
     });
@@ -100,5 +100,19 @@ export async function post(
       answer.message ?? `${url} answered ${response.status}`,
     );
   }
-  return { answer, cookie: response.headers.get("set-cookie")?.split(";")[0] ?? cookie };
+  // A proxy may have set cookies of its own, and needs them back to keep a client on one node.
+  const cookies = response.headers.getSetCookie?.().map((it) => it.split(";")[0]).join("; ");
+  return { answer, cookie: cookies || headers.cookie };
+}
+
+/** Calls `listener` when a page's network changes, or it comes back from sleep. Gives what stops that. */
+export function onWake(listener: () => void): () => void {
+  if (!("document" in globalThis)) return () => {};
+  const stop = new AbortController(), { signal } = stop;
+  addEventListener("online", listener, { signal });
+  (navigator as { connection?: EventTarget }).connection?.addEventListener("change", listener, {
+    signal,
+  });
+  document.addEventListener("visibilitychange", () => document.hidden || listener(), { signal });
+  return () => stop.abort();
 }

@@ -20,7 +20,7 @@ import { SessionError } from "./errors.ts";
 import { checkHello } from "./connection/hello.ts";
 import { ReconnectingSocket } from "./connection/reconnecting_socket.ts";
 import { Notices } from "./notices.ts";
-import { systemClock, webSocketDial } from "./platform.ts";
+import { onWake, systemClock, webSocketDial } from "./platform.ts";
 import { JoinedRoom } from "./joined_room.ts";
 import { RoomLocator, withDefaultGuest } from "./connection/room_locator.ts";
 import type {
@@ -75,6 +75,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   /** The room's time, less the local time, as of the last broadcast that moved it. */
   #time = { roomMs: 0, offsetMs: 0 };
   readonly #clock: Clock;
+  readonly #stopWaking: () => void;
   readonly #options: ConnectOptions;
   /** Resolves when the session has ended, with why. */
   readonly #ended: Promise<SessionError | undefined>;
@@ -104,7 +105,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
       signal?.throwIfAborted();
       const abort = (): void => {
         reject(signal!.reason);
-        session.disconnect();
+        session.disconnect({ keepSeat: session.#locator.isResuming });
       };
       const session: GameSession<S> = new GameSession(schema, options, (error) => {
         signal?.removeEventListener("abort", abort);
@@ -161,7 +162,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
       },
       ended: (reason, result) => this.#end(reason, result),
     });
-    this.#socket.open();
+    this.#stopWaking = onWake(() => this.#socket.wake());
+    // A call that is aborted at once, as React's StrictMode does, must not have reserved a seat.
+    if (options.signal) queueMicrotask(() => this.#status === "closed" || this.#socket.open());
+    else this.#socket.open();
   }
 
   /** The player's id, or `null` for a spectator. */
@@ -384,8 +388,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     const { game, room, token } = reason.transfer,
       name = typeof schema === "string" ? schema : schema.name;
     if (game !== name) throw new TypeError(`Cannot follow to ${name}: the transfer is to ${game}`);
-    const { url, auth, identity, format, reconnectMs, storage, dial, fetch, clock } = this.#options;
+    const { url, auth, identity, format, reconnectMs, storage, dial, fetch, clock, pinned } =
+      this.#options;
     const kept = {
+      pinned,
       url,
       auth,
       identity,
@@ -490,6 +496,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   #end(reason?: SessionError, result?: Json): void {
     this.#socket.close();
     this.#joined?.suspend();
+    this.#stopWaking();
     this.#setStatus("closed", reason);
     this.#settle(
       reason ?? new SessionError("socket_failed", "The session was closed before it began"),

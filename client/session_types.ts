@@ -95,6 +95,10 @@ export interface ConnectOptions<S extends Schema = Schema> {
   format?: Format;
   /** How long to keep trying after a drop. 60,000 by default; 0 for not at all. */
   reconnectMs?: number;
+  /** `true` takes a new seat, as the first was taken, if the old one lapses while the link is down. */
+  rejoin?: boolean;
+  /** `true` dials only through `url`, as Discord requires. Another node is then reached by its path under that. */
+  pinned?: boolean;
   /** Keeps the token across a reload. In a page, `sessionStorage` by default; `null` for none. */
   storage?: TokenStorage | null;
   /** How long `connect` waits for a large world to arrive before play starts in a part of it. 1,000 by default. */

@@ -15,7 +15,7 @@ ENV TICKWIRE_HOST=0.0.0.0 TICKWIRE_DATA=/data TICKWIRE_LOG_FORMAT=json DENO_NO_U
 VOLUME /data
 EXPOSE 8000
 
-HEALTHCHECK CMD ["deno", "eval", "Deno.exit((await fetch('http://127.0.0.1:8000/healthz')).ok ? 0 : 1)"]
+HEALTHCHECK CMD ["deno", "eval", "const port = Deno.env.get('TICKWIRE_PORT') || Deno.env.get('PORT') || 8000; Deno.exit((await fetch('http://127.0.0.1:' + parseInt(port) + '/healthz')).ok ? 0 : 1)"]
 
 # Flags and game modules given to `docker run` follow main.ts.
 ENTRYPOINT ["deno", "run", "--no-prompt", "--cached-only", "--allow-net", "--allow-read", \

@@ -8,7 +8,7 @@ import { show } from "../wire/errors.ts";
 import { LOG_FORMATS, LOG_LEVELS } from "./base/log.ts";
 import { readOption, StartError } from "./base/start_error.ts";
 import { checkLease } from "./cluster/membership.ts";
-import { checkPolicy } from "./gateway/headers.ts";
+import { checkPolicy, parseAdditions, type PolicyChoice } from "./gateway/headers.ts";
 import {
   isLoopbackHost,
   type OriginRules,
@@ -21,13 +21,13 @@ import { DURABILITIES, type ServeOptions } from "./server_types.ts";
 import { IN_MEMORY } from "./store/sqlite/sqlite_store.ts";
 import { accountsOf, isGame } from "../arena/game/game.ts";
 
-export interface NetworkConfig {
+export interface NetworkConfig extends PolicyChoice {
+  readonly clientHeader: string | undefined;
   readonly transport: TransportName;
   readonly tls: Certificate | undefined;
   readonly publicUrl: string | undefined;
   readonly trusted: readonly AddressRange[];
   readonly origins: OriginRules;
-  readonly policy: string | false | undefined;
 }
 
 /** Throws a `RangeError` unless `text` names a transport. */
@@ -56,6 +56,15 @@ export function networkConfig(
     tls: tls && readOption("tls", () => checkCertificate(tls)),
     publicUrl,
     trusted: readOption("trustProxy", () => trustProxy.map(parseRange)),
+    clientHeader: options.clientHeader && readOption("clientHeader", () => {
+      if (trustProxy.length === 0) {
+        throw new RangeError("it needs --trust-proxy, since anyone can send a header");
+      }
+      return checkHeaderName(options.clientHeader!);
+    }),
+    additions: options.cspAdd === undefined
+      ? []
+      : readOption("cspAdd", () => parseAdditions(options.cspAdd!)),
     origins: {
       allowed: readOption("allowOrigin", () => allowOrigin.map(parseOrigin)),
       own: (peer) => [...own, ...siblings(peer)],
@@ -63,6 +72,11 @@ export function networkConfig(
     },
     policy: csp === undefined || csp === false ? csp : readOption("csp", () => checkPolicy(csp)),
   };
+}
+
+function checkHeaderName(name: string): string {
+  if (/^[\w-]+$/.test(name)) return name;
+  throw new RangeError(`${show(name)} is not a header's name, such as Fly-Client-IP`);
 }
 
 /** A listener would start with some bad pairs, and then fail every handshake. */

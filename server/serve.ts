@@ -10,9 +10,10 @@ import { openClusterStore } from "./store/sqlite/open_cluster_store.ts";
 import { serveParent } from "./process/children.ts";
 import { accountsFacade } from "./players/accounts.ts";
 import { codeOfRoom } from "../wire/protocol/room_code.ts";
+import { withEnvironment } from "./flags.ts";
 
 /**
- * Starts a server, and resolves once it is listening.
+ * Starts a server, and resolves once it is listening. An option that is left out is read from the environment, as on the command line.
  *
  * ```ts no-run
  * import { serve } from "tickwire/server";
@@ -22,7 +23,8 @@ import { codeOfRoom } from "../wire/protocol/room_code.ts";
  * console.log(server.url);
  * ```
  */
-export async function serve(options: ServeOptions): Promise<Server> {
+export async function serve(given: ServeOptions): Promise<Server> {
+  const options = withEnvironment(given);
   const log = createLogger(checkOptions(options));
   if (options.workers !== undefined) checkWorkers(options);
   const place = options.workers === undefined ? undefined : workerPlace();

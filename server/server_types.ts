@@ -27,8 +27,8 @@ export interface ServeOptions extends Hooks, LogOptions {
   port?: number;
   /** The address to listen on. 127.0.0.1 by default. */
   host?: string;
-  /** The folder of the page to serve at `/`. Tickwire's own viewer by default. */
-  page?: string | URL;
+  /** The folder of the page to serve at `/`. Tickwire's own viewer by default, and `false` for the API alone. */
+  page?: string | URL | false;
   /** Your own HTTP routes, such as `{ "GET /scores/:game": handler }`. */
   routes?: Routes;
   /** The folder in which rooms outlive the process, or `":memory:"` for none. `.tickwire` by default. */
@@ -54,6 +54,8 @@ export interface ServeOptions extends Hooks, LogOptions {
   seatsPerAddress?: number;
   /** The proxies whose `X-Forwarded-*` headers are believed: addresses, or ranges in CIDR form. */
   trustProxy?: readonly string[];
+  /** The header in which those proxies name the client, such as `Fly-Client-IP`. `X-Forwarded-For` by default. */
+  clientHeader?: string;
   /** The server's address from outside, such as `https://play.example.com`. */
   publicUrl?: string;
   /**
@@ -63,10 +65,12 @@ export interface ServeOptions extends Hooks, LogOptions {
   transport?: TransportName;
   /** Serves HTTPS and WSS with this certificate. */
   tls?: Certificate;
-  /** Other origins whose pages may use this server, such as `https://example.com`, or `"*"`. */
+  /** Other origins whose pages may use this server, such as `https://example.com`, `https://*.example.com`, `"null"` for sandboxed frames, or `"*"`. */
   allowOrigin?: readonly string[];
   /** A content security policy in place of the default, or `false` for none. */
   csp?: string | false;
+  /** Sources to add to that policy, such as `"script-src 'unsafe-eval'"`. */
+  cspAdd?: string;
   /** Limits in place of the defaults. A per-address limit given here applies to loopback too. */
   limits?: Partial<Limits>;
   /** The operator's secret, of 16 characters or more. Without it, all that needs it is closed. */

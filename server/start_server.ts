@@ -3,6 +3,7 @@ import type { Clock } from "../wire/clock.ts";
 import { adminRoutes, healthRoutes } from "./admin/admin_routes.ts";
 import { dashboardRoutes } from "./admin/dashboard_routes.ts";
 import { Monitor } from "./admin/monitor.ts";
+import { ROOT } from "./base/installation.ts";
 import { createLogger, type Logger } from "./base/log.ts";
 import { restarting } from "./base/refusals.ts";
 import { readOption, StartError } from "./base/start_error.ts";
@@ -69,7 +70,7 @@ import { tendSlowRooms } from "./players/slow_rooms.ts";
 import { transferRouter } from "./matchmaking/transfer_router.ts";
 
 /** The folder of the page that is served by default. */
-export const VIEWER: URL = new URL("../static/", import.meta.url);
+export const VIEWER: URL = new URL("static/", ROOT);
 
 const DATABASE_CLOSE_MS = 500;
 const TRANSPORTS = { deno: denoTransport, ws: wsTransport };
@@ -178,7 +179,7 @@ async function start(
   });
   opened.onPossibleLoss?.(() => registry.rewrite());
   const cookies = new SessionCookies(await storage.key("cookie"));
-  const page = new PageFolder(
+  const page = options.page === false ? undefined : new PageFolder(
     options.page ?? VIEWER,
     log,
     limits,
@@ -210,7 +211,7 @@ async function start(
   const roomFeed = new RoomFeed(roomList, runtime);
   const replays = new Replays(opened.store, options.games, admin, runtime);
   const monitor = new Monitor(registry, sockets, traffic, queues);
-  const viewer = options.page === undefined ? page : new PageFolder(VIEWER, log, limits);
+  const viewer = options.page === undefined ? page! : new PageFolder(VIEWER, log, limits);
 
   const routes = [
     ...lobbyRoutes(registry, lobby, admission, roomList),
@@ -222,7 +223,7 @@ async function start(
     ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
   ];
   const allRoutes = withAuthorRoutes(routes, options.routes, runtime);
-  const router = await createRouter(allRoutes, (call) => page.answer(call), log);
+  const router = await createRouter(allRoutes, async (call) => await page?.answer(call), log);
   const http = platform.wrapHttp?.(router) ?? router;
   let closing: Promise<void> | undefined;
   const exemptLoopback = !seatsPerAddress;
@@ -237,6 +238,7 @@ async function start(
     log,
   }, {
     request: http,
+    isFile: ({ url }) => /^\/(?!api\/).*\.\w+$/i.test(new URL(url).pathname),
     socket(connection, peer, url) {
       const recording = Replays.idIn(url);
       const socket = new ClientSocket(
@@ -245,6 +247,7 @@ async function start(
         url,
         recording ? replays.sockets : sockets,
         runtime,
+        cookies,
       );
       if (!recording) node?.track(socket);
       try {
@@ -284,7 +287,7 @@ async function start(
     for (const socket of sockets) socket.refuse(restarting());
     // With nowhere to keep them, rooms end, and their games and hooks hear of it.
     registry.close();
-    page.close();
+    page?.close();
     viewer.close();
     const delivered = storage.flush().then(() => Promise.all([hooks.close(), ledger?.close()]));
     await within(clock, limits.closeMs, Promise.all([listener.close(), delivered]));

@@ -38,3 +38,8 @@ export function useStyles(path: string): void {
   if ([...document.querySelectorAll("link")].some((link) => link.href === href)) return;
   document.head.append(el("link", { rel: "stylesheet", href }));
 }
+
+/** The server's address, with a last slash. It may be under a proxy's prefix, and this folder under one of its own. */
+export function serverUrl(): URL {
+  return new URL(new URL(".", location.href).href.replace(/(dashboard|playground)\/$/, ""));
+}

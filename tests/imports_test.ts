@@ -38,7 +38,7 @@ const SAMPLE = /\b(galaxy|skirmish|engram|dice)\b/i;
 function layerOf(specifier: string, importer: string): string {
   if (specifier === "tickwire") return "mod.ts";
   if (specifier.startsWith("tickwire/")) {
-    return specifier.split("/")[1].replace(/host|three/, "client");
+    return specifier.split("/")[1].replace(/host|three|react/, "client");
   }
   if (!specifier.startsWith(".")) return "packages";
   const path = posix.join(posix.dirname(importer), specifier);

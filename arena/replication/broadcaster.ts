@@ -79,8 +79,8 @@ export class Broadcaster {
 
   /** Whether some viewer is owed a `hello`, or more of the world. */
   get hasWaiting(): boolean {
-    return this.#audiences.values().some(({ groups }) =>
-      groups.values().some(({ viewers, missing }) =>
+    return [...this.#audiences.values()].some(({ groups }) =>
+      [...groups.values()].some(({ viewers, missing }) =>
         missing > 0 || viewers.some(({ waiting }) => waiting)
       )
     );

@@ -8,13 +8,16 @@ export function botName(player: number): string {
   return `Bot ${player + 1}`;
 }
 
+const INVISIBLE =
+  /(?!\u200d\p{Extended_Pictographic}|(?<=(?![\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Han}\p{sc=Zinh}])[\p{L}\p{M}])[\u200c\u200d])[\p{Cc}\p{Cf}\u115f\u1160\u3164\uffa0]/gu;
+
 /** Makes a wanted name fit to show, and different from `taken`, by adding a number if need be. */
 export function uniqueName(wanted: string | undefined, taken: Iterable<string>): string {
   // Control and invisible characters would let two names look the same, or reorder a whole line.
-  // A joiner stays between emoji, where it makes several into one.
+  // Joiners stay where they change how a name is drawn: between emoji, and in scripts such as Persian and Hindi.
   const base = (wanted ?? "").slice(0, 256).toWellFormed().normalize("NFC")
     .replace(/[\s\u2800]+/g, " ")
-    .replace(/(?!\u200d\p{Extended_Pictographic})[\p{Cc}\p{Cf}\u115f\u1160\u3164\uffa0]/gu, "")
+    .replace(INVISIBLE, "")
     .replace(/ +/g, " ").trim();
   const kept = cut(base, NAME_LENGTH_MAX);
   const stem = fold(kept) === "" ? "Player" : kept;

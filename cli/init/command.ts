@@ -3,15 +3,24 @@
  *
  * @module
  */
+import { spawnSync } from "node:child_process";
 import { dirname, join, resolve } from "node:path";
-import { projectFiles } from "./project.ts";
+import { parseArgs } from "node:util";
+import { PACKED, PROGRAM } from "../../server/base/installation.ts";
+import { projectFiles, TEMPLATES, usesNpm } from "./project.ts";
 
-const USAGE = `Usage: deno task init DIR
+const USAGE = `Usage: ${PROGRAM} init [DIR] [--template NAME] [--no-install]
 
-Writes a small complete game in DIR, which must be new or empty.`;
+Writes a small complete game in DIR, or here. The folder must be new, or empty but for Tickwire itself.
+
+  --template three   A 3D game on three.js, with no build step (the default)
+  --template phaser  A 2D game on Vite, React and Phaser, with a lobby
+  --template cards   A turn-based card table on Vite and React, with a lobby
+  --no-install       Do not run npm install`;
 
 /** What a folder may hold and still count as empty. */
 const HARMLESS = [".git", ".DS_Store"];
+const INSTALLED = ["node_modules", "package.json", "package-lock.json"];
 
 /** Runs the command, and gives its exit code: 2 for bad arguments, 1 if it cannot write. */
 export function runInit(args: readonly string[]): number {
@@ -19,8 +28,18 @@ export function runInit(args: readonly string[]): number {
     console.log(USAGE);
     return 0;
   }
-  const [typed] = args;
-  if (args.length !== 1 || typed === "" || typed.startsWith("-")) {
+  const { values: { template = "three", "no-install": skipsInstall, ...unknown }, positionals } =
+    parseArgs({
+      args: [...args],
+      strict: false,
+      options: { "template": { type: "string" }, "no-install": { type: "boolean" } },
+    });
+  // In a clone, "here" is the clone.
+  const [typed = PACKED ? "." : ""] = positionals;
+  if (
+    positionals.length > 1 || typed === "" || Object.keys(unknown).length > 0 ||
+    typeof template !== "string" || !Object.hasOwn(TEMPLATES, template)
+  ) {
     console.error(USAGE);
     return 2;
   }
@@ -28,25 +47,49 @@ export function runInit(args: readonly string[]): number {
   const here = resolve(Deno.env.get("INIT_CWD") ?? ".");
   const folder = resolve(here, typed);
   try {
-    write(folder);
+    write(folder, template);
   } catch (error) {
     console.error(`Cannot start a game in ${folder}: ${(error as Error).message}`);
     return 1;
   }
-  const move = folder === here ? "" : `  cd ${quoted(typed)}\n`;
-  console.log(`Wrote a game in ${folder}. To play it:\n\n${move}  deno task dev\n`);
-  console.log("Then open http://127.0.0.1:8000 in two tabs, and change game.ts or shared.ts.");
+  const npm = usesNpm(template), isInstalled = !npm || !skipsInstall && install(folder);
+  const commands = [
+    ...folder === here ? [] : [`cd ${quoted(typed)}`],
+    ...isInstalled ? [] : ["npm install"],
+    npm ? "npm run dev" : "deno task dev",
+  ];
+  console.log(
+    `Wrote a game in ${folder}. To play it:\n\n${commands.map((it) => `  ${it}\n`).join("")}`,
+  );
+  console.log(
+    `Then open ${
+      template === "three" ? "http://127.0.0.1:8000" : "the address that Vite prints"
+    } in two tabs, and change game.ts or shared.ts.`,
+  );
   return 0;
 }
 
-function write(folder: string): void {
+/** Says whether it worked. A clone's task may run no programs. */
+function install(folder: string): boolean {
+  if (Deno.permissions.querySync({ name: "run" }).state !== "granted") return false;
+  return spawnSync("npm install --no-audit --no-fund", {
+    cwd: folder,
+    stdio: "inherit",
+    shell: true,
+  }).status === 0;
+}
+
+function write(folder: string, template: string): void {
+  const harmless = [...HARMLESS, ...usesNpm(template) ? INSTALLED : []];
   Deno.mkdirSync(folder, { recursive: true });
-  const found = [...Deno.readDirSync(folder)].find(({ name }) => !HARMLESS.includes(name));
+  const found = [...Deno.readDirSync(folder)].find(({ name }) =>
+    !harmless.includes(name) && !(PACKED && name.endsWith(".tgz"))
+  );
   if (found) throw new Error(`it already holds ${found.name}. Choose a new or empty folder`);
-  for (const [name, text] of projectFiles(Deno.realPathSync(folder))) {
+  for (const [name, text] of projectFiles(Deno.realPathSync(folder), template)) {
     const path = join(folder, name);
     Deno.mkdirSync(dirname(path), { recursive: true });
-    Deno.writeTextFileSync(path, text, { createNew: true });
+    Deno.writeTextFileSync(path, text, { createNew: name !== "package.json" });
   }
 }
 

@@ -16,10 +16,13 @@ import type { Dial, Socket } from "../session_types.ts";
 import type { SchemaDescription } from "../../wire/schema/layout.ts";
 import { slowLinkMs } from "../../wire/protocol/connection.ts";
 
+const IS_FIREFOX = /Firefox\//.test(globalThis.navigator?.userAgent);
 const OPEN_TIMEOUT_MS = 5000;
 const HELLO_TIMEOUT_MS = 20_000;
 /** After this much silence the server is asked for a sign of life, and has as long to give it. */
 const SILENCE_MS = 3000;
+/** After a sign that the network has changed, a live socket has this long to show it. */
+const WAKE_MS = 1000;
 const BACKOFF_FIRST_MS = 100;
 const BACKOFF_MAX_MS = 2000;
 const REDIRECTS_MAX = 4;
@@ -68,6 +71,8 @@ export class ReconnectingSocket {
   #heard = false;
   /** While a large message is on its way, silence until then is no sign of a dead link. */
   #patientUntilMs = -Infinity;
+  /** Whether it is between two attempts. */
+  #isWaiting = false;
   #attempts = 0;
   #redirects = 0;
   #droppedAtMs = 0;
@@ -113,6 +118,14 @@ export class ReconnectingSocket {
     }
   }
 
+  /** The network has changed, or the device has slept. A socket may be dead and not know it, or a wait be needless. */
+  wake(): void {
+    if (this.#isWaiting) return this.#redial();
+    if (!this.#hasHello) return;
+    this.send(PING);
+    this.#watch(true, WAKE_MS);
+  }
+
   send(data: string | Uint8Array): void {
     this.bytesSent += data.length;
     this.#socket?.send(data);
@@ -122,10 +135,21 @@ export class ReconnectingSocket {
   close(): void {
     this.#generation++;
     this.#cancelTimer();
+    this.#isWaiting = false;
     this.#socket?.close();
     this.#socket = this.#transfer = undefined;
     this.#hasHello = this.#queued = false;
     this.#patientUntilMs = -Infinity;
+  }
+
+  #redial(): void {
+    if (!IS_FIREFOX || this.#attempts < 2) return this.open();
+    this.close();
+    const generation = this.#generation;
+    this.#locator.probe().then(
+      () => generation === this.#generation && this.open(),
+      () => generation === this.#generation && this.#fail("Cannot reach the server"),
+    );
   }
 
   #setOff(): void {
@@ -227,7 +251,7 @@ export class ReconnectingSocket {
     if (code === "bad_guest" && this.#locator.forgetGuest()) return this.open();
     if (code === "room_exists" && this.#locator.redrawCode()) return this.open();
     const lapsed = code === "bad_token" || code === "no_such_room";
-    if (lapsed && this.#locator.forgetSeat()) return this.open();
+    if (lapsed && this.#locator.forgetSeat(true)) return this.open();
     this.#lose(new SessionError(code, message), retry || code === "moved", result);
   }
 
@@ -237,9 +261,9 @@ export class ReconnectingSocket {
   }
 
   /** A half-open socket never says so, so silence is probed. Any message counts as an answer. */
-  #watch(pinged: boolean): void {
+  #watch(pinged: boolean, withinMs = SILENCE_MS): void {
     this.#heard = false;
-    this.#after(SILENCE_MS, () => {
+    this.#after(withinMs, () => {
       if (this.#heard) return this.#watch(false);
       if (pinged && this.#clock.now() >= this.#patientUntilMs) { // Dialling a server that is frozen, or whose machine is gone, would wait out a timeout.
         if (this.#hasHello) this.#locator.tryAnotherServer();
@@ -273,7 +297,8 @@ export class ReconnectingSocket {
     const spread = 0.5 + now * 0.618 % 1 / 2;
     const delayMs = spread * Math.min(BACKOFF_MAX_MS, BACKOFF_FIRST_MS * 2 ** this.#attempts++);
     this.#redirects = 0;
-    this.#after(delayMs, () => this.open());
+    this.#after(delayMs, () => this.#redial());
+    this.#isWaiting = true;
     if (wasUp) this.#listener.dropped(reason);
   }
 

@@ -14,11 +14,13 @@ import { GuestStore } from "./guest_store.ts";
 import { roomOfCode } from "../../wire/protocol/room_code.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
 import type { UnfinishedRoom } from "../../wire/protocol/api_types.ts";
+import { SESSION_HEADER } from "../../wire/protocol/connection.ts";
 import { ID_PATTERN } from "../../wire/schema/checks.ts";
 
 /** How many of a cluster's nodes are remembered, to try in turn when one is gone. */
 const SERVERS_MAX = 8;
 const REDRAWS_MAX = 2;
+const PROBE_MS = 5000;
 
 /** Where a session's room is and what to say on arriving, from the first dial to the last resume. */
 export class RoomLocator {
@@ -27,6 +29,8 @@ export class RoomLocator {
   guest: string | undefined;
   /** The session cookie, where the platform leaves it to us. */
   cookie: string | undefined;
+  /** Its value, for a frame in which the browser drops it. */
+  #session: string | undefined;
   /** Whether a seat may be had by asking for the cookie, which is tried once. */
   mayAskForCookie = true;
   readonly #game: string;
@@ -110,6 +114,11 @@ export class RoomLocator {
       }`;
   }
 
+  /** Whether the seat that it is going for was its own before this call. */
+  get isResuming(): boolean {
+    return this.#recalled || this.#options.token !== undefined;
+  }
+
   get needsGuest(): boolean {
     return this.#guests !== undefined && this.guest === undefined;
   }
@@ -143,6 +152,19 @@ export class RoomLocator {
     return true;
   }
 
+  /**
+   * Resolves when the server that is next to try answers over HTTP, and rejects if it does not. Firefox makes
+   * each socket to a host wait longer after one has failed, up to a minute, so none is spent on a server that is away.
+   */
+  async probe(): Promise<void> {
+    await (this.#options.fetch ?? fetch)(`${this.#servers[0].replace(/^ws/, "http")}/healthz`, {
+      method: "HEAD",
+      mode: "no-cors",
+      cache: "no-store",
+      signal: AbortSignal.timeout(PROBE_MS),
+    });
+  }
+
   /** Whether more than one server is known. */
   get hasOthers(): boolean {
     return this.#servers.length > 1;
@@ -157,6 +179,7 @@ export class RoomLocator {
       role: role === "create" && (this.#arrived || this.token) ? "join" : role,
       token: this.token,
       guest: this.guest,
+      session: this.#session,
       verify: this.#recalled && this.#doubtful || undefined,
       rematch: this.#recalled && (this.#options.room ?? this.#queue) === undefined &&
           options !== undefined ||
@@ -202,7 +225,7 @@ export class RoomLocator {
       });
       this.#room = answer.room;
       this.token = answer.token;
-      this.moveTo(answer.url);
+      if (!answer.here) this.moveTo(answer.url);
     } catch (error) {
       if ((error as SessionError).code === "bad_guest" && this.forgetGuest()) return;
       if ((error as SessionError).code !== "cookie" || !this.mayAskForCookie) throw error;
@@ -213,15 +236,18 @@ export class RoomLocator {
 
   async askForCookie(): Promise<void> {
     this.mayAskForCookie = false;
-    this.cookie = (await this.#post("/api/session", {})).cookie;
+    const { cookie, answer } = await this.#post("/api/session", {});
+    this.cookie = cookie;
+    this.#session ??= answer.session;
   }
 
   /** The room is at this socket URL. */
   moveTo(url: string): void {
     const server = /^(wss?:\/\/.+)\/(play|watch)\/[^/]+\/[^/]+$/.exec(url)?.[1];
-    if (!server || !URL.canParse(server)) {
+    if (!server || !parseUrl(server)) {
       throw new SessionError("bad_message", `The server sent us on to "${url}"`);
     }
+    if (this.#options.pinned) return this.#remember([this.#pinned(server), this.#given]);
     // A browser keeps a cookie for each host, so another may need asking too.
     if (new URL(server).hostname !== new URL(this.#servers[0]).hostname) {
       this.mayAskForCookie = true;
@@ -255,13 +281,14 @@ export class RoomLocator {
     this.isExpected = true;
     this.guest = origin.guest;
     this.cookie = origin.cookie;
+    this.#session = origin.#session;
     this.#remember(origin.#servers);
   }
 
   /** These other servers will know where the room is, should this one go. */
   learn(urls: unknown): void {
-    if (!Array.isArray(urls)) return;
-    const servers = urls.filter((url) => /^wss?:\/\//.test(url) && URL.canParse(url));
+    if (!Array.isArray(urls) || this.#options.pinned) return;
+    const servers = urls.filter((url) => /^wss?:\/\//.test(url) && parseUrl(url));
     this.#remember([this.#servers[0], this.#given, ...servers]);
   }
 
@@ -280,16 +307,27 @@ export class RoomLocator {
   }
 
   /** Forgets the seat. True if it was only one remembered from before, so that a new one will do. */
-  forgetSeat(): boolean {
+  forgetSeat(lapsed = false): boolean {
     // Whoever missed their match goes to the back of the queue.
     const missedMatch = this.#options.queue !== undefined && !this.#arrived &&
       this.token !== undefined;
     this.#forgetStoredSeat();
     this.token = undefined;
-    if (!this.#recalled && !missedMatch) return false;
+    // The room may have gone too, and then a new one is found or made as the first was.
+    const rejoins = this.#arrived && this.#options.rejoin && lapsed;
+    if (rejoins) this.#arrived = false;
+    if (!this.#recalled && !missedMatch && !rejoins) return false;
     this.#recalled = false;
-    this.#room = this.#options.room;
+    if (!rejoins || !this.#inventsRoom) this.#room = this.#options.room;
     return true;
+  }
+
+  /** Another node, as it is reached through the URL that was given, which stands for the root of its public address. */
+  #pinned(server: string): string {
+    const path = new URL(server).pathname.replace(/\/$/, ""), parent = path.replace(/\/[^/]*$/, "");
+    return this.#given.endsWith(parent)
+      ? this.#given + path.slice(parent.length)
+      : this.#given + path;
   }
 
   #forgetStoredSeat(): void {
@@ -308,7 +346,10 @@ export class RoomLocator {
     return post(
       this.#servers[0].replace(/^ws/, "http") + path,
       body,
-      this.cookie,
+      {
+        ...this.cookie && { cookie: this.cookie },
+        ...this.#session && { [SESSION_HEADER]: this.#session },
+      },
       this.#options.fetch,
     );
   }
@@ -316,11 +357,20 @@ export class RoomLocator {
 
 /** A server's WebSocket URL, with no trailing slash. Throws a `TypeError` if it cannot be one. */
 export function socketUrlOf(given: string | URL): string {
-  const url = URL.canParse(given) ? new URL(given) : undefined;
+  const url = parseUrl(given);
   if (!url || !/^(http|ws)s?:$/.test(url.protocol)) {
     throw new TypeError(`Cannot connect to "${given}": the URL must start with http or ws`);
   }
   return (url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "");
+}
+
+/** `URL.parse` and `URL.canParse` are newer than the oldest browsers that can play. */
+function parseUrl(text: string | URL): URL | undefined {
+  try {
+    return new URL(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** In a page, a game that keeps anything for accounts is played as a guest by default. */

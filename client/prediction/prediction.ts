@@ -15,7 +15,7 @@ import type { Mirror } from "../mirror/mirror.ts";
 import type { EntityObject, ReplicatedEntity } from "../mirror/replicated_entity.ts";
 import type { ConnectOptions, Correction, Notice, Shift } from "../session_types.ts";
 import { type Pose, PredictedBody } from "./predicted_body.ts";
-import type { PredictedEvents } from "./predicted_events.ts";
+import type { EventOrigin, PredictedEvents } from "./predicted_events.ts";
 
 /** How much input, and how many predicted poses, are kept to replay from. */
 const HISTORY_MS = 3000;
@@ -50,6 +50,7 @@ export class Prediction {
   /** The last tick predicted. */
   tick = 0;
   protected confirmedTick = 0;
+  protected stopped = false;
   /** By id, and then unconfirmed spawns. */
   protected bodies: PredictedBody[] = [];
   protected readonly world: PredictableWorld & { tick: number };
@@ -94,6 +95,7 @@ export class Prediction {
   /** No tick will run again. */
   stop(): void {
     this.corrections = undefined;
+    this.stopped = true;
   }
 
   /** `false` if prediction draws this entity. For a spawn that it predicted, the object on screen. */
@@ -115,7 +117,7 @@ export class Prediction {
   /** Predicts the next tick. */
   step(input: Data): void {
     this.#settle();
-    this.#run(this.#remember(++this.tick, input));
+    if (!this.stopped) this.#run(this.#remember(++this.tick, input));
   }
 
   /** The client's clock has jumped. Ticks that it skipped ran with `held`, as far as it knows. */
@@ -181,6 +183,8 @@ export class Prediction {
     return replica;
   }
 
+  protected originOf?(name: string, data: Data): EventOrigin;
+
   /** One tick of the predicted code. */
   protected simulate(input: Data): void {
     // What is spawned on a tick first moves on the next, as on the server.
@@ -207,7 +211,15 @@ export class Prediction {
   protected emit(name: string, given: unknown): void {
     const { layout, predictedEvents, tell } = this.given, { tick } = this.world;
     const codec = layout.events.require(name), data = codec.round(codec.accept(given, name));
-    if (predictedEvents.predict(name, tick, this.#earlierSpawns !== undefined)) {
+    if (
+      predictedEvents.predict(
+        name,
+        data,
+        tick,
+        this.#earlierSpawns !== undefined,
+        this.originOf?.(name, data),
+      )
+    ) {
       tell({ type: "event", name, data, tick } as Notice);
     }
   }
@@ -244,6 +256,7 @@ export class Prediction {
     if (!corrections) return;
     this.corrections = undefined;
     tell({ type: "rewind", tick, corrections });
+    if (this.stopped) return;
     const shifts = this.replay();
     if (corrections.length + shifts.length > 0) {
       tell({ type: "reconciled", tick, replayedFrames: this.tick - tick, corrections, shifts });
@@ -256,15 +269,17 @@ export class Prediction {
     const left = new Map(
       this.bodies.filter((body) => body.replica).map((body) => [body.replica, body]),
     );
-    const spawns = this.bodies.filter((body) => !body.replica);
+    // One that has been removed again by now will never be heard of.
+    const spawns = this.bodies.filter((body) => !body.replica && !poses?.get(body)?.removed);
     this.#handedOver.clear();
     this.#scenery.clear();
     const bodies = this.replicas().map((replica) => {
       const { kind, id, own, entity: { owner } } = replica;
       let body = left.get(replica)!;
       if (!left.delete(replica)) {
-        const match = spawns.findIndex(({ row, spawnedAt }) =>
-          row.kind === kind && row.owner === owner && spawnedAt <= this.confirmedTick
+        const match = spawns.findIndex((it) =>
+          it.row.kind === kind && it.row.owner === owner && it.spawnedAt <= this.confirmedTick &&
+          (owner !== null || isAt(poses?.get(it), replica))
         );
         body = match < 0
           ? new PredictedBody(new Row(kind, id, owner), this.predicts(kind, own))
@@ -343,4 +358,14 @@ export class Prediction {
 
 function existence({ row: { id, kind } }: PredictedBody, predicted: boolean): Correction {
   return { id, kind: kind.name, field: "exists", predicted, actual: !predicted, error: Infinity };
+}
+
+/** Anyone may spawn an entity that has no owner, so only its place tells which one was predicted. */
+function isAt(
+  pose: Pose | undefined,
+  { kind: { axes, precision }, cells }: ReplicatedEntity,
+): boolean {
+  return cells.slice(0, axes).every((cell, axis) =>
+    Math.abs(cell - (pose?.cells[axis] ?? NaN)) <= 10 * precision
+  );
 }

@@ -2,6 +2,8 @@ import type { Play } from "../../wire/encoding/shared_section.ts";
 import type { Data } from "../../wire/schema/codec.ts";
 import type { ReadonlyGrid } from "../../wire/schema/grid_types.ts";
 import type { ActionLayout, KindLayout } from "../../wire/schema/layout.ts";
+import { Handle } from "../../wire/schema/row.ts";
+import { Scalar } from "../../wire/schema/scalar.ts";
 import {
   createSharedWorld,
   roundToSingle,
@@ -11,6 +13,7 @@ import type { Broadcast } from "../mirror/broadcast.ts";
 import type { ReplicatedEntity } from "../mirror/replicated_entity.ts";
 import type { Shift } from "../session_types.ts";
 import type { Pose } from "./predicted_body.ts";
+import type { EventOrigin } from "./predicted_events.ts";
 import { PredictedGrids } from "./predicted_grids.ts";
 import { Prediction, type PredictionOptions } from "./prediction.ts";
 import { SharedReader } from "./shared_reader.ts";
@@ -39,14 +42,28 @@ export class SharedPrediction extends Prediction {
   #input: Data;
   #resource: { readonly value: unknown } | undefined;
   #slowReplays = 0;
+  #simulating = false;
+  /** The id of the player's own action that is running. */
+  #acting: number | undefined;
 
   constructor(given: PredictionOptions) {
     super(given);
     const { layout, mirror, level, options } = given, code = this.#code = layout.shared!;
+    const { world } = this;
     this.#input = layout.input.initial;
     this.#news = new SharedReader(layout, mirror);
     this.#grids = new PredictedGrids(layout, mirror);
-    this.#sharedWorld = createSharedWorld(this.world, {
+    this.#sharedWorld = createSharedWorld({
+      ...this.world,
+      get tick() {
+        return world.tick;
+      },
+      // A forwarded action may write to its player's own entities, which this client does not predict.
+      owned: (player, kind) =>
+        world.owned(player, kind).map((it) =>
+          Object.isFrozen(it) && !Handle.rowOf(it) ? { ...it } : it
+        ),
+    }, {
       resource: () =>
         (this.#resource ??= { value: code.resource?.create({ level, options }) }).value,
       input: (player) => this.#inputOf(player),
@@ -60,8 +77,8 @@ export class SharedPrediction extends Prediction {
 
   override stop(): void {
     super.stop();
-    if (this.#resource) this.#code.resource?.free?.(this.#resource.value);
-    this.#resource = undefined;
+    // A listener may have done this from inside a tick, which still has the resource.
+    if (!this.#simulating) this.#release();
   }
 
   override act(action: ActionLayout, given: Data, id: number): void {
@@ -101,7 +118,9 @@ export class SharedPrediction extends Prediction {
     const changed = this.#actions.some((it) => it.tick <= tick || answered.includes(it.id));
     this.#actions = this.#actions.filter(({ id }) => id > appliedAction && !answered.includes(id));
     // One that was late will take the server's next tick.
-    for (const action of this.#actions) action.tick = Math.max(action.tick, tick + 1);
+    for (const action of this.#actions.filter((it) => it.tick <= tick)) {
+      this.given.predictedEvents.postpone(action.id, action.tick = tick + 1);
+    }
     if (!super.receive(broadcast)) return false;
     if (isNews || changed || chunks.length > 0 || this.#grids.areAhead) this.corrections ??= [];
     return true;
@@ -121,19 +140,37 @@ export class SharedPrediction extends Prediction {
     return this.#news.poseOf(replica);
   }
 
+  /** Two events are one if their whole numbers, choices and texts agree. An entity that is not yet confirmed has no id to agree on. */
+  protected override originOf(name: string, data: Data): EventOrigin {
+    const exact = this.given.layout.events.require(name).fields.filter(({ name, codec }) =>
+      codec instanceof Scalar
+        ? codec.discrete && !(codec.spec.type === "entity" && data[name] === 0)
+        : typeof data[name] === "string"
+    );
+    return {
+      isSame: (other) => exact.every(({ name }) => other[name] === data[name]),
+      action: this.#acting,
+    };
+  }
+
   protected override simulate(input: Data): void {
     const { tick } = this.world, { actions, step } = this.#code;
     const plays = [
       ...this.#news.actions.range(tick, tick).flatMap((it) => it.actions),
       ...this.#actions.filter((it) => it.tick === tick),
     ];
+    if (this.stopped) return;
     this.#input = input;
-    for (const { player, action: { name }, data } of plays) {
+    this.#simulating = true;
+    for (const play of plays) {
+      const { player, action: { name }, data } = play;
+      this.#acting = (play as Partial<OwnAction>).id;
       this.attempt(
         `The shared action ${name}`,
         () => actions?.[name]?.(this.#sharedWorld, player, data),
       );
     }
+    this.#acting = undefined;
     const movers = this.bodies.filter(({ whole, row }) =>
       whole && row.owner !== null && row.kind.move && !row.removed
     );
@@ -144,6 +181,8 @@ export class SharedPrediction extends Prediction {
       step?.(this.#sharedWorld);
       for (const { row } of this.bodies) if (row.kind.shared) roundToSingle(row);
     });
+    this.#simulating = false;
+    if (this.stopped) this.#release();
   }
 
   protected override replay(): Shift[] {
@@ -163,6 +202,13 @@ export class SharedPrediction extends Prediction {
       });
     }
     return shifts;
+  }
+
+  #release(): void {
+    if (this.#resource) this.#code.resource?.free?.(this.#resource.value);
+    this.#resource = undefined;
+    this.#grids.rewind();
+    this.#announceCells();
   }
 
   #inputOf(player: number | null): Data {

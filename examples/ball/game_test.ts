@@ -52,6 +52,22 @@ Deno.test("at 150 ms, the ball leaves as the drawn striker touches it", () => {
   deepEqual([kicks, match.world.all("ball")[0].x], [1, 0]);
 });
 
+Deno.test("strikers who push one another to the goal line are never drawn 10 cm inside", () =>
+  forSeeds(3, (seed) => {
+    const match = simulate(game, {
+      seed,
+      link: { roundTripMs: 150, jitterMs: 10 },
+      rules: { bot() {} },
+    });
+    const [ada] = [match.join(), match.join()];
+    match.wait(3000);
+    ada.setInput({ moveX: 1 });
+    for (let frame = 0; frame < 800; frame++, match.wait(10)) {
+      const [a, b] = ada.sample().all("striker");
+      ok(Math.hypot(a.x - b.x, a.z - b.z) > a.radius + b.radius - 0.1);
+    }
+  }));
+
 Deno.test("the physics repeats exactly, even when saved and loaded before every tick", () => {
   const match = simulate(game);
   match.join({ watch: true });

@@ -13,7 +13,9 @@ const HALF_WIDTH = 9;
 export const SEATS = 4;
 const SPEED = 8;
 /** In one whole tick, two strikers could run half a metre into each other. */
-const SUBSTEPS = 6;
+const SUBSTEPS = 8;
+/** Rapier's collision groups: those that a collider is in, and then those that it meets. */
+const GOAL_LINE_GROUPS = 0x0002_ffff, BALL_GROUPS = 0x0001_fffd;
 const RADIUS = { striker: 0.8, ball: 0.5 };
 
 const team = t.enum("west", "east");
@@ -63,6 +65,14 @@ export const ball = withSharedPrediction(pitch, {
       for (const z of [-HALF_WIDTH - 5, HALF_WIDTH + 5]) {
         physics.createCollider(ColliderDesc.cuboid(2 * HALF_LENGTH, 5).setTranslation(0, z));
       }
+      // The goal lines stop strikers, and not the ball.
+      for (const x of [-HALF_LENGTH - 6, HALF_LENGTH + 6]) {
+        physics.createCollider(
+          ColliderDesc.cuboid(5, 2 * HALF_WIDTH).setTranslation(x, 0).setCollisionGroups(
+            GOAL_LINE_GROUPS,
+          ),
+        );
+      }
       for (const { x, z, radius } of level.posts) {
         physics.createCollider(ColliderDesc.ball(radius).setTranslation(x, z));
       }
@@ -73,7 +83,7 @@ export const ball = withSharedPrediction(pitch, {
         );
         const shape = at < SEATS
           ? ColliderDesc.ball(RADIUS.striker).setDensity(5)
-          : ColliderDesc.ball(RADIUS.ball).setRestitution(1);
+          : ColliderDesc.ball(RADIUS.ball).setRestitution(1).setCollisionGroups(BALL_GROUPS);
         physics.createCollider(shape.setFriction(0), physics.createRigidBody(body));
       }
       return physics;
@@ -102,7 +112,6 @@ export const ball = withSharedPrediction(pitch, {
       if (!entity) continue;
       ({ x: entity.x, y: entity.z } = bodies[at].translation());
       ({ x: entity.vx, y: entity.vz } = bodies[at].linvel());
-      if (entity !== ball) entity.x = Math.max(-HALF_LENGTH, Math.min(HALF_LENGTH, entity.x));
     }
     if (exact.hypot(ball.vx - before.vx, ball.vz - before.vz) > 3) {
       world.emit("kicked", { ball: ball.id });

@@ -10,7 +10,7 @@ import type { Quat } from "tickwire";
 import { BALL_RADIUS, BLOCKS, CAR } from "./pitch.ts";
 
 const GRAVITY = 22;
-const SUBSTEPS = 2;
+const SUBSTEPS = 3;
 const CAR_ROUNDING = 0.3;
 
 /** The fields that a rigid body is kept in. */
@@ -41,6 +41,8 @@ export function stepBodies(entities: readonly Body[], dt: number): void {
   const world = new engine.World({ x: 0, y: -GRAVITY, z: 0 });
   try {
     world.timestep = dt / SUBSTEPS;
+    // Contacts are found before they touch, or a car that turns into another would sink into it.
+    world.integrationParameters.normalizedPredictionDistance = 0.3;
     for (const { at, half, turn: [y, w] = [0, 1] } of BLOCKS) {
       world.createCollider(
         ColliderDesc.cuboid(...half).setTranslation(...at).setRotation({ x: 0, y, z: 0, w }),

@@ -15,7 +15,9 @@ export function dashboardRoutes(viewer: PageFolder | undefined): Route[] {
     if (!viewer) throw new Refusal("not_found", "The dashboard is closed: set --admin-token");
     const path = call.path.slice(MOUNT.length);
     // The page's links are relative, and need the slash.
-    if (path === "") return new Response(null, { status: 302, headers: { location: `${MOUNT}/` } });
+    if (path === "") {
+      return new Response(null, { status: 302, headers: { location: `.${MOUNT}/` } });
+    }
     const response = await viewer.answer({
       ...call,
       path: path === "/" ? "/dashboard.html" : path,

@@ -4,8 +4,13 @@
  * @module
  */
 
-/** The folder that holds `server/`, `static/` and the rest. */
-export const ROOT: URL = new URL("../../", import.meta.url);
+import { readVariable } from "./environment.ts";
+
+/** The folder that holds `server/`, `static/` and the rest. For a server that has been bundled, it is the bundle's. */
+export const ROOT: URL = new URL(
+  /\/server\/base\/installation\.[jt]s$/.test(import.meta.url) ? "../../" : "./",
+  import.meta.url,
+);
 
 /** Whether this is the tarball, in which `deno pack` has turned each module into JavaScript. */
 export const PACKED: boolean = import.meta.url.endsWith(".js");
@@ -17,7 +22,7 @@ export function ownModule(path: string): URL {
 
 /** Advice, if the tarball is installed under a name by which its samples and pages cannot import it. */
 export function namingAdvice(): string | undefined {
-  if (!PACKED) return undefined;
+  if (!PACKED || !import.meta.url.includes("/node_modules/")) return undefined;
   try {
     import.meta.resolve("tickwire");
     return undefined;
@@ -27,7 +32,15 @@ export function namingAdvice(): string | undefined {
   }
 }
 
-/** As in deno.json. */
+/** What a user types before a command. */
+export const PROGRAM: string = PACKED ? "npx tickwire" : "deno task";
+
+/** The flags that the npm package's bin gave this Deno, which a child Deno needs too. */
+export function inheritedFlags(): string[] {
+  return readVariable("TICKWIRE_DENO_FLAGS")?.split(" ") ?? [];
+}
+
+/** As in deno.json and package.json. */
 export const VERSION = "0.1.0";
 
 /** Whether a file may be read without Deno refusing, or asking the user. */

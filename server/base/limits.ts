@@ -55,6 +55,8 @@ export interface Limits {
   readonly requestsPerSecondPerAddress: number;
   /** Guest accounts that one address may be given. */
   readonly guestsPerMinutePerAddress: number;
+  /** Requests from one address for the page's files. */
+  readonly filesPerMinutePerAddress: number;
   /** Rooms of slow games that one address may make or queue for. */
   readonly slowRoomsPerDayPerAddress: number;
   /** Room codes that one address may make, or try in vain. */
@@ -115,6 +117,7 @@ export const LIMITS: Limits = {
   roomsPerAddress: 32,
   requestsPerSecondPerAddress: 50,
   guestsPerMinutePerAddress: 30,
+  filesPerMinutePerAddress: 20_000,
   slowRoomsPerDayPerAddress: 200,
   codesPerMinutePerAddress: 30,
   messagesPerSecondPerAddress: 5000,

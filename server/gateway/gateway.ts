@@ -6,17 +6,16 @@ import type { Logger } from "../base/log.ts";
 import { type Peer, peerReader, type PeerRules, streamSource } from "../net/peer.ts";
 import { refusalFor } from "../base/refusals.ts";
 import type { Handlers, Receiver } from "../net/transport.ts";
-import { preflight, protect, share } from "./headers.ts";
+import { type PolicyChoice, preflight, protect, share } from "./headers.ts";
 import { MeteredSocket } from "./metered_socket.ts";
 import { checkHost, foreignOrigin, originKindOf, type OriginRules } from "./origins.ts";
 import type { Quotas } from "./quotas.ts";
 import type { TrafficCounters } from "../metrics/traffic.ts";
 import type { SendBudget } from "./send_budget.ts";
 
-export interface GatewayOptions extends PeerRules {
+export interface GatewayOptions extends PeerRules, PolicyChoice {
   readonly origins: OriginRules;
-  /** In place of the default content security policy; `false` for none. */
-  readonly policy: string | false | undefined;
+
   readonly quotas: Quotas;
   readonly traffic: TrafficCounters;
   readonly sendBudget: SendBudget;
@@ -29,6 +28,8 @@ export interface Upstream {
   /** The request's body has all arrived, and is within its limit. */
   request(request: Request, peer: Peer): Promise<Response>;
   socket(connection: Connection, peer: Peer, url: URL): Receiver;
+  /** Whether a request is for one of a page's files, of which a game may load thousands at once. */
+  isFile(request: Request): boolean;
 }
 
 /** Puts every request and socket, whatever its route, under the origin rules and the limits. */
@@ -41,7 +42,9 @@ export function gateway(rules: GatewayOptions, upstream: Upstream): Handlers {
     // Before the request is counted, or a foreign page could spend its user's rate limit.
     checkHost(peer, origins);
     if (foreign && !reads) throw foreignOrigin(peer);
-    quotas.request(quotas.usageOf(peer.source));
+    const usage = quotas.usageOf(peer.source);
+    if (reads && upstream.isFile(request)) quotas.file(usage);
+    else quotas.request(usage);
     if (reads) return await upstream.request(request, peer);
     return preflight(request) ??
       await upstream.request(await withWholeBody(request, quotas.limits, clock), peer);
@@ -57,7 +60,7 @@ export function gateway(rules: GatewayOptions, upstream: Upstream): Handlers {
         .catch((error) => refusalResponse(refusalFor(error, log)));
       const code = refusalCodeOf(response);
       if (code !== undefined) traffic.refused(code);
-      protect(response.headers, peer, origins, rules.policy);
+      protect(response.headers, peer, origins, rules);
       if (kind === "allowed") share(response.headers, peer);
       return response;
     },

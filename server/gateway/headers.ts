@@ -3,6 +3,7 @@
  *
  * @module
  */
+import { show } from "../../wire/errors.ts";
 import { INLINE_HEADER } from "./inline_hashes.ts";
 import type { Peer } from "../net/peer.ts";
 import { isLoopbackHost, type OriginRules } from "./origins.ts";
@@ -16,11 +17,55 @@ export function checkPolicy(text: string): string {
   throw new RangeError("it must be one line of ASCII text");
 }
 
+/** A policy in place of the default, or `false` for none; and directives whose sources are added to it. */
+export interface PolicyChoice {
+  readonly policy: string | false | undefined;
+  readonly additions: readonly string[];
+}
+
+/** Reads directives such as `script-src 'unsafe-eval'; img-src https://cdn.example`. Throws a `RangeError`. */
+export function parseAdditions(text: string): string[] {
+  return checkPolicy(text).split(";").filter((it) => it.trim()).map((directive) => {
+    const [name, ...sources] = directive.trim().split(/ +/);
+    if (!/^[a-z-]+-(src|ancestors|action|uri)$/i.test(name) || sources.length === 0) {
+      throw new RangeError(
+        `${
+          show(directive.trim())
+        } is not a directive and its sources, such as script-src 'unsafe-eval'`,
+      );
+    }
+    // A shell takes away the quotes that a keyword needs.
+    return [
+      name.toLowerCase(),
+      ...sources.map((it) => it.replace(/^(self|[a-z-]*unsafe-[a-z]+)$/, "'$1'")),
+    ].join(" ");
+  });
+}
+
+function withAdditions(policy: string | false, additions: readonly string[]): string | false {
+  if (!policy || additions.length === 0) return policy;
+  const directives = new Map<string, string[]>();
+  for (
+    const [at, [name, ...sources]] of [...policy.split(";"), ...additions].map((it) =>
+      it.trim().split(/ +/)
+    ).entries()
+  ) {
+    const isAddition = at >= policy.split(";").length;
+    const before = directives.get(name) ??
+      (isAddition && name.endsWith("-src") ? directives.get("default-src") : undefined) ?? [];
+    // A browser ignores 'unsafe-inline' beside a hash, and any source beside 'none'.
+    const isOverruled = (it: string): boolean =>
+      it === "'none'" || it.startsWith("'sha256-") && sources.includes("'unsafe-inline'");
+    directives.set(name, [...before.filter((it) => !isOverruled(it)), ...sources]);
+  }
+  return [...directives].map((it) => it.flat().join(" ")).join("; ");
+}
+
 /** No `eval`, nothing from elsewhere, and nothing inline but what has one of these `hashes`. */
 function defaultPolicy({ own, allowed }: OriginRules, peer: Peer, hashes: string | null): string {
   // A policy has no way to write an IPv6 address.
   const sources = (origins: readonly string[]): string =>
-    origins.filter((it) => !it.includes("[")).map((it) => ` ${it}`).join("");
+    origins.filter((it) => !it.includes("[") && it !== "null").map((it) => ` ${it}`).join("");
   const servers = own(peer).flatMap((origin) => [origin, origin.replace(/^http/, "ws")]);
   const inline = hashes ? ` ${hashes}` : "";
   return [
@@ -46,10 +91,13 @@ export function protect(
   headers: Headers,
   peer: Peer,
   origins: OriginRules,
-  chosen: string | false | undefined,
+  { policy: chosen, additions }: PolicyChoice,
 ): void {
   const { publicUrl } = peer;
-  const policy = chosen ?? defaultPolicy(origins, peer, headers.get(INLINE_HEADER));
+  const policy = withAdditions(
+    chosen ?? defaultPolicy(origins, peer, headers.get(INLINE_HEADER)),
+    additions,
+  );
   headers.delete(INLINE_HEADER);
   if (policy && !headers.has("content-security-policy")) {
     headers.set("content-security-policy", policy);

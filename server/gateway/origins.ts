@@ -9,10 +9,13 @@ import { show } from "../../wire/errors.ts";
 import { parseAddress } from "../net/address.ts";
 import type { Peer } from "../net/peer.ts";
 
-/** Reads `https://host[:port]`, an app's own scheme or `*`. Throws a `RangeError` otherwise. */
+/** Reads `https://host[:port]`, `https://*.host`, an app's own scheme, `null` or `*`. Throws a `RangeError` otherwise. */
 export function parseOrigin(text: string): string {
   const trimmed = text.trim();
-  if (trimmed === "*") return trimmed;
+  if (trimmed === "*" || trimmed === "null") return trimmed;
+  if (/^https?:\/\/\*\.[^*]+$/i.test(trimmed)) {
+    return parseOrigin(trimmed.replace("*.", "")).replace("//", "//*.");
+  }
   const url = /^[a-z][a-z\d+.-]*:\/\/[\w.:[\]-]+\/?$/i.test(trimmed) && URL.parse(trimmed);
   if (url) return `${url.protocol}//${url.host}`;
   throw new RangeError(`${show(text)} is neither an origin such as https://example.com nor *`);
@@ -50,13 +53,22 @@ export function originKindOf(peer: Peer, rules: OriginRules): OriginKind {
   // A proxy may have ended TLS without saying so. The reverse would let a forged page in.
   if (origin === peer.origin.replace(/^http:/, "https:")) return "same";
   const { allowed } = rules;
-  const known = allowed.includes(origin) || allowed.includes("*") ||
+  const known = allowed.some((pattern) => matches(pattern, origin)) ||
     rules.own(peer).includes(origin);
   return known ? "allowed" : "foreign";
 }
 
+function matches(pattern: string, origin: string): boolean {
+  const [scheme, domain] = pattern.split("*");
+  if (domain === undefined || pattern === "*") return pattern === origin || pattern === "*";
+  return origin.startsWith(scheme) && origin.endsWith(domain) &&
+    /^[\w.-]+$/.test(origin.slice(scheme.length, -domain.length));
+}
+
 export function foreignOrigin({ headers }: Peer): Refusal {
-  const message = `Pages from ${show(headers.get("origin"))} may not use this server`;
+  const message = `Pages from ${show(headers.get("origin"))}${
+    headers.get("origin") === "null" ? ", such as sandboxed frames," : ""
+  } may not use this server`;
   return new Refusal("bad_origin", `${message}: its operator can add them with --allow-origin`);
 }
 

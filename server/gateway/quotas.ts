@@ -21,6 +21,7 @@ export class AddressUsage {
   readonly messages: TokenBucket;
   readonly guests = new TokenBucket(60_000);
   readonly codes = new TokenBucket(60_000);
+  readonly files = new TokenBucket(60_000);
   readonly slowRooms = new TokenBucket(86_400_000);
 
   constructor(readonly limits: Limits) {
@@ -32,6 +33,7 @@ export class AddressUsage {
     const { connections, rooms, streams } = this.held;
     return connections + rooms + streams === 0 && this.requests.isFull(nowMs) &&
       this.messages.isFull(nowMs) && this.guests.isFull(nowMs) && this.codes.isFull(nowMs) &&
+      this.files.isFull(nowMs) &&
       this.slowRooms.isFull(nowMs);
   }
 }
@@ -80,6 +82,12 @@ export class Quotas {
   request({ requests, limits }: AddressUsage): void {
     if (requests.spend(1, limits.requestsPerSecondPerAddress, this.clock.now())) return;
     throw tooMany("requests a second from your address", "requestsPerSecondPerAddress", limits);
+  }
+
+  /** Counts a request for a page's file. Throws a `Refusal`. */
+  file({ files, limits }: AddressUsage): void {
+    if (files.spend(1, limits.filesPerMinutePerAddress / 60, this.clock.now())) return;
+    throw tooMany("files a minute for your address", "filesPerMinutePerAddress", limits);
   }
 
   /** Counts a new guest. Throws a `Refusal`. */

@@ -3,6 +3,7 @@ import { closeWithError, type Connection, Refusal } from "../../wire/protocol/co
 import { tooSlow } from "../base/limits.ts";
 import { refusalFor } from "../base/refusals.ts";
 import type { Runtime } from "../base/runtime.ts";
+import type { SessionCookies } from "../net/cookie.ts";
 import type { Peer } from "../net/peer.ts";
 import type { Receiver } from "../net/transport.ts";
 import { type Forward, sendTransfer } from "../persistence/forwards.ts";
@@ -27,10 +28,11 @@ export class ClientSocket implements Receiver {
   /** It is in `group` until it closes. */
   constructor(
     public connection: Connection,
-    readonly peer: Peer,
+    public peer: Peer,
     readonly url: URL,
     readonly group: Set<ClientSocket>,
     readonly runtime: Runtime,
+    private readonly cookies?: SessionCookies,
   ) {
     group.add(this);
   }
@@ -108,6 +110,8 @@ export class ClientSocket implements Receiver {
   #join(join: JoinMessage): void {
     this.#cancelTimeout?.();
     this.#state = "joining";
+    const session = this.peer.session ?? this.cookies?.verify(join.session);
+    if (session) this.peer = { ...this.peer, session };
     this.#onJoin(join).catch((error) => this.refuse(error));
   }
 

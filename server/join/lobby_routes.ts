@@ -64,7 +64,9 @@ export function lobbyRoutes(
           applicant,
         };
         const { room, token, server } = await lobby.match(ticket, peer);
-        return json({ room, url: playUrl(server, game.schema.name, room), token });
+        // Behind a proxy, a server may not know its own address, and the client already does.
+        const here = server === peer.publicUrl || undefined;
+        return json({ room, url: playUrl(server, game.schema.name, room), token, here });
       },
     },
     {

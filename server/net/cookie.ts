@@ -1,8 +1,8 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
+import { SESSION_COOKIE } from "../../wire/protocol/connection.ts";
 import { randomId } from "../base/secrets.ts";
 
-const NAME = "tickwire_session";
-const PATTERN = new RegExp(`(?:^|;) *${NAME}=([0-9a-f]{24})\\.([0-9a-f]{64}) *(?=;|$)`, "g");
+const PATTERN = new RegExp(`(?:^|;) *${SESSION_COOKIE}=([^; ]+)`, "g");
 const MAX_AGE_S = 30 * 24 * 60 * 60;
 
 /** Whether the server is reached over TLS, and from a page on another site. */
@@ -17,10 +17,19 @@ export class SessionCookies {
 
   /** The session id in a request, if it carries one that was signed with this key. */
   read(headers: Headers): string | undefined {
-    for (const [, id, signature] of (headers.get("cookie") ?? "").matchAll(PATTERN)) {
-      if (timingSafeEqual(this.#sign(id), Uint8Array.fromHex(signature))) return id;
-    }
-    return undefined;
+    return (headers.get("cookie") ?? "").matchAll(PATTERN).map(([, value]) => this.verify(value))
+      .find(Boolean);
+  }
+
+  /** The session id in a cookie's value, likewise. A frame that is allowed no cookies sends that itself. */
+  verify(value: string | null | undefined): string | undefined {
+    const [, id, signature] = /^([0-9a-f]{24})\.([0-9a-f]{64})$/.exec(value ?? "") ?? [];
+    return id && timingSafeEqual(this.#sign(id), Uint8Array.fromHex(signature)) ? id : undefined;
+  }
+
+  /** The cookie's value. */
+  signed(id: string): string {
+    return `${id}.${this.#sign(id).toHex()}`;
   }
 
   /** A `Set-Cookie` value that renews a session, or starts one. */
@@ -29,10 +38,10 @@ export class SessionCookies {
     // Browsers send a cookie from another site's page only if it is Secure, and kept for that site.
     const sameSite = secure && crossSite ? "None; Partitioned" : "Lax";
     const attributes = `Path=/; Max-Age=${MAX_AGE_S}; HttpOnly; SameSite=${sameSite}`;
-    return `${NAME}=${id}.${this.#sign(id).toHex()}; ${attributes}${secure ? "; Secure" : ""}`;
+    return `${SESSION_COOKIE}=${this.signed(id)}; ${attributes}${secure ? "; Secure" : ""}`;
   }
 
   #sign(id: string): Uint8Array {
-    return createHmac("sha256", this.key).update(`${NAME}=${id}`).digest();
+    return createHmac("sha256", this.key).update(`${SESSION_COOKIE}=${id}`).digest();
   }
 }

@@ -1,6 +1,12 @@
 import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { refusalResponse } from "./responses.ts";
-import type { Handlers, Receiver, RequestHead, Transport } from "./transport.ts";
+import {
+  type Handlers,
+  isPlainPath,
+  type Receiver,
+  type RequestHead,
+  type Transport,
+} from "./transport.ts";
 
 /** Asking for the backlog costs a call into the runtime, and the kernel hides far more than this. */
 const UNCHECKED_MAX = 4096;
@@ -10,7 +16,7 @@ export const denoTransport: Transport = ({ host, port, tls, limits }, handlers) 
   const idleTimeout = Math.ceil(limits.silenceMs / 1000);
   const options = { hostname: host, port, ...tls, onListen(): void {} };
   const server = Deno.serve(options, (request, { remoteAddr }) => {
-    const url = URL.parse(request.url);
+    const url = isPlainPath(request.url) && URL.parse(request.url);
     if (!url) return refusalResponse(new Refusal("bad_message", "The Host or path is malformed"));
     // The request's own headers and address cannot be read once it is upgraded.
     const head = { url, headers: new Headers(request.headers), remoteAddress: remoteAddr.hostname };

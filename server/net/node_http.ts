@@ -7,12 +7,13 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { refusalResponse } from "./responses.ts";
-import type { Handlers, RequestHead } from "./transport.ts";
+import { type Handlers, isPlainPath, type RequestHead } from "./transport.ts";
 
 /** Throws a `Refusal` if the request's target or headers cannot be read. */
 export function headOf(incoming: IncomingMessage, secure: boolean): RequestHead {
   const { url: target = "", rawHeaders, socket } = incoming;
   try {
+    if (!isPlainPath(target)) throw new TypeError("A backslash in the path");
     const headers = new Headers();
     for (let i = 0; i < rawHeaders.length; i += 2) headers.append(rawHeaders[i], rawHeaders[i + 1]);
     const { origin } = new URL(`http${secure ? "s" : ""}://${headers.get("host") ?? "localhost"}`);

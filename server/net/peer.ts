@@ -1,3 +1,4 @@
+import { SESSION_HEADER } from "../../wire/protocol/connection.ts";
 import {
   type Address,
   type AddressRange,
@@ -9,6 +10,9 @@ import {
 import type { SessionCookies } from "./cookie.ts";
 import type { Logger } from "../base/log.ts";
 import type { RequestHead } from "./transport.ts";
+
+/** Where Fly and Cloudflare name the client, whose proxies add their own addresses to `X-Forwarded-For`. */
+const CLIENT_HEADERS = ["fly-client-ip", "cf-connecting-ip"];
 
 /** What the per-address limits count a client as. */
 export interface ClientNetwork {
@@ -38,6 +42,8 @@ export interface Peer {
 
 export interface PeerRules {
   readonly trusted: readonly AddressRange[];
+  /** The header in which a trusted proxy names the client, in place of `X-Forwarded-For`. */
+  readonly clientHeader?: string;
   /** Whether loopback is exempt from `seatsPerAddress`. */
   readonly exemptLoopback: boolean;
   readonly publicUrl?: string;
@@ -51,16 +57,27 @@ export function peerReader(rules: PeerRules): (head: RequestHead) => Peer {
   return ({ url, headers, remoteAddress }) => {
     const socket = parseAddress(remoteAddress);
     const proxied = socket !== undefined && inRanges(socket, rules.trusted);
-    const forwardedFor = headers.get("x-forwarded-for");
+    const forwardedFor = headers.get(rules.clientHeader ?? "x-forwarded-for");
     const address = clientAddress(socket, forwardedFor, rules.trusted);
     const source = sourceOf(address);
     const { loopback } = source;
     const origin = proxied ? forwardedOrigin(url, headers) : url.origin;
-    if (loopback && !proxied && forwardedFor !== null && !warned) {
+    // Anyone can send the header, but only a proxy is likely to from a private address.
+    if (!proxied && forwardedFor !== null && !warned && socket && socket.range() !== "unicast") {
       warned = true;
       rules.log.warn("Ignoring X-Forwarded-For: if this is your proxy, give it to --trust-proxy", {
         address: remoteAddress,
       });
+    }
+    const named = proxied && !warned && !rules.clientHeader &&
+      CLIENT_HEADERS.find((name) =>
+        headers.has(name) && parseAddress(headers.get(name)!)?.toString() !== address?.toString()
+      );
+    if (named) {
+      warned = true;
+      rules.log.warn(
+        `X-Forwarded-For and ${named} name different clients: if your proxy sets that, give it to --client-header`,
+      );
     }
     return {
       address: address?.toString() ?? "unknown",
@@ -68,9 +85,9 @@ export function peerReader(rules: PeerRules): (head: RequestHead) => Peer {
       source,
       proxied,
       local: loopback && forwardedFor === null,
-      session: rules.cookies.read(headers),
+      session: rules.cookies.read(headers) ?? rules.cookies.verify(headers.get(SESSION_HEADER)),
       origin,
-      publicUrl: rules.publicUrl ?? origin,
+      publicUrl: rules.publicUrl ?? origin + (proxied ? forwardedPrefix(headers) : ""),
       headers,
     };
   };
@@ -95,4 +112,8 @@ function forwardedOrigin(url: URL, headers: Headers): string {
   const protocol = first("x-forwarded-proto") ?? url.protocol;
   const scheme = /^(https|wss):?$/i.test(protocol) ? "https" : "http";
   return URL.parse(`${scheme}://${first("x-forwarded-host") ?? url.host}`)?.origin ?? url.origin;
+}
+
+function forwardedPrefix(headers: Headers): string {
+  return /^(\/[\w.~%-]+)+/.exec(headers.get("x-forwarded-prefix") ?? "")?.[0] ?? "";
 }

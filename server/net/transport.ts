@@ -83,3 +83,8 @@ export type Transport = (
 ) => Listener | Promise<Listener>;
 
 export const DEFAULT_PORT = 8000;
+
+/** A URL parser reads a backslash as a slash, and a proxy does not, so one could get past the proxy's rules. */
+export function isPlainPath(target: string): boolean {
+  return !/^[^?]*\\/.test(target);
+}

@@ -7,6 +7,8 @@ import { answer, headOf } from "./node_http.ts";
 import type { Transport } from "./transport.ts";
 import { PROBES, WsConnection } from "./ws_connection.ts";
 
+const KEEP_ALIVE_MS = 75_000;
+
 /** Each piece of a message costs memory besides its bytes. 8 MiB in packets is about 6,000. */
 const PIECES_MAX = 16_384;
 
@@ -19,6 +21,8 @@ export const wsTransport: Transport = async ({ host, port, tls, limits }, handle
   const secure = tls !== undefined;
   const httpOptions = {
     headersTimeout: requestMs,
+    // A balancer keeps an idle connection for 60 s, and answers 502 if it is closed under it.
+    keepAliveTimeout: KEEP_ALIVE_MS,
     // The gateway times the body, and says so when it is late.
     requestTimeout: 0,
     connectionsCheckingInterval: Math.ceil(requestMs / 4),

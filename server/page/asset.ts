@@ -1,3 +1,4 @@
+import parseRange from "range-parser";
 import { createHash } from "node:crypto";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
@@ -27,8 +28,16 @@ export function assetResponse(request: Request, asset: Asset): Response {
   if (inline) headers.set(INLINE_HEADER, inline);
   headers.set("vary", "accept-encoding");
   if (isCached(request, etag)) return new Response(null, { status: 304, headers });
-  const accepted = request.headers.get("accept-encoding") ?? "";
-  if (!/\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))/i.test(accepted)) {
+  const range = rangeOf(request, etag, bytes.length);
+  if (range) {
+    return partialResponse(
+      range,
+      headers,
+      bytes.length,
+      (start, end) => bytes.subarray(start, end),
+    );
+  }
+  if (!acceptsGzip(request)) {
     return new Response(bytes, { headers });
   }
   headers.set("content-encoding", "gzip");
@@ -37,10 +46,50 @@ export function assetResponse(request: Request, asset: Asset): Response {
 
 /** Lets a browser keep a file, provided that it asks each time whether it has changed. */
 export function cacheHeaders(type: string, etag: string): Headers {
-  return new Headers({ "content-type": type, "cache-control": "no-cache", etag });
+  return new Headers({
+    "content-type": type,
+    "cache-control": "no-cache",
+    etag,
+    "accept-ranges": "bytes",
+  });
 }
 
 /** Whether the client says that it has this version already. */
 export function isCached(request: Request, etag: string): boolean {
   return request.headers.get("if-none-match")?.includes(etag.replace("W/", "")) ?? false;
+}
+
+function acceptsGzip({ headers }: Request): boolean {
+  return /\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))/i.test(headers.get("accept-encoding") ?? "");
+}
+
+/** The bytes from `start` up to `end`, or `"outside"` if the file has none of them. */
+export type ByteRange = { readonly start: number; readonly end: number } | "outside";
+
+/** The one range that a request asks for, if it does and its copy is current. A request for several gets the whole file. */
+export function rangeOf({ headers }: Request, etag: string, size: number): ByteRange | undefined {
+  const header = headers.get("range");
+  if (
+    !header?.startsWith("bytes=") ||
+    (headers.get("if-range") ?? etag).replace("W/", "") !== etag.replace("W/", "")
+  ) return undefined;
+  const ranges = parseRange(size, header, { combine: true });
+  if (typeof ranges === "number") return ranges === -1 ? "outside" : undefined;
+  return ranges.length === 1 ? { start: ranges[0].start, end: ranges[0].end + 1 } : undefined;
+}
+
+export function partialResponse(
+  range: ByteRange,
+  headers: Headers,
+  size: number,
+  read: (start: number, end: number) => BodyInit | null,
+): Response {
+  headers.set(
+    "content-range",
+    `bytes ${range === "outside" ? "*" : `${range.start}-${range.end - 1}`}/${size}`,
+  );
+  headers.set("content-length", String(range === "outside" ? 0 : range.end - range.start));
+  return range === "outside"
+    ? new Response(null, { status: 416, headers })
+    : new Response(read(range.start, range.end), { status: 206, headers });
 }

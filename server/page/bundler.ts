@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { childEnv } from "../base/child_env.ts";
+import { inheritedFlags } from "../base/installation.ts";
 import type { Logger } from "../base/log.ts";
 import { type Asset, makeAsset } from "./asset.ts";
 import { type RulesFile, splitBundle } from "./rules_files.ts";
@@ -52,23 +53,14 @@ export class Bundler {
   async #run(entry: string): Promise<Asset> {
     if (this.#closing.signal.aborted) throw new BundleError("The server is stopping");
     const map = this.secrets.length > 0 ? ["--sourcemap=inline"] : [];
-    const { success, signal, stdout, stderr } = await Promise.try(() =>
-      new Deno.Command(Deno.execPath(), {
-        args: ["bundle", "--quiet", "--platform=browser", "--minify", ...map, entry],
-        // Imports resolve by the page's own deno.json, wherever the server was started.
-        cwd: dirname(entry),
-        env: { ...childEnv(), NO_COLOR: "1", RUST_BACKTRACE: "0" },
-        stdin: "null",
-        signal: AbortSignal.any([this.#closing.signal, AbortSignal.timeout(this.bundleMs)]),
-      }).output()
-    ).catch((error) => {
-      throw new BundleError(`Cannot run deno bundle: ${error.message}`);
-    });
-    if (success) return await makeAsset(SCRIPT_TYPE, this.#vetted(stdout, entry));
-    if (signal) {
-      throw new BundleError(`deno bundle was stopped; it may take ${this.bundleMs} ms (bundleMs)`);
-    }
-    throw new BundleError(new TextDecoder().decode(stderr).trim());
+    const signal = AbortSignal.any([this.#closing.signal, AbortSignal.timeout(this.bundleMs)]);
+    const bundle = await runBundler(
+      entry,
+      ["--platform=browser", "--minify", ...map],
+      signal,
+      `it may take ${this.bundleMs} ms (bundleMs)`,
+    );
+    return await makeAsset(SCRIPT_TYPE, this.#vetted(bundle, entry));
   }
 
   #vetted(bundle: Uint8Array<ArrayBuffer>, entry: string): Uint8Array<ArrayBuffer> {
@@ -101,4 +93,29 @@ document.documentElement.append(report);
 throw new Error(report.textContent);
 `;
   return new Response(script, { headers: { ...headers, "content-type": SCRIPT_TYPE } });
+}
+
+/** Rejects with a {@link BundleError}. `limit` says why the `signal` may abort. */
+export async function runBundler(
+  entry: string,
+  flags: readonly string[],
+  signal: AbortSignal,
+  limit = "it took too long",
+): Promise<Uint8Array<ArrayBuffer>> {
+  const { success, signal: killed, stdout, stderr } = await Promise.try(() =>
+    new Deno.Command(Deno.execPath(), {
+      args: ["bundle", "--quiet", ...flags, ...inheritedFlags(), entry],
+      // Imports resolve by the entry's own deno.json, wherever the server was started.
+      cwd: dirname(entry),
+      env: { ...childEnv(), NO_COLOR: "1", RUST_BACKTRACE: "0" },
+      stdin: "null",
+      signal,
+    }).output()
+  ).catch((error) => {
+    throw new BundleError(`Cannot run deno bundle: ${error.message}`);
+  });
+  if (success) return stdout;
+  throw new BundleError(
+    killed ? `deno bundle was stopped; ${limit}` : new TextDecoder().decode(stderr).trim(),
+  );
 }

@@ -1,3 +1,5 @@
+import { createReadStream, existsSync } from "node:fs";
+import { Readable } from "node:stream";
 import { extname, isAbsolute, join, relative, sep } from "node:path";
 import { lookup } from "mrmime";
 import type { Game } from "../../arena/game/game.ts";
@@ -6,30 +8,43 @@ import { LIMITS } from "../base/limits.ts";
 import type { Logger } from "../base/log.ts";
 import { StartError } from "../base/start_error.ts";
 import type { RouteCall } from "../http/router.ts";
-import { type Asset, assetResponse, cacheHeaders, isCached, makeAsset } from "./asset.ts";
+import {
+  type Asset,
+  assetResponse,
+  cacheHeaders,
+  isCached,
+  makeAsset,
+  partialResponse,
+  rangeOf,
+} from "./asset.ts";
 import { BundleError, bundleFailure, Bundler } from "./bundler.ts";
 import { type RulesFile, rulesFiles } from "./rules_files.ts";
 
 /** Larger files are streamed from disk, uncompressed. */
-const ASSET_BYTES_MAX = 8 * 1024 * 1024;
+const ASSET_BYTES_MAX = 64 << 20;
+/** Of the files that are kept in memory with their compressed forms. Past it, the least recently used go. */
+const KEPT_BYTES_MAX = 192 << 20;
 const SOURCE = /\.[cm]?tsx?$/i;
-const COMPRESSIBLE = /^text\/|json|xml|javascript|wasm/;
+/** The maps and tilesets of the Tiled editor. */
+const TILED = /\.t[ms]x$/i;
+const COMPRESSIBLE = /^text\/|json|xml|javascript|wasm|^font\/[ot]tf|gltf/;
 
 interface Found {
   readonly path: string;
   readonly size: number;
   /** Changes whenever the file does. */
-  readonly version: string;
+  version: string;
 }
 
 /** Serves a folder's files as they are, and `X.js` as the bundle of `X.ts`, but no game's rules. */
 export class PageFolder {
   readonly #root: string;
   readonly #bundler: Bundler;
+  #keptBytes = 0;
   readonly #rules: readonly RulesFile[];
-  /** In the tarball the viewer's sources are JavaScript, which still has to be bundled. */
+  /** In what `deno pack` makes, the viewer's sources are JavaScript, which still has to be bundled. */
   readonly #transpiled: boolean;
-  readonly #assets = new Map<string, { version: string; asset: Asset }>();
+  readonly #assets = new Map<string, Found & { asset: Promise<Asset> }>();
 
   /** Throws a {@link StartError} if there is no such folder, or it holds secret rules of `games`. */
   constructor(
@@ -47,7 +62,8 @@ export class PageFolder {
         : (error as Error).message;
       throw new StartError(`Cannot serve the page in ${folder}: ${why}`);
     }
-    this.#transpiled = PACKED && this.#root === Deno.realPathSync(new URL("static", ROOT));
+    this.#transpiled = PACKED && existsSync(join(this.#root, "game_view.js")) &&
+      this.#root === Deno.realPathSync(new URL("static", ROOT));
     this.#rules = rulesFiles(games, log);
     const secrets = this.#rules.filter(({ secret }) => secret);
     // Refusing that one file would leave open the modules beside it, which the rules import.
@@ -63,12 +79,16 @@ export class PageFolder {
 
   /** Gives `undefined` alike for what is absent and for what must not be served. */
   async answer({ request, path, peer }: RouteCall): Promise<Response | undefined> {
-    const file = await this.#find(path.endsWith("/") ? `${path}index.html` : path);
-    if (file && !(this.#transpiled && path.endsWith(".js"))) {
-      return SOURCE.test(file.path) ? undefined : await this.#serve(request, file);
+    const { file, source } = await this.#resolve(path);
+    if (file) return await this.#serve(request, file);
+    if (!source) {
+      // Relative, so that it holds under a proxy's prefix.
+      const { pathname, search } = new URL(request.url),
+        location = `./${pathname.split("/").at(-1)}/${search}`;
+      return !path.endsWith("/") && await this.#find(`${path}/index.html`)
+        ? new Response(null, { status: 302, headers: { location } })
+        : undefined;
     }
-    const source = file ?? (path.endsWith(".js") && await this.#find(path.replace(/js$/, "ts")));
-    if (!source) return undefined;
     try {
       return assetResponse(request, await this.#bundler.bundle(source.path));
     } catch (error) {
@@ -79,8 +99,33 @@ export class PageFolder {
     }
   }
 
+  /** What {@link answer} would send for a path. Rejects with a {@link BundleError}. */
+  async read(path: string): Promise<Uint8Array | undefined> {
+    const { file, source } = await this.#resolve(path);
+    return file
+      ? await Deno.readFile(file.path)
+      : source && (await this.#bundler.bundle(source.path)).bytes;
+  }
+
+  /** Whether a file is one that is served only as a bundle. */
+  isScript(path: string): boolean {
+    return path.endsWith(this.#transpiled ? ".js" : ".ts");
+  }
+
   close(): void {
     this.#bundler.close();
+  }
+
+  /** The file to send as it is, or else the source to bundle. */
+  async #resolve(path: string): Promise<{ file?: Found; source?: Found }> {
+    const file = await this.#find(path.endsWith("/") ? `${path}index.html` : path);
+    if (file && !(this.#transpiled && path.endsWith(".js"))) {
+      return await isSource(file.path) ? {} : { file };
+    }
+    return {
+      source: file ??
+        (path.endsWith(".js") ? await this.#find(path.replace(/js$/, "ts")) : undefined),
+    };
   }
 
   /** Whether a real path is inside the folder, and not hidden there. */
@@ -103,27 +148,54 @@ export class PageFolder {
     }
   }
 
-  async #serve(request: Request, { path, size, version }: Found): Promise<Response> {
-    const media = lookup(extname(path)) ?? "application/octet-stream";
+  async #serve(request: Request, found: Found): Promise<Response> {
+    const { path, size, version } = found;
+    const media = TILED.test(path)
+      ? "application/xml"
+      : lookup(extname(path)) ?? "application/octet-stream";
     const type = media.startsWith("text/") ? `${media}; charset=utf-8` : media;
     if (size <= ASSET_BYTES_MAX && COMPRESSIBLE.test(media)) {
-      let kept = this.#assets.get(path);
-      if (kept?.version !== version) {
-        kept = { version, asset: await makeAsset(type, await Deno.readFile(path)) };
-        this.#assets.set(path, kept);
-      }
-      return assetResponse(request, kept.asset);
+      return assetResponse(request, await this.#assetOf(found, type));
     }
     const etag = `W/"${version}"`;
     const headers = cacheHeaders(type, etag);
     if (isCached(request, etag)) return new Response(null, { status: 304, headers });
+    const read = (start: number, end: number): BodyInit | null =>
+      request.method === "HEAD" || end === 0
+        ? null
+        : Readable.toWeb(createReadStream(path, { start, end: end - 1 })) as unknown as BodyInit;
+    const range = rangeOf(request, etag, size);
+    if (range) return partialResponse(range, headers, size, read);
     headers.set("content-length", String(size));
-    const body = request.method === "HEAD" ? null : (await Deno.open(path)).readable;
-    return new Response(body, { headers });
+    return new Response(read(0, size), { headers });
+  }
+
+  /** A crowd that asks for one file at once has it read and compressed once. */
+  #assetOf(found: Found, type: string): Promise<Asset> {
+    const { path, version } = found, assets = this.#assets, known = assets.get(path);
+    const kept = known?.version === version
+      ? known
+      : { ...found, asset: Deno.readFile(path).then((bytes) => makeAsset(type, bytes)) };
+    this.#keptBytes += kept.size - (known?.size ?? 0);
+    assets.delete(path);
+    assets.set(path, kept);
+    for (const [oldest, { size }] of assets) {
+      if (this.#keptBytes <= KEPT_BYTES_MAX) break;
+      assets.delete(oldest);
+      this.#keptBytes -= size;
+    }
+    kept.asset.catch(() => kept.version = "");
+    return kept.asset;
   }
 }
 
-/** A dotfile, or `..`. */
+/** A dotfile, or `..`. The folder that certificates and app links are checked in is not hidden. */
 function isHidden(name: string): boolean {
-  return name.startsWith(".");
+  return name.startsWith(".") && name !== ".well-known";
+}
+
+/** TypeScript is never served. A tileset has the extension of TSX, but is XML. */
+async function isSource(path: string): Promise<boolean> {
+  return SOURCE.test(path) &&
+    !(TILED.test(path) && /^\s*<(\?xml|tileset)\b/.test(await Deno.readTextFile(path)));
 }

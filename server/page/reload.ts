@@ -10,9 +10,16 @@ const POLL_MS = 300;
  */
 export function withReload(http: HttpHandler): HttpHandler {
   const id = randomId();
-  const script = `for (;;) {
+  const script =
+    `addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI }) => {
+  const keywords = { eval: "'unsafe-eval'", inline: "'unsafe-inline'", data: "data:", blob: "blob:" };
+  const source = keywords[blockedURI] ?? URL.parse(blockedURI)?.origin ?? blockedURI;
+  const directive = effectiveDirective.replace(/-(elem|attr)$/, "");
+  console.error('To allow that, start the server with --csp-add "' + directive + " " + source + '"');
+});
+for (;;) {
   await new Promise((resolve) => setTimeout(resolve, ${POLL_MS}));
-  const text = await fetch("${PATH}").then((it) => it.ok ? it.text() : "").catch(() => "");
+  const text = await fetch(import.meta.url).then((it) => it.ok ? it.text() : "").catch(() => "");
   if (text && !text.includes("${id}")) break;
 }
 location.reload();
@@ -30,7 +37,9 @@ location.reload();
     const response = await http(new Request(request.url, { headers }), peer);
     if (!response.headers.get("content-type")?.startsWith("text/html")) return response;
     for (const name of ["etag", "content-length"]) response.headers.delete(name);
-    const page = `${await response.text()}<script type="module" src="${PATH}"></script>\n`;
+    const page = `${await response.text()}<script type="module" src="${
+      "../".repeat(pathname.split("/").length - 2) || "./"
+    }${PATH.slice(1)}"></script>\n`;
     return new Response(page, response);
   };
 }

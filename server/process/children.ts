@@ -8,6 +8,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import process from "node:process";
 import { childEnv } from "../base/child_env.ts";
 import type { JsonObject } from "../../wire/json.ts";
+import { inheritedFlags } from "../base/installation.ts";
 import type { TransportName } from "../net/transport.ts";
 
 /** A server stops within 5 s, unless a rule is looping. */
@@ -69,6 +70,7 @@ export class ChildServer {
     const child = this.#process = spawn(Deno.execPath(), [
       "run",
       ...denoFlags,
+      ...inheritedFlags(),
       Deno.mainModule,
       ...args,
     ], {

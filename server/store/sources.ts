@@ -36,7 +36,7 @@ export function readSources(entry: URL): Map<string, string> {
 
 function resolve(specifier: string, from: string): string {
   const url = /^\.{0,2}\//.test(specifier)
-    ? new URL(specifier, from).href
+    ? withExtension(new URL(specifier, from)).href
     : import.meta.resolve(specifier);
   // Throws for what is no path, which keeps it out of the list.
   if (url.startsWith("file:")) fileURLToPath(url);
@@ -49,4 +49,13 @@ function attempt<T>(work: () => T): T | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** In an npm project, `./shared` and `./shared.js` may both mean `./shared.ts`. */
+function withExtension(url: URL): URL {
+  if (url.protocol !== "file:" || /\.tsx?$/.test(url.pathname) || !mayRead(url)) return url;
+  const stem = url.href.replace(/\.js$/, "");
+  return [url.href, `${stem}.ts`, `${stem}.js`, `${stem}/index.ts`].map((it) => new URL(it)).find((
+    it,
+  ) => attempt(() => Deno.statSync(it).isFile)) ?? url;
 }

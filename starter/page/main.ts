@@ -9,7 +9,8 @@ const news = document.querySelector("#news")!;
 const query = new URLSearchParams(location.search);
 
 const session = await GameSession.connect(schema, {
-  url: location.origin,
+  url: new URL(".", location.href),
+  rejoin: true,
   room: query.get("room") ?? "main",
   name: query.get("name") ?? "Pilot",
 }).catch((error) => {

@@ -7,6 +7,7 @@ import type {
   RoomRow,
   SeatRow,
 } from "../../wire/protocol/api_types.ts";
+import { serverUrl } from "../dom.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -76,7 +77,7 @@ export class Api {
   }
 
   async #call<Answer>(path: string, body?: object): Promise<Answer> {
-    const response = await fetch(path, {
+    const response = await fetch(new URL(`.${path}`, serverUrl()), {
       ...body && { method: "POST", body: JSON.stringify(body) },
       headers: { authorization: `Bearer ${this.#token}` },
       signal: AbortSignal.timeout(TIMEOUT_MS),

@@ -1,4 +1,5 @@
 import type { RecordingListing } from "../../wire/protocol/api_types.ts";
+import { serverUrl } from "../dom.ts";
 
 const TOKEN_KEY = "tickwire:admin-token";
 const TIMEOUT_MS = 60_000;
@@ -18,7 +19,7 @@ export function keepAdminToken(token: string): void {
 }
 
 async function get(path: string, token: string | undefined): Promise<Response> {
-  const response = await fetch(path, {
+  const response = await fetch(new URL(`.${path}`, serverUrl()), {
     headers: token ? { authorization: `Bearer ${token}` } : {},
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });

@@ -5,7 +5,7 @@
  */
 import type { GameSession } from "tickwire/client";
 import type { PlaybackStatus } from "../../wire/protocol/api_types.ts";
-import { el, fill, setText } from "../dom.ts";
+import { el, fill, serverUrl, setText } from "../dom.ts";
 import type { Shell } from "../game_view.ts";
 import { viewOf } from "../views.ts";
 import { adminToken, download, keepAdminToken } from "./api.ts";
@@ -140,7 +140,7 @@ function browse(): void {
   };
   const unlock = el("button", { className: "button" }, "Show all");
   const header = el("form", { onsubmit: refresh }, el("h1", {}, "Replays"), field, unlock);
-  bar.append(el("a", { className: "button", href: "/" }, "Play"));
+  bar.append(el("a", { className: "button", href: serverUrl().href }, "Play"));
   fill(container, el("section", { className: "library" }, header, problem, recordings.element));
   refresh();
 }

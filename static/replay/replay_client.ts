@@ -1,5 +1,6 @@
 import { type Clock, type Dial, GameSession, type Socket, webSocketDial } from "tickwire/client";
 import type { PlaybackControl, PlaybackStatus } from "../../wire/protocol/api_types.ts";
+import { serverUrl } from "../dom.ts";
 import type { GameView } from "../game_view.ts";
 
 /**
@@ -24,7 +25,7 @@ export class ReplayClient {
 
   connect(view: GameView, game: string, id: string, adminToken?: string): Promise<GameSession> {
     const options = {
-      url: `${location.origin}/replay`,
+      url: new URL("replay", serverUrl()),
       room: id,
       role: "watch",
       auth: adminToken === undefined ? undefined : { adminToken },

@@ -1,9 +1,12 @@
 import type { BoardListing, GameListing } from "../../wire/protocol/api_types.ts";
+import { serverUrl } from "../dom.ts";
 
 const TIMEOUT_MS = 10_000;
 
 async function get<Answer>(path: string): Promise<Answer> {
-  const response = await fetch(path, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const response = await fetch(new URL(`.${path}`, serverUrl()), {
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
   if (!response.ok) throw new Error(`GET ${path} was answered with ${response.status}`);
   return response.json();
 }

@@ -36,13 +36,13 @@ export class Bar {
       this.#entities,
       this.#rate,
     );
-    const logo = el("img", { src: "/icon.svg", alt: "", width: 28, height: 28 });
+    const logo = el("img", { src: "icon.svg", alt: "", width: 28, height: 28 });
     this.element = el(
       "header",
       { className: "bar" },
       el(
         "a",
-        { className: "brand", href: "/", ariaLabel: "Tickwire" },
+        { className: "brand", href: "./", ariaLabel: "Tickwire" },
         logo,
         el("b", {}, "tickwire"),
       ),

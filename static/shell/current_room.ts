@@ -1,6 +1,7 @@
 import type { QueueStatus, Transfer } from "../../client/mod.ts";
 import { type Dial, type Format, GameSession, SessionError } from "tickwire/client";
 import { connect as connectHere } from "tickwire/host";
+import { serverUrl } from "../dom.ts";
 import type { GameView } from "../game_view.ts";
 import type { Destination } from "./route.ts";
 
@@ -138,7 +139,7 @@ export class CurrentRoom {
     const connect = (role: "auto" | "create" | "join" | "watch"): Promise<GameSession> => {
       const options = {
         ...common,
-        url: location.origin,
+        url: serverUrl(),
         room,
         private: destination.private && !destination.queue,
         queue: destination.queue,

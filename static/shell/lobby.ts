@@ -1,7 +1,7 @@
 import { watchRooms } from "../../client/mod.ts";
 import { PARTY_GAME, partyBar } from "../party/bar.ts";
 import type { GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
-import { el, fill, setText } from "../dom.ts";
+import { el, fill, serverUrl, setText } from "../dom.ts";
 import { RecordingList } from "../replay/recording_list.ts";
 import { VIEWS } from "../views.ts";
 import { fetchGames } from "./api.ts";
@@ -64,7 +64,7 @@ export class LobbyDialog {
     const replays = el(
       "section",
       { className: "replays" },
-      el("p", { className: "eyebrow" }, el("a", { href: "/replay.html" }, "Replays")),
+      el("p", { className: "eyebrow" }, el("a", { href: "replay.html" }, "Replays")),
       this.#recordings.element,
     );
     this.element = el(
@@ -92,7 +92,7 @@ export class LobbyDialog {
   open(): void {
     this.element.showModal();
     this.#stop();
-    this.#stopWatching = watchRooms({ url: location.origin }, ({ rooms }) => {
+    this.#stopWatching = watchRooms({ url: serverUrl() }, ({ rooms }) => {
       this.#rooms = rooms;
       for (const card of this.#cards) card.showRooms(rooms);
     });

@@ -1,6 +1,6 @@
 /** `deno task fuzz [--cases 1000000] [--seed 1] [--target NAME,... [--case N]]`. */
 import { parseArgs } from "node:util";
-import { whole } from "../../cli/flags.ts";
+import { whole } from "../../server/flags.ts";
 import { describe, fuzz } from "./fuzz.ts";
 import { plan, TARGETS } from "./targets.ts";
 

@@ -1,11 +1,11 @@
 /** Tickwire as others get it: a clone and a tarball, in folders outside the checkout. */
-import { pathToFileURL } from "node:url";
 import type { Browser, Page } from "playwright-core";
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
 import { launchBrowser, openPage } from "../support/browser.ts";
 import { testWith, until } from "../support/needs.ts";
-import { CHECKOUT, edit, launch, run } from "../support/shell.ts";
+import { edit, launch, run } from "../support/shell.ts";
 import { folderOf } from "../server/fixtures.ts";
+import { cloneInto, shows } from "./outside.ts";
 
 const ADMIN = ["--admin-token", "a-token-for-this-test"];
 const VITE = "vite@8.4.5";
@@ -127,22 +127,6 @@ testWith(
     );
   },
 );
-
-/** Clones the files as they are now, through a repository of its own, so they need no commit. */
-async function cloneInto(folder: string, name: string): Promise<string> {
-  const origin = `${folder}/origin.git`;
-  const git = ["git", "--git-dir", origin, "--work-tree", CHECKOUT];
-  const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-  await run(folder, "git", "init", "--bare", origin);
-  await run(CHECKOUT, ...git, "add", ".");
-  await run(CHECKOUT, ...git, ...author, "commit", "--no-gpg-sign", "--no-verify", "-m", "All");
-  await run(folder, "git", "clone", pathToFileURL(origin).href, name);
-  return `${folder}/${name}`;
-}
-
-async function shows(page: Page, ...texts: string[]): Promise<void> {
-  for (const text of texts) await page.getByText(text).first().waitFor({ timeout: 60_000 });
-}
 
 /** Opens a page, which must come to show some text that only its script can have put there. */
 async function visit(browser: Browser, url: string, text: string): Promise<void> {

@@ -39,7 +39,7 @@ export function rink({ shared, fields, replicated = ["dig"], ...rules }: Loose =
       input: { moveX: t.axis(), moveZ: t.axis() },
       actions: { dig: { x: t.u8() }, drop: {} },
       replicated,
-      events: { bump: {}, dug: {} },
+      events: { bump: {}, dug: { by: t.u8() } },
       move: {
         skater(body: Loose, { moveX, moveZ }) {
           body.vx += (10 * moveX - body.vx) / 4;
@@ -79,7 +79,7 @@ export function rink({ shared, fields, replicated = ["dig"], ...rules }: Loose =
         dig(world: Loose, player: number, { x }: Loose) {
           world.grid("tiles").set(x, 0, world.grid("tiles").get(x, 0) + 1);
           world.owned(player, "skater")[0].digs++;
-          world.emit("dug");
+          world.emit("dug", { by: player });
         },
         drop: (world: Loose, player: number) =>
           void world.spawn("coin", { x: world.owned(player, "skater")[0].x + 3 }),

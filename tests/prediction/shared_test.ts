@@ -223,3 +223,62 @@ Deno.test("what cannot be shared is named when it is defined, or when it runs", 
     "The shared step threw while predicting: TypeError: Cannot assign to read only property 'x'",
   );
 });
+
+Deno.test("two players' events each fire once, however late an action is", () => {
+  for (const stallMs of [0, 1500]) {
+    const { match, session, sessions: [, other] } = settled(rink(), 2), heard: number[] = [];
+    session.onEvent("dug", ({ by }: Loose) => heard.push(by));
+    other.act("dig", { x: 1 });
+    match.wait(70);
+    match.link(session).stall(stallMs);
+    session.act("dig", { x: 2 });
+    match.wait(4000);
+    assertEquals(heard, [0, 1]);
+  }
+});
+
+Deno.test("a predicted spawn is taken neither for another player's nor for one that has died", () => {
+  const drop = (world: Loose, player: number) => {
+    const [skater] = world.owned(player, "skater");
+    world.spawn("coin", { x: skater.x, z: skater.digs++ ? 5 : 0 });
+  };
+  const { match, sessions, shifts, notices } = settled(
+    rink({ shared: { actions: { drop, dig() {} } } }),
+    2,
+  );
+  for (let round = 0; round < 2; round++, match.wait(1000)) {
+    for (const session of sessions.toReversed()) {
+      session.act("drop");
+    }
+  }
+  assertEquals([
+    shifts,
+    notices.filter(({ corrections }) => corrections[0].field !== "digs"),
+    sessions[0].sample().all("coin").length,
+  ], [[], [], 2]);
+});
+
+Deno.test("stopping, even from inside a tick, frees the resource afterwards and takes cells back", () => {
+  const log: string[] = [];
+  const resource = {
+    create: () => ({}),
+    save: () => new Uint8Array(),
+    load: () => ({}),
+    free: (it: Loose) => void (it.freed = log.push("freed")),
+  };
+  const { match, session } = settled(
+    rink({ shared: { resource, step: (world: Loose) => assert(!world.resource.freed) } }),
+  );
+  session.on("predicted_cells", () => log.push(`cell ${session.predictedGrid("tiles").get(1, 0)}`));
+  session.act("dig", { x: 1 });
+  match.wait(40);
+  session.sharedPrediction = false;
+  match.wait(40);
+  assertEquals(log.splice(0), ["cell 1", "freed", "cell 0"]);
+  session.sharedPrediction = true;
+  match.wait(500);
+  session.onEvent("dug", () => session.disconnect());
+  session.act("dig", { x: 2 });
+  match.wait(100);
+  assertEquals(log.filter((it) => it === "freed"), ["freed"]);
+});

@@ -90,7 +90,7 @@ testWith("permissions", "a module's hooks serve its own game, from any folder", 
   await until(() => child.stderr.includes("stray"));
   assertEquals((await first("club")).code, "unauthorized");
   assertEquals((await first("club", "friend")).type, "hello");
-  assertStringIncludes(await (await fetch(child.url)).text(), "/main.js");
+  assertStringIncludes(await (await fetch(child.url)).text(), "main.js");
   child.kill("SIGTERM");
   assertEquals(await child.exited, 0);
   assertEquals(child.stdout.split("\n").slice(2), ["room_closed club", ""]);

@@ -1,6 +1,6 @@
 /** `deno task soak [--seconds 600] [--clients 500] [--seed 1]`. See docs/robustness.md. */
 import { parseArgs } from "node:util";
-import { whole } from "../../cli/flags.ts";
+import { whole } from "../../server/flags.ts";
 import { growth, leftovers, soak } from "./soak.ts";
 
 const { values } = parseArgs({

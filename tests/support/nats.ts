@@ -1,16 +1,6 @@
 /** Real nats-server processes, on free ports of loopback. */
 import { connect } from "../../server/store/nats/jetstream/transport.ts";
-import { findProgram, until } from "./needs.ts";
-
-function freePorts(count: number): number[] {
-  const listeners = Array.from(
-    { length: count },
-    () => Deno.listen({ hostname: "127.0.0.1", port: 0 }),
-  );
-  const ports = listeners.map(({ addr }) => addr.port);
-  for (const listener of listeners) listener.close();
-  return ports;
-}
+import { findProgram, freePorts, until } from "./needs.ts";
 
 /** One server, which can be killed and started again on the same ports and data. */
 export class NatsServer implements AsyncDisposable {

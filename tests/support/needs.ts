@@ -10,6 +10,7 @@ const PROGRAMS = {
     names: ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
   },
   "postgresql": { setting: "INITDB", names: ["initdb"] },
+  "firefox-esr": { setting: "FIREFOX", names: ["firefox-esr", "firefox"] },
   "nginx": { setting: "NGINX", names: ["nginx"] },
   "git": { setting: "GIT", names: ["git"] },
   "npm": { setting: "NPM", names: ["npm"] },
@@ -90,4 +91,14 @@ export async function until<T>(
     if (performance.now() > deadlineMs) throw new Error(`Waited ${timeoutMs} ms for ${what}`);
     await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }
+}
+
+export function freePorts(count: number): number[] {
+  const listeners = Array.from(
+    { length: count },
+    () => Deno.listen({ hostname: "127.0.0.1", port: 0 }),
+  );
+  const ports = listeners.map(({ addr }) => addr.port);
+  for (const listener of listeners) listener.close();
+  return ports;
 }

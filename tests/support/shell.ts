@@ -33,7 +33,8 @@ export async function run(cwd: string, ...words: string[]): Promise<string> {
 /** Runs a command that starts a server, on a free port. Declare it with `await using`. */
 export async function launch(cwd: string, ...words: string[]) {
   const piped = { stdout: "piped", stderr: "piped" } as const;
-  const child = command(cwd, [...words, "--port", "0"], piped).spawn();
+  const child = command(cwd, words.includes("--port") ? words : [...words, "--port", "0"], piped)
+    .spawn();
   let [output, running] = ["", true];
   const read = async (stream: ReadableStream<BufferSource>) => {
     for await (const text of stream.pipeThrough(new TextDecoderStream())) output += text;
@@ -52,12 +53,19 @@ export async function launch(cwd: string, ...words: string[]) {
     const url = await until(
       () => {
         if (!running) throw new Error(`The server exited: ${output}`);
-        return output.match(/Listening on (\S+)\n/)?.[1];
+        return output.match(
+          words[2] === "dev" && words[0] === "npm" ? /Local: +(\S+)\/\n/ : /Listening on (\S+)\n/,
+        )?.[1];
       },
       "the server to listen",
       COMMAND_MS,
     );
-    return { url, output: () => output, [Symbol.asyncDispose]: stop };
+    return {
+      url,
+      output: () => output,
+      code: async () => (await ended)[0].code,
+      [Symbol.asyncDispose]: stop,
+    };
   } catch (error) {
     await stop();
     throw error;

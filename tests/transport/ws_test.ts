@@ -52,7 +52,7 @@ testWith("permissions", "a host's unfinished message is cut off at a host's limi
   await host.hears("hosting");
   await host.write(encode({ type: "ping", padding: "x".repeat(MIB - 100) }));
   await host.hears("pong");
-  assert((await pour(host, UNFINISHED.fragments)).bytes < 32 * MIB);
+  assert(await pour(host, UNFINISHED.fragments) < 32 * MIB);
   await host.hears("(hostMessageBytes)");
 });
 

@@ -50,8 +50,9 @@ export function writeChunks(
   grids: readonly GridLayout[],
   changes: readonly ChunkChange[],
 ): void {
-  for (const [grid, chunks] of Map.groupBy(changes, ({ grid }) => grid)) {
-    const { width } = grid.cell;
+  for (const grid of grids) {
+    const chunks = changes.filter((it) => it.grid === grid), { width } = grid.cell;
+    if (chunks.length === 0) continue;
     out.flag(true);
     out.gamma(grids.indexOf(grid));
     out.gamma(chunks.length);

@@ -39,6 +39,8 @@ export interface JoinMessage {
   readonly rematch: boolean;
   /** A guest's credential. */
   readonly guest: string | undefined;
+  /** The session cookie's value, from a page that cannot send the cookie. */
+  readonly session: string | undefined;
   /** Whether a compact client can do without `hello.entities`. */
   readonly brief: boolean;
   /** The newest revision that both sides have. */
@@ -87,7 +89,7 @@ export function readJoin(message: JsonObject): JoinMessage {
     const value = message[key] ?? undefined;
     if (value === undefined || ok(value)) return value as T | undefined;
     // A token must not come back in a message that may be logged.
-    const got = key === "token" || key === "guest" ? "" : `, but is ${show(value)}`;
+    const got = ["token", "guest", "session"].includes(key) ? "" : `, but is ${show(value)}`;
     throw new Refusal("bad_message", `join.${key} must be ${wanted}${got}`);
   };
   const choice = <const T>(key: string, ...choices: T[]): T =>
@@ -107,6 +109,7 @@ export function readJoin(message: JsonObject): JoinMessage {
     verify: choice("verify", false, true),
     rematch: choice("rematch", false, true),
     guest: text("guest"),
+    session: text("session"),
     brief: choice("brief", false, true),
     revision: Math.min(
       REVISION,

@@ -56,3 +56,7 @@ export const SLOW_MESSAGE_MAX_MS = 120_000;
 export function slowLinkMs(bytes: number): number {
   return Math.min(SLOW_MESSAGE_MAX_MS, bytes / 4);
 }
+
+/** The session cookie's name, and the header that stands in for it where a browser allows no cookie. */
+export const SESSION_COOKIE = "tickwire_session";
+export const SESSION_HEADER = "x-tickwire-session";
