@@ -253,6 +253,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     return !!this.#joined.layout.shared && this.#joined.predictsShared;
   }
 
+  /** Turns prediction of the shared world on or off. */
   set sharedPrediction(on: boolean) {
     this.#joined.predictShared(on);
   }

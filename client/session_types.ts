@@ -166,8 +166,8 @@ export type ReplicatedAction<S extends Schema> = {
 /** What is new in one grid. */
 export interface GridUpdate<Name extends string = string> {
   /** Its name in the schema. */
-  readonly name:
-    Name; /** Boxes whose cells have arrived for the first time: all that are known, in a full update. */
+  readonly name: Name;
+  /** Boxes whose cells have arrived for the first time: all that are known, in a full update. */
   readonly loaded: readonly GridBox[];
   /** Known cells that changed. In a 2D grid, `z` is 0. */
   readonly cells: readonly Vec3[];

@@ -26,6 +26,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   "starter": ["mod.ts", "client", "testing", "packages"],
 };
 const WHOLE_SERVER = /^testing\/server\//;
+const REACT = /^client\/react\//;
 const HOSTING = /^client\/host/;
 const MAY_USE_DENO = ["server", "cli", "main.ts", "starter"];
 const DETERMINISTIC = ["wire", "arena", "games", "examples"];
@@ -108,6 +109,7 @@ function violations(path: string, source: string): string[] {
     layer,
     ...MAY_IMPORT[layer],
     ...HOSTING.test(path) ? ["arena"] : [],
+    ...REACT.test(path) ? ["packages"] : [],
     ...WHOLE_SERVER.test(path) ? ["server", "packages"] : [],
   ];
   const banned = [

@@ -24,6 +24,8 @@ ${describeFlags("build")}`;
 
 /** Marks a folder as one that a build wrote, and so may replace. */
 const MARK = ".tickwire-build";
+/** CommonJS packages, such as one of oak's, read these, and the bundler leaves them undefined. */
+const COMMONJS_PATHS = "var __dirname = import.meta.dirname, __filename = import.meta.filename;\n";
 
 /** Runs the command, and gives its exit code: 2 for bad arguments, 1 if it cannot build. */
 export async function runBuild(args: readonly string[]): Promise<number> {
@@ -111,10 +113,9 @@ Deno.exit(await runStart(Deno.args, [], { modules, page }));
     for (
       const [from, to] of [[entry, "main.js"], [fileURLToPath(ownModule(thread)), `${thread}.js`]]
     ) {
-      await writeFile(
-        join(folder, to),
-        await runBundler(from, ["--platform=deno"], AbortSignal.timeout(10 * LIMITS.bundleMs)),
-      );
+      const timeout = AbortSignal.timeout(10 * LIMITS.bundleMs);
+      const bundle = await runBundler(from, ["--platform=deno"], timeout);
+      await writeFile(join(folder, to), await new Blob([COMMONJS_PATHS, bundle]).bytes());
     }
   } finally {
     await Deno.remove(entry);

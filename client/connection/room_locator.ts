@@ -49,6 +49,8 @@ export class RoomLocator {
   #recalled = false;
   #doubtful = false;
   #arrived = false;
+  /** Whether a room that it was to create has been, though it has lost its seat there. */
+  #madeRoom = false;
   /** The queue to dial while there is no room. */
   #queue: string | undefined;
   /** Whether a seat or a place in a queue is waiting, so that it is worth dialling again and again. */
@@ -176,7 +178,7 @@ export class RoomLocator {
     return {
       type: "join",
       protocol: PROTOCOL,
-      role: role === "create" && (this.#arrived || this.token) ? "join" : role,
+      role: role === "create" && (this.#arrived || this.#madeRoom || this.token) ? "join" : role,
       token: this.token,
       guest: this.guest,
       session: this.#session,
@@ -313,9 +315,10 @@ export class RoomLocator {
       this.token !== undefined;
     this.#forgetStoredSeat();
     this.token = undefined;
-    // The room may have gone too, and then a new one is found or made as the first was.
+
+    // The room may have gone too, and then the join makes it again.
     const rejoins = this.#arrived && this.#options.rejoin && lapsed;
-    if (rejoins) this.#arrived = false;
+    if (rejoins) [this.#arrived, this.#madeRoom] = [false, true];
     if (!this.#recalled && !missedMatch && !rejoins) return false;
     this.#recalled = false;
     if (!rejoins || !this.#inventsRoom) this.#room = this.#options.room;

@@ -25,6 +25,10 @@ const IDLE: SessionView<Schema> = {
 };
 const CONNECTING: SessionView<Schema> = { ...IDLE, status: "connecting" };
 
+/** The save that reloads a schema restarts its server too, which is then away or still on the old one. */
+const RELOAD_RETRIES = 40;
+const RELOAD_RETRY_MS = 250;
+
 /** By what they were asked with. They outlive an effect, since StrictMode and a hot reload both run it again at once. */
 const connections = new Map<string, Connection>();
 
@@ -34,18 +38,30 @@ class Connection {
   readonly listeners = new Set<() => void>();
   readonly #abort = new AbortController();
 
-  constructor(readonly schema: Schema | string, options: ConnectOptions) {
+  constructor(
+    readonly schema: Schema | string,
+    options: ConnectOptions,
+    readonly seat?: Partial<ConnectOptions>,
+  ) {
+    this.#connect({ ...options, ...seat }, seat ? RELOAD_RETRIES : 0);
+  }
+
+  #connect(options: ConnectOptions, retries: number): void {
     const { signal } = this.#abort;
     const onQueue = (queue: QueueStatus): void => {
       this.#show({ queue });
       options.onQueue?.(queue);
     };
-    GameSession.connect(schema, { ...options, signal, onQueue }).then((session) => {
+    GameSession.connect(this.schema, { ...options, signal, onQueue }).then((session) => {
       if (signal.aborted) return session.disconnect();
       session.on("status", ({ status }) => this.#show({ status }));
       session.on("disconnected", ({ reason }) => this.#show({ status: "closed", error: reason }));
       this.#show({ session, status: session.status, queue: undefined });
-    }, (error) => this.#show({ status: "closed", error, queue: undefined }));
+    }, (error) => {
+      if (retries === 0 || signal.aborted) {
+        this.#show({ status: "closed", error, queue: undefined });
+      } else setTimeout(() => this.#connect(options, retries - 1), RELOAD_RETRY_MS);
+    });
   }
 
   close(keepSeat: boolean): void {
@@ -81,11 +97,12 @@ export function useSession<S extends Schema = Schema>(
       // A hot reload has brought another schema, which goes on in the same seat.
       const { room, token } = connection?.view.session ?? {};
       connection?.close(true);
-      const seat = room && token &&
-        { room: room.id, token, code: undefined, queue: undefined, role: "join" as const };
+      const seat = room && token
+        ? { room: room.id, token, code: undefined, queue: undefined, role: "join" as const }
+        : connection?.seat;
       connections.set(
         key,
-        connection = new Connection(schema, { ...options as ConnectOptions, ...seat }),
+        connection = new Connection(schema, options as ConnectOptions, seat),
       );
     }
     const kept = connection;

@@ -201,6 +201,7 @@ testWith("permissions", "after a sleep of 50 s, a session can take a new seat", 
   const sessions = [
       await sim.join("walk", { room: "r", rejoin: true }),
       await sim.join("walk", { room: "r" }),
+      await sim.join("walk", { code: true, rejoin: true }),
     ],
     { token } = sessions[0];
   for (const session of sessions) sim.link(session).drop(), sim.link(session).suspend(50_000);
@@ -209,7 +210,7 @@ testWith("permissions", "after a sleep of 50 s, a session can take a new seat", 
     sessions.map(({ status }) => status),
     sessions[0].token === token,
     sessions[0].owned("walker").length,
-  ], [["connected", "closed"], false, 1]);
+  ], [["connected", "closed", "connected"], false, 1]);
 });
 
 Deno.test("a name keeps the joiners that its script needs, and no others", () => {

@@ -17,7 +17,7 @@ testWith(
     const game = `${here.path}/${name}`;
     assertEquals(
       names(game).join(" "),
-      ".gitignore README.md deno.json game.ts game_test.ts page shared.ts",
+      ".dockerignore .gitignore Dockerfile README.md deno.json game.ts game_test.ts page shared.ts",
     );
     const cd = printed.match(/^ {2}(cd .*)\n {2}deno task dev$/m)![1];
     assertEquals(
