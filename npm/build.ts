@@ -6,6 +6,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, rmSync } from "node:fs";
 import { writePage } from "../cli/build/page.ts";
+import { bundleOak } from "./bundle_oak.ts";
 import { VIEWER } from "../server/start_server.ts";
 
 const ONLY_ON_DENO = ["../server/mod.ts", "../testing/server/mod.ts"];
@@ -27,6 +28,7 @@ try {
     rmSync(`${scratch}/package/${name}`, { recursive: true });
   }
   await writePage(VIEWER, `${scratch}/package/static`, []);
+  await bundleOak(`${scratch}/package/server/http`);
   // Plain `tsc` knows of `await using` only when it is told to.
   for (
     const path of ["server/mod.d.ts", "testing/server/mod.d.ts"].map((it) =>

@@ -25,7 +25,8 @@ ${describeFlags("build")}`;
 /** Marks a folder as one that a build wrote, and so may replace. */
 const MARK = ".tickwire-build";
 /** CommonJS packages, such as one of oak's, read these, and the bundler leaves them undefined. */
-const COMMONJS_PATHS = "var __dirname = import.meta.dirname, __filename = import.meta.filename;\n";
+export const COMMONJS_PATHS =
+  "var __dirname = import.meta.dirname, __filename = import.meta.filename;\n";
 
 /** Runs the command, and gives its exit code: 2 for bad arguments, 1 if it cannot build. */
 export async function runBuild(args: readonly string[]): Promise<number> {

@@ -36,11 +36,15 @@ export function runInit(args: readonly string[]): number {
     });
   // In a clone, "here" is the clone.
   const [typed = PACKED ? "." : ""] = positionals;
-  if (
-    positionals.length > 1 || typed === "" || Object.keys(unknown).length > 0 ||
-    typeof template !== "string" || !Object.hasOwn(TEMPLATES, template)
-  ) {
-    console.error(USAGE);
+  const mistake = Object.keys(unknown).length > 0
+    ? `Unknown flag --${Object.keys(unknown)[0]}`
+    : positionals.length > 1 || typed === ""
+    ? "Name one folder"
+    : !Object.hasOwn(TEMPLATES, String(template))
+    ? `--template takes one of: ${Object.keys(TEMPLATES).join(", ")}`
+    : undefined;
+  if (mistake || typeof template !== "string") {
+    console.error(`${mistake}\n\n${USAGE}`);
     return 2;
   }
   // `deno task` moves to the project's root, and leaves the user's own folder as INIT_CWD.
@@ -85,7 +89,11 @@ function write(folder: string, template: string): void {
   const found = [...Deno.readDirSync(folder)].find(({ name }) =>
     !harmless.includes(name) && !(PACKED && name.endsWith(".tgz"))
   );
-  if (found) throw new Error(`it already holds ${found.name}. Choose a new or empty folder`);
+  if (found) {
+    throw new Error(
+      `it already holds ${found.name}. Choose a new or empty folder, as in: init my-game`,
+    );
+  }
   for (const [name, text] of projectFiles(Deno.realPathSync(folder), template)) {
     const path = join(folder, name);
     Deno.mkdirSync(dirname(path), { recursive: true });

@@ -66,7 +66,13 @@ export function projectFiles(folder: string, template = "three"): Map<string, st
     files.set(name, `${JSON.stringify(value, null, 2)}\n`);
   }
   if (usesNpm(template) && template === "three") {
-    files.set("README.md", files.get("README.md")!.replaceAll("deno task", "npm run"));
+    files.set(
+      "README.md",
+      files.get("README.md")!.replaceAll("deno task", "npm run").replace(
+        /This project finds Tickwire[^]*?folder there/,
+        "Tickwire's manual is in `node_modules/tickwire/docs`",
+      ),
+    );
   }
   files.set("Dockerfile", Deno.readTextFileSync(new URL("templates/Dockerfile", ROOT)));
   // Made here because a tarball leaves out files with such names.

@@ -11,6 +11,8 @@ import { testWith } from "../support/needs.ts";
 
 const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 const PAGES = ["README.md", "docs/*.md", "examples/README.md"];
+const JSX =
+  "/** @jsxRuntime automatic */\n/** @jsxImportSource react */\n/** @jsxImportSourceTypes @types/react */\n";
 const SOURCES = ["mod.ts", "{wire,arena,client,server,testing}/**/*.ts"];
 
 function read(patterns: string[]): Record<string, string> {
@@ -28,13 +30,19 @@ async function check(pages: Record<string, string>): Promise<{ blocks: number; f
   const servers: string[] = [];
   for (const [page, text] of Object.entries(pages)) {
     const prose = page.endsWith(".ts") ? text.replace(/^ *\* ?/gm, "") : text;
-    for (const { 1: marks, 2: code, index } of prose.matchAll(/^```ts(.*)\n([^]*?)^```/gm)) {
+    for (
+      const { 1: extension, 2: marks, 3: code, index } of prose.matchAll(
+        /^```(tsx?)(.*)\n([^]*?)^```/gm,
+      )
+    ) {
       const line = prose.slice(0, index).split("\n").length;
-      const path = `${page}/${/^\/\/ ([\w/.-]+\.ts)\b/.exec(code)?.[1] ?? `line_${line}.ts`}`;
+      const path = `${page}/${
+        /^\/\/ ([\w/.-]+\.ts)\b/.exec(code)?.[1] ?? `line_${line}.${extension}`
+      }`;
       for (const name of ["game.ts", "shared.ts"]) {
         given[`${page}/${name}`] = starter[`starter/${name}`];
       }
-      files[path] = `${code}\nexport {};\n`;
+      files[path] = `${extension === "tsx" ? JSX : ""}${code}\nexport {};\n`;
       if (!marks.includes("no-run")) (code.includes("simulateServer") ? servers : toRun).push(path);
     }
   }

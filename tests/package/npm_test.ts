@@ -1,4 +1,5 @@
 /** The npm package, installed and shipped as a user of Vite would. */
+import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Browser, Frame, Page } from "playwright-core";
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
@@ -133,7 +134,15 @@ testWith(
           source.slice(0, 3) === "git" ? "a git URL" : "the tarball"
         }`,
         async () => {
-          await run(folder, ...INSTALL, source);
+          const node = Deno.env.get("NODE22");
+          const strictly = node
+            ? [
+              "env",
+              `PATH=${dirname(node)}:${Deno.env.get("PATH")}`,
+              "npm_config_engine_strict=true",
+            ]
+            : [];
+          await run(folder, ...strictly, ...INSTALL, source);
           await run(folder, "npx", "tickwire", "init", "--template", "phaser");
           await playInDev(browser, folder, folder === project);
         },
