@@ -8,7 +8,9 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { ChildServer } from "../server/process/children.ts";
+import { ChildServer, type Listening } from "../server/process/children.ts";
+import { serveFailure } from "../server/page/reload.ts";
+import { stripVTControlCharacters } from "node:util";
 import { readSources } from "../server/store/sources.ts";
 
 /** Tells a server that it is the child. It then stops when its standard input closes. */
@@ -20,6 +22,7 @@ const QUIET_MS = 100;
 export interface DevPlan {
   /** The server's own command line. */
   readonly args: readonly string[];
+  readonly host: string | undefined;
   readonly modules: readonly URL[];
   readonly page: URL | false;
   /** The data folder, in case it is within the page's. */
@@ -29,23 +32,31 @@ export interface DevPlan {
 
 /** Runs until `stop`. A server that fails, as on a syntax error, is started again by the next save. */
 export async function runDev(plan: DevPlan): Promise<void> {
-  let { args } = plan;
+  let { args } = plan, last: Listening | undefined;
   for (let stopping = false; !stopping;) {
     using watch = watchSources(plan);
-    const child = new ChildServer(["-A"], args, { [DEV_VARIABLE]: "1" }, ({ port }) => {
+    const child = new ChildServer(["-A"], args, { [DEV_VARIABLE]: "1" }, (at) => {
+      last = at;
       // Open pages look for the server where it was, even if the port was picked for it.
-      args = [...plan.args, "--port", String(port)];
+      args = [...plan.args, "--port", String(at.port)];
     });
     let expected = false;
-    child.exited.then((code) => {
-      if (!expected && code !== 0) {
-        console.error("The server has stopped. Save a file to try again.");
-      }
-    });
+    const standIn = child.exited.then((code) => {
+      if (expected || code === 0) return;
+      const advice = "The server has stopped. Save a file to try again.";
+      console.error(advice);
+      if (!last?.url.startsWith("http:")) return;
+      const error = stripVTControlCharacters(
+        `${child.failure ?? "See the server's log."}\n\n${advice}`,
+      );
+      return serveFailure(plan.host ?? "127.0.0.1", last.port, error);
+      // Another program may have taken the port, which the log has said already.
+    }).catch(() => undefined);
     const changed = await Promise.race([watch.changed, plan.stop]);
     expected = true;
     if (changed) console.log(`Restarting for ${relative(Deno.cwd(), changed)}`);
     await child.stop();
+    await (await standIn)?.shutdown();
     stopping = !changed;
   }
 }

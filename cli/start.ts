@@ -11,7 +11,7 @@ import { dataFolder, loadGames } from "./game_modules.ts";
 import { checkWorkers, Supervisor, WorkerExit } from "../server/process/supervisor.ts";
 import { logStrayRejections, onStopSignal } from "../server/process/signals.ts";
 import { serveAsWorker } from "../server/serve.ts";
-import { serveParent } from "../server/process/children.ts";
+import { reportFailure, serveParent } from "../server/process/children.ts";
 import { workerPlace } from "../server/process/worker.ts";
 
 /** What `build` has put in one bundle with the server. */
@@ -72,14 +72,22 @@ export async function runStart(
       return await runWorkers(new Supervisor({ ...settings, data }, log));
     }
     if (dev) {
-      await runDev({ args, modules: urls, page: page ?? VIEWER, data, stop: stopSignal() });
+      await runDev({
+        args,
+        host: settings.host,
+        modules: urls,
+        page: page ?? VIEWER,
+        data,
+        stop: stopSignal(),
+      });
       return 0;
     }
     const devChild = Deno.env.has(DEV_VARIABLE);
     const options = { ...settings, ...await loadGames(urls, built?.modules), page, data };
-    await using server = place
-      ? await serveAsWorker(options, place)
-      : await serveOn(devChild ? { dev: true, wrapHttp: withReload } : {}, options);
+    await using server = place ? await serveAsWorker(options, place) : await serveOn(
+      devChild ? { dev: true, wrapHttp: (http) => withReload(http, !!settings.csp) } : {},
+      options,
+    );
     logStrayRejections(log);
     const stopped = Promise.race([stopSignal(), ...devChild ? [serveParent(server)] : []]);
     // A supervisor prints one banner for all of its workers.
@@ -92,6 +100,7 @@ export async function runStart(
     if (error instanceof WorkerExit) return error.code;
     if (!(error instanceof UsageError || error instanceof StartError)) throw error;
     console.error(error.message);
+    if (Deno.env.has(DEV_VARIABLE)) await reportFailure(error.message);
     return error instanceof UsageError ? 2 : 1;
   }
 }

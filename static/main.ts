@@ -12,7 +12,8 @@ import { fetchGames } from "./shell/api.ts";
 import { Bar } from "./shell/bar.ts";
 import { CurrentRoom } from "./shell/current_room.ts";
 import { HostNotice } from "./shell/hosting.ts";
-import { LobbyDialog, playerName } from "./shell/lobby.ts";
+import { LobbyDialog } from "./shell/lobby.ts";
+import { nameField, playerName, setPlayerName } from "./shell/player_name.ts";
 import { Messages } from "./shell/messages.ts";
 import { NetworkPanel } from "./shell/network_panel.ts";
 import { type Destination, parseRoute, routeUrl } from "./shell/route.ts";
@@ -50,6 +51,7 @@ const current = new CurrentRoom({
   isStanding,
   arrived,
   failed,
+  note: (words) => messages.note(words),
   travelling,
 });
 /** The server's games, as last listed. */
@@ -101,17 +103,25 @@ function travelling(status?: QueueStatus): void {
 }
 
 function go(destination: Destination): void {
+  messages.dismissNote();
   travelling();
   current.go(destination);
 }
 
 function travel(destination: Destination): void {
+  const { session, destination: here } = current;
+  const isOwnRoom = session?.status === "connected" && session.player !== null &&
+    !destination.watch && destination.game === here?.game && destination.room !== undefined &&
+    destination.room === here.room;
+  // Joining again would give up the seat, and the score with it.
+  if (isOwnRoom) return;
   history.pushState(null, "", routeUrl(destination));
   go(destination);
 }
 
 async function followUrl(): Promise<void> {
   const route = parseRoute(location.search);
+  if (route?.invited && !playerName()) setPlayerName(await messages.askName());
   if (route) go(route);
   // If the list cannot be had, connecting fails too, and says why and tries again.
   games = await fetchGames().catch(() => games);
@@ -124,7 +134,9 @@ async function followUrl(): Promise<void> {
 
 function invite(): void {
   if (!current.destination) return;
-  messages.invite(new URL(routeUrl({ ...current.destination, watch: false }), location.href).href);
+  messages.invite(
+    new URL(routeUrl({ ...current.destination, watch: false, invited: true }), location.href).href,
+  );
 }
 
 document.body.append(bar.element, network.element, messages.element, lobby.element);
@@ -136,6 +148,13 @@ Object.assign(globalThis, {
     },
   },
 });
+nameField.onchange = () => {
+  if (current.session?.player == null || current.destination?.home === "offline") return;
+  messages.note("Your new name comes with your next seat.", {
+    caption: "Take a new seat now",
+    run: shell.play,
+  });
+};
 addEventListener("popstate", followUrl);
 setInterval(refresh, SAMPLE_EVERY_MS);
 followUrl();

@@ -19,7 +19,7 @@ export interface Framing {
 /** Where a visitor left the camera, to carry over to the next session of the same room. */
 const poses = new Map<string, { position: Vector3; target: Vector3; steered: boolean }>();
 
-/** Orbit controls that keep the session's bounding box in frame until the visitor takes over. */
+/** Orbit controls that keep the session's bounding box in frame. Once the visitor has zoomed or panned, they only follow it. */
 export class Orbit {
   readonly controls: OrbitControls;
   /** Half the longest side of what is framed. */
@@ -31,6 +31,9 @@ export class Orbit {
   readonly #offset = new Vector3();
   #framed = false;
   #steered = false;
+  #held = false;
+  /** Where the subject is, smoothed. */
+  #followed: Vector3 | undefined;
 
   constructor(viewport: Viewport, room: GameSession["room"], framing: Framing) {
     this.#viewport = viewport;
@@ -39,7 +42,18 @@ export class Orbit {
     this.radius = framing.radiusMin;
     this.controls = new OrbitControls(viewport.camera, viewport.canvas);
     this.controls.enableDamping = true;
-    this.controls.addEventListener("start", () => this.#steered = true);
+    // A click, or a turn round the subject, is no wish to frame it otherwise.
+    let before = { distance: 0, target: new Vector3() };
+    this.controls.addEventListener("start", () => {
+      this.#held = true;
+      before = { distance: this.controls.getDistance(), target: this.controls.target.clone() };
+    });
+    this.controls.addEventListener("end", () => {
+      this.#held = false;
+      const moved = Math.abs(this.controls.getDistance() - before.distance) +
+        before.target.distanceTo(this.controls.target);
+      this.#steered ||= moved > before.distance / 1000;
+    });
     const pose = poses.get(this.#room);
     viewport.camera.position.copy(
       pose?.position ?? framing.from.clone().setLength(4 * this.radius),
@@ -76,13 +90,23 @@ export class Orbit {
     camera.near = distance / 500;
     camera.far = 20 * distance;
     camera.updateProjectionMatrix();
-    if (this.#steered) return;
+    if (this.#held) return;
 
     const share = this.#framed ? 1 - Math.exp(-elapsedMs / SETTLE_MS) : 1;
+    const centre = this.#centre.copy(min).add(max).multiplyScalar(0.5);
+    const step = this.#offset.subVectors(centre, this.#followed ??= centre.clone()).multiplyScalar(
+      share,
+    );
+    this.#followed.add(step);
+    if (this.#steered) {
+      target.add(step);
+      camera.position.add(step);
+      return;
+    }
     this.#framed ||= side > 0;
     this.#offset.subVectors(camera.position, target);
     this.#offset.setLength(MathUtils.lerp(this.#offset.length(), distance, share));
-    target.lerp(this.#centre.copy(min).add(max).multiplyScalar(0.5), share);
+    target.lerp(centre, share);
     camera.position.addVectors(target, this.#offset);
   }
 }

@@ -7,6 +7,8 @@ import { badToken, cookieNeeded, Roster, type SavedRoster, type SeatClaim } from
 import type { HeldProfile } from "../../wire/schema/profile.ts";
 import type { JoinRequest, RoomOptions, SeatRequest, SeatStatus } from "./room_types.ts";
 
+const UNTOLD_KICKS_MAX = 64;
+
 /**
  * Who is in a room: seats, tokens, limits and grace. Like the arena it does no I/O and is told
  * the time. Every method is one synchronous step, so no two joins can race for a seat. After any
@@ -24,6 +26,9 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   #emptySinceMs: number;
   #everJoined = false;
   #ended: Refusal | undefined;
+  /** By token. Someone who was away would otherwise take a kick for a lapse, and join again. */
+  readonly #untoldKicks = new Map<string, Refusal>();
+  #closeReason: string | undefined;
 
   constructor(open: (listener: BackendListener) => Backend, options: RoomOptions, nowMs: number) {
     this.#options = options;
@@ -93,6 +98,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   /** When to call {@link advance}: `-Infinity` for at once, `Infinity` for never. */
   get wakeAtMs(): number {
     return this.#ended ? Infinity : Math.min(this.backend.wakeAtMs, this.#lapseAtMs);
+  }
+
+  /** Why a token's seat was taken, if its holder was away and could not be told. */
+  untoldKick(token: string): Refusal | undefined {
+    return this.#untoldKicks.get(token);
   }
 
   /** The claim that a request would resume: its token's, or else the person's own. */
@@ -184,7 +194,9 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     const { token, format, canHost, brief, revision } = request;
     // First, since any other answer to a bad token would tell that the room exists.
     const held = token === undefined ? undefined : this.#roster.byToken(token);
-    if (token !== undefined && (!held || nowMs >= held.expiresAtMs)) throw badToken();
+    if (token !== undefined && (!held || nowMs >= held.expiresAtMs)) {
+      throw this.untoldKick(token) ?? badToken();
+    }
     requireSchema(
       request.schema,
       this.backend.fingerprint,
@@ -247,8 +259,9 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     return claim !== undefined;
   }
 
-  /** Ends the game, with its `leave` hooks run, and tells everyone `room_closed`. */
-  close(): void {
+  /** Ends the game, with its `leave` hooks run, and tells everyone `room_closed`, with any `reason` as its message. */
+  close(reason?: string): void {
+    this.#closeReason = reason;
     if (!this.#ended) this.backend.close();
   }
 
@@ -383,7 +396,11 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
   #removeSeat(player: number, why: Refusal): SeatClaim | undefined {
     const claim = this.#roster.byPlayer(player);
     if (!claim) return undefined;
-    this.#drop(this.#connected.get(claim), why);
+    const client = this.#connected.get(claim), untold = this.#untoldKicks;
+    if (!client && untold.set(claim.token, why).size > UNTOLD_KICKS_MAX) {
+      untold.delete(untold.keys().next().value!);
+    }
+    this.#drop(client, why);
     this.#forget(claim);
     return claim;
   }
@@ -419,6 +436,7 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
 
   #end(why: Refusal): void {
     if (this.#ended) return;
+    if (this.#closeReason && why.code === "room_closed") why.message = this.#closeReason;
     this.abandon(why);
     for (const claim of this.#roster.claims) this.#roster.release(claim);
     this.#options.onEnded?.(why);

@@ -9,6 +9,7 @@ import {
   challenge,
   endReveal,
   entrants,
+  forgetHolder,
   isRunning,
   newState,
   placeBid,
@@ -47,12 +48,12 @@ const game: Game<Dice, State, undefined> = defineGame(dice, {
 
   // Whoever drops keeps their dice and their clock. If they stay away, a bot plays the hand out.
   takeover(world, player) {
-    world.state.wins[player.id] = 0;
+    forgetHolder(world.state, player.id);
     // By a timer, which runs once this tick's seats are settled: a newcomer may yet take this one.
     if (player.bot) world.after(0, "clearSeat", { player: player.id });
   },
   leave({ state }, player) {
-    state.wins[player.id] = 0;
+    forgetHolder(state, player.id);
     state.leaving = state.leaving.filter((id) => id !== player.id);
   },
 

@@ -57,6 +57,13 @@ export function removeBot(world: DiceWorld, player: number): void {
   world.kick(player);
 }
 
+/** Keeps a seat's next holder from being credited with what its last one did. */
+export function forgetHolder({ wins, table }: State, player: number): void {
+  wins[player] = 0;
+  if (table.winner?.player === player) table.winner.player = null;
+  for (const bid of table.bids) if (bid.player === player) bid.inherited = true;
+}
+
 /** Deals everyone in. */
 export function startMatch(world: DiceWorld): void {
   const { state } = world;

@@ -21,8 +21,8 @@ export const FACES: readonly number[] = [1, 2, 3, 4, 5, 6];
 /** A claim that at least `count` of all the dice on the table show `face`. */
 export type Bid = { count: number; face: number };
 
-/** A bid that someone has made. */
-export type PlacedBid = Bid & { player: number };
+/** A bid that someone has made. It is `inherited` if their seat has changed hands since. */
+export type PlacedBid = Bid & { player: number; inherited?: true };
 
 /** How a challenge came out. */
 export type Reveal = {
@@ -49,8 +49,8 @@ export type Table = {
   /** This round's bids, oldest first. */
   bids: PlacedBid[];
   reveal: Reveal | null;
-  /** With the name, since the winner may leave. */
-  winner: { player: number; name: string } | null;
+  /** With the name, since the winner may leave, and then has no seat. */
+  winner: { player: number | null; name: string } | null;
 };
 
 /** What everyone knows of one player. */

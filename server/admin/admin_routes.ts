@@ -83,14 +83,11 @@ export function adminRoutes(
 
   function kick(call: RouteCall, body: JsonObject): unknown {
     const room = roomOf(call, body);
-    const { player, occupant, name, reason = "The operator removed you from the room" } = body;
+    const { player, occupant, name } = body;
     if (typeof player !== "number") {
       throw new Refusal("bad_message", `player must be a seat's number, but is ${show(player)}`);
     }
-    if (typeof reason !== "string" || reason.length > REASON_LENGTH_MAX) {
-      const message = `reason must be text of at most ${REASON_LENGTH_MAX} characters`;
-      throw new Refusal("bad_message", message);
-    }
+    const reason = reasonIn(body) ?? "The operator removed you from the room";
     // The seat may have changed hands since the operator looked.
     const holder = room.status.seatStatuses.find((it) => it.player === player);
     if (!holder || (name !== undefined && name !== holder.name)) {
@@ -106,7 +103,7 @@ export function adminRoutes(
   }
 
   function close(call: RouteCall, body: JsonObject): unknown {
-    roomOf(call, body).close();
+    roomOf(call, body).close(reasonIn(body));
     log.info("The operator closed a room", actor(call));
     return { ok: true };
   }
@@ -161,6 +158,16 @@ export function healthRoutes(monitor: Monitor): Route[] {
         headers: { "content-type": PROMETHEUS_TYPE, "cache-control": "no-store" },
       }),
   }];
+}
+
+function reasonIn({ reason }: JsonObject): string | undefined {
+  if (reason === undefined || typeof reason === "string" && reason.length <= REASON_LENGTH_MAX) {
+    return reason;
+  }
+  throw new Refusal(
+    "bad_message",
+    `reason must be text of at most ${REASON_LENGTH_MAX} characters`,
+  );
 }
 
 /** A value that is out of range is the caller's mistake. */

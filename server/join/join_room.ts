@@ -101,6 +101,8 @@ export class RoomJoin {
     // A neighbour's guesses must not keep a player from their seat, and a bad token must learn nothing.
     const found = await this.#find().catch((error) => Promise.reject(this.#overLimit ?? error));
     const claim = found?.status.claimOf(request);
+    const kick = token === undefined ? undefined : found?.status.untoldKick(token);
+    if (kick) throw kick;
     if (!found || !claim) return await this.#forward(token);
     this.#guessedRight?.();
     if (join.rematch && !found.hasOptions(wantedBy(game, join.options))) throw badToken();

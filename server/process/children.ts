@@ -28,6 +28,7 @@ type ToChild = { readonly id: number; readonly command: Command };
 type ToParent =
   | { readonly type: "listening"; readonly at: Listening }
   | { readonly type: "alive" }
+  | { readonly type: "failed"; readonly error: string }
   | { readonly type: "answer"; readonly id: number; readonly error?: string };
 
 /** Serves the parent, if there is one, and resolves when it says to stop or is gone. */
@@ -52,10 +53,20 @@ export async function serveParent(
   clearInterval(heartbeat);
 }
 
+/** Tells the parent, if there is one, why this server could not start. */
+export function reportFailure(error: string): Promise<unknown> {
+  const message: ToParent = { type: "failed", error };
+  return new Promise((resolve) =>
+    process.connected && process.send ? process.send(message, resolve) : resolve(null)
+  );
+}
+
 /** This same program, in a child process that prints where this one does. */
 export class ChildServer {
   /** Its exit code, the signal that ended it, or why it could not be started. */
   readonly exited: Promise<number | string>;
+  /** Why it could not start, if it said. */
+  failure: string | undefined;
   readonly #process: ChildProcess;
   readonly #commands = new Map<number, PromiseWithResolvers<void>>();
   #lastCommand = 0;
@@ -80,6 +91,7 @@ export class ChildServer {
     child.on("message", (message: ToParent) => {
       this.#silentBeats = 0;
       if (message.type === "listening") onListening(message.at);
+      else if (message.type === "failed") this.failure = message.error;
       else if (message.type === "answer") this.#answer(message.id, message.error);
     });
     // Closing the input of a process that has just ended is no error.

@@ -285,9 +285,9 @@ export class HostedRoom {
     if (counts) this.meter.collect(counts);
   }
 
-  close(): void {
+  close(reason?: string): void {
     try {
-      this.#watched(() => this.#room.close());
+      this.#watched(() => this.#room.close(reason));
     } catch (error) {
       this.context.log.error("A room failed to close", { ...this.#where, error });
       this.#end(undefined);

@@ -69,6 +69,7 @@ export type RoomStatus = Pick<
   | "freeSeats"
   | "whyNoSeat"
   | "claimOf"
+  | "untoldKick"
   | "claims"
   | "ended"
   | "knows"

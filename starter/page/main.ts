@@ -68,17 +68,37 @@ renderer.setAnimationLoop(() => {
 // Input: what is held down stands until the next call.
 const held = new Set<string>();
 const down = (...codes: string[]): number => Number(codes.some((code) => held.has(code)));
+/** The first finger steers by how far it is from where it landed, and a second one rams. */
+const fingers = new Map<number, { from: PointerEvent; to: PointerEvent }>();
+const tilt = (axis: "x" | "y"): number => {
+  const [first] = fingers.values();
+  return first ? THREE.MathUtils.clamp((first.to[axis] - first.from[axis]) / 40, -1, 1) : 0;
+};
 function steer(event: Event): void {
-  if (!(event instanceof KeyboardEvent)) held.clear();
+  if (event instanceof PointerEvent) {
+    const from = event.type === "pointerdown" ? event : fingers.get(event.pointerId)?.from;
+    if (from && event.buttons) fingers.set(event.pointerId, { from, to: event });
+    else fingers.delete(event.pointerId);
+  } else if (!(event instanceof KeyboardEvent)) held.clear();
   else if (event.type === "keydown") held.add(event.code);
   else held.delete(event.code);
   session.setInput({
-    moveX: down("KeyD", "ArrowRight") - down("KeyA", "ArrowLeft"),
-    moveZ: down("KeyS", "ArrowDown") - down("KeyW", "ArrowUp"),
-    dash: held.has("Space"),
+    moveX: down("KeyD", "ArrowRight") - down("KeyA", "ArrowLeft") || tilt("x"),
+    moveZ: down("KeyS", "ArrowDown") - down("KeyW", "ArrowUp") || tilt("y"),
+    dash: held.has("Space") || fingers.size > 1,
   });
 }
-for (const type of ["keydown", "keyup", "blur"]) addEventListener(type, steer);
+for (
+  const type of [
+    "keydown",
+    "keyup",
+    "blur",
+    "pointerdown",
+    "pointermove",
+    "pointerup",
+    "pointercancel",
+  ]
+) addEventListener(type, steer);
 
 // Scores and news. Names come from other players, so they go in as text and never as HTML.
 document.querySelector("#goal")!.textContent = `First to ${GEMS_TO_WIN} gems`;

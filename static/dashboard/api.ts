@@ -7,18 +7,9 @@ import type {
   RoomRow,
   SeatRow,
 } from "../../wire/protocol/api_types.ts";
-import { serverUrl } from "../dom.ts";
+import { request } from "../request.ts";
 
-const TIMEOUT_MS = 10_000;
-
-/** The server said no. */
-export class Refused extends Error {
-  constructor(readonly code: string, message: string) {
-    super(message);
-  }
-}
-
-/** Calls the server as its operator. The token travels in a header, and never in a URL. */
+/** Calls the server as its operator. */
 export class Api {
   readonly #token: string;
 
@@ -52,8 +43,8 @@ export class Api {
     });
   }
 
-  close(room: RoomRow): Promise<unknown> {
-    return this.#call(`${pathOf(room)}/close`, { instance: room.instance });
+  close(room: RoomRow, reason: string | undefined): Promise<unknown> {
+    return this.#call(`${pathOf(room)}/close`, { instance: room.instance, reason });
   }
 
   findAccounts(search: string): Promise<{ accounts: AccountInfo[] }> {
@@ -77,14 +68,7 @@ export class Api {
   }
 
   async #call<Answer>(path: string, body?: object): Promise<Answer> {
-    const response = await fetch(new URL(`.${path}`, serverUrl()), {
-      ...body && { method: "POST", body: JSON.stringify(body) },
-      headers: { authorization: `Bearer ${this.#token}` },
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    if (response.ok) return response.json();
-    const { code, message } = await response.json().catch(() => ({}));
-    throw new Refused(code, message ?? `The server answered with ${response.status}`);
+    return (await request(path, { token: this.#token, body })).json();
   }
 }
 

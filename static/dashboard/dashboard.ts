@@ -1,10 +1,11 @@
 import type { Metrics, RecordingListing, RoomRow } from "../../wire/protocol/api_types.ts";
 import { el, setText } from "../dom.ts";
-import { type Api, Refused, replayUrl } from "./api.ts";
+import { Refused } from "../request.ts";
+import { type Api, replayUrl } from "./api.ts";
 import { AccountPanel } from "./account_panel.ts";
 import { Charts } from "./charts.ts";
 import { Inspector } from "./inspector.ts";
-import { KeyedList } from "./keyed_list.ts";
+import { KeyedList } from "../keyed_list.ts";
 import { RoomTable } from "./room_table.ts";
 import { showCount, showSpan } from "./units.ts";
 
@@ -166,13 +167,17 @@ export class Dashboard {
 }
 
 function recordingRow(
-  { id, game, room, phase, startedAtMs, durationMs }: RecordingListing,
+  { id, game, room, phase, startedAtMs, durationMs, published }: RecordingListing,
 ): Element {
   const link = el(
     "a",
     { href: replayUrl(game, id) },
     el("span", {}, el("span", { className: "muted" }, `${game} / `), room),
-    el("small", { className: "muted" }, phase === "live" ? "unfinished" : WHEN.format(startedAtMs)),
+    el(
+      "small",
+      { className: "muted" },
+      phase === "live" && !published ? "unfinished" : WHEN.format(startedAtMs),
+    ),
     el("small", {}, showSpan(durationMs)),
   );
   return el("li", {}, link);

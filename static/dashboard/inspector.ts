@@ -1,8 +1,9 @@
 import type { Inspection, RoomRow, SeatRow } from "../../wire/protocol/api_types.ts";
 import { el, fill, setText } from "../dom.ts";
-import { type Api, Refused, replayUrl } from "./api.ts";
+import { Refused } from "../request.ts";
+import { type Api, replayUrl } from "./api.ts";
 import { confirmed } from "./confirm.ts";
-import { KeyedList, type ListRow } from "./keyed_list.ts";
+import { KeyedList, type ListRow } from "../keyed_list.ts";
 import { tagsOf } from "./room_table.ts";
 import { showCount } from "./units.ts";
 
@@ -24,7 +25,7 @@ export class Inspector {
   readonly #closeButton = el("button", { className: "button danger" }, "Close room");
   readonly #seats: KeyedList<SeatRow>;
   readonly #folds: KeyedList<Fold>;
-  #ended = false;
+  #absent = false;
 
   constructor(api: Api, room: RoomRow, changed: () => void) {
     this.#api = api;
@@ -58,20 +59,24 @@ export class Inspector {
     );
   }
 
-  /** Rejects if the server cannot be asked. A room that has ended stays as it was last seen. */
+  /** Rejects if the server cannot be asked. A room that is absent stays as it was last seen, and may return. */
   async refresh(): Promise<void> {
-    if (this.#ended) return;
     const seen = await this.#api.inspect(this.#room).catch((error) => {
       if (!(error instanceof Refused && error.code === "no_such_room")) throw error;
     });
-    if (seen?.instance !== this.#room.instance) return this.#end();
+    this.#showAbsent(seen?.instance !== this.#room.instance);
+    if (!seen || this.#absent) return;
     this.#seats.show(seen.people);
     this.#folds.show(foldsOf(seen));
   }
 
-  #end(): void {
-    this.#ended = this.#body.disabled = this.#closeButton.disabled = true;
-    setText(this.#problem, "This room has ended.");
+  #showAbsent(absent: boolean): void {
+    if (absent === this.#absent) return;
+    this.#absent = this.#body.disabled = this.#closeButton.disabled = absent;
+    setText(
+      this.#problem,
+      absent ? "This room is not running. It has ended, or is stored until a player returns." : "",
+    );
   }
 
   #seat(seat: SeatRow): ListRow<SeatRow> {
@@ -96,13 +101,7 @@ export class Inspector {
   }
 
   async #kick(seat: SeatRow): Promise<void> {
-    const hint = "Reason, which they are told";
-    const reason = el("input", {
-      className: "field",
-      maxLength: 200,
-      placeholder: hint,
-      ariaLabel: hint,
-    });
+    const reason = reasonField();
     const effect = seat.hosting
       ? "They run this room, which ends unless another player can take it over."
       : "They lose this seat. Nothing stops them from joining again.";
@@ -112,8 +111,9 @@ export class Inspector {
 
   async #close(): Promise<void> {
     const effect = "The match ends for everyone in it.";
-    if (await confirmed("Close", this.#room.room, effect)) {
-      this.#report(this.#api.close(this.#room));
+    const { game, room } = this.#room, reason = reasonField();
+    if (await confirmed("Close", `${game} / ${room}`, effect, reason)) {
+      this.#report(this.#api.close(this.#room, reason.value.trim() || undefined));
     }
   }
 
@@ -121,6 +121,11 @@ export class Inspector {
     fill(this.#problem);
     work.then(this.#changed, (error) => setText(this.#problem, error.message));
   }
+}
+
+function reasonField(): HTMLInputElement {
+  const hint = "Reason, which they are told";
+  return el("input", { className: "field", maxLength: 200, placeholder: hint, ariaLabel: hint });
 }
 
 function foldsOf({ world }: Inspection): Fold[] {

@@ -1,6 +1,6 @@
 import type { RoomRow } from "../../wire/protocol/api_types.ts";
 import { el, setText } from "../dom.ts";
-import { KeyedList, type ListRow } from "./keyed_list.ts";
+import { KeyedList, type ListRow } from "../keyed_list.ts";
 import { showCount, showShare } from "./units.ts";
 
 const COLUMNS = ["Room", "People", "Watching", "Tick", "Load", "Overruns"];

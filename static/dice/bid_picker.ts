@@ -10,7 +10,7 @@ export class BidPicker {
   readonly #fewer = this.#stepper("Fewer", "−", -1);
   readonly #more = this.#stepper("More", "+", 1);
   readonly #faces = FACES.map((face) =>
-    el("button", { onclick: () => this.#choose({ ...this.#choice, face }) }, die(face))
+    el("button", { onclick: () => this.#chooseFace(face) }, die(face))
   );
   readonly #bid: HTMLButtonElement;
   readonly #challenge: HTMLButtonElement;
@@ -19,7 +19,8 @@ export class BidPicker {
   #total = 0;
   #moment = "";
 
-  constructor(moves: Moves) {
+  /** `explain` is told why a choice could not be taken as it was made. */
+  constructor(moves: Moves, private readonly explain: (reason: string) => void) {
     const bid = (): void => moves.bid(this.#choice);
     this.#bid = el("button", { className: "button primary raise", onclick: bid });
     this.#challenge = el("button", { className: "button call", onclick: moves.challenge }, "Liar!");
@@ -46,6 +47,16 @@ export class BidPicker {
     this.#challenge.disabled = !last;
     this.#faces[0].hidden = wild;
     this.#choose(this.#raises.toSorted((a, b) => a.count - b.count)[0] ?? last ?? this.#choice);
+  }
+
+  #chooseFace(face: number): void {
+    const { count } = this.#choice;
+    this.#choose({ count, face });
+    if (this.#choice.count > count) {
+      this.explain(
+        `${bidWords({ count, face })} is no raise: the least is ${bidWords(this.#choice)}`,
+      );
+    }
   }
 
   /** Takes the legal bid on that face that is nearest to the one wanted. */

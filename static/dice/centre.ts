@@ -17,7 +17,11 @@ export class Centre {
 
   show(scene: Scene): void {
     const { phase, round, bids } = scene.state;
-    this.#region.show([phase, round, bids.length], scene.full, () => draw(scene));
+    this.#region.show(
+      [phase, round, bids.length, bids.at(-1)?.inherited],
+      scene.full,
+      () => draw(scene),
+    );
   }
 
   /** Throws confetti, which the next change clears away. */
@@ -39,7 +43,11 @@ function draw(scene: Scene): Child[] {
   if (winner) {
     return [
       eyebrow(`After ${round} ${round === 1 ? "round" : "rounds"}`),
-      el("h2", { className: "gold" }, winner.player === me ? "You win" : `${winner.name} wins`),
+      el(
+        "h2",
+        { className: "gold" },
+        me !== null && winner.player === me ? "You win" : `${winner.name} wins`,
+      ),
     ];
   }
   if (phase === "lobby") {
@@ -53,7 +61,14 @@ function draw(scene: Scene): Child[] {
   return [
     eyebrow(`Round ${round} · ${diceInPlay(seats)} dice · ${ones}`),
     last ? bidBadge(last) : el("h2", {}, "No bid yet"),
-    last && el("p", {}, `${clause(scene, last.player, "bid")} at least ${bidWords(last)}`),
+    last &&
+    el(
+      "p",
+      {},
+      `${last.inherited ? "An earlier player bid" : clause(scene, last.player, "bid")} at least ${
+        bidWords(last)
+      }`,
+    ),
   ];
 }
 

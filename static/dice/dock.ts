@@ -1,6 +1,7 @@
 import { PLAYERS_MIN, REVEAL_MS, SEATS, TURN_MS, type View } from "../../games/dice/shared.ts";
 import { el, setText } from "../dom.ts";
 import { BidPicker } from "./bid_picker.ts";
+import { howToPlay } from "./rules.ts";
 import { isBetweenMatches, type Moves, nameIn, type Scene } from "./scene.ts";
 
 const HURRY_MS = 8_000;
@@ -17,17 +18,19 @@ export class Dock {
   readonly #offer = el("button", { className: "button primary offer" });
   readonly #picker: BidPicker;
   readonly #moves: Moves;
+  #byKeyboard = false;
 
-  constructor(moves: Moves) {
+  constructor(moves: Moves, wild: boolean) {
     this.#moves = moves;
-    this.#picker = new BidPicker(moves);
+    this.#picker = new BidPicker(moves, (reason) => setText(this.#prompt, reason));
     this.element = el(
       "div",
       { className: "dock panel" },
-      el("header", {}, this.#prompt, this.#seconds),
+      el("header", {}, this.#prompt, this.#seconds, ...howToPlay(wild)),
       this.#fuse,
       el("div", { className: "controls" }, this.#picker.element, this.#offer),
     );
+    this.element.onclick = ({ detail }) => void (this.#byKeyboard = detail === 0);
   }
 
   show(scene: Scene): void {
@@ -41,12 +44,24 @@ export class Dock {
     this.#offer.disabled = !offer?.run;
     this.#offer.onclick = offer?.run ?? null;
     setText(this.#offer, offer?.caption ?? "");
+    // A control that is hidden or disabled loses the keyboard, which goes to the next move instead.
+    const { activeElement } = document;
+    if (
+      this.#byKeyboard &&
+      (activeElement === document.body ||
+        activeElement?.matches(".controls :is(:disabled, [hidden], [hidden] *)"))
+    ) {
+      this.element.querySelector<HTMLElement>(
+        ".picker:not([hidden]) .raise:enabled, .offer:enabled:not([hidden])",
+      )?.focus();
+    }
   }
 
-  /** Counts down. The deadline is in room time, so it is right however late the page arrived. */
-  showTime({ deadlineMs, reveal }: View, roomTimeMs: number): void {
+  /** Counts down. The deadline is in room time, so it is right however late the page arrived. Without that time it shows none. */
+  showTime({ deadlineMs: dueMs, reveal }: View, roomTimeMs: number | null): void {
+    const deadlineMs = roomTimeMs === null ? null : dueMs;
     const spanMs = reveal ? REVEAL_MS : TURN_MS;
-    const leftMs = Math.min(Math.max(0, (deadlineMs ?? 0) - roomTimeMs), spanMs);
+    const leftMs = Math.min(Math.max(0, (deadlineMs ?? 0) - (roomTimeMs ?? 0)), spanMs);
     setText(this.#seconds, deadlineMs === null ? "" : `${Math.ceil(leftMs / 1000)} s`);
     this.#fuse.style.setProperty("--left", String(leftMs / spanMs));
     this.element.classList.toggle("hurry", deadlineMs !== null && !reveal && leftMs < HURRY_MS);

@@ -80,7 +80,7 @@ export class SeatCard {
 
   #showSpeech({ state: { bids, reveal }, full }: Scene): void {
     const challenged = reveal?.challenger === this.#player;
-    const bid = bids.findLast(({ player }) => player === this.#player);
+    const bid = bids.findLast(({ player, inherited }) => player === this.#player && !inherited);
     this.#speech.element.classList.toggle("stale", !challenged && bid !== bids.at(-1));
     this.#speech.show([challenged, bid], full, () => [
       challenged ? el("span", { className: "liar" }, "Liar!") : bid && bidBadge(bid),

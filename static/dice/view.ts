@@ -32,7 +32,7 @@ export const diceView: GameView<Dice> = {
   mount(container, session, shell) {
     const moves = movesOf(session, shell);
     const places = EVERY_SEAT.map((player) => new SeatCard(player, moves));
-    const [centre, dock] = [new Centre(), new Dock(moves)];
+    const [centre, dock] = [new Centre(), new Dock(moves, onesAreWild(session.variation))];
     const felt = el(
       "div",
       { className: "felt" },
@@ -41,10 +41,15 @@ export const diceView: GameView<Dice> = {
     );
     const root = el("div", { className: "dice" }, felt, dock.element);
     container.append(root);
+    guardDoubleTaps(root);
 
     /** The room's time stands still while its host is away. */
     let pausedAtMs: number | undefined;
-    const showTime = (): void => dock.showTime(session.state, pausedAtMs ?? session.timeMs);
+    const showTime = (): void =>
+      dock.showTime(
+        session.state,
+        session.status === "connected" ? pausedAtMs ?? session.timeMs : null,
+      );
     const draw = (full: boolean): void => {
       const { state, player: me, variation } = session;
       const scene = { state, me, wild: onesAreWild(variation), full };
@@ -85,6 +90,16 @@ export const diceView: GameView<Dice> = {
     };
   },
 };
+
+/** The second of two quick taps must not land on a button that has taken the first one's place. */
+function guardDoubleTaps(root: HTMLElement): void {
+  let first: { button?: Element | null; caption?: string } = {};
+  root.addEventListener("click", (event) => {
+    const button = (event.target as Element).closest("button"), caption = button?.textContent;
+    if (event.detail < 2) first = { button, caption };
+    else if (button !== first.button || caption !== first.caption) event.stopPropagation();
+  }, { capture: true });
+}
 
 /** The seats on show, in turn order from the viewer's. Empty ones show only between matches. */
 function seatingOrder({ state, me }: Scene): number[] {

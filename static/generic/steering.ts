@@ -1,5 +1,6 @@
 import type { GameSession } from "tickwire/client";
 import { isTyping } from "../dom.ts";
+import { Stick } from "../stick.ts";
 
 /** Each key's push: to the right of the screen, and toward the viewer. */
 const KEYS: Record<string, readonly [number, number] | undefined> = {
@@ -29,12 +30,18 @@ export function isFlat({ entities }: GameSession["schema"]): boolean {
   return Object.values(entities).some(({ x }) => x?.type === "position" && x.axes === 2);
 }
 
-/** Steers by the keyboard until `signal` aborts. `heading` is the camera's angle round y. */
-export function steer(session: GameSession, heading: () => number, signal: AbortSignal): void {
-  const held = new Set<string>();
+/** Steers by the keyboard, or a thumb in `container`, until `signal` aborts. `heading` is the camera's angle round y. */
+export function steer(
+  session: GameSession,
+  container: HTMLElement,
+  heading: () => number,
+  signal: AbortSignal,
+): void {
+  const held = new Set<string>(), stick = new Stick();
+  container.append(stick.element);
 
   function send(): void {
-    let [right, near] = [0, 0];
+    let { x: right, y: near } = stick.tilt;
     for (const code of held) {
       right += KEYS[code]![0];
       near += KEYS[code]![1];
@@ -52,6 +59,21 @@ export function steer(session: GameSession, heading: () => number, signal: Abort
     send();
   }, { signal });
   addEventListener("keyup", (event) => held.delete(event.code) && send(), { signal });
+  const touch = (event: PointerEvent): void => {
+    const { type, pointerId, pointerType, target, clientX: x, clientY: y } = event;
+    const starts = type === "pointerdown" && stick.pointer === undefined &&
+      pointerType === "touch" && target instanceof HTMLCanvasElement;
+    if (starts) stick.press(pointerId, { x, y });
+    else if (pointerId !== stick.pointer) return;
+    else if (type === "pointermove") stick.drag({ x, y });
+    else stick.release();
+    // The first finger is the stick's, and the camera's controls get any others.
+    event.stopPropagation();
+    send();
+  };
+  for (const type of ["pointerdown", "pointermove", "pointerup", "pointercancel"] as const) {
+    container.addEventListener(type, touch, { signal, capture: true });
+  }
   // A key that is let go in another window sends no event here.
   addEventListener("blur", () => {
     held.clear();

@@ -36,7 +36,7 @@ export function genericView(game: string): GameView {
       container.append(inspector(session, shell, mounted.signal));
       const orbit = draw(container, session, mounted.signal);
       if (session.player !== null && isSteerable(session)) {
-        steer(session, () => orbit?.controls.getAzimuthalAngle() ?? 0, mounted.signal);
+        steer(session, container, () => orbit?.controls.getAzimuthalAngle() ?? 0, mounted.signal);
       }
       return () => mounted.abort();
     },
@@ -87,7 +87,13 @@ function inspector(session: GameSession, shell: Shell, signal: AbortSignal): HTM
     own,
     state,
     seated && isSteerable(session) &&
-      el("p", { className: "muted" }, "You are white. Move with ", el("kbd", {}, "WASD"), "."),
+      el(
+        "p",
+        { className: "muted" },
+        "You are white. Move with ",
+        el("kbd", {}, "WASD"),
+        " or a thumb.",
+      ),
     el("button", { className: "button", onclick }, seated ? "Just watch" : "Take a seat"),
   );
 }

@@ -1,5 +1,5 @@
 import type { RecordingListing } from "../../wire/protocol/api_types.ts";
-import { serverUrl } from "../dom.ts";
+import { request } from "../request.ts";
 
 const TOKEN_KEY = "tickwire:admin-token";
 const TIMEOUT_MS = 60_000;
@@ -18,14 +18,8 @@ export function keepAdminToken(token: string): void {
   sessionStorage.setItem(TOKEN_KEY, token);
 }
 
-async function get(path: string, token: string | undefined): Promise<Response> {
-  const response = await fetch(new URL(`.${path}`, serverUrl()), {
-    headers: token ? { authorization: `Bearer ${token}` } : {},
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  if (response.ok) return response;
-  const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.message ?? `GET ${path} was answered with ${response.status}`);
+function get(path: string, token: string | undefined): Promise<Response> {
+  return request(path, { token, timeoutMs: TIMEOUT_MS });
 }
 
 /** The published recordings, or with the admin token, all of them. */

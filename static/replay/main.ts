@@ -101,12 +101,40 @@ async function watch(game: string, id: string): Promise<void> {
   Object.assign(globalThis, { tickwire: { session, replay } });
 }
 
+function tokenField(): HTMLInputElement {
+  return el("input", {
+    className: "field",
+    type: "password",
+    autocomplete: "off",
+    placeholder: "Admin token",
+    ariaLabel: "Admin token",
+    value: adminToken() ?? "",
+  });
+}
+
 function fail(error: unknown): void {
+  // To anyone but the operator, a recording that is not published is as one that does not exist.
+  const mayNeedToken = ["no_such_room", "not_found", "unauthorized"].includes(
+    (error as { code?: string } | undefined)?.code ?? "",
+  );
+  const field = tokenField();
+  const onsubmit = (event: Event): void => {
+    event.preventDefault();
+    keepAdminToken(field.value.trim());
+    location.reload();
+  };
   document.body.append(el(
     "div",
     { id: "notice", className: "panel notice", role: "alert" },
     el("h2", {}, "Cannot play this replay"),
     el("p", {}, (error as Error | undefined)?.message ?? "The connection has ended."),
+    mayNeedToken &&
+      el(
+        "form",
+        { className: "choices", onsubmit },
+        field,
+        el("button", { className: "button" }, "Unlock"),
+      ),
     el(
       "div",
       { className: "choices" },
@@ -119,14 +147,7 @@ function fail(error: unknown): void {
 function browse(): void {
   const recordings = new RecordingList(Infinity);
   const problem = el("p", { className: "problem", role: "alert" });
-  const field = el("input", {
-    className: "field",
-    type: "password",
-    autocomplete: "off",
-    placeholder: "Admin token",
-    ariaLabel: "Admin token",
-    value: adminToken() ?? "",
-  });
+  const field = tokenField();
   const refresh = async (event?: Event): Promise<void> => {
     event?.preventDefault();
     const token = field.value.trim();

@@ -1,8 +1,10 @@
 import type { RecordingListing } from "../../wire/protocol/api_types.ts";
-import { el, fill, useStyles } from "../dom.ts";
+import { el, useStyles } from "../dom.ts";
+import { KeyedList } from "../keyed_list.ts";
 import { viewOf } from "../views.ts";
 import { fetchRecordings } from "./api.ts";
 
+const NONE = "No finished matches yet. Play or watch one to its end, and it appears here.";
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** A length of time as `m:ss`. */
@@ -15,8 +17,11 @@ export function showTime(timeMs: number): string {
 export class RecordingList {
   readonly element: HTMLElement = el("ul", { className: "shelf", ariaLabel: "Recordings" });
   readonly #shownMax: number;
-  /** What is on show, so that an unchanged list keeps its focus and scroll. */
-  #shown = "";
+  readonly #rows = new KeyedList<RecordingListing | null>(
+    this.element,
+    (it) => JSON.stringify(it),
+    (it) => ({ element: it ? row(it) : el("li", { className: "muted" }, NONE) }),
+  );
 
   constructor(shownMax: number) {
     useStyles("/replay/recording_list.css");
@@ -26,15 +31,7 @@ export class RecordingList {
   /** Rejects if the list cannot be had. */
   async refresh(adminToken?: string): Promise<void> {
     const recordings = (await fetchRecordings(adminToken)).slice(0, this.#shownMax);
-    const shown = JSON.stringify(recordings);
-    if (shown === this.#shown) return;
-    this.#shown = shown;
-    const none = "No finished matches yet. Play or watch one to its end, and it appears here.";
-    fill(
-      this.element,
-      ...recordings.map(row),
-      recordings.length === 0 && el("li", { className: "muted" }, none),
-    );
+    this.#rows.show(recordings.length > 0 ? recordings : [null]);
   }
 }
 

@@ -1,14 +1,8 @@
 import type { BoardListing, GameListing } from "../../wire/protocol/api_types.ts";
-import { serverUrl } from "../dom.ts";
-
-const TIMEOUT_MS = 10_000;
+import { request } from "../request.ts";
 
 async function get<Answer>(path: string): Promise<Answer> {
-  const response = await fetch(new URL(`.${path}`, serverUrl()), {
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  if (!response.ok) throw new Error(`GET ${path} was answered with ${response.status}`);
-  return response.json();
+  return (await request(path)).json();
 }
 
 /** The games that the page's server runs. */

@@ -17,6 +17,8 @@ export interface CurrentRoomListener {
   arrived(session: GameSession, destination: Destination): void;
   /** The page has been sent on to another room. A `status` comes while a queue keeps it waiting. */
   travelling(status?: QueueStatus): void;
+  /** Something has happened that the next session would not tell of. */
+  note(words: string): void;
   /** There is no session. If `retrying`, another attempt follows by itself. */
   failed(error: unknown, retrying: boolean): void;
 }
@@ -47,11 +49,13 @@ export class CurrentRoom {
 
   /** Leaves this room for another. */
   go(destination: Destination): void {
+    // A game offline is kept by its seat, and is there when the visitor comes back.
+    const keepSeat = this.destination?.home === "offline";
     this.destination = destination;
     // Only a room that exists and is public can be watched.
     const mustPlay = destination.play || destination.room === undefined || destination.private;
     this.#seat = mustPlay ? "play" : destination.watch ? "watch" : "either";
-    this.#connect();
+    this.#connect({ keepSeat });
   }
 
   /** Asks for a seat in this room, or gives one up. */
@@ -74,7 +78,7 @@ export class CurrentRoom {
     this.#connect();
   }
 
-  async #connect(leaving?: { keepSeat: true }, open = this.#open.bind(this)): Promise<void> {
+  async #connect(leaving?: { keepSeat: boolean }, open = this.#open.bind(this)): Promise<void> {
     this.#attempt.abort();
     this.#attempt = new AbortController();
     const { signal } = this.#attempt;
@@ -93,6 +97,7 @@ export class CurrentRoom {
           home,
           variation,
           create: false,
+          invited: false,
           code: undefined,
           queue: undefined,
         };
@@ -167,6 +172,14 @@ export class CurrentRoom {
       }
     }
     if (destination.create) return connect("create");
+    if (home === "server" && destination.invited && !this.#host.isStanding(destination)) {
+      try {
+        return await connect("join");
+      } catch (error) {
+        if (!(error instanceof SessionError && error.code === "no_such_room")) throw error;
+        this.#host.note("The room that you were invited to has ended, so this is a new one.");
+      }
+    }
     if (home === "server") return connect("auto");
     // Following a link to a hosted room that has ended must not make the visitor its host.
     return connect(room === undefined ? "create" : "join");

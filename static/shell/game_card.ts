@@ -1,6 +1,7 @@
 import type { GameListing, RoomListing } from "../../wire/protocol/api_types.ts";
 import { BoardList } from "./board_list.ts";
 import { el, fill, setText } from "../dom.ts";
+import { KeyedList, type ListRow } from "../keyed_list.ts";
 import { viewOf } from "../views.ts";
 import type { Destination, Home } from "./route.ts";
 
@@ -45,8 +46,14 @@ export class GameCard {
   readonly #starts = el("div", { className: "starts" });
   readonly #rooms = el("ul", { className: "rooms" });
   readonly #boards: BoardList[];
-  /** What is on show, so that an unchanged list keeps its focus and scroll. */
-  #shown = "";
+  #order: string[] = [];
+  /** Rooms, and remarks on the list. */
+  readonly #rows = new KeyedList<RoomListing | string>(
+    this.#rooms,
+    (it) => typeof it === "string" ? it : `${it.host}/${it.room}`,
+    (it) =>
+      typeof it === "string" ? { element: el("li", { className: "muted" }, it) } : this.#row(it),
+  );
 
   constructor(game: GameListing, travel: (destination: Destination) => void) {
     this.#game = game;
@@ -94,18 +101,22 @@ export class GameCard {
   /** Lists this game's rooms, out of all the server's, and keeps its boards fresh. */
   showRooms(all: readonly RoomListing[]): void {
     for (const board of this.#boards) board.refresh();
-    const rooms = all.filter(({ game }) => game === this.#game.name)
-      .sort((a, b) => b.players - a.players);
-    const shown = JSON.stringify(rooms, ["room", "players", "spectators", "host"]);
-    if (shown === this.#shown) return;
-    this.#shown = shown;
-    const unlisted = rooms.length - ROOMS_SHOWN_MAX;
-    fill(
-      this.#rooms,
-      ...rooms.slice(0, ROOMS_SHOWN_MAX).map((room) => this.#row(room)),
-      rooms.length === 0 && el("li", { className: "muted" }, "No public rooms yet."),
-      unlisted > 0 && el("li", { className: "muted" }, `And ${unlisted} more.`),
+    const rooms = all.filter(({ game }) => game === this.#game.name);
+    // Moving a row would take the keyboard from it.
+    const order = this.#rooms.contains(document.activeElement) ? this.#order : [];
+    const rank = ({ room }: RoomListing): number =>
+      order.includes(room) ? order.indexOf(room) : order.length;
+    const shown = rooms.sort((a, b) => rank(a) - rank(b) || b.players - a.players).slice(
+      0,
+      ROOMS_SHOWN_MAX,
     );
+    this.#order = shown.map(({ room }) => room);
+    const unlisted = rooms.length - shown.length;
+    this.#rows.show([
+      ...shown,
+      ...rooms.length === 0 ? ["No public rooms yet."] : [],
+      ...unlisted > 0 ? [`And ${unlisted} more.`] : [],
+    ]);
   }
 
   #choose(home: Home): void {
@@ -127,25 +138,30 @@ export class GameCard {
     fill(this.#starts, ...buttons);
   }
 
-  #row({ game, room, players, spectators, host }: RoomListing): HTMLElement {
-    const crowd = `${players} of ${this.#game.seats} playing · ${spectators}\u00a0watching`;
+  #row({ game, room, host }: RoomListing): ListRow<RoomListing> {
+    const crowd = el("small", { className: "muted" });
     const button = (caption: string, seat: Pick<Destination, "watch" | "play">): HTMLElement => {
       const onclick = (): void => this.#travel({ game, room, home: host, ...seat });
       return el("button", { className: "button", onclick }, caption);
     };
-    return el(
+    const element = el(
       "li",
       {},
       el(
         "div",
         {},
         el("b", {}, room),
-        el("small", { className: "muted" }, crowd),
+        crowd,
         host === "player" &&
           el("small", { className: "caution" }, "Player-hosted"),
       ),
       button("Watch", { watch: true }),
       button("Join", { play: true }),
     );
+    return {
+      element,
+      update: ({ players, spectators }) =>
+        setText(crowd, `${players} of ${this.#game.seats} playing · ${spectators}\u00a0watching`),
+    };
   }
 }

@@ -6,30 +6,11 @@ import { RecordingList } from "../replay/recording_list.ts";
 import { VIEWS } from "../views.ts";
 import { fetchGames } from "./api.ts";
 import { GameCard } from "./game_card.ts";
+import { nameField } from "./player_name.ts";
 import type { Destination } from "./route.ts";
 
 const REFRESH_EVERY_MS = 2_000;
 const REPLAYS_SHOWN_MAX = 6;
-const NAME_LENGTH_MAX = 16;
-const NAME_KEY = "tickwire:name";
-
-const nameField = el("input", {
-  className: "field",
-  maxLength: NAME_LENGTH_MAX,
-  placeholder: "Player",
-  spellcheck: false,
-});
-try {
-  nameField.value = localStorage.getItem(NAME_KEY) ?? "";
-  nameField.oninput = () => localStorage.setItem(NAME_KEY, nameField.value);
-} catch {
-  // A browser that blocks cookies blocks storage too. The name then lasts as long as the page.
-}
-
-/** The name that the visitor has given, if any. */
-export function playerName(): string | undefined {
-  return nameField.value.trim() || undefined;
-}
 
 /** A dialog over the live game that lists the server's games and rooms, and starts new ones. */
 export class LobbyDialog {
@@ -112,7 +93,7 @@ export class LobbyDialog {
       this.#list(games);
       await this.#recordings.refresh();
     } catch (error) {
-      setText(this.#problem, `Cannot list the games: ${(error as Error).message}. Still trying.`);
+      setText(this.#problem, `${(error as Error).message}. Still trying to list the games.`);
       // A list that is already up may be right again in a moment, and offers offline play too.
       if (this.#cards.length === 0) this.#list(offlineGames());
     }

@@ -1,13 +1,16 @@
 import { type GameSession, SessionError } from "tickwire/client";
 import { type Child, el, fill } from "../dom.ts";
+import { newNameField } from "./player_name.ts";
 
 const TOAST_MS = 4_000;
 const TOASTS_MAX = 3;
 
-/** What to do about each reason for having no seat. Choosing to watch needs no words. */
+/** What to do about each reason for having no seat. Choosing to watch needs words only if there is nothing to see. */
 const SEAT_ADVICE: Record<string, string | undefined> = {
-  full: "You are watching, because this room has no seat free for now. " +
+  full: "You are watching, because this room is full, or its match has begun. " +
     "Try again when someone leaves or the match ends, or start a room of your own in the lobby.",
+  watch:
+    "You are watching, and this game shows a spectator nothing just now. Join to see its world.",
   address: "You are watching, because your network already has its share of this room's seats. " +
     "Close your other tab, join from another network, or pick another room in the lobby.",
   cookie: "You are watching, because a seat needs this site's session cookie. " +
@@ -24,12 +27,21 @@ const FAILURES: Record<string, readonly [string, string] | undefined> = {
     "No such room",
     "It has ended, it is private, or the code is wrong. Pick another in the lobby.",
   ],
-  room_closed: ["This room has ended", "Pick another in the lobby, or start one."],
+
   room_failed: ["This room crashed", "The game's code threw an error. The server's log has it."],
   replaced: ["You are playing somewhere else", "Carry on there, or join again from here."],
   bad_host_state: ["The saved game cannot be resumed", "It is damaged, or from another version."],
   schema_mismatch: ["The game has changed", "Reload the page to get its new version."],
 };
+
+/** Headings over the server's own words, which are the game's or the operator's reason. */
+const HEADINGS: Record<string, string | undefined> = {
+  kicked: "You were removed",
+  banned: "You are banned",
+  room_closed: "This room has ended",
+};
+/** What a visitor must still be able to read after the page has found them another session. */
+const LASTING_CODES = ["bad_token", "room_closed", "room_failed"];
 
 /** Everything that the shell says in words: failures, why there is no seat, invites and toasts. */
 export class Messages {
@@ -37,6 +49,17 @@ export class Messages {
   readonly #notice = el("div", { id: "notice", className: "panel notice", role: "alert" });
   readonly #why = el("div", { id: "why", className: "panel banner", role: "status", hidden: true });
   readonly #invite = el("div", { id: "invite", className: "panel banner", hidden: true });
+  readonly #note = el("div", {
+    id: "note",
+    className: "panel banner",
+    role: "status",
+    hidden: true,
+  });
+  readonly #outage = el(
+    "div",
+    { id: "outage", className: "panel banner", role: "status", hidden: true },
+    el("p", {}, "The connection is lost. This page keeps trying, and your seat waits for a while."),
+  );
   readonly #toasts = el("div", { className: "toasts", role: "log" });
   readonly #on: { retry(): void; lobby(): void };
   #explained: { session?: GameSession; why?: string } = {};
@@ -49,6 +72,8 @@ export class Messages {
       "div",
       { className: "banners" },
       ...banners,
+      this.#outage,
+      this.#note,
       this.#why,
       this.#invite,
       this.#toasts,
@@ -65,9 +90,15 @@ export class Messages {
   /** Says why there is no session, and offers a way on. */
   fail(error: unknown, retrying: boolean): void {
     if (!(error instanceof SessionError)) console.error(error);
-    const known = error instanceof SessionError ? FAILURES[error.code] : undefined;
-    const [heading, advice] = known ??
-      ["Disconnected", error instanceof Error ? error.message : "The session has ended."];
+    const code = error instanceof SessionError ? error.code : "";
+    const [heading, advice] = FAILURES[code] ??
+      [
+        HEADINGS[code] ?? "Disconnected",
+        error instanceof SessionError
+          ? error.message
+          : "Something went wrong in this page. Its console has the details.",
+      ];
+    if (retrying && LASTING_CODES.includes(code)) this.note(`${heading}. ${advice}`);
     const retry = (): void => {
       this.connecting();
       this.#on.retry();
@@ -84,20 +115,69 @@ export class Messages {
     );
   }
 
+  /** Shows words until they are dismissed, with a button if there is something to do about them. */
+  note(words: string, action?: { caption: string; run(): void }): void {
+    const onclick = (): void => {
+      this.dismissNote();
+      action?.run();
+    };
+    fill(
+      this.#note,
+      el("p", {}, words),
+      action && el("button", { className: "button", onclick }, action.caption),
+      closer(this.#note),
+    );
+    this.#note.hidden = false;
+  }
+
+  /** Takes down what {@link note} said. */
+  dismissNote(): void {
+    this.#note.hidden = true;
+  }
+
+  /** Asks who the visitor is. They may leave it empty. */
+  askName(): Promise<string> {
+    const field = Object.assign(newNameField(), { ariaLabel: "Name to play under" });
+    return new Promise((resolve) => {
+      const onsubmit = (event: Event): void => {
+        event.preventDefault();
+        resolve(field.value);
+      };
+      this.#say(
+        el("h2", {}, "You are invited"),
+        el("p", {}, "What should the others call you?"),
+        el(
+          "form",
+          { className: "choices", onsubmit },
+          field,
+          el("button", { className: "button primary" }, "Join"),
+        ),
+      );
+      field.focus();
+    });
+  }
+
   /** Takes down what {@link connecting} or {@link fail} said. */
   clear(): void {
     this.#notice.hidden = true;
   }
 
-  /** Tells a visitor who was refused a seat what to do, once for each refusal. */
+  /** Tells a visitor who was refused a seat what to do, once for each refusal, and tells of an outage. */
   explainSeat(session: GameSession | undefined, play: () => void): void {
-    const why = session?.why ?? undefined;
+    this.#outage.hidden = session?.status !== "reconnecting";
+    const seesNothing = session?.status === "connected" && session.entities.size === 0 &&
+      Object.keys(session.schema.entities).length > 0;
+    const why = session?.why === "watch" && !seesNothing ? undefined : session?.why ?? undefined;
     if (session === this.#explained.session && why === this.#explained.why) return;
     this.#explained = { session, why };
     const advice = why && SEAT_ADVICE[why];
     this.#why.hidden = !advice;
     if (!advice) return;
-    const again = el("button", { className: "button", onclick: play }, "Try again");
+    const again = el(
+      "button",
+      { className: "button", onclick: play },
+      why === "watch" ? "Join" : "Try again",
+    );
     fill(this.#why, el("p", {}, advice), again, closer(this.#why));
   }
 

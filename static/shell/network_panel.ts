@@ -30,6 +30,12 @@ export class NetworkPanel {
   readonly #figures = Object.keys(FIGURES).map(() => el("dd"));
   readonly #rates = FORMATS.map(() => el("small"));
   readonly #switches: HTMLButtonElement[];
+  readonly #sliders: HTMLElement[];
+  readonly #noLink = el(
+    "p",
+    { className: "muted verdict", hidden: true },
+    "The game runs in this tab, so there is no link to slow.",
+  );
   readonly #verdict = el("p", { className: "muted verdict" });
 
   constructor(link: SlowLink, setFormat: (format: Format) => void) {
@@ -41,6 +47,10 @@ export class NetworkPanel {
         this.#rates[at],
       )
     );
+    this.#sliders = [
+      slider("Latency", LATENCY_MAX_MS, (ms) => link.latencyMs = ms),
+      slider("Jitter", JITTER_MAX_MS, (ms) => link.jitterMs = ms),
+    ];
     const figures = Object.keys(FIGURES).map((caption, at) =>
       el("div", {}, el("dt", {}, caption), this.#figures[at])
     );
@@ -51,8 +61,8 @@ export class NetworkPanel {
       this.#graph,
       el("dl", {}, ...figures),
       el("h2", { className: "eyebrow" }, "Make it worse"),
-      slider("Latency", LATENCY_MAX_MS, (ms) => link.latencyMs = ms),
-      slider("Jitter", JITTER_MAX_MS, (ms) => link.jitterMs = ms),
+      ...this.#sliders,
+      this.#noLink,
       el("h2", { className: "eyebrow" }, "Wire format"),
       el("div", { className: "formats" }, ...this.#switches),
       this.#verdict,
@@ -67,6 +77,8 @@ export class NetworkPanel {
   /** Brings the figures up to date. */
   show(session: GameSession | undefined, format: Format, traffic: Traffic): void {
     if (this.element.hidden) return;
+    this.#noLink.hidden = !session?.isHost;
+    for (const it of this.#sliders) it.querySelector("input")!.disabled = !this.#noLink.hidden;
     Object.values(FIGURES).forEach((read, at) => {
       setText(this.#figures[at], session ? read(session.stats, traffic.history.at(-1)) : "–");
     });

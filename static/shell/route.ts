@@ -20,12 +20,14 @@ export interface Destination {
   readonly queue?: string;
   /** Ask for a seat, even in a game whose view would watch first. */
   readonly play?: boolean;
+  /** The link is an invitation, so its room is expected to exist. */
+  readonly invited?: boolean;
   /** Take no seat. */
   readonly watch?: boolean;
 }
 
 /**
- * Reads `?game=G&room=R`, with `&home=H`, `&variation=V`, `&private` and `&watch`. Gives `undefined`
+ * Reads `?game=G&room=R`, with `&home=H`, `&variation=V`, `&private`, `&watch` and `&invited`. Gives `undefined`
  * if it names no game.
  */
 export function parseRoute(search: string): Destination | undefined {
@@ -40,6 +42,7 @@ export function parseRoute(search: string): Destination | undefined {
     variation: Number(query.get("variation")) || undefined,
     private: query.has("private"),
     watch: query.has("watch"),
+    invited: query.has("invited"),
   };
 }
 
@@ -50,5 +53,6 @@ export function routeUrl(destination: Destination): string {
   if (room !== undefined) query.set("room", room);
   if (home !== "server") query.set("home", home);
   if (variation) query.set("variation", String(variation));
-  return `?${query}${destination.private ? "&private" : ""}${destination.watch ? "&watch" : ""}`;
+  const flags = (["private", "watch", "invited"] as const).filter((flag) => destination[flag]);
+  return `?${[query, ...flags].join("&")}`;
 }

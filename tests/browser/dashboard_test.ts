@@ -49,15 +49,22 @@ testWith(
     await press(page, "Cancel");
     await page.getByText("pawn × 1").waitFor();
     await press(page, "Close room");
+    await page.getByText("Close pawns / den?").waitFor();
+    await page.getByLabel("Reason").fill("Back at ten");
     await press(page, "Close");
-    assertEquals((await bo.next("error")).code, "room_closed");
-    await page.getByText("This room has ended.").waitFor();
+    const { code, message } = await bo.next("error");
+    assertEquals([code, message], ["room_closed", "Back at ten"]);
+    await page.getByText("This room is not running.").waitFor();
     await until(() => page.getByText("No room is open.").isVisible());
     assertEquals(errors.splice(0).filter((it) => !it.includes("404")), []);
 
     await page.getByRole("link", { name: "Recording", exact: true }).click();
     await page.waitForURL(/dashboard\/replay\.html/);
     assertEquals(await untilSession(page, "session.room.id"), "den");
+    const { page: tab } = await openPage(browser, page.url());
+    await tab.getByLabel("Admin token").fill(adminToken);
+    await press(tab, "Unlock");
+    await tab.getByText("pawns / den · replay").waitFor();
     assertEquals([errors, urls.filter((url) => url.includes(adminToken))], [[], []]);
   },
 );

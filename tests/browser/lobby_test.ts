@@ -94,6 +94,7 @@ testWith("chromium", "the lobby lists, matches, creates and invites", async (t) 
 
   await t.step("games and rooms are listed", async () => {
     await press(page, "Lobby");
+    await card("walkers").getByText("playing").first().waitFor();
     assertStringIncludes(await card("walkers").locator("li").innerText(), "1 of 4 playing");
     assertStringIncludes(await card("other").innerText(), "No public rooms yet");
   });
@@ -118,7 +119,12 @@ testWith("chromium", "the lobby lists, matches, creates and invites", async (t) 
     assert(!(await listedRooms(server.url)).includes(room));
     await press(page, "Invite");
     const guest = await openPage(browser, await page.getByLabel("Invite link").inputValue());
-    assertEquals(await untilSession(guest.page, `${SEATED} && session.room.id`), room);
+    await guest.page.getByLabel("Name to play under").fill("Bo");
+    await press(guest.page, "Join");
+    assertEquals(await untilSession(guest.page, `${SEATED} && [session.room.id, session.name]`), [
+      room,
+      "Bo",
+    ]);
     await untilSession(page, 'session.all("walker").length === 2');
   });
   assertEquals(errors, []);
@@ -138,7 +144,7 @@ testWith("chromium", "whoever gets no seat is told what to do", async () => {
   await using browser = await launchBrowser({ webgl: false });
   for (
     const [url, advice] of [
-      [`${open.url}/?game=solo&room=r`, "no seat free"],
+      [`${open.url}/?game=solo&room=r`, "this room is full"],
       [`${rationed.url}/?game=walkers&room=r`, "Close your other tab"],
     ]
   ) {

@@ -72,10 +72,24 @@ testWith("chromium", "in development a save reloads the page into the same match
   await shows("x a 0 0");
   await save("game.ts", "export default {{");
   await until(() => dev.stderr.includes("Save a file to try again"));
+  await page.getByRole("alert").getByText("Cannot load the game").waitFor();
+  await page.reload();
+  await page.getByRole("alert").getByText("game.ts").waitFor();
   await save("game.ts", gameModule("b"));
   await shows("x b 0 1");
   await save("page/main.ts", pageModule("y"));
   await shows("y b 0 1");
+  assertEquals(dev.stdout.match(/Restarting/g)?.length, 3);
+  const plain = page.waitForEvent("load");
+  await save("page/index.html", '<script type="module" src="/main.js"></script>');
+  await plain;
+  // Each save comes just as the page is loading again after the last.
+  for (const mark of "pqrs") {
+    const loading = page.waitForEvent("framenavigated");
+    await save("page/main.ts", pageModule(mark));
+    await loading;
+  }
+  await shows("s b 0 1");
   dev.kill("SIGINT");
-  assertEquals([await dev.exited, dev.stdout.match(/Restarting/g)?.length], [0, 3]);
+  assertEquals(await dev.exited, 0);
 });

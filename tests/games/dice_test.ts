@@ -255,3 +255,19 @@ Deno.test("the check catches a view that gives away so much as a sum", async () 
   await assertRejects(() => checkSecrecy(leaky, 0), Error, "A secret leaks to player 0");
   await assertRejects(() => checkSecrecy(leaky, null), Error, "A secret leaks to a spectator");
 });
+
+Deno.test("a bid and a win stay with whoever made them, and not with their seat", async () => {
+  const { match, first, second } = await duel({ hands: [[2], [3]] });
+  await act(match, first, "bid", { count: 2, face: 6 });
+  first.disconnect();
+  match.wait(100);
+  assertEquals(second.state.bids.map(({ inherited }) => inherited), [true]);
+  await act(match, second, "challenge");
+  await act(match, second, "ready");
+  const name = second.name!, { table } = match.world.state;
+  assertEquals(table.winner, { player: second.player, name });
+  match.join({ name: "Cy" });
+  second.disconnect();
+  match.wait(100);
+  assertEquals(match.world.state.table.winner, { player: null, name });
+});

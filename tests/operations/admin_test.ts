@@ -1,6 +1,6 @@
 import { folderOf, from, pawns, rig } from "../server/fixtures.ts";
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
-import { testWith } from "../support/needs.ts";
+import { testWith, until } from "../support/needs.ts";
 import { type Loose, RawClient } from "../support/server.ts";
 
 const adminToken = "operator-secret-0123456789";
@@ -112,4 +112,16 @@ testWith("permissions", "the dashboard's files do not come from an author's page
   for (const path of ["dashboard/main.ts", "..%2Fdeno.json"]) {
     assertEquals((await it.call(`/dashboard/${path}`)).status, 404);
   }
+});
+
+testWith("permissions", "whoever is kicked while away is told so on their return", async () => {
+  await using it = await rig({ adminToken, games: [pawns().game] });
+  const ada = await it.enter("r", { name: "Ada" });
+  await ada.client.close();
+  await until(async () =>
+    (await it.call(ROOM, as(adminToken))).body.people[0].status !== "connected"
+  );
+  await it.call(`${ROOM}/kick`, as(adminToken, { player: 0, reason: "Be nice" }));
+  const { code, message } = (await it.enter("r", { token: ada.first.you.token })).first;
+  assertEquals([code, message], ["kicked", "Be nice"]);
 });
