@@ -11,7 +11,7 @@ import {
 } from "./room/backend.ts";
 import type { Checkpoint } from "./save/checkpoint.ts";
 import type { Entry, Frame, Outcome, Person, ProfileEntry, TransferEntry } from "./save/journal.ts";
-import type { Simulation } from "./sim/simulation.ts";
+import type { FaultSite, Simulation } from "./sim/simulation.ts";
 import { SLACK_MS } from "./sim/timers.ts";
 import type { WorldState } from "./sim/world_state.ts";
 import { Bots } from "./tick/bots.ts";
@@ -62,7 +62,7 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
   /** Turns on a costly check, and is told what `view` or `sight` changed in the world. */
   onWriteInView?(message: string): void;
   /** Game code threw, in `frame` if it was in a tick. The room ends next. */
-  onFault?(error: unknown, frame?: Frame): void;
+  onFault?(error: unknown, frame?: Frame, site?: FaultSite): void;
 }
 
 /**
@@ -262,7 +262,7 @@ export class Arena implements RoomBackend<Viewer> {
   fail(error: unknown): void {
     if (this.#ended) return;
     const frame = this.#rollback.abort();
-    this.#options.onFault?.(error, frame);
+    this.#options.onFault?.(error, frame, this.simulation.faultSite);
     try {
       this.worldState.free();
     } catch {

@@ -15,6 +15,7 @@ import type {
   Schema,
 } from "../wire/schema/schema_types.ts";
 import { findDivergence } from "./determinism.ts";
+import { findCorrections, findExcess } from "./cost_checks.ts";
 import { recordMatch } from "./recording.ts";
 import { Device, type LinkConditions, type SimulatedLink } from "./simulated_link.ts";
 import { SimulatedServer } from "./simulated_server.ts";
@@ -268,6 +269,30 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
     if (divergence) {
       throw this.#failure(`The game is not deterministic: ${describeDivergence(divergence)}`);
     }
+  }
+
+  /** Runs `play`, which lets time pass. Throws, naming each kind and field, if the session was corrected meanwhile. */
+  assertPredicted(session: GameSession<S>, play: () => void): void {
+    const wrong = findCorrections(session as GameSession, this.#measured(session, play));
+    if (wrong) throw this.#failure(`${nameOf(session)} was corrected: ${wrong}`);
+  }
+
+  /** Runs `play`, which lets time pass. Throws unless the session received fewer than `bytes` meanwhile. */
+  assertBytesUnder(session: GameSession<S>, bytes: number, play: () => void): void {
+    const wrong = findExcess(this.link(session), bytes, this.#measured(session, play));
+    if (wrong) throw this.#failure(`${nameOf(session)} received ${wrong}`);
+  }
+
+  /** A check of a stretch in which nothing could have arrived must not pass. */
+  #measured(session: GameSession<S>, play: () => unknown): () => void {
+    return () => {
+      const startMs = this.nowMs;
+      if (play() instanceof Promise) throw new TypeError("The play to check must not be async");
+      if (this.nowMs === startMs) {
+        throw new TypeError("The play to check must let time pass, as match.step does");
+      }
+      if (session.status === "closed") throw this.#failure(`${nameOf(session)} is closed`);
+    };
   }
 
   /** The match so far as a recording's file, for `assertRecording` and the `recordings` command. */

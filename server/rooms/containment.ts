@@ -2,6 +2,7 @@ import type { Frame } from "../../arena/save/journal.ts";
 import type { GameTotals } from "../../wire/protocol/api_types.ts";
 import { Interruption, type Watchdog } from "../base/watchdog.ts";
 import type { Room } from "../../arena/room/room.ts";
+import type { FaultSite } from "../../arena/sim/simulation.ts";
 import type { Runtime } from "../base/runtime.ts";
 
 /** A room is given a second chance after a freeze, but not two within this time. */
@@ -45,18 +46,23 @@ export class FaultReporter {
     private readonly where: { game: string; room: string },
   ) {}
 
-  fault(error: unknown, frame?: Frame): void {
+  fault(error: unknown, frame?: Frame, site: FaultSite & { recording?: string } = {}): void {
     const { log } = this.runtime;
     if (!(error instanceof Interruption)) {
       this.frame ??= frame;
-      return log.error("A game threw, which ends its room", { ...this.where, error });
+      return log.error("A game threw, which ends its room", {
+        ...this.where,
+        tick: frame?.tick,
+        ...site,
+        error,
+      });
     }
     // No stack survives, so the actions are the best clue. Whoever ran the tick again would hang.
     const actions = [
       ...new Set(frame?.entries.flatMap((it) => it.type === "action" ? it.name : [])),
     ];
     this.totals.runaways++;
-    const fields = { ...this.where, why: error.message, tick: frame?.tick, actions };
+    const fields = { ...this.where, why: error.message, tick: frame?.tick, ...site, actions };
     log.error("A game's code did not return, which ends its room", fields);
   }
 

@@ -363,7 +363,9 @@ export class HostedRoom {
       ...this.#slow && slowOptions(this.context, this.#startedAtMs),
       onActionFailed: (action, error) => this.#faults.actionFailed(action, error),
       onClosing: () => persister.closing(),
-      onFault: (error, frame) => this.#faults.fault(error, frame),
+      // A room that fails as it opens has no recording yet.
+      onFault: (error, frame, site) =>
+        this.#faults.fault(error, frame, { ...site, recording: this.#room?.backend.instance }),
       onEnded: (why) => this.#end(why),
     };
     if (world) return roomFor(world.simulation, options, this.#nowMs());

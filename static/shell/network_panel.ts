@@ -33,7 +33,7 @@ export class NetworkPanel {
   readonly #sliders: HTMLElement[];
   readonly #noLink = el(
     "p",
-    { className: "muted verdict", hidden: true },
+    { className: "muted", hidden: true },
     "The game runs in this tab, so there is no link to slow.",
   );
   readonly #verdict = el("p", { className: "muted verdict" });

@@ -87,6 +87,8 @@ testWith(
         account: "a-1",
       }]);
       const [room] = await rig.store.list({ phase: "finished" });
+      const { tick, hook, player, recording: id } = (rig.errors as Loose)[0].fields;
+      assertEquals([tick, hook, player, id], [lastGood.tick + 1, "actions.fail", 0, room.instance]);
       const [recording] = complete(partsOf(game, room, await rig.store.history(room.instance)));
       assertStringIncludes(
         describeFinding(complete(verify(game, recording))!),
