@@ -31,5 +31,10 @@ export async function bundleOak(folder: string): Promise<void> {
     return [`${name} ${version} (${license})`, ...texts].join("\n\n");
   });
   await Deno.writeTextFile(`${folder}/oak.LICENSE.txt`, licences.join("\n\n"));
-  await Deno.writeTextFile(file, COMMONJS_PATHS + await Deno.readTextFile(file));
+  // `tickwire build` bundles this again, and the bundler declares that name in whatever it writes.
+  const code = (await Deno.readTextFile(file)).replaceAll(
+    "__deno_internal_createRequire",
+    "createOakRequire",
+  );
+  await Deno.writeTextFile(file, COMMONJS_PATHS + code);
 }

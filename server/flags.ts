@@ -228,9 +228,13 @@ export function readFlags<Settings extends Partial<ServeOptions>>(
   given: ReadonlyMap<string, string>,
   environment: (name: string) => string | undefined,
 ): Settings {
-  const settings = {} as Settings,
-    env = (name: string): string | undefined => cleanVariable(environment(name));
+  const settings = {} as Settings;
   for (const [name, flag] of Object.entries(flags)) {
+    const env = (variable: string): string | undefined => {
+      const text = environment(variable)?.trim();
+      // In JSON, double quotes are part of the value.
+      return flag.value === "JSON" && text?.startsWith('"') ? text : cleanVariable(text);
+    };
     const source = given.has(name) ? `--${name}` : flag.variables?.find(env);
     try {
       if (source) Object.assign(settings, flag.read(given.get(name) ?? env(source)!, settings));

@@ -29,8 +29,11 @@ export function bot(view: BotView<Football, Memory>): Partial<Input<Football>> {
   // In tenths, so that it holds an input for some ticks, as a person does, and can be predicted.
   const steer = Math.round(Math.max(-1, Math.min(1, 2 * angle + view.random() / 20)) * 10) / 10;
 
-  memory.stuckTicks = exact.hypot(car.vx, car.vz) < 1.5 ? memory.stuckTicks + 1 : 0;
-  if (memory.stuckTicks > 20) {
+  // Two rivals who lean on each other can circle a resting ball for ever, which is being stuck too.
+  const isCircling = distance < 7 && exact.hypot(ball.vx, ball.vz) < 1;
+  const isStill = exact.hypot(car.vx, car.vz) < 1.5;
+  memory.stuckTicks = isStill || isCircling ? memory.stuckTicks + 1 : 0;
+  if (memory.stuckTicks > (isStill ? 20 : 45) && view.random() < 0.2) {
     [memory.stuckTicks, memory.reverseTicks] = [0, 15 + Math.floor(15 * view.random())];
   }
   if (memory.reverseTicks-- > 0) return { throttle: -1, steer: -steer };

@@ -78,7 +78,9 @@ testWith("chromium", "a dice match outlives its host's reload, and then its host
     await guest.page.locator("#host", { hasText: "You host" }).waitFor();
     assert(await guest.page.locator("#waiting").isHidden());
     const after = await stateOf(guest.page);
-    assertEquals([after.hand, after.bids.slice(0, 2)], [hand, bids]);
+    // The old host's grace ends at about this time, which marks their bid as inherited.
+    const kept = after.bids.slice(0, 2).map(({ inherited: _, ...bid }: Loose) => bid);
+    assertEquals([after.hand, kept], [hand, bids]);
     await rushMatch(guest.page);
     assertEquals((await stateOf(guest.page)).phase, "over");
   });
