@@ -15,10 +15,10 @@ import { HostNotice } from "./shell/hosting.ts";
 import { LobbyDialog } from "./shell/lobby.ts";
 import { nameField, playerName, setPlayerName } from "./shell/player_name.ts";
 import { Messages } from "./shell/messages.ts";
-import { NetworkPanel } from "./shell/network_panel.ts";
+import { NetworkPanel } from "./network/network_panel.ts";
 import { type Destination, parseRoute, routeUrl } from "./shell/route.ts";
-import { SlowLink } from "./shell/slow_link.ts";
-import { Traffic } from "./shell/traffic.ts";
+import { SlowLink } from "./network/slow_link.ts";
+import { Traffic } from "./network/traffic.ts";
 import { viewOf } from "./views.ts";
 
 const SAMPLE_EVERY_MS = 250;

@@ -1,7 +1,7 @@
 import type { GameSession } from "tickwire/client";
 import { el, setText } from "../dom.ts";
 import type { Destination } from "./route.ts";
-import { showRate, type Traffic } from "./traffic.ts";
+import { showRate, type Traffic } from "../network/traffic.ts";
 
 const STATUS_WORDS = {
   connecting: "Connecting",

@@ -1,4 +1,4 @@
-import { SlowLink } from "../../static/shell/slow_link.ts";
+import { SlowLink } from "../../static/network/slow_link.ts";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
