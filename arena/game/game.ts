@@ -59,7 +59,8 @@ const SETTINGS = ("publishRecordings seats seatsPerAddress requireCookie graceMs
  */
 export function defineGame<S extends Schema, State = Empty, Resource = undefined, Memory = Empty>(
   schema: S,
-  definition: GameDefinition<S, State, Resource, Memory>,
+  // Only the schema decides `S`, or a hook that takes a bare `Player` would widen it.
+  definition: GameDefinition<NoInfer<S>, State, Resource, Memory>,
 ): Game<S, State, Resource> {
   const rules = definition as unknown as AnyRules;
   defining(`game ${show(schema?.name)}`, () => {

@@ -1,6 +1,5 @@
 /**
  * Prints how long a client's rewind takes in car football, among three bots at a 150 ms round trip.
-
  *
  * @module
  */
