@@ -18,6 +18,7 @@ import { TimeSync } from "./netcode/time_sync.ts";
 import { isCount, type JsonObject } from "../wire/json.ts";
 import { Prediction } from "./prediction/prediction.ts";
 import { findStaleField, StaleMoveCheck } from "./prediction/stale_move.ts";
+import type { SourceMeter } from "./measurement.ts";
 import { WorldLoad } from "./world_load.ts";
 
 const TOLERANCE = 0.001;
@@ -27,6 +28,7 @@ const AWAITED_MAX = 128;
 
 /** What a joined room needs of its session. */
 export interface JoinedRoomListener {
+  readonly meter: SourceMeter;
   send(data: string | Uint8Array): void;
   tell(notice: Notice): void;
   /** The mirror is whole, after a `hello`. */
@@ -107,7 +109,7 @@ export class JoinedRoom {
   receive(message: SimEvent | Uint8Array): void {
     let broadcast;
     try {
-      broadcast = this.#reader?.read(message);
+      broadcast = this.#reader?.read(message, this.#listener.meter.active);
     } catch (error) {
       this.#refuse(error);
     }
@@ -277,6 +279,7 @@ export class JoinedRoom {
 
   #hearPrediction(notice: Notice): void {
     if (notice.type === "warning" && notice.code === "prediction_slow") this.predictShared(false);
+    if (notice.type === "rewind") this.#listener.meter.corrected(notice.corrections, notice.tick);
     if (notice.type === "reconciled") {
       this.counts.reconciles++;
       this.counts.replayedFrames += notice.replayedFrames;

@@ -9,6 +9,9 @@ export { unfinishedRooms, watchRooms } from "./room_lists.ts";
 export type { WatchRoomsOptions } from "./room_lists.ts";
 export type { RoomListing, RoomPage, UnfinishedRoom } from "../wire/protocol/api_types.ts";
 export { webSocketDial } from "./platform.ts";
+export { slowDial } from "./connection/slow_dial.ts";
+export type { Latency } from "./connection/slow_dial.ts";
+export type { FieldCorrections, Measurement } from "./measurement.ts";
 export type {
   ActionResult,
   Bounds,

@@ -9,6 +9,7 @@ import type {
   Input,
   Kind,
   NameIn,
+  Options,
   OwnedEntity,
   ReadonlyGridOf,
   Schema,
@@ -19,6 +20,7 @@ import type { HelloEvent, RoomInfo, SimEvent, WatchReason } from "../wire/protoc
 import { SessionError } from "./errors.ts";
 import { checkHello } from "./connection/hello.ts";
 import { ReconnectingSocket } from "./connection/reconnecting_socket.ts";
+import { type Measurement, SourceMeter } from "./measurement.ts";
 import { Notices } from "./notices.ts";
 import { onWake, systemClock, webSocketDial } from "./platform.ts";
 import { JoinedRoom } from "./joined_room.ts";
@@ -65,6 +67,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   readonly #socket: ReconnectingSocket;
   readonly #locator: RoomLocator;
   readonly #notices = new Notices(() => this.#joined.mirror.snapshot());
+  readonly #meter = new SourceMeter();
   readonly #makeJoined: (layout: Layout) => JoinedRoom;
   readonly #layout: Layout | undefined;
   #joined!: JoinedRoom;
@@ -137,6 +140,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     if (origin) this.#locator.comeFrom(origin);
     this.#makeJoined = (layout) =>
       new JoinedRoom(layout, this.#layout, options, clock, {
+        meter: this.#meter,
         send: (data) => this.#socket.send(data),
         tell: (notice) => {
           if (notice.type === "update") this.#noteTime(notice.full);
@@ -149,6 +153,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
         },
       });
     this.#socket = new ReconnectingSocket(this.#locator, dial, clock, reconnectMs, {
+      received: (bytes) => this.#meter.received(bytes),
       hello: (hello, handshakeMs) => this.#start(hello, handshakeMs),
       message: (message) => this.#receive(message),
       conflictWith: (schema) => this.#conflictWith(schema),
@@ -209,8 +214,8 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   }
 
   /** The room, and what its creator chose. */
-  get room(): RoomInfo {
-    return this.#joined.hello.room;
+  get room(): RoomInfo & { readonly options: Options<S> } {
+    return this.#joined.hello.room as never;
   }
 
   /** The variation that the room's creator chose. */
@@ -284,6 +289,11 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     const { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation } = this.#joined.sync;
     const timing = { roundTripMs, jitterMs, interpolationMs, inputLeadMs, dilation };
     return { bytesReceived, bytesSent, ...timing, ...this.#joined.counts };
+  }
+
+  /** Starts counting received bytes by source, and corrections by field. Until then it costs nothing. */
+  measure(): Measurement {
+    return this.#meter.start();
   }
 
   /** The mirror's entities of one kind, oldest first. */

@@ -1,7 +1,9 @@
 import { DEFAULT_DATA } from "./store/sqlite/open_store.ts";
 import { createLogger, type Logger } from "./base/log.ts";
 import { type RunningServer, serveOn } from "./start_server.ts";
-import type { ServeOptions, Server } from "./server_types.ts";
+import type { Game } from "../arena/game/game.ts";
+import type { JsonObject } from "../wire/json.ts";
+import { gameName, type ServeOptions, type Server } from "./server_types.ts";
 import { checkWorkers, Supervisor } from "./process/supervisor.ts";
 import { publicUrlOf, type WorkerPlace, workerPlace } from "./process/worker.ts";
 import { checkOptions } from "./options.ts";
@@ -79,7 +81,12 @@ async function supervise(options: ServeOptions, log: Logger): Promise<RunningSer
   await supervisor.start();
   const [{ url, transport }] = supervisor.workers;
   const close = (): Promise<void> => supervisor.close();
-  const command: Server["command"] = (...args) => supervisor.command(...args);
+  const command = (
+    game: Game | string,
+    id: string,
+    name: string,
+    data: unknown = {},
+  ): Promise<void> => supervisor.command(gameName(game), id, name, data as JsonObject);
   const whyNot = "A supervisor has no rooms or database: call this in a worker";
   const refuse = (): Promise<never> => Promise.reject(new Error(whyNot));
   return {

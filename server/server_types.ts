@@ -12,6 +12,7 @@ import type { BoardEntry } from "./store/players/score_table.ts";
 import type { BoardQuery } from "./players/boards.ts";
 import type { CreateRoomOptions, RoomHandle } from "./matchmaking/server_rooms.ts";
 import type { RoomListing } from "../wire/protocol/api_types.ts";
+import type { DataArgument, DataOf, NameIn, Options, Schema } from "../wire/schema/schema_types.ts";
 
 export const DURABILITIES = ["crash", "power-loss"] as const;
 
@@ -75,11 +76,13 @@ export interface ServeOptions extends Hooks, LogOptions {
   limits?: Partial<Limits>;
   /** The operator's secret, of 16 characters or more. Without it, all that needs it is closed. */
   adminToken?: string;
+  /** `false` closes the playground, which is otherwise open on plain loopback, and elsewhere to the admin token. */
+  playground?: boolean;
   /** In a cluster, how long a node may go unheard before its rooms move. See docs/scale.md. */
   leaseMs?: number;
 }
 
-/** A running server. */
+/** A running server. Where a method is given a game rather than its name, the schema types the rest. */
 export interface Server extends AsyncDisposable {
   /** Where it listens, such as `http://127.0.0.1:8000`. */
   readonly url: string;
@@ -91,25 +94,55 @@ export interface Server extends AsyncDisposable {
    * Queues one of the schema's `commands` for a room's next tick. Rejects if there is no such game,
    * room or command, or if `data` does not fit.
    */
+  command<S extends Schema, Name extends NameIn<S, "commands">>(
+    game: Game<S>,
+    room: string,
+    name: Name,
+    ...data: DataArgument<DataOf<S, "commands", Name>>
+  ): Promise<void>;
+  /** The same, by the game's name. */
   command(game: string, room: string, name: string, data?: JsonObject): Promise<void>;
   /**
    * As `command`, and gives the JSON that its rule returned, once that tick is stored. If it rejects with
    * the `code` `unanswered`, the command may or may not have taken effect.
    */
+  ask<S extends Schema, Name extends NameIn<S, "commands">>(
+    game: Game<S>,
+    room: string,
+    name: Name,
+    ...data: DataArgument<DataOf<S, "commands", Name>>
+  ): Promise<Json>;
+  /** The same, by the game's name. */
   ask(game: string, room: string, name: string, data?: JsonObject): Promise<Json>;
   /** Makes a room, which waits 60 s for its first person. Rejects with the `code` `room_exists` if its id is taken. */
+  createRoom<S extends Schema>(
+    game: Game<S>,
+    options?: CreateRoomOptions<Partial<Options<NoInfer<S>>>>,
+  ): Promise<RoomHandle>;
+  /** The same, by the game's name. */
   createRoom(game: string, options?: CreateRoomOptions): Promise<RoomHandle>;
   /** A room by its id, to reserve seats in. It does not check that there is one. */
-  room(game: string, id: string): RoomHandle;
+  room(game: Game | string, id: string): RoomHandle;
   /** A game's public rooms, on every node. */
-  rooms(game: string): Promise<RoomListing[]>;
+  rooms(game: Game | string): Promise<RoomListing[]>;
   /** Accounts and their profiles. With `workers`, use them in a worker, as from a route or a hook. */
   readonly accounts: Accounts;
   /** Reads one of a game's leaderboards. */
+  board<S extends Schema>(
+    game: Game<S>,
+    board: S["~types"]["boards"],
+    query?: BoardQuery,
+  ): Promise<BoardEntry[]>;
+  /** The same, by the game's name. */
   board(game: string, board: string, query?: BoardQuery): Promise<BoardEntry[]>;
   /**
    * Stores every room, tells every client and stops listening, within 5 s. With a store in memory
    * the rooms end instead.
    */
   close(): Promise<void>;
+}
+
+/** The name of the game that one of a server's methods was given. */
+export function gameName(game: Game | string): string {
+  return typeof game === "object" ? game.schema.name : game;
 }

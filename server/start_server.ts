@@ -1,5 +1,6 @@
 import type { Game } from "../arena/game/game.ts";
 import type { Clock } from "../wire/clock.ts";
+import type { JsonObject } from "../wire/json.ts";
 import { adminRoutes, healthRoutes } from "./admin/admin_routes.ts";
 import { dashboardRoutes } from "./admin/dashboard_routes.ts";
 import { Monitor } from "./admin/monitor.ts";
@@ -41,7 +42,7 @@ import { localMaintenance, startMaintenance } from "./rooms/maintenance.ts";
 import { Overruns } from "./rooms/overruns.ts";
 import { Registry } from "./rooms/registry.ts";
 import { Scheduler } from "./rooms/scheduler.ts";
-import type { ServeOptions, Server } from "./server_types.ts";
+import { gameName, type ServeOptions, type Server } from "./server_types.ts";
 import type { ClusterStore } from "./store/directory.ts";
 import { DEFAULT_DATA, openStore } from "./store/sqlite/open_store.ts";
 import type { OpenStore } from "./store/store.ts";
@@ -57,7 +58,7 @@ import { NO_DATABASE, openPlayers } from "./players/open_players.ts";
 import { PlayerDatabase } from "./store/players/player_database.ts";
 import type { Sql } from "./store/sql.ts";
 import { playerRoutes } from "./players/player_routes.ts";
-import { readBoard } from "./players/boards.ts";
+import { type BoardQuery, readBoard } from "./players/boards.ts";
 import { createRoom, roomHandle } from "./matchmaking/server_rooms.ts";
 import { QueueClient } from "./queues/queue_client.ts";
 import { QueueTokens } from "./queues/queue_tokens.ts";
@@ -299,22 +300,25 @@ async function start(
     ]);
   }
 
+  const served = (game: Game | string): Game => registry.game(gameName(game));
   return {
     url,
     transport: network.transport,
-    async command(game, id, name, data = {}) {
-      await lobby.command(registry.game(game), id, name, data);
+    async command(game: Game | string, id: string, name: string, data: unknown = {}) {
+      await lobby.command(served(game), id, name, data as JsonObject);
     },
-    ask: (game, id, name, data = {}) => lobby.ask({ game, id, name, data }),
-    createRoom: async (game, asked) => await createRoom(lobby, registry.game(game), asked),
-    room: (game, id) => roomHandle(lobby, registry.game(game), id),
+    ask: (game: Game | string, id: string, name: string, data: unknown = {}) =>
+      lobby.ask({ game: gameName(game), id, name, data: data as JsonObject }),
+    createRoom: async (game: Game | string, asked?: object) =>
+      await createRoom(lobby, served(game), asked),
+    room: (game, id) => roomHandle(lobby, served(game), id),
     async rooms(game) {
-      const { name } = registry.game(game).schema;
+      const { name } = served(game).schema;
       return (await lobby.list()).filter((room) => room.game === name);
     },
     accounts,
-    board: async (game, board, query) =>
-      await readBoard(database, registry.game(game), board, query),
+    board: async (game: Game | string, board: string, query?: BoardQuery) =>
+      await readBoard(database, served(game), board, query),
     save() {
       registry.rewrite();
       return storage.flush();

@@ -3,9 +3,8 @@
  *
  * @module
  */
-import type { QueueStatus } from "../client/mod.ts";
 import { describeWait, PARTY_GAME } from "./party/bar.ts";
-import type { GameSession } from "tickwire/client";
+import { type GameSession, type QueueStatus, slowDial } from "tickwire/client";
 import type { GameListing } from "../wire/protocol/api_types.ts";
 import type { Shell } from "./game_view.ts";
 import { fetchGames } from "./shell/api.ts";
@@ -17,7 +16,6 @@ import { nameField, playerName, setPlayerName } from "./shell/player_name.ts";
 import { Messages } from "./shell/messages.ts";
 import { NetworkPanel } from "./network/network_panel.ts";
 import { type Destination, parseRoute, routeUrl } from "./shell/route.ts";
-import { SlowLink } from "./network/slow_link.ts";
 import { Traffic } from "./network/traffic.ts";
 import { viewOf } from "./views.ts";
 
@@ -26,7 +24,7 @@ const SAMPLE_EVERY_MS = 250;
 const COMMON_ROOM = "main";
 
 const container = document.getElementById("view")!;
-const link = new SlowLink();
+const latency = { roundTripMs: 0, jitterMs: 0 };
 const traffic = new Traffic();
 const lobby = new LobbyDialog(travel);
 const hosting = new HostNotice();
@@ -34,7 +32,7 @@ const messages = new Messages(
   { retry: () => current.retry(), lobby: () => lobby.open() },
   hosting.banners,
 );
-const network = new NetworkPanel(link, (format) => current.setFormat(format));
+const network = new NetworkPanel(latency, (format) => current.setFormat(format));
 const bar = new Bar(
   { lobby: () => lobby.open(), invite, network: () => network.toggle() },
   hosting.chip,
@@ -46,7 +44,7 @@ const shell: Shell = {
 };
 const current = new CurrentRoom({
   viewOf,
-  dial: link.dial,
+  dial: slowDial(latency),
   name: playerName,
   isStanding,
   arrived,

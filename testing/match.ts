@@ -4,6 +4,7 @@ import type { GameDefinition, World } from "../arena/game/game_types.ts";
 import { keyFromSeed, Random } from "../arena/sim/random.ts";
 import type { SessionError } from "../client/errors.ts";
 import { type GameSession, startSession } from "../client/session.ts";
+import type { Measurement } from "../client/measurement.ts";
 import type { ConnectOptions } from "../client/session_types.ts";
 import type { Json, JsonObject } from "../wire/json.ts";
 import type {
@@ -273,26 +274,29 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
 
   /** Runs `play`, which lets time pass. Throws, naming each kind and field, if the session was corrected meanwhile. */
   assertPredicted(session: GameSession<S>, play: () => void): void {
-    const wrong = findCorrections(session as GameSession, this.#measured(session, play));
+    const wrong = findCorrections(this.#measure(session, play));
     if (wrong) throw this.#failure(`${nameOf(session)} was corrected: ${wrong}`);
   }
 
-  /** Runs `play`, which lets time pass. Throws unless the session received fewer than `bytes` meanwhile. */
+  /** Runs `play`, which lets time pass. Throws, naming the largest sources, unless the session received fewer than `bytes` meanwhile. */
   assertBytesUnder(session: GameSession<S>, bytes: number, play: () => void): void {
-    const wrong = findExcess(this.link(session), bytes, this.#measured(session, play));
+    const wrong = findExcess(this.#measure(session, play), bytes);
     if (wrong) throw this.#failure(`${nameOf(session)} received ${wrong}`);
   }
 
   /** A check of a stretch in which nothing could have arrived must not pass. */
-  #measured(session: GameSession<S>, play: () => unknown): () => void {
-    return () => {
-      const startMs = this.nowMs;
+  #measure(session: GameSession<S>, play: () => unknown): Measurement {
+    const startMs = this.nowMs, measurement = session.measure();
+    try {
       if (play() instanceof Promise) throw new TypeError("The play to check must not be async");
-      if (this.nowMs === startMs) {
-        throw new TypeError("The play to check must let time pass, as match.step does");
-      }
-      if (session.status === "closed") throw this.#failure(`${nameOf(session)} is closed`);
-    };
+    } finally {
+      measurement.stop();
+    }
+    if (this.nowMs === startMs) {
+      throw new TypeError("The play to check must let time pass, as match.step does");
+    }
+    if (session.status === "closed") throw this.#failure(`${nameOf(session)} is closed`);
+    return measurement;
   }
 
   /** The match so far as a recording's file, for `assertRecording` and the `recordings` command. */

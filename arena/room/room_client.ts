@@ -28,6 +28,7 @@ export class RoomClient implements Connection {
   }
 
   send(data: string | Uint8Array, errorCode?: string): void {
+    this.room.bytesSent += data.length;
     this.connection.send(data, errorCode);
   }
 

@@ -40,6 +40,8 @@ const SEAT_GONE = [
 
 /** What a reconnecting socket tells its session. */
 export interface ConnectionListener {
+  /** A message of this size has arrived, and has yet to be read. */
+  received(bytes: number): void;
   /** `handshakeMs` is how long the server took to answer `join`; absent for a resynchronisation. */
   hello(hello: HelloEvent, handshakeMs: number | undefined): void;
   message(message: SimEvent | Uint8Array): void;
@@ -177,6 +179,7 @@ export class ReconnectingSocket {
     this.#patientUntilMs = -Infinity;
     // Counting characters is exact for ASCII, and spares encoding every message a second time.
     this.bytesReceived += data.length;
+    this.#listener.received(data.length);
     const message = typeof data === "string" ? parseEvent(data) : data;
     if (message === undefined) return this.#fail("The server sent text that is not a SimEvent");
     if (message instanceof Uint8Array) return this.#listener.message(message);

@@ -3,6 +3,7 @@ import type { SimEvent, StateChangedEvent } from "../../wire/protocol/sim_events
 import type { Timing } from "../../wire/encoding/snapshot.ts";
 import type { ReplicatedEntity } from "./replicated_entity.ts";
 import type { ChunkChange, ChunkSource } from "../../wire/encoding/grid_chunks.ts";
+import type { SourceMeter } from "../measurement.ts";
 import type { GridLayout } from "../../wire/schema/grid.ts";
 
 /** One broadcast, read in full, whichever format it came in. */
@@ -33,7 +34,7 @@ export class Broadcast {
 /** Reads the messages after one `hello`. It throws a `WireError` for any that makes no sense. */
 export interface BroadcastReader {
   /** Gives a batch if this message completes one. */
-  read(message: SimEvent | Uint8Array): Broadcast | undefined;
+  read(message: SimEvent | Uint8Array, meter?: SourceMeter): Broadcast | undefined;
 }
 
 /** The chunks that a reader has read, against which it reads the next. */

@@ -38,6 +38,8 @@ import { readChunks } from "../../wire/encoding/grid_chunks.ts";
 import { readMotion, readMove } from "../../wire/encoding/motion_records.ts";
 import { readPatch } from "../../wire/encoding/json_patch.ts";
 
+import type { SourceMeter } from "../measurement.ts";
+
 const utf8 = new TextDecoder();
 
 /** An entity with the baseline that the next snapshot is read against. */
@@ -89,6 +91,7 @@ export class CompactReader implements BroadcastReader {
   #gap = 0;
   #state: JsonObject = {};
   readonly #chunks = new ReadChunks();
+  #meter: SourceMeter | undefined;
 
   constructor(layout: Layout) {
     this.#layout = layout;
@@ -96,9 +99,12 @@ export class CompactReader implements BroadcastReader {
     this.#replicator = actionReplicator(layout);
   }
 
-  read(message: SimEvent | Uint8Array): Broadcast | undefined {
+  read(message: SimEvent | Uint8Array, meter?: SourceMeter): Broadcast | undefined {
+    this.#meter = meter;
     if (!(message instanceof Uint8Array)) {
-      if (message.type === "hello") this.#hello(message);
+      if (message.type !== "hello") return undefined;
+      this.#hello(message);
+      meter?.attributeJson(message);
       return undefined;
     }
     const isShort = this.#revision > 1;
@@ -114,6 +120,7 @@ export class CompactReader implements BroadcastReader {
     );
     const from = new BitReader(message.subarray(isShort ? 2 : HEADER_BYTES));
     const membersChanged = from.flag();
+    meter?.mark(from);
     if (membersChanged) {
       if (isShort && from.flag()) {
         for (const list of this.#lists) list.sort((a, b) => a.id - b.id);
@@ -155,12 +162,15 @@ export class CompactReader implements BroadcastReader {
       list.pop();
       if (replica.exact) this.#owned = this.#owned.filter((other) => other !== replica);
       broadcast.removed.push({ replica, reason: from.flag() ? "destroyed" : "hidden" });
+      this.#meter?.mark(from, `entities.${replica.kind.name}.removed`);
     }
   }
 
   #readUpdates(from: BitReader, broadcast: Broadcast): void {
     const [placed, others] = this.#lists;
+    const meter = this.#meter;
     let next = from.gamma();
+    meter?.mark(from);
     for (let index = 0; index < placed.length; index++) {
       const replica = placed[index], { motions, encoding: { channels, columns, sparse } } = replica;
       const hasRecord = index === next;
@@ -170,6 +180,7 @@ export class CompactReader implements BroadcastReader {
         const corrected = hasRecord && (this.#revision === 1 || !sparse || from.flag());
         if (corrected && readMove(from, motions, channel.offset, channel)) replica.noteTeleport();
         if (moved || corrected) replica.settle(channel);
+        if (corrected) meter?.mark(from, sourceOf(replica.kind, channel));
         touched ||= moved;
       }
       if (hasRecord) {
@@ -199,14 +210,18 @@ export class CompactReader implements BroadcastReader {
       owner === this.#player,
       this.#encodings[kind.index],
     );
+    const meter = this.#meter;
+    meter?.mark(from, `entities.${kind.name}.created`);
     for (const channel of replica.encoding.channels) {
       readMotion(from, replica.motions, channel.offset, channel);
       replica.settle(channel);
+      meter?.mark(from, sourceOf(kind, channel));
     }
-    for (const { scalar, offset, codec } of replica.encoding.columns) {
+    for (const { scalar, offset, codec, path } of replica.encoding.columns) {
       if (scalar) {
         replica.cells[offset] = scalar.fromCode(replica.codes[offset] = scalar.readCode(from));
       } else replica.boxes[offset] = replica.sentBoxes[offset] = codec.read(from);
+      meter?.mark(from, `entities.${path}`);
     }
     if (replica.own && kind.exactColumns.length > 0) {
       replica.exact = new OwnFieldsReader(kind, tickRate > 0, this.#revision);
@@ -229,9 +244,17 @@ export class CompactReader implements BroadcastReader {
     if (broadcast.tick < 0 || broadcast.tick > FRAME_MAX) {
       throw malformed(`the impossible tick ${broadcast.tick}`);
     }
+    const meter = this.#meter;
+    meter?.mark(from);
     for (const replica of this.#owned) {
-      const exact = replica.exact!;
-      exact.read(from);
+      const exact = replica.exact!, { kind } = replica;
+      exact.read(
+        from,
+        meter && ((column) => {
+          const isAxis = kind.columns.indexOf(column) < kind.axes;
+          meter.mark(from, `entities.${isAxis ? `${kind.name}.position` : column.path}`);
+        }),
+      );
       for (const { scalar, offset } of replica.kind.exactColumns) {
         if (scalar) replica.cells[offset] = exact.cells[offset];
         else replica.boxes[offset] = exact.boxes[offset];
@@ -252,9 +275,14 @@ export class CompactReader implements BroadcastReader {
     bytes: Uint8Array,
     broadcast: Broadcast,
   ): void {
-    const { states, messages, tick } = broadcast, from = new BitReader(bytes);
+    const { states, messages, tick } = broadcast, from = new BitReader(bytes), meter = this.#meter;
+    meter?.mark(from);
     if (id === SnapshotSection.StatePatch) {
-      const state = readPatch(from, this.#state);
+      const state = readPatch(
+        from,
+        this.#state,
+        meter && ((key) => meter.mark(from, `state.${key}`)),
+      );
       if (!isRecord(state)) throw malformed("a state that is not an object");
       broadcast.state = this.#state = state as JsonObject;
     } else if (id === SnapshotSection.Results) {
@@ -263,18 +291,27 @@ export class CompactReader implements BroadcastReader {
         messages.push({ type: "action_result", id, ok, ...!ok && { code: from.text() } });
       }
     } else if (id === SnapshotSection.Chunks) {
-      this.#chunks.add(readChunks(from, this.#layout.sentGrids, this.#chunks.of), broadcast);
+      const onGrid = meter && ((name: string): void => meter.mark(from, `grids.${name}`));
+      this.#chunks.add(
+        readChunks(from, this.#layout.sentGrids, this.#chunks.of, onGrid),
+        broadcast,
+      );
     } else if (id === SnapshotSection.Progress) {
       broadcast.progress = { part: from.unsigned(), missing: from.unsigned() };
-    } else if (id === SnapshotSection.Shared) broadcast.shared = bytes;
-    else if (id === SnapshotSection.State) {
-      states.push(readJson(bytes, isStateChange));
+    } else if (id === SnapshotSection.Shared) {
+      broadcast.shared = bytes;
+      meter?.attribute("shared", bytes.length);
+    } else if (id === SnapshotSection.State) {
+      const change = readJson(bytes, isStateChange);
+      states.push(change);
+      meter?.attributeJson({ ...change, type: "state_changed" });
     } else if (id === SnapshotSection.Messages) {
       messages.push(...readJson(bytes, (list: SimEvent[]) => list.every(isRecord)));
     } else if (id === SnapshotSection.Actions) {
       this.#replicator.execute(bytes, undefined, ({ action: { name }, data, player }, frame) => {
         messages.push({ type: "action", name, data: data as JsonObject, player, tick: frame });
       });
+      meter?.attribute("actions", bytes.length);
     } else if (id === SnapshotSection.Events) {
       for (let left = from.gamma(); left > 0; left--) {
         const name = this.#eventNames[from.gamma()];
@@ -283,22 +320,30 @@ export class CompactReader implements BroadcastReader {
         const predicted = from.flag() ? { predicted: true } as const : {};
         const data = this.#layout.events.require(name).read(from) as JsonObject;
         messages.push({ ...event, ...predicted, data });
+        meter?.mark(from, `events.${name}`);
       }
     }
   }
 
   #readChanges(from: BitReader, replica: CompactEntity): void {
     replica.dirty = true;
-    for (const { scalar, offset, codec } of replica.encoding.columns) {
+    for (const { scalar, offset, codec, path } of replica.encoding.columns) {
       if (!from.flag()) continue;
       if (scalar) {
         replica.codes[offset] = scalar.readChange(from, replica.codes[offset]);
         replica.cells[offset] = scalar.fromCode(replica.codes[offset]);
-      } else {replica.boxes[offset] = replica.sentBoxes[offset] = this.#revision === 1
+      } else {
+        replica.boxes[offset] = replica.sentBoxes[offset] = this.#revision === 1
           ? codec.read(from)
-          : codec.readEdit(from, replica.sentBoxes[offset]);}
+          : codec.readEdit(from, replica.sentBoxes[offset]);
+      }
+      this.#meter?.mark(from, `entities.${path}`);
     }
   }
+}
+
+function sourceOf(kind: KindLayout, { type, column }: Channel): string {
+  return `entities.${kind.name}.${type === "position" ? type : column.name}`;
 }
 
 function readJson<T>(bytes: Uint8Array, ok: (value: T) => boolean): T {

@@ -17,6 +17,7 @@ import {
   ReadChunks,
   unwrapTime,
 } from "./broadcast.ts";
+import type { SourceMeter } from "../measurement.ts";
 import { ReplicatedEntity } from "./replicated_entity.ts";
 import { chunksFromJson } from "../../wire/encoding/grid_chunks.ts";
 
@@ -37,9 +38,14 @@ export class PlainReader implements BroadcastReader {
     this.#layout = layout;
   }
 
-  read(message: SimEvent | Uint8Array): Broadcast | undefined {
+  read(message: SimEvent | Uint8Array, meter?: SourceMeter): Broadcast | undefined {
     if (message instanceof Uint8Array) {
-      return decodeHeader(message).tag === POSITION_TAG ? this.#readFrame(message) : undefined;
+      if (decodeHeader(message).tag !== POSITION_TAG) return undefined;
+      const finished = this.#readFrame(message);
+      for (const { kind } of meter ? this.#placed : []) {
+        meter!.attribute(`entities.${kind.name}.position`, 3 * Float32Array.BYTES_PER_ELEMENT);
+      }
+      return finished;
     }
     const broadcast = this.#broadcast;
     switch (message.type) {
@@ -78,6 +84,7 @@ export class PlainReader implements BroadcastReader {
       default:
         return undefined;
     }
+    meter?.attributeJson(message, (id) => this.#byId.get(id)?.kind.name);
     return this.#layout.tickRate > 0 ? undefined : this.#finish();
   }
 

@@ -1,4 +1,6 @@
 import type { Json, JsonObject } from "../../wire/json.ts";
+import type { Game } from "../../arena/game/game.ts";
+import type { GameEvent } from "../../wire/schema/schema_types.ts";
 import type { Player } from "../../arena/game/game_types.ts";
 import type { SavedWorld } from "../../arena/save/migration.ts";
 
@@ -26,8 +28,17 @@ export interface AuthRequest {
   readonly address: string;
 }
 
-/** Something that happened in a room: an event that its game emitted, or its end. */
-export type RoomEvent =
+/** An event's name and data: as one of these games' schemas has them, or loosely if `G` is `never`. */
+type Emitted<G extends Game> = [G] extends [never]
+  ? { readonly name: string; readonly data: JsonObject }
+  : G extends Game<infer S> ? GameEvent<S> & { readonly data: JsonObject }
+  : never;
+
+/**
+ * Something that happened in a room: an event that its game emitted, or its end. As
+ * `RoomEvent<typeof game>`, it is a union on `name`, with typed `data`.
+ */
+export type RoomEvent<G extends Game = never> =
   & {
     /** Unique across rooms, so that the event can be recorded once. */
     readonly id: string;
@@ -40,21 +51,22 @@ export type RoomEvent =
     /** The tick that it happened on. */
     readonly tick: number;
   }
-  & ({
-    readonly type: "game_event";
-    readonly name: string;
-    readonly data: JsonObject;
-    readonly result?: undefined;
-    readonly lastGood?: undefined;
-  } | {
-    readonly type: "room_closed" | "room_failed";
-    readonly name?: undefined;
-    readonly data?: undefined;
-    /** What the game gave to `world.close`, or `null`. */
-    readonly result: Json;
-    /** For a room that failed on this server, where no `leave` ran: its world before the fault. */
-    readonly lastGood?: LastGoodState;
-  });
+  & (
+    | Emitted<G> & {
+      readonly type: "game_event";
+      readonly result?: undefined;
+      readonly lastGood?: undefined;
+    }
+    | {
+      readonly type: "room_closed" | "room_failed";
+      readonly name?: undefined;
+      readonly data?: undefined;
+      /** What the game gave to `world.close`, or `null`. */
+      readonly result: Json;
+      /** For a room that failed on this server, where no `leave` ran: its world before the fault. */
+      readonly lastGood?: LastGoodState;
+    }
+  );
 
 /** A failed room's world at the end of its last good tick. */
 export interface LastGoodState {

@@ -22,11 +22,11 @@ import { ID_PATTERN } from "../../wire/schema/checks.ts";
 const CODE_DRAWS = 3;
 
 /** What `server.createRoom` takes. */
-export interface CreateRoomOptions {
+export interface CreateRoomOptions<Options = JsonObject> {
   /** Its id. An unguessable one by default. */
   id?: string;
   /** The game's options. */
-  options?: JsonObject;
+  options?: Options;
   /** A number from 0 to 65535 that the game may read. */
   variation?: number;
   /** Keeps it out of lists and matches. */

@@ -75,6 +75,8 @@ export type RoomStatus = Pick<
   | "knows"
   | "seatStatuses"
   | "backend"
+  | "bytesSent"
+  | "bytesReceived"
 >;
 
 /** How long a room or a seat that server code made waits for its people. */

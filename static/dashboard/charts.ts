@@ -1,7 +1,7 @@
 import type { GameMetrics, Metrics } from "../../wire/protocol/api_types.ts";
 import { el } from "../dom.ts";
-import { Chart, type ChartSpec } from "./chart.ts";
-import { showBytes, showCount, showMs, showShare } from "./units.ts";
+import { Chart, type ChartSpec } from "../charts/chart.ts";
+import { showBytes, showCount, showMs, showShare } from "../charts/units.ts";
 
 /** The time between two readings. */
 interface Interval {
@@ -86,7 +86,10 @@ export class Charts {
     const rise: Interval["rise"] = (total) => total(now) - total(before);
     const rate: Interval["rate"] = (total) => 1000 * rise(total) / rise((it) => it.uptimeMs);
     const atMs = performance.now();
-    CHARTS.forEach(({ values }, at) => this.#charts[at].add(atMs, values({ now, rise, rate })));
+    CHARTS.forEach(({ series, values }, at) => {
+      const named = values({ now, rise, rate }).map((value, line) => [series[line], value]);
+      this.#charts[at].add(atMs, Object.fromEntries(named));
+    });
   }
 }
 

@@ -7,7 +7,7 @@ import { Charts } from "./charts.ts";
 import { Inspector } from "./inspector.ts";
 import { KeyedList } from "../keyed_list.ts";
 import { RoomTable } from "./room_table.ts";
-import { showCount, showSpan } from "./units.ts";
+import { showCount, showSpan } from "../charts/units.ts";
 
 import { QueueTable } from "./queue_table.ts";
 

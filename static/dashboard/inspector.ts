@@ -5,7 +5,7 @@ import { type Api, replayUrl } from "./api.ts";
 import { confirmed } from "./confirm.ts";
 import { KeyedList, type ListRow } from "../keyed_list.ts";
 import { tagsOf } from "./room_table.ts";
-import { showCount } from "./units.ts";
+import { showCount } from "../charts/units.ts";
 
 /** A part of a world that can be unfolded. */
 interface Fold {

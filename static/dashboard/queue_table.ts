@@ -1,7 +1,7 @@
 import type { Metrics, QueueMetrics } from "../../wire/protocol/api_types.ts";
 import { el, setText } from "../dom.ts";
 import { KeyedList } from "../keyed_list.ts";
-import { showCount, showSpan } from "./units.ts";
+import { showCount, showSpan } from "../charts/units.ts";
 
 type Row = QueueMetrics & { readonly name: string };
 

@@ -1,9 +1,9 @@
 import type { RoomRow } from "../../wire/protocol/api_types.ts";
 import { el, setText } from "../dom.ts";
 import { KeyedList, type ListRow } from "../keyed_list.ts";
-import { showCount, showShare } from "./units.ts";
+import { showCount, showRate, showShare } from "../charts/units.ts";
 
-const COLUMNS = ["Room", "People", "Watching", "Tick", "Load", "Overruns"];
+const COLUMNS = ["Room", "People", "Watching", "Tick", "Load", "Out", "In", "Overruns"];
 
 /** The open rooms, fullest first. */
 export class RoomTable {
@@ -55,19 +55,26 @@ export class RoomTable {
     };
     const element = el("tr", { onclick }, el("td", {}, name, ...tagsOf(room)), ...cells);
     element.ariaCurrent = String(room.instance === this.#chosen);
-    let last = { busyMs: room.busyMs, atMs: performance.now(), load: "" };
+    let last = { room, atMs: performance.now() }, rates = ["–", "–", "–"];
     return {
       element,
-      update({ players, seats, spectators, tick, busyMs, overruns, host }) {
-        const atMs = performance.now();
-        if (atMs - last.atMs > 500 && host === "server") {
-          last = { busyMs, atMs, load: showShare((busyMs - last.busyMs) / (atMs - last.atMs)) };
+      update(now) {
+        const { players, seats, spectators, tick, overruns, host } = now, atMs = performance.now();
+        if (atMs - last.atMs > 500) {
+          const perMs = (total: "busyMs" | "bytesSent" | "bytesReceived"): number =>
+            Math.max(0, now[total] - last.room[total]) / (atMs - last.atMs);
+          rates = [
+            host === "server" ? showShare(perMs("busyMs")) : "–",
+            showRate(1000 * perMs("bytesSent")),
+            showRate(1000 * perMs("bytesReceived")),
+          ];
+          last = { room: now, atMs };
         }
         [
           `${players} of ${seats}`,
           showCount(spectators),
           showCount(tick),
-          last.load || "–",
+          ...rates,
           showCount(overruns),
         ]
           .forEach((text, at) => setText(cells[at], text));

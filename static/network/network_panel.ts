@@ -1,11 +1,12 @@
-import type { Format, GameSession } from "tickwire/client";
+import type { Format, GameSession, Latency } from "tickwire/client";
 import { el, setText } from "../dom.ts";
-import type { SlowLink } from "./slow_link.ts";
+import { Plot } from "../charts/plot.ts";
+import { showRate } from "../charts/units.ts";
+import type { LinkStats, Traffic } from "./traffic.ts";
 
-import { HISTORY_LENGTH, type LinkStats, showRate, type Traffic } from "./traffic.ts";
-
+const GRAPH_SPAN_MS = 20_000;
 const LATENCY_MAX_MS = 400;
-const JITTER_MAX_MS = 100;
+const JITTER_MAX_MS = 50;
 const FORMATS: readonly Format[] = ["compact", "plain"];
 
 /** Each figure's caption, and how to read it. */
@@ -21,12 +22,7 @@ const FIGURES: Record<string, (stats: GameSession["stats"], now?: LinkStats) => 
 /** The link's figures and graph, with controls that make it worse or change its format. */
 export class NetworkPanel {
   readonly element: HTMLElement;
-  readonly #graph = el("canvas", {
-    width: 576,
-    height: 112,
-    role: "img",
-    ariaLabel: "Bytes received and round trip, over the last 20 seconds",
-  });
+  readonly #graph = new Plot([{ colour: "--accent", floor: 1 }, { colour: "--warn", floor: 200 }]);
   readonly #figures = Object.keys(FIGURES).map(() => el("dd"));
   readonly #rates = FORMATS.map(() => el("small"));
   readonly #switches: HTMLButtonElement[];
@@ -38,7 +34,7 @@ export class NetworkPanel {
   );
   readonly #verdict = el("p", { className: "muted verdict" });
 
-  constructor(link: SlowLink, setFormat: (format: Format) => void) {
+  constructor(latency: Latency, setFormat: (format: Format) => void) {
     this.#switches = FORMATS.map((format, at) =>
       el(
         "button",
@@ -48,8 +44,8 @@ export class NetworkPanel {
       )
     );
     this.#sliders = [
-      slider("Latency", LATENCY_MAX_MS, (ms) => link.latencyMs = ms),
-      slider("Jitter", JITTER_MAX_MS, (ms) => link.jitterMs = ms),
+      slider("Latency", LATENCY_MAX_MS, (ms) => latency.roundTripMs = ms),
+      slider("Jitter", JITTER_MAX_MS, (ms) => latency.jitterMs = ms),
     ];
     const figures = Object.keys(FIGURES).map((caption, at) =>
       el("div", {}, el("dt", {}, caption), this.#figures[at])
@@ -58,7 +54,10 @@ export class NetworkPanel {
       "aside",
       { id: "network", className: "panel", hidden: true, ariaLabel: "Network" },
       el("h2", { className: "eyebrow" }, "Network"),
-      this.#graph,
+      Object.assign(this.#graph.element, {
+        role: "img",
+        ariaLabel: "Bytes received and round trip, over the last 20 seconds",
+      }),
       el("dl", {}, ...figures),
       el("h2", { className: "eyebrow" }, "Make it worse"),
       ...this.#sliders,
@@ -95,33 +94,12 @@ export class NetworkPanel {
         : "Try both to compare their bytes.",
     );
 
-    const context = this.#graph.getContext("2d")!;
-    context.reset();
-    this.#plot(context, traffic.history.map((it) => it.bytesInPerSecond), 1, "--accent");
-    this.#plot(context, traffic.history.map((it) => it.roundTripMs), 200, "--warn");
-  }
-
-  /** Draws one series against its own greatest value, or `ceiling` if that is more. */
-  #plot(context: CanvasRenderingContext2D, values: number[], ceiling: number, token: string): void {
-    const { width, height } = this.#graph;
-    const top = 1.15 * Math.max(ceiling, ...values);
-    const step = width / (HISTORY_LENGTH - 1);
-    const left = width - (values.length - 1) * step;
-    context.strokeStyle = context.fillStyle = getComputedStyle(this.element).getPropertyValue(
-      token,
+    const { history } = traffic;
+    this.#graph.show(
+      history.map((it) => it.atMs),
+      [history.map((it) => it.bytesInPerSecond), history.map((it) => it.roundTripMs)],
+      GRAPH_SPAN_MS,
     );
-    context.lineWidth = 3;
-    context.lineJoin = "round";
-    context.beginPath();
-    values.forEach((value, at) =>
-      context.lineTo(left + at * step, (height - 2) * (1 - value / top))
-    );
-    context.globalAlpha = 1;
-    context.stroke();
-    context.lineTo(width, height);
-    context.lineTo(left, height);
-    context.globalAlpha = 0.12;
-    context.fill();
   }
 }
 

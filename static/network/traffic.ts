@@ -2,13 +2,14 @@ import type { Format, GameSession } from "tickwire/client";
 
 /** The link at one moment. */
 export interface LinkStats {
+  readonly atMs: number;
   readonly bytesInPerSecond: number;
   readonly bytesOutPerSecond: number;
   readonly roundTripMs: number;
 }
 
 /** How many readings are kept for the graph. */
-export const HISTORY_LENGTH = 80;
+const HISTORY_LENGTH = 80;
 const WINDOW_MS = 2_000;
 const WINDOW_MIN_MS = 200;
 
@@ -36,7 +37,7 @@ export class Traffic {
     const seconds = (nowMs - atMs) / 1000;
     const bytesInPerSecond = (bytesReceived - bytesIn) / seconds;
     const bytesOutPerSecond = (bytesSent - bytesOut) / seconds;
-    this.history.push({ bytesInPerSecond, bytesOutPerSecond, roundTripMs });
+    this.history.push({ atMs: nowMs, bytesInPerSecond, bytesOutPerSecond, roundTripMs });
     if (this.history.length > HISTORY_LENGTH) this.history.shift();
     if (session.status === "connected") this.byFormat.set(format, bytesInPerSecond);
   }
@@ -46,12 +47,4 @@ export class Traffic {
     this.history.length = 0;
     this.byFormat.clear();
   }
-}
-
-/** A rate as people read it, such as `"12.3 kB/s"`, or a dash for none. */
-export function showRate(bytesPerSecond: number | undefined): string {
-  if (bytesPerSecond === undefined) return "–";
-  if (bytesPerSecond < 1e3) return `${Math.round(bytesPerSecond)} B/s`;
-  if (bytesPerSecond < 1e6) return `${(bytesPerSecond / 1e3).toFixed(1)} kB/s`;
-  return `${(bytesPerSecond / 1e6).toFixed(2)} MB/s`;
 }

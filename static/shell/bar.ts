@@ -1,7 +1,8 @@
 import type { GameSession } from "tickwire/client";
 import { el, setText } from "../dom.ts";
 import type { Destination } from "./route.ts";
-import { showRate, type Traffic } from "../network/traffic.ts";
+import { showRate } from "../charts/units.ts";
+import type { Traffic } from "../network/traffic.ts";
 
 const STATUS_WORDS = {
   connecting: "Connecting",

@@ -1,5 +1,5 @@
 import { folderOf, pawns } from "../server/fixtures.ts";
-import { assert, assertEquals } from "../support/assert.ts";
+import { assertEquals } from "../support/assert.ts";
 import { launchBrowser, openPage } from "../support/browser.ts";
 import { testWith, until } from "../support/needs.ts";
 import { RawClient, startServer } from "../support/server.ts";
@@ -36,7 +36,10 @@ testWith(
     await press(page, "Sign in");
     const people = page.getByRole("region", { name: "People" });
     await people.getByText("2seated").waitFor();
-    assert(await people.locator(".line.series-0").getAttribute("d"));
+    const isDrawn = (it: HTMLCanvasElement) =>
+      it.getContext("2d")!.getImageData(0, 0, it.width, it.height).data.some(Boolean);
+    await until(() => people.locator("canvas").evaluate(isDrawn), "a line in the chart");
+    await page.getByRole("row", { name: /den.* [1-9][\d.]* k?B\/s/ }).waitFor();
 
     await press(page, "pawns / den");
     await page.getByText('"answer": 42').waitFor();

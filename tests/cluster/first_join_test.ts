@@ -32,6 +32,7 @@ function join(...answers: (object | null)[]) {
   new ReconnectingSocket(locator, dial, clock, 60_000, {
     hello: () => outcome = "hello",
     ended: ({ code }) => outcome = code,
+    received() {},
     message() {},
     dropped() {},
     queued() {},

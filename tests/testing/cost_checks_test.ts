@@ -39,7 +39,7 @@ Deno.test("assertPredicted and assertBytesUnder pass a calm game, and name what 
       Error,
       "Player 0 (Ada) was corrected: kite.z × ",
     );
-    assertThrows(() => match.assertBytesUnder(ada, 4000, play), Error, "which is not under 4000");
+    assertThrows(() => match.assertBytesUnder(ada, 4000, play), Error, "under 4000: state.report ");
   }));
 
 Deno.test("a check of play in which nothing could arrive is refused", () => {

@@ -82,6 +82,7 @@ export function readChunks(
   from: BitReader,
   grids: readonly GridLayout[],
   chunkOf: ChunkSource,
+  onGrid?: (name: string) => void,
 ): ChunkChange[] {
   const changes: ChunkChange[] = [];
   for (let last = -1; from.flag();) {
@@ -100,6 +101,7 @@ export function readChunks(
       }
       changes.push(applyRuns(grid, index, chunkOf(grid, index), runs));
     }
+    onGrid?.(grid.name);
   }
   return changes;
 }

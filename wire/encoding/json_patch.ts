@@ -133,14 +133,26 @@ export function writePatch(out: BitWriter, value: unknown, before: unknown): voi
   }
 }
 
-/** Gives a new value, in which whatever did not change is the very same object as in `before`. */
-export function readPatch(from: BitReader, before: unknown): unknown {
+/**
+ * Gives a new value, in which whatever did not change is the very same object as in `before`. `onKey`
+ * is told of each top-level key once its bits have been read.
+ */
+export function readPatch(
+  from: BitReader,
+  before: unknown,
+  onKey?: (key: string) => void,
+): unknown {
   let depth = 0, itemsLeft = READ_ITEMS_MAX;
   const items: ItemReader<unknown> = { readNew: read, readEdit: read };
   const entries: ItemReader<Entry> = {
-    readNew: (from, previous) => [readText(from), read(from, previous?.[1])],
-    readEdit: (from, [key, value]) => [from.flag() ? readText(from) : key, read(from, value)],
+    readNew: (from, previous) => entry(readText(from), read(from, previous?.[1])),
+    readEdit: (from, [key, value]) => entry(from.flag() ? readText(from) : key, read(from, value)),
   };
+
+  function entry(key: string, value: unknown): Entry {
+    if (depth === 1) onKey?.(key);
+    return [key, value];
+  }
 
   function edit<Item>(list: readonly Item[], reader: ItemReader<Item>): Item[] {
     if (++depth > JSON_DEPTH_MAX || (itemsLeft -= list.length) < 0) {

@@ -106,7 +106,8 @@ export class OwnFieldsWriter extends OwnFields {
 }
 
 export class OwnFieldsReader extends OwnFields {
-  read(from: BitReader): void {
+  /** `onField` is told of each field once its bits have been read. */
+  read(from: BitReader, onField?: (column: Column) => void): void {
     const surprising = from.flag();
     for (const column of this.columns) {
       const { scalar, offset } = column;
@@ -116,6 +117,7 @@ export class OwnFieldsReader extends OwnFields {
         this.cells[this.width + offset] = this.cells[offset];
         this.cells[offset] = cell;
       } else if (surprising && from.flag()) this.boxes[offset] = this.#readBox(from, column);
+      onField?.(column);
     }
   }
 

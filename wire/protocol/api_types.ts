@@ -231,6 +231,9 @@ export interface RoomRow {
   readonly tick: number;
   readonly busyMs: number;
   readonly overruns: number;
+  /** Since it was opened on this server. */
+  readonly bytesSent: number;
+  readonly bytesReceived: number;
 }
 
 export interface SeatRow {

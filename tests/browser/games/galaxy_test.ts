@@ -74,7 +74,7 @@ testWith("chromium", "without WebGL the page says so, and two tabs still agree",
   await t.step("the network panel adds latency", async () => {
     await page.locator("#status").click();
     await page.getByLabel("Latency").fill("400");
-    await page.getByLabel("Jitter").fill("100");
+    await page.getByLabel("Jitter").fill("50");
     await untilSession(page, "session.stats.roundTripMs > 300");
     await page.locator("#network dd", { hasText: /^[3-9]\d\d ms$/ }).first().waitFor();
     await page.getByLabel("Latency").fill("0");

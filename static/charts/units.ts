@@ -30,3 +30,11 @@ export function showSpan(timeMs: number): string {
   const first = parts.findIndex(([count, unit]) => count > 0 || unit === "s");
   return parts.slice(first, first + 2).flat().join(" ");
 }
+
+/** A rate as people read it, such as `"12.3 kB/s"`, or a dash for none. */
+export function showRate(bytesPerSecond: number | undefined): string {
+  if (bytesPerSecond === undefined) return "–";
+  if (bytesPerSecond < 1e3) return `${Math.round(bytesPerSecond)} B/s`;
+  if (bytesPerSecond < 1e6) return `${(bytesPerSecond / 1e3).toFixed(1)} kB/s`;
+  return `${(bytesPerSecond / 1e6).toFixed(2)} MB/s`;
+}

@@ -1,6 +1,6 @@
-import { SlowLink } from "../../static/network/slow_link.ts";
+import { slowDial } from "tickwire/client";
 import { VirtualClock } from "../../testing/virtual_clock.ts";
-import { assert, assertEquals } from "../support/assert.ts";
+import { assert, assertEquals, assertThrows } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 
 testWith("permissions", "a slow link delays messages and keeps their order", async () => {
@@ -11,9 +11,9 @@ testWith("permissions", "a slow link delays messages and keeps their order", asy
   });
   const clock = new VirtualClock();
   const afterSomeTime = (done: () => boolean) => until(() => clock.run(5, done));
-  const link = Object.assign(new SlowLink(clock), { latencyMs: 100, jitterMs: 100 });
+  const link = { roundTripMs: 150, jitterMs: 25 };
   const heard: unknown[] = [];
-  const socket = link.dial(`ws://127.0.0.1:${echo.addr.port}`, {
+  const socket = slowDial(link, clock)(`ws://127.0.0.1:${echo.addr.port}`, {
     open: () => heard.push("open"),
     message: (data) => heard.push(data),
     close: () => heard.push("close"),
@@ -27,8 +27,13 @@ testWith("permissions", "a slow link delays messages and keeps their order", asy
   assert(clock.now() - startMs >= 98, "the first echo came too soon");
 
   // Even with the delay turned off, nothing overtakes what is still waiting.
-  link.latencyMs = link.jitterMs = 0;
+  link.roundTripMs = link.jitterMs = 0;
   socket.send("bye");
   await afterSomeTime(() => heard.includes("close"));
   assertEquals(heard, ["open", ...sent, "close"]);
+});
+
+Deno.test("slowDial names a latency that makes no sense", () => {
+  assertThrows(() => slowDial({ roundTripMs: -1 }), RangeError, "roundTripMs must be a number");
+  assertThrows(() => slowDial({ latencyMs: 100 } as never), Error, "latencyMs");
 });
