@@ -13,5 +13,6 @@ import type {} from "./games/skirmish/game.ts";
 import type {} from "./static/dashboard/main.ts";
 import type {} from "./static/football/engine.ts";
 import type {} from "./static/main.ts";
+import type {} from "./static/playground/main.ts";
 import type {} from "./static/replay/main.ts";
 import type {} from "./server/store/sqlite/thread_main.ts";

@@ -28,6 +28,9 @@ const UNSUPPORTED = {
   message: "Only a room that a server runs can transfer people",
 };
 
+/** How often a paused room looks at a viewer who is owed a `hello`. */
+const PAUSED_POLL_MS = 100;
+
 /** An event that can no longer be rolled back. */
 export interface FinalEvent {
   /** The same in every replay of the room, and different from any other room's. */
@@ -72,6 +75,10 @@ export interface ArenaOptions extends Partial<BacklogLimits> {
 export class Arena implements RoomBackend<Viewer> {
   readonly simulation: Simulation;
   readonly worldState: WorldState;
+  /** Stops the room's time, for a developer. What arrives meanwhile waits for the next tick. */
+  paused = false;
+  /** How many ticks it is to run though it is paused. */
+  steps = 0;
   readonly #listener: BackendListener;
   readonly #options: ArenaOptions;
   readonly #pacing: Pacing;
@@ -154,6 +161,10 @@ export class Arena implements RoomBackend<Viewer> {
   get wakeAtMs(): number {
     if (this.#ended) return Infinity;
     const pacing = this.#pacing, { clock } = pacing;
+    if (this.paused) {
+      if (clock.running || this.steps > 0) return -Infinity;
+      return this.#broadcaster.hasWaiting ? this.#nowMs + PAUSED_POLL_MS : Infinity;
+    }
     if (this.#active !== clock.running) return -Infinity;
     if (!clock.running) return Infinity;
     return Math.min(clock.wallTime(pacing.dueMs(this.#inputs)), pacing.broadcastAtMs);
@@ -218,7 +229,8 @@ export class Arena implements RoomBackend<Viewer> {
     this.#nowMs = nowMs;
     this.guarded(() => {
       const { clock } = this.#pacing;
-      if (this.#active) this.#run(nowMs);
+      if (this.paused) this.#runPaused(nowMs);
+      else if (this.#active) this.#run(nowMs);
       if (!this.#active && clock.running && !this.#closed) {
         clock.pause(nowMs);
         this.#rollback.settle();
@@ -304,6 +316,21 @@ export class Arena implements RoomBackend<Viewer> {
     if (!this.#closed) pacing.broadcast(this.#broadcaster, nowMs, due);
   }
 
+  /** A step goes straight to the next tick: in a turn-based room, to the next timer or bot's turn. */
+  #runPaused(nowMs: number): void {
+    const pacing = this.#pacing, { clock } = pacing;
+    clock.pause(nowMs);
+    if (this.steps > 0) {
+      this.steps--;
+      const dueMs = pacing.dueMs(this.#inputs);
+      if (dueMs < Infinity) this.#step(Math.max(clock.roomTime(nowMs), dueMs));
+      clock.skipTo(this.worldState.timeMs);
+    }
+    if (this.#closed) return;
+    this.#rollback.settle();
+    if (this.tick > 0) this.#broadcaster.broadcast(nowMs);
+  }
+
   /** Runs one tick, at about `roomTimeMs`. The last before a stop is given its `closing` entries. */
   #step(roomTimeMs: number, closing?: readonly Entry[]): void {
     const tick = this.tick + 1;
@@ -322,6 +349,7 @@ export class Arena implements RoomBackend<Viewer> {
 
   #onFinal(frame: Frame, outcome: Outcome): void {
     this.#options.onFrame?.(frame);
+    this.simulation.observer?.final(frame, outcome);
     this.#announce(outcome, frame.tick);
     if (this.#broadcaster.hasViewers) this.#broadcaster.pending.add(frame.tick, outcome);
     this.#inputs.answer(outcome);

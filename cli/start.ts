@@ -94,6 +94,9 @@ export async function runStart(
     if (!place || !process.send) {
       console.log(`Listening on ${server.url}\nTransport: ${server.transport}`);
     }
+    if (devChild && settings.playground !== false) {
+      console.log(`Playground: ${server.url}/playground/`);
+    }
     await stopped;
     return 0;
   } catch (error) {

@@ -96,6 +96,14 @@ const TABLE: Readonly<Record<string, Flag>> = {
     help: "The folder of the page to serve; off for the API alone (Tickwire's viewer)",
     read: (page) => ({ page: page !== "off" && page }),
   },
+  "playground": {
+    value: "on|off",
+    help: "off closes /playground/, which beyond plain loopback needs the admin token (on)",
+    read(text) {
+      if (text === "on" || text === "off") return { playground: text === "on" };
+      throw new RangeError(`${show(text)} is neither on nor off`);
+    },
+  },
   "data": {
     value: "DIR",
     help: "The folder in which rooms survive a restart; :memory: for none (.tickwire)",

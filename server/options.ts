@@ -23,6 +23,8 @@ import { accountsOf, isGame } from "../arena/game/game.ts";
 
 export interface NetworkConfig extends PolicyChoice {
   readonly clientHeader: string | undefined;
+  /** Whether only this machine can reach the server, with no proxy or TLS that would say otherwise. */
+  readonly plainLoopback: boolean;
   readonly transport: TransportName;
   readonly tls: Certificate | undefined;
   readonly publicUrl: string | undefined;
@@ -53,6 +55,7 @@ export function networkConfig(
   const { transport = reachable ? "ws" : "deno" } = options;
   return {
     transport: readOption("transport", () => parseTransport(transport)),
+    plainLoopback: !reachable && !tls,
     tls: tls && readOption("tls", () => checkCertificate(tls)),
     publicUrl,
     trusted: readOption("trustProxy", () => trustProxy.map(parseRange)),

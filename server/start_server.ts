@@ -33,6 +33,7 @@ import {
 import { wsTransport } from "./net/ws_transport.ts";
 import { checkOptions, networkConfig } from "./options.ts";
 import { PageFolder } from "./page/page_folder.ts";
+import { PLAYGROUND_SOCKET, PlaygroundGate } from "./playground/gate.ts";
 import { sessionRoutes } from "./page/session_routes.ts";
 import { Storage } from "./persistence/storage.ts";
 import { relayOnlyGame } from "./relay/open_relay.ts";
@@ -213,6 +214,12 @@ async function start(
   const replays = new Replays(opened.store, options.games, admin, runtime);
   const monitor = new Monitor(registry, sockets, traffic, queues);
   const viewer = options.page === undefined ? page! : new PageFolder(VIEWER, log, limits);
+  const playground = new PlaygroundGate(
+    options.playground === false ? "closed" : network.plainLoopback ? "loopback" : "token",
+    viewer,
+    () => ({ registry, lobby, repository: replays.repository, handlers }),
+    admin,
+  );
 
   const routes = [
     ...lobbyRoutes(registry, lobby, admission, roomList),
@@ -224,11 +231,15 @@ async function start(
     ...dashboardRoutes(options.adminToken === undefined ? undefined : viewer),
   ];
   const allRoutes = withAuthorRoutes(routes, options.routes, runtime);
-  const router = await createRouter(allRoutes, async (call) => await page?.answer(call), log);
+  const router = await createRouter(
+    allRoutes, // Last, so that an author who has a /playground of their own keeps it.
+    async (call) => await page?.answer(call) ?? await playground.answer(call),
+    log,
+  );
   const http = platform.wrapHttp?.(router) ?? router;
   let closing: Promise<void> | undefined;
   const exemptLoopback = !seatsPerAddress;
-  const handlers = gateway({
+  const handlers: Handlers = gateway({
     ...network,
     exemptLoopback,
     cookies,
@@ -241,19 +252,20 @@ async function start(
     request: http,
     isFile: ({ url }) => /^\/(?!api\/).*\.\w+$/i.test(new URL(url).pathname),
     socket(connection, peer, url) {
-      const recording = Replays.idIn(url);
+      const recording = Replays.idIn(url), isPlayground = url.pathname === PLAYGROUND_SOCKET;
       const socket = new ClientSocket(
         connection,
         peer,
         url,
-        recording ? replays.sockets : sockets,
+        recording ? replays.sockets : isPlayground ? playground.sockets : sockets,
         runtime,
         cookies,
       );
-      if (!recording) node?.track(socket);
+      if (!recording && !isPlayground) node?.track(socket);
       try {
         if (closing) throw restarting();
         if (recording) socket.handshake((join) => replays.join(socket, recording, join));
+        else if (isPlayground) socket.handshake((join) => playground.join(socket, join));
         else routeSocket(socket, { registry, lobby, admission, queueWaits }, roomFeed);
       } catch (error) {
         socket.refuse(error);
@@ -278,6 +290,7 @@ async function start(
     log.debug("The server is stopping", { rooms: registry.size, connections: sockets.size });
     monitor.stopping = true;
     stopMaintenance();
+    playground.close();
     replays.close();
     const rooms = opened.durable ? registry.suspend() : [];
     await within(clock, WRITE_TIMEOUT_MS, registry.stopRecovering());

@@ -43,3 +43,10 @@ export function useStyles(path: string): void {
 export function serverUrl(): URL {
   return new URL(new URL(".", location.href).href.replace(/(dashboard|playground)\/$/, ""));
 }
+
+/** Has the browser download a file. */
+export function saveFile(name: string, contents: Blob): void {
+  const href = URL.createObjectURL(contents);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -5,8 +5,8 @@ import { testWith } from "./support/needs.ts";
 
 const ROOT = new URL("../", import.meta.url);
 
-/** Has no code, so the pages can share it with the server. */
-const API_TYPES = "wire/protocol/api_types.ts";
+/** These have no code, so the pages can share them with the server. */
+const API_TYPES = ["wire/protocol/api_types.ts", "wire/protocol/playground_types.ts"];
 const FOLDER_FILES_MAX = 14;
 
 /** Besides its own files. `packages` is anything from npm or `node:`. */
@@ -16,7 +16,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   "client": ["wire"],
   "server": ["wire", "arena", "packages"],
   "testing": ["wire", "arena", "client"],
-  "static": ["client", "games", "mod.ts", "packages", API_TYPES],
+  "static": ["client", "games", "mod.ts", "packages", ...API_TYPES],
   "games": ["mod.ts", "packages"],
   "examples": ["mod.ts", "client", "testing", "packages"],
   "mod.ts": ["wire", "arena", "client"],
@@ -26,6 +26,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   "starter": ["mod.ts", "client", "testing", "packages"],
 };
 const WHOLE_SERVER = /^testing\/server\//;
+const PLAYGROUND = /^server\/playground\//;
 const REACT = /^client\/react\//;
 const HOSTING = /^client\/host/;
 const MAY_USE_DENO = ["server", "cli", "main.ts", "starter"];
@@ -43,7 +44,7 @@ function layerOf(specifier: string, importer: string): string {
   }
   if (!specifier.startsWith(".")) return "packages";
   const path = posix.join(posix.dirname(importer), specifier);
-  if (path === API_TYPES && importer.startsWith("static/")) return path;
+  if (API_TYPES.includes(path) && importer.startsWith("static/")) return path;
   const [layer, game] = path.split("/");
   const isForeign = /^(games|examples)\//.test(importer) &&
     !importer.startsWith(`${layer}/${game}/`);
@@ -109,6 +110,7 @@ function violations(path: string, source: string): string[] {
     layer,
     ...MAY_IMPORT[layer],
     ...HOSTING.test(path) ? ["arena"] : [],
+    ...PLAYGROUND.test(path) ? ["client", "testing"] : [],
     ...REACT.test(path) ? ["packages"] : [],
     ...WHOLE_SERVER.test(path) ? ["server", "packages"] : [],
   ];

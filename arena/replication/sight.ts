@@ -20,15 +20,27 @@ const NO_STATE = Object.freeze({});
 
 /** The state as one player, or a spectator, may know it. It may share parts with the real state. */
 export function stateSeenBy(
-  { worldState, world }: Simulation,
+  simulation: Simulation,
   viewer: SeatHolder | null,
 ): Record<string, unknown> {
+  const { worldState, world } = simulation;
   if (!worldState.rules.view) return NO_STATE;
   const { version } = worldState.entities;
+  const caller = simulation.enter("view", viewer?.id);
   const view = worldState.rules.view(worldState.state, viewer, world);
+  leave(simulation, caller, viewer);
   requireSameRows(worldState, version, "view()");
   if (isRecord(view)) return view;
   throw new ValueError(`view() must return an object, but gave ${show(view)}`);
+}
+
+/** Goes back to the rule that asked what a viewer sees, which can only be that viewer's bot. */
+function leave(
+  simulation: Simulation,
+  caller: string | undefined,
+  viewer: SeatHolder | null,
+): void {
+  simulation.enter(caller, caller ? viewer?.id : undefined);
 }
 
 /** Whether nothing is hidden from a player, or from a spectator. */
@@ -61,6 +73,7 @@ export function collectSeen(
   const { worldState, world } = simulation;
   const { sight = {} } = worldState.rules;
   const { version } = worldState.entities;
+  const caller = simulation.enter("sight", viewer?.id);
   const everything = seesEverything(simulation, viewer === null);
   const wholeKinds = viewer ? sight.always : sight.spectators;
   const radius = viewer ? radiusOf(simulation, viewer) : undefined;
@@ -97,6 +110,7 @@ export function collectSeen(
     out.length = kept;
   }
   requireSameRows(worldState, version, "sight");
+  leave(simulation, caller, viewer);
   if (everything) return;
   for (const row of owned) out.push(row.slot);
 }

@@ -32,6 +32,14 @@ export interface FaultSite {
   readonly player?: number;
 }
 
+/** Watches a live room for a developer. It must change nothing. */
+export interface Observer {
+  /** A rule starts, which ends the last. With no `hook`, the game's code has returned. */
+  enter(hook: string | undefined): void;
+  /** A tick can no longer be rolled back. */
+  final(frame: Frame, outcome: Outcome): void;
+}
+
 /**
  * The deterministic machine: a world, and the steps of a tick. It reads nothing but the frames that
  * it is given, so live play, rollback, recovery and replay are all this one class.
@@ -39,6 +47,7 @@ export interface FaultSite {
 export class Simulation {
   readonly worldState: WorldState;
   readonly world: AnyWorld;
+  observer: Observer | undefined = undefined;
   readonly #moveRow: (row: Row, input: Data) => void;
   readonly #sharedWorld: object | undefined;
   /** How many of the tick's kicks have been carried out. */
@@ -76,14 +85,18 @@ export class Simulation {
     return simulation;
   }
 
-  /** Where a tick that threw had got to. Empty between ticks. */
+  /** The rule that was running when the game threw. Empty while none is. */
   get faultSite(): FaultSite {
     return { hook: this.#hook, player: this.#player };
   }
 
-  #enter(hook: string | undefined, player?: number): void {
+  /** Notes which rule runs from now on, and gives the one before it. */
+  enter(hook: string | undefined, player?: number): string | undefined {
+    const before = this.#hook;
     this.#hook = hook;
     this.#player = player;
+    this.observer?.enter(hook);
+    return before;
   }
 
   /** Runs one tick. A throw from game code leaves the world half changed and fit for nothing. */
@@ -107,20 +120,20 @@ export class Simulation {
     for (const entry of entries) this.#applyCommand(entry);
     const { closing } = worldState.transfers;
     for (let timer; (timer = worldState.timers.takeDue(frame.timeMs));) {
-      this.#enter(`timers.${timer.name}`);
+      this.enter(`timers.${timer.name}`);
       if (!closing) rules.timers![timer.name](world, timer.data);
     }
     this.#applyPlay(this.#withoutDeparted(lastUnseat < 0 ? entries : entries.slice(lastUnseat)));
     if (!closing) {
       this.#move();
-      this.#enter("shared.step");
+      this.enter("shared.step");
       worldState.layout.shared?.step?.(this.#sharedWorld!);
-      this.#enter("step");
+      this.enter("step");
       rules.step?.(world);
     }
     this.#kick();
     if (worldState.transfers.issued > 0) this.#concludeTransfers(entries);
-    this.#enter(undefined);
+    this.enter(undefined);
     if (this.#sharedWorld) this.#roundShared();
     worldState.history?.record();
     if (world.dt === 0 || frame.tick % STATE_CHECK_TICKS === 1) copyJson(worldState.state, "state");
@@ -137,7 +150,7 @@ export class Simulation {
 
   #create(): void {
     const { rules } = this.worldState;
-    this.#enter("create");
+    this.enter("create");
     rules.create?.(this.world);
     const bots = rules.bot ? rules.bots ?? rules.seats : 0;
     for (let count = 0; count < bots; count++) this.world.addBot();
@@ -154,7 +167,7 @@ export class Simulation {
       const seat = worldState.seat(entry.player);
       if (seat) return this.#handOver(seat, player, arrival);
       worldState.addSeat(player);
-      this.#enter("join", id);
+      this.enter("join", id);
       return worldState.rules.join?.(world, player, arrival);
     }
     if (entry.type !== "unseat" && entry.type !== "presence") return;
@@ -164,7 +177,7 @@ export class Simulation {
     this.#releaseInput(seat);
     if (seat.player.connected === entry.connected) return;
     seat.player.connected = entry.connected;
-    this.#enter("presence", seat.id);
+    this.enter("presence", seat.id);
     worldState.rules.presence?.(world, seat.player);
   }
 
@@ -206,7 +219,7 @@ export class Simulation {
     for (let failed; (failed = outcome.failedTransfers.shift());) {
       const { transfer: { occupants, to }, code, message } = failed;
       const players = this.world.players.filter(({ occupant }) => occupants.includes(occupant));
-      this.#enter("transferFailed");
+      this.enter("transferFailed");
       worldState.rules.transferFailed?.(this.world, {
         players,
         to: copyJson(to, "the destination"),
@@ -232,7 +245,7 @@ export class Simulation {
 
   #runCommand({ name, data, question }: CommandEntry): void {
     const { rules, outcome } = this.worldState;
-    this.#enter(`commands.${name}`);
+    this.enter(`commands.${name}`);
     const returned: unknown = rules.commands![name](this.world, data);
     if (question === undefined) return;
     try {
@@ -315,7 +328,7 @@ export class Simulation {
       outcome.failedTransfers.length = failedTransfers;
       outcome.closed = closed;
       const { player } = worldState.seat(entry.player)!;
-      this.#enter("actionFailed", player.id);
+      this.enter("actionFailed", player.id);
       const code = rules.actionFailed(this.world, player, entry.name, error);
       outcome.failures.push({ action: entry.name, error });
       return typeof code === "string" ? code : "action_failed";
@@ -326,7 +339,7 @@ export class Simulation {
     const { layout, rules } = this.worldState, rule = rules.actions?.[name];
     const shared = (): string | void =>
       layout.shared?.actions?.[name]?.(this.#sharedWorld!, player.id, data);
-    this.#enter(`actions.${name}`, player.id);
+    this.enter(`actions.${name}`, player.id);
     const code: unknown = rule
       ? rule.call(rules.actions, this.world, player, data, shared)
       : shared();
@@ -349,7 +362,7 @@ export class Simulation {
     const first = this.#sharedWorld ? 0 : tick;
     for (let i = 0; i < seats.length; i++) {
       const { id, input } = seats[(first + i) % seats.length];
-      this.#enter("move", id);
+      this.enter("move", id);
       for (const row of entities.ownedBy(id)) this.#moveRow(row, input);
     }
   }
@@ -378,7 +391,7 @@ export class Simulation {
   /** A person is gone: a bot carries on if the game has bots, and wants one to. */
   #vacate(seat: Seat): void {
     const { rules } = this.worldState;
-    this.#enter("botReplaces", seat.id);
+    this.enter("botReplaces", seat.id);
     if (!rules.bot || rules.botReplaces && !rules.botReplaces(this.world, seat.player)) {
       return this.#leave(seat);
     }
@@ -388,7 +401,7 @@ export class Simulation {
   #handOver(seat: Seat, holder: Seat["player"], arrival?: Arrival): void {
     this.worldState.replaceHolder(seat, holder);
     this.#releaseInput(seat);
-    this.#enter("takeover", seat.id);
+    this.enter("takeover", seat.id);
     this.worldState.rules.takeover?.(this.world, seat.player, arrival);
   }
 
@@ -399,7 +412,7 @@ export class Simulation {
 
   #leave(seat: Seat): void {
     const { worldState } = this;
-    this.#enter("leave", seat.id);
+    this.enter("leave", seat.id);
     worldState.rules.leave?.(this.world, seat.player);
     for (const row of worldState.entities.ownedBy(seat.player.id)) worldState.entities.remove(row);
     worldState.removeSeat(seat);

@@ -48,7 +48,9 @@ export class Bots {
       }
       this.#owners.set(player.id, player.occupant);
       const view = new SeatView(this.#simulation, player, this.#memories.get(player.id), entries);
+      this.#simulation.enter("bot", player.id);
       const wanted = rules.bot(view as unknown as BotView<Schema, unknown>);
+      this.#simulation.enter(undefined);
       const input = layout.input.round(layout.input.accept(wanted, "A bot's input"));
       if (!sameJson(held, input)) {
         entries.push({ type: "input", player: player.id, input, delayMs: 0 });

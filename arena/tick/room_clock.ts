@@ -25,6 +25,12 @@ export class RoomClock {
     this.running = false;
   }
 
+  /** While paused: moves on to `roomTimeMs`, unless it is past that. */
+  skipTo(roomTimeMs: number): void {
+    this.#pausedAtMs = Math.max(this.#pausedAtMs, roomTimeMs);
+    this.#originMs = -Infinity;
+  }
+
   /** Carries on from where it paused, or from no later than `roomTimeMs`. */
   resume(nowMs: number, roomTimeMs: number = this.#pausedAtMs): void {
     this.running = true;

@@ -3,7 +3,7 @@ import { GameSession, SessionError } from "../../client/mod.ts";
 import { show } from "../../wire/errors.ts";
 import { UsageError } from "../command_line.ts";
 import type { LoadPlan } from "./plan.ts";
-import { pick, randomFields, type RandomSource } from "./random_values.ts";
+import { pick, randomFields, type RandomSource } from "../../wire/schema/random_values.ts";
 import { Samples } from "./samples.ts";
 
 /** Codes come from the server, so only this many are told apart. */

@@ -13,17 +13,25 @@ const MOUNT = "/dashboard";
 export function dashboardRoutes(viewer: PageFolder | undefined): Route[] {
   async function answer(call: RouteCall): Promise<Response> {
     if (!viewer) throw new Refusal("not_found", "The dashboard is closed: set --admin-token");
-    const path = call.path.slice(MOUNT.length);
-    // The page's links are relative, and need the slash.
-    if (path === "") {
-      return new Response(null, { status: 302, headers: { location: `.${MOUNT}/` } });
-    }
-    const response = await viewer.answer({
-      ...call,
-      path: path === "/" ? "/dashboard.html" : path,
-    });
-    if (response) return response;
-    throw new Refusal("not_found", `There is nothing at ${show(call.path)}`);
+    return await mountedPage(viewer, MOUNT, "/dashboard.html", call);
   }
   return [{ method: "GET", path: `${MOUNT}/:path*`, answer }];
+}
+
+/** Serves a folder under `mount`, with one of its pages as the `index`. Rejects with a `Refusal`. */
+export async function mountedPage(
+  folder: PageFolder,
+  mount: string,
+  index: string,
+  call: RouteCall,
+): Promise<Response> {
+  const path = call.path.slice(mount.length);
+  // The page's links are relative, and need the slash.
+  if (path === "") {
+    const location = `.${mount}/${new URL(call.request.url).search}`;
+    return new Response(null, { status: 302, headers: { location } });
+  }
+  const response = await folder.answer({ ...call, path: path === "/" ? index : path });
+  if (response) return response;
+  throw new Refusal("not_found", `There is nothing at ${show(call.path)}`);
 }

@@ -63,10 +63,10 @@ function firstOf({ kind, rows }: Table): object[] {
 }
 
 /** The value, or words that say why it is not shown. */
-function bounded(value: unknown): unknown {
+export function bounded(value: unknown, lengthMax = JSON_LENGTH_MAX): unknown {
   try {
     const { length } = JSON.stringify(value);
-    return length <= JSON_LENGTH_MAX ? value : `Too large to show: ${length} characters of JSON`;
+    return length <= lengthMax ? value : `Too large to show: ${length} characters of JSON`;
   } catch (error) {
     return `Not JSON: ${(error as Error).message}`;
   }

@@ -23,6 +23,11 @@ export class Admin {
     this.#token = readOption("adminToken", () => checkAdminToken(token));
   }
 
+  /** Whether there is an operator at all. */
+  get exists(): boolean {
+    return this.#token !== undefined;
+  }
+
   /** False if no token was shown. Throws a `Refusal` for a wrong one, so that a typo is noticed. */
   recognises(shown: unknown): boolean {
     if (shown === undefined) return false;

@@ -5,9 +5,18 @@
  * @module
  */
 import type { GameTotals, QueueTotals } from "../../wire/protocol/api_types.ts";
+import type { FaultSite } from "../../arena/sim/simulation.ts";
 import type { Logger } from "../base/log.ts";
 import { Histogram } from "./histogram.ts";
 import { TickLagMonitor } from "./tick_lag.ts";
+
+const FAULTS_KEPT = 64;
+
+/** What ended a room. One outside a tick has no `tick`. */
+export interface Fault extends FaultSite {
+  readonly tick?: number;
+  readonly error: unknown;
+}
 
 /** One game's counts since the server started. */
 export class GameMeter {
@@ -39,10 +48,17 @@ export class GameMeter {
 /** One server's counts. */
 export class Meters {
   readonly tickLag: TickLagMonitor;
+  /** The latest, by their room's instance. */
+  readonly faults = new Map<string, Fault>();
   readonly #games = new Map<string, GameMeter>();
 
   constructor(log: Logger) {
     this.tickLag = new TickLagMonitor(log);
+  }
+
+  noteFault(instance: string, fault: Fault): void {
+    if (!this.faults.has(instance)) this.faults.set(instance, fault);
+    if (this.faults.size > FAULTS_KEPT) this.faults.delete(this.faults.keys().next().value!);
   }
 
   /** `name` must be that of a game which is served, and never a client's word. */

@@ -4,6 +4,7 @@ import { Interruption, type Watchdog } from "../base/watchdog.ts";
 import type { Room } from "../../arena/room/room.ts";
 import type { FaultSite } from "../../arena/sim/simulation.ts";
 import type { Runtime } from "../base/runtime.ts";
+import type { Meters } from "../metrics/meters.ts";
 
 /** A room is given a second chance after a freeze, but not two within this time. */
 const FREEZE_GAP_MS = 60_000;
@@ -41,13 +42,14 @@ export class FaultReporter {
   #reportedAtMs = -Infinity;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly runtime: Runtime & { readonly meters: Meters },
     private readonly totals: GameTotals,
     private readonly where: { game: string; room: string },
   ) {}
 
   fault(error: unknown, frame?: Frame, site: FaultSite & { recording?: string } = {}): void {
-    const { log } = this.runtime;
+    const { log, meters } = this.runtime;
+    if (site.recording) meters.noteFault(site.recording, { ...site, tick: frame?.tick, error });
     if (!(error instanceof Interruption)) {
       this.frame ??= frame;
       return log.error("A game threw, which ends its room", {

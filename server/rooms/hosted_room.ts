@@ -1,4 +1,4 @@
-import type { FinalEvent } from "../../arena/arena.ts";
+import { Arena, type FinalEvent } from "../../arena/arena.ts";
 import { type Game, graceOf, resourceOf } from "../../arena/game/game.ts";
 import { couldNotStart, type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
 import type { Room } from "../../arena/room/room.ts";
@@ -277,6 +277,15 @@ export class HostedRoom {
 
   answer(call: ProfileCall): Promise<ProfileAnswer> {
     return this.#profiles.answer(call, this.#nowMs(), () => this.#reschedule());
+  }
+
+  /** Pauses it or lets it run. While it is paused, it runs `steps` more ticks. */
+  pause(paused: boolean, steps = 0): void {
+    const { backend } = this.#room;
+    if (!(backend instanceof Arena)) return;
+    backend.paused = paused;
+    backend.steps = paused ? backend.steps + steps : 0;
+    this.#reschedule();
   }
 
   /** Brings its game's totals up to date with what its arena has counted. */

@@ -1,4 +1,4 @@
-import { el, fill, setText } from "../dom.ts";
+import { el, fill, saveFile, setText } from "../dom.ts";
 import type { Api } from "./api.ts";
 import { confirmed } from "./confirm.ts";
 import type { AccountInfo } from "../../wire/protocol/api_types.ts";
@@ -140,8 +140,6 @@ export class AccountPanel {
 
   async #export(id: string): Promise<undefined> {
     const text = JSON.stringify(await this.api.exportAccount(id), null, 2);
-    const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-    el("a", { href, download: "account.json" }).click();
-    URL.revokeObjectURL(href);
+    saveFile("account.json", new Blob([text], { type: "application/json" }));
   }
 }

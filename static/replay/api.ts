@@ -1,4 +1,5 @@
 import type { RecordingListing } from "../../wire/protocol/api_types.ts";
+import { saveFile } from "../dom.ts";
 import { request } from "../request.ts";
 
 const TOKEN_KEY = "tickwire:admin-token";
@@ -30,9 +31,5 @@ export async function fetchRecordings(token?: string): Promise<readonly Recordin
 /** Saves a recording's file. A plain link could not carry the token, which stays out of URLs. */
 export async function download(game: string, id: string): Promise<void> {
   const response = await get(`/api/recordings/${encodeURIComponent(id)}`, adminToken());
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(await response.blob());
-  link.download = `${game}-${id}.twrec`;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), TIMEOUT_MS);
+  saveFile(`${game}-${id}.twrec`, await response.blob());
 }

@@ -2,7 +2,7 @@ import { defineSchema, t } from "tickwire";
 import { Random } from "../../arena/sim/random.ts";
 import { UsageError } from "../../cli/command_line.ts";
 import { readPlan } from "../../cli/load/plan.ts";
-import { randomFields } from "../../cli/load/random_values.ts";
+import { randomFields } from "../../wire/schema/random_values.ts";
 import { Samples } from "../../cli/load/samples.ts";
 import { pawns } from "../server/fixtures.ts";
 import {

@@ -1,5 +1,5 @@
-import { mapValues } from "../../wire/json.ts";
-import type { FieldSpec, FieldSpecs } from "../../wire/schema/fields.ts";
+import { mapValues } from "../json.ts";
+import type { FieldSpec, FieldSpecs } from "./fields.ts";
 
 /** What random values are drawn from. */
 export interface RandomSource {
