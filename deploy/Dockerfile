@@ -19,5 +19,5 @@ HEALTHCHECK CMD ["deno", "eval", "const port = Deno.env.get('TICKWIRE_PORT') || 
 
 # Flags and game modules given to `docker run` follow main.ts.
 ENTRYPOINT ["deno", "run", "--no-prompt", "--cached-only", "--allow-net", "--allow-read", \
-  "--allow-env", "--allow-write=/data", "--allow-run=/usr/bin/deno", "main.ts"]
+  "--allow-env", "--allow-ffi", "--allow-write=/data", "--allow-run=/usr/bin/deno", "main.ts"]
 CMD []

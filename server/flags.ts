@@ -185,8 +185,8 @@ const TABLE: Readonly<Record<string, Flag>> = {
     read: (text) => ({ leaseMs: checkLease(Number(text)) }),
   },
   "transport": {
-    value: "deno|ws",
-    help: "What carries the sockets (deno on loopback, ws where others can reach it)",
+    value: "deno|ws|polled",
+    help: "What carries the sockets (deno on loopback; elsewhere polled, or else ws)",
     read: (text) => ({ transport: parseTransport(text) }),
   },
   "tls-cert": {

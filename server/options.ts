@@ -16,6 +16,7 @@ import {
   parsePublicUrl,
 } from "./gateway/origins.ts";
 import { type AddressRange, parseRange } from "./net/address.ts";
+import { whyNotPolled } from "./net/polled/polled_transport.ts";
 import type { Certificate, TransportName } from "./net/transport.ts";
 import { DURABILITIES, type ServeOptions } from "./server_types.ts";
 import { IN_MEMORY } from "./store/sqlite/sqlite_store.ts";
@@ -26,6 +27,8 @@ export interface NetworkConfig extends PolicyChoice {
   /** Whether only this machine can reach the server, with no proxy or TLS that would say otherwise. */
   readonly plainLoopback: boolean;
   readonly transport: TransportName;
+  /** Set if the transport is `ws` for want of something. */
+  readonly whyNotPolled: string | undefined;
   readonly tls: Certificate | undefined;
   readonly publicUrl: string | undefined;
   readonly trusted: readonly AddressRange[];
@@ -34,8 +37,8 @@ export interface NetworkConfig extends PolicyChoice {
 
 /** Throws a `RangeError` unless `text` names a transport. */
 export function parseTransport(text: string): TransportName {
-  if (text === "deno" || text === "ws") return text;
-  throw new RangeError(`${show(text)} is neither deno nor ws`);
+  if (text === "deno" || text === "ws" || text === "polled") return text;
+  throw new RangeError(`${show(text)} is not deno, ws or polled`);
 }
 
 /**
@@ -52,10 +55,9 @@ export function networkConfig(
     : readOption("publicUrl", () => parsePublicUrl(options.publicUrl!));
   const own = publicUrl ? [new URL(publicUrl).origin] : [];
   const reachable = !isLoopbackHost(host) || trustProxy.length > 0 || publicUrl !== undefined;
-  const { transport = reachable ? "ws" : "deno" } = options;
   return {
-    transport: readOption("transport", () => parseTransport(transport)),
     plainLoopback: !reachable && !tls,
+    ...readOption("transport", () => chooseTransport(options, reachable)),
     tls: tls && readOption("tls", () => checkCertificate(tls)),
     publicUrl,
     trusted: readOption("trustProxy", () => trustProxy.map(parseRange)),
@@ -75,6 +77,16 @@ export function networkConfig(
     },
     policy: csp === undefined || csp === false ? csp : readOption("csp", () => checkPolicy(csp)),
   };
+}
+
+function chooseTransport(
+  { transport, tls }: ServeOptions,
+  reachable: boolean,
+): Pick<NetworkConfig, "transport" | "whyNotPolled"> {
+  const name = parseTransport(transport ?? (reachable ? "polled" : "deno"));
+  const why = name === "polled" ? whyNotPolled(tls) : undefined;
+  if (why && transport) throw new RangeError(why);
+  return { transport: why ? "ws" : name, whyNotPolled: why };
 }
 
 function checkHeaderName(name: string): string {

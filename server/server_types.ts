@@ -60,8 +60,9 @@ export interface ServeOptions extends Hooks, LogOptions {
   /** The server's address from outside, such as `https://play.example.com`. */
   publicUrl?: string;
   /**
-   * What carries the sockets. `"ws"` by default if `host` is not loopback or `trustProxy` or
-   * `publicUrl` is set, and otherwise `"deno"`, which is faster but not safe among strangers.
+   * What carries the sockets. If `host` is not loopback or `trustProxy` or `publicUrl` is set, the
+   * default is `"polled"` on Linux with FFI allowed and no `tls`, or else `"ws"`. Otherwise it is
+   * `"deno"`, which is not safe among strangers.
    */
   transport?: TransportName;
   /** Serves HTTPS and WSS with this certificate. */

@@ -30,6 +30,7 @@ import {
   type ListenOptions,
   type Transport,
 } from "./net/transport.ts";
+import { polledTransport } from "./net/polled/polled_transport.ts";
 import { wsTransport } from "./net/ws_transport.ts";
 import { checkOptions, networkConfig } from "./options.ts";
 import { PageFolder } from "./page/page_folder.ts";
@@ -75,7 +76,7 @@ import { transferRouter } from "./matchmaking/transfer_router.ts";
 export const VIEWER: URL = new URL("static/", ROOT);
 
 const DATABASE_CLOSE_MS = 500;
-const TRANSPORTS = { deno: denoTransport, ws: wsTransport };
+const TRANSPORTS = { deno: denoTransport, ws: wsTransport, polled: polledTransport };
 
 /** What a server runs on, where that is not the real thing. */
 export interface Platform {
@@ -147,6 +148,7 @@ async function start(
   const node = backend && await clusterNode(backend, options, clock, log);
   const network = networkConfig(options, node && ((peer) => node.addresses.origins(peer)));
   const { transport = TRANSPORTS[network.transport] } = platform;
+  if (network.whyNotPolled) log.debug(`Using the ws transport: ${network.whyNotPolled}`);
   const quotas = readOption("limits", () => new Quotas(options.limits, clock));
   const { limits } = quotas;
   const runtime = { dateMs, clock, log, limits, watchdog: new Watchdog(limits.ruleMs) };
@@ -164,6 +166,7 @@ async function start(
     node && (() => node.membership.confirm()),
     ledger,
   );
+  const scheduler = new Scheduler(node?.clock ?? clock, runtime.watchdog);
   const registry = new Registry([...options.games, ...relayOnlyGames(options)], {
     ...{ ...runtime, storage, quotas, seatsPerAddress, hostWaitMs },
     dev: platform.dev,
@@ -172,7 +175,7 @@ async function start(
       unreserve: (seats) => transfers.unreserve(seats),
     },
     endWaits: (account, why) => queueWaits.end(account, why),
-    scheduler: new Scheduler(node?.clock ?? clock, runtime.watchdog),
+    scheduler,
     freezes: new Freezes(),
     sendBudget,
     overruns: new Overruns(limits.overrunMs, log),
@@ -273,7 +276,9 @@ async function start(
       return socket;
     },
   });
-  const listener = await listen(transport, { host, port, tls: network.tls, limits }, handlers);
+  const at = { host, port, tls: network.tls, limits, clock };
+  const listener = await listen(transport, at, handlers);
+  scheduler.beforePass = listener.poll;
   const url = `${network.tls ? "https" : "http"}://${authority(host, listener.port)}`;
   await node?.join({ url, publicUrl: network.publicUrl }).catch(async (error) => {
     await within(clock, limits.closeMs, listener.close());

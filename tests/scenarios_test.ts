@@ -1,4 +1,5 @@
 /** The promises that multiplayer servers most often break, and the test that holds each. */
+import { TRANSPORTS } from "./server/fixtures.ts";
 import { assertEquals } from "./support/assert.ts";
 import { testWith, until } from "./support/needs.ts";
 import { RawClient, spawnServer } from "./support/server.ts";
@@ -140,7 +141,7 @@ testWith("permissions", "every scenario's test exists", () => {
 });
 
 testWith("permissions", "SIGTERM ends the process in spite of a silent client", async () => {
-  for (const transport of ["deno", "ws"]) {
+  for (const transport of TRANSPORTS) {
     await using child = await spawnServer(["--transport", transport]);
     using silent = await silentSocket(child.url, "/watch/galaxy/main");
     using watcher = await RawClient.open(`${child.url}/watch/galaxy/main`);

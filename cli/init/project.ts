@@ -12,7 +12,7 @@ import { PACKED, ROOT, VERSION } from "../../server/base/installation.ts";
 const THREE_VERSION = "0.188.0";
 const NODE_TYPES_VERSION = "22.20.8";
 /** The server may run Deno alone, to bundle the page. */
-const PERMISSIONS = "--no-prompt --allow-net --allow-read --allow-write --allow-env " +
+const PERMISSIONS = "--no-prompt --allow-net --allow-read --allow-write --allow-env --allow-ffi " +
   `--allow-run="$(deno eval 'console.log(Deno.execPath())')"`;
 const GAME = "--page page game.ts";
 const SETTINGS = {

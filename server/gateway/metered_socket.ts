@@ -39,6 +39,10 @@ export class MeteredSocket implements Connection, SocketReceiver {
     return this.#receiver?.hosting ? this.#limits.hostMessageBytes : this.#limits.messageBytes;
   }
 
+  get ticking(): boolean {
+    return this.#receiver?.ticking === true;
+  }
+
   /** Starts passing messages to the receiver that `open` makes. `release` is called at the end. */
   serve(release: Release, open: (connection: Connection) => Receiver): void {
     this.#release = release;
@@ -61,10 +65,10 @@ export class MeteredSocket implements Connection, SocketReceiver {
     this.connection.close();
   }
 
-  receive(data: string | Uint8Array): void {
+  receive(data: string | Uint8Array, arrivedAtMs?: number): void {
     const bytes = typeof data === "string" ? Buffer.byteLength(data) : data.length;
     const nowMs = this.clock.now();
-    if (this.charge(bytes, nowMs)) this.#receiver?.receive(data, nowMs);
+    if (this.charge(bytes, nowMs)) this.#receiver?.receive(data, arrivedAtMs ?? nowMs);
   }
 
   charge(bytes: number, nowMs: number = this.clock.now()): boolean {

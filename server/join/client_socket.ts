@@ -10,6 +10,8 @@ import { type Forward, sendTransfer } from "../persistence/forwards.ts";
 
 /** What a socket belongs to once it has joined: a room, or the replays. */
 export interface SocketOwner<Client> {
+  /** Whether it ticks often, and acts on binary messages only when it ticks. */
+  readonly ticking?: boolean;
   receive(client: Client, data: string | Uint8Array, arrivedAtMs?: number): void;
   disconnect(client: Client): void;
 }
@@ -45,6 +47,10 @@ export class ClientSocket implements Receiver {
     return this.#client?.hosting === true;
   }
 
+  get ticking(): boolean {
+    return this.#owner?.ticking === true;
+  }
+
   /** Waits for `join`, unless its URL `implied` one. `onJoin` is to {@link enter} or to reject. */
   handshake(onJoin: (join: JoinMessage) => Promise<void>, implied?: JoinMessage): void {
     const { clock, limits } = this.runtime;
@@ -67,9 +73,9 @@ export class ClientSocket implements Receiver {
     for (const data of this.#early.splice(0)) this.receive(data);
   }
 
-  receive(data: string | Uint8Array, nowMs?: number): void {
+  receive(data: string | Uint8Array, arrivedAtMs?: number): void {
     try {
-      if (this.#state === "joined") this.#owner!.receive(this.#client, data, nowMs);
+      if (this.#state === "joined") this.#owner!.receive(this.#client, data, arrivedAtMs);
       else if (this.#state === "joining") this.#keepEarly(data);
       else if (this.#state === "awaiting_join") {
         const { messageDepth } = this.runtime.limits;

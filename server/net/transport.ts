@@ -3,11 +3,15 @@
  *
  * @module
  */
+import type { Clock } from "../../wire/clock.ts";
 import type { Connection } from "../../wire/protocol/connection.ts";
 import type { Limits } from "../base/limits.ts";
 
-/** `deno` is `Deno.serve`; `ws` is `node:http` with the `ws` package. */
-export type TransportName = "deno" | "ws";
+/**
+ * `deno` is `Deno.serve`; `ws` is `node:http` with the `ws` package; `polled` is `node:http` with
+ * sockets that are read and written through Linux's system calls.
+ */
+export type TransportName = "deno" | "ws" | "polled";
 
 /** What a server needs to speak TLS itself. */
 export interface Certificate {
@@ -29,8 +33,10 @@ export interface RequestHead {
 export interface Receiver {
   /** Whether the peer now runs its room's game, and so has the larger limits. */
   readonly hosting?: boolean;
-  /** One whole message, and the clock if it has just been read. The receiver may keep the bytes. */
-  receive(data: string | Uint8Array, nowMs?: number): void;
+  /** Whether its binary messages wait for a tick in any case, so that they may be read just before it. */
+  readonly ticking?: boolean;
+  /** One whole message, and when it arrived if that is known. The receiver may keep the bytes. */
+  receive(data: string | Uint8Array, arrivedAtMs?: number): void;
   /**
    * Called once, after which nothing is received. It follows `Connection.close` promptly, whether
    * or not the peer answers, but never from inside that call.
@@ -64,6 +70,8 @@ export interface Handlers {
 
 export interface Listener {
   readonly port: number;
+  /** Delivers whatever has arrived, if the transport may have left it unread. Called before rooms tick. */
+  poll?(): void;
   /** Stops accepting, and resolves when every socket has gone, which a silent peer can prevent. */
   close(): Promise<void>;
 }
@@ -74,6 +82,8 @@ export interface ListenOptions {
   readonly port: number;
   readonly tls?: Certificate;
   readonly limits: Limits;
+  /** The clock of `arrivedAtMs`. A transport's own timeouts run in real time. */
+  readonly clock: Pick<Clock, "now">;
 }
 
 /** Starts listening, or throws the system's error. */

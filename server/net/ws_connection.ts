@@ -1,21 +1,14 @@
-import { Buffer } from "node:buffer";
+import type { Buffer } from "node:buffer";
 import type { Duplex } from "node:stream";
 // @ts-types="@types/ws"
 import type { WebSocket } from "ws";
 import type { Connection } from "../../wire/protocol/connection.ts";
+import { BINARY, frameOf, TEXT } from "./frames.ts";
+import { PROBES, SLACK_BYTES } from "./node_listener.ts";
 import type { Handlers, RequestHead, SocketReceiver } from "./transport.ts";
 
-/** How many times in `silenceMs` a connection is looked at. It is pinged halfway. */
-export const PROBES = 6;
-/** What frame headers may add to a message, and what is still read from a peer after closing. */
-const SLACK_BYTES = 32 << 10;
 /** The header and mask of a client's ping or pong. */
 const CONTROL_HEADER_BYTES = 6;
-
-/** A text this long may be a `hello` that many spectators are about to be sent. */
-const SHARED_LENGTH_MIN = 16 << 10;
-
-let shared: { readonly text: string; readonly frame: Buffer } | undefined;
 
 /** One socket of the `ws` package. */
 export class WsConnection implements Connection {
@@ -56,11 +49,8 @@ export class WsConnection implements Connection {
   send(data: string | Uint8Array): void {
     // Uncompressed, ws writes its own frames at once, so this cannot get ahead of one.
     if (this.#open && this.socket.readyState === this.socket.OPEN) {
-      this.stream.write(
-        typeof data === "string" && data.length > SHARED_LENGTH_MIN
-          ? sharedFrameOf(data)
-          : frameOf(data),
-      );
+      // The bytes have to be copied anyway, and with their header that is one write, not ws's two.
+      this.stream.write(frameOf(typeof data === "string" ? TEXT : BINARY, data));
     }
   }
 
@@ -106,32 +96,4 @@ export class WsConnection implements Connection {
     // Not destroyed yet: that resets the stream, and the peer could lose the refusal unread.
     this.socket.pause();
   }
-}
-
-/**
- * A message as one frame. The bytes have to be copied anyway, since the caller reuses them, and
- * copying them in behind the header makes one write of the two that ws's `send` would make.
- *
- * ```text
- * u8 final bit and opcode; u8 length, or 126 and a u16, or 127 and a u64 (big-endian); payload
- * ```
- */
-function frameOf(data: string | Uint8Array): Buffer {
-  const isText = typeof data === "string";
-  const length = isText ? Buffer.byteLength(data) : data.length;
-  const start = length < 126 ? 2 : length < 1 << 16 ? 4 : 10;
-  const frame = Buffer.allocUnsafe(start + length);
-  frame[0] = isText ? 0x81 : 0x82;
-  frame[1] = start === 2 ? length : start === 4 ? 126 : 127;
-  if (start === 4) frame.writeUInt16BE(length, 2);
-  if (start === 10) frame.writeBigUInt64BE(BigInt(length), 2);
-  if (isText) frame.write(data, start);
-  else frame.set(data, start);
-  return frame;
-}
-
-function sharedFrameOf(text: string): Buffer {
-  if (!shared) queueMicrotask(() => shared = undefined);
-  if (shared?.text !== text) shared = { text, frame: frameOf(text) };
-  return shared.frame;
 }

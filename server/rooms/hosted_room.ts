@@ -33,6 +33,9 @@ import { canUnload, slowOptions, summaryOf } from "./slow_room.ts";
 import { storeEnd } from "./room_end.ts";
 import type { ForwardTarget } from "../persistence/forwards.ts";
 
+/** Below this, a tick is too long for a `ping` or a close to wait for. */
+const TICKING_RATE_MIN = 10;
+
 /**
  * A room on this server's clock. Every call that can change the room goes through here, so that
  * it is always scheduled for its `wakeAtMs`.
@@ -158,6 +161,10 @@ export class HostedRoom {
 
   get tick(): number {
     return this.#room.backend.tick;
+  }
+
+  get ticking(): boolean {
+    return this.creation.host === "server" && this.game.schema.tickRate >= TICKING_RATE_MIN;
   }
 
   get listing(): JsonObject | undefined {

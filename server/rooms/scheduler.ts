@@ -34,6 +34,8 @@ export class ScheduledTask {
 
 /** Wakes every room from one timer, and holds no timer while nothing is due. */
 export class Scheduler {
+  /** Called at each wake-up, before any task runs. It may set tasks, and must not throw. */
+  beforePass: (() => void) | undefined = undefined;
   /** A binary min-heap on `atMs`. */
   readonly #heap: ScheduledTask[] = [];
   readonly #due: ScheduledTask[] = [];
@@ -67,6 +69,7 @@ export class Scheduler {
   }
 
   #wake(): void {
+    this.beforePass?.();
     this.#running = true;
     // Each task runs once a pass, so a room that is always behind cannot shut out the others,
     // nor the sockets, which are read between passes.

@@ -82,6 +82,7 @@ const FAULTS: Record<string, (data: string) => Promise<string>> = {
     other.exec("PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE");
     await sleep(3000);
   }),
+  "spectators-polled": deaf("polled"),
   "spectators-ws": deaf("ws"),
   "spectators-deno": deaf("deno"),
   async large(data) {

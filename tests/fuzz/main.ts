@@ -18,8 +18,8 @@ const names = values.target?.split(",") ?? Object.keys(TARGETS);
 const unknown = names.find((name) => !Object.hasOwn(TARGETS, name));
 if (unknown) throw new RangeError(`${unknown} is not one of ${Object.keys(TARGETS).join(", ")}`);
 const only = values.case && { first: whole(values.case, 0, 2 ** 32 - 1), count: 1 };
-const runs = plan(whole(values.cases, 1, 2 ** 32 - 1))
-  .filter(({ name }) => names.includes(name)).map((run) => ({ ...run, ...only }));
+const runs = plan(whole(values.cases, 1, 2 ** 32 - 1), 1, names)
+  .map((run) => ({ ...run, ...only }));
 
 const row = (name: string, ...cells: unknown[]) =>
   console.log(name.padEnd(16) + cells.map((it) => String(it).padStart(10)).join(""));

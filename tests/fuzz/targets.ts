@@ -4,6 +4,7 @@ import * as relay from "./targets/relay.ts";
 import * as rooms from "./targets/rooms.ts";
 import * as server from "./targets/server.ts";
 import * as stored from "./targets/stored.ts";
+import { websocket } from "./targets/websocket.ts";
 import * as wire from "./targets/wire.ts";
 
 export const TARGETS: Record<string, Target> = {
@@ -12,12 +13,13 @@ export const TARGETS: Record<string, Target> = {
   ...server,
   ...rooms,
   ...relay,
+  websocket,
 };
 
-/** Shares `cases` among the targets, giving each at least `least`. */
-export function plan(cases: number, least = 1): Run[] {
-  const total = Object.values(TARGETS).reduce((sum, { share }) => sum + share, 0);
-  return Object.entries(TARGETS).map(([name, { share }]) => (
-    { name, first: 0, count: Math.max(least, Math.ceil(cases * share / total)) }
+/** Shares `cases` among the named targets, giving each at least `least`. */
+export function plan(cases: number, least = 1, names = Object.keys(TARGETS)): Run[] {
+  const total = names.reduce((sum, name) => sum + TARGETS[name].share, 0);
+  return names.map((name) => (
+    { name, first: 0, count: Math.max(least, Math.ceil(cases * TARGETS[name].share / total)) }
   ));
 }

@@ -11,13 +11,13 @@ import {
 import { testWith, until } from "../support/needs.ts";
 import { RawClient, spawnServer } from "../support/server.ts";
 import { RawPeer } from "../transport/rig.ts";
-import { folderOf, rig, testOnBoth } from "./fixtures.ts";
+import { folderOf, rig, testOnEach } from "./fixtures.ts";
 
 const ROOT = new URL("../../", import.meta.url);
 const FRIEND = "https://friend.example";
 const flags = (...args: string[]) => parseCommandLine(args, () => undefined).settings;
 
-Deno.test("ws is the default wherever strangers can reach the server", () => {
+Deno.test("deno is never the default where strangers can reach the server", () => {
   const transport = (...args: string[]) =>
     networkConfig({ games: [], ...flags(...args) }).transport;
   for (const host of ["127.0.0.1", "localhost", "[::1]"]) {
@@ -26,7 +26,8 @@ Deno.test("ws is the default wherever strangers can reach the server", () => {
   for (
     const flag of ["--host=0.0.0.0", "--host=::", "--trust-proxy=::1", `--public-url=${FRIEND}`]
   ) {
-    assertEquals([transport(flag), transport(flag, "--transport=deno")], ["ws", "deno"]);
+    assertMatch(transport(flag), /^(ws|polled)$/);
+    assertEquals(transport(flag, "--transport=deno"), "deno");
   }
 });
 
@@ -42,7 +43,7 @@ Deno.test("lists add up, and a bad value names its flag", () => {
   ) assertThrows(() => flags(flag), UsageError, `Bad ${flag.split("=")[0]}:`);
 });
 
-testOnBoth("a foreign page can neither open a socket nor change anything", async (rig) => {
+testOnEach("a foreign page can neither open a socket nor change anything", async (rig) => {
   await using it = await rig();
   await it.enter("r");
   for (const origin of [FRIEND, "null", "http://127.0.0.1:1", `${it.server.url}.example`]) {
@@ -61,7 +62,7 @@ testOnBoth("a foreign page can neither open a socket nor change anything", async
   assertEquals((await it.match({}, { origin: it.server.url })).status, 200);
 });
 
-testOnBoth("an allowed origin gets CORS with credentials, on refusals too", async (rig) => {
+testOnEach("an allowed origin gets CORS with credentials, on refusals too", async (rig) => {
   for (const allowed of [FRIEND, "*"]) {
     await using it = await rig({ allowOrigin: [allowed] });
     const origin = FRIEND;
@@ -87,7 +88,7 @@ testOnBoth("an allowed origin gets CORS with credentials, on refusals too", asyn
   }
 });
 
-testOnBoth(
+testOnEach(
   "a name that was pointed at loopback is refused, unless it is the server's",
   async (rig) => {
     const statusAs = async (url: string, host: string) => {
@@ -107,7 +108,7 @@ testOnBoth(
   },
 );
 
-testOnBoth("only a trusted proxy says which origin is the server's own", async (rig) => {
+testOnEach("only a trusted proxy says which origin is the server's own", async (rig) => {
   const forwarded = { "x-forwarded-host": "friend.example", "x-forwarded-proto": "https" };
   await using it = await rig({ trustProxy: ["127.0.0.1"] });
   await using direct = await rig();
@@ -116,7 +117,7 @@ testOnBoth("only a trusted proxy says which origin is the server's own", async (
   assertEquals((await direct.match({}, { ...forwarded, origin: FRIEND })).status, 403);
 });
 
-testOnBoth("the public URL decides a match's URL, the cookie and the policy", async (rig) => {
+testOnEach("the public URL decides a match's URL, the cookie and the policy", async (rig) => {
   await using it = await rig({ publicUrl: "https://play.example/one/", allowOrigin: [FRIEND] });
   const { room, url } = (await it.match({}, { origin: "https://play.example" })).body;
   assertEquals(url, `wss://play.example/one/play/pawns/${room}`);
@@ -207,7 +208,7 @@ testWith(
       .pipeTo(new WritableStream({ write: (text) => void (output += text) }));
     try {
       const url = await until(() => /Listening on (\S+)\n/.exec(output)?.[1]);
-      assertStringIncludes(output, "ffi false\nsys false\nrun false\n");
+      assertStringIncludes(output, "ffi true\nsys false\nrun false\n");
       assertStringIncludes(await (await fetch(`${url}/main.js`)).text(), "log(42)");
       using client = await RawClient.join(`${url}/play/dice/r`);
       assertEquals((await client.first()).type, "hello");

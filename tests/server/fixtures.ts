@@ -141,12 +141,16 @@ export async function rig(options: Partial<ServeOptions> = {}) {
   };
 }
 
+/** The transports that run on this machine. */
+export const TRANSPORTS: TransportName[] = ["deno", "ws"];
+if (Deno.build.os === "linux") TRANSPORTS.push("polled");
+
 /** Declares a test once for each transport, and gives it a {@link rig} that runs on that one. */
-export function testOnBoth(
+export function testOnEach(
   name: string,
   test: (start: typeof rig, transport: TransportName) => Promise<void>,
 ) {
-  for (const transport of ["deno", "ws"] as const) {
+  for (const transport of TRANSPORTS) {
     const start = (options = {}) => rig({ transport, ...options });
     testWith("permissions", `${name} (${transport})`, () => test(start, transport));
   }

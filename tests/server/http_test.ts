@@ -1,8 +1,8 @@
 import { assert, assertEquals, assertMatch, assertNotEquals } from "../support/assert.ts";
 import { RawClient } from "../support/server.ts";
-import { from, pawns, testOnBoth } from "./fixtures.ts";
+import { from, pawns, testOnEach } from "./fixtures.ts";
 
-testOnBoth("the API lists games, and counts people and spectators", async (rig) => {
+testOnEach("the API lists games, and counts people and spectators", async (rig) => {
   const games = [pawns({ bot: () => {} }).game, pawns({ standingRooms: ["main"] }, "other").game];
   await using it = await rig({ games });
   assertEquals((await it.call("/api/games")).body.games, [
@@ -17,7 +17,7 @@ testOnBoth("the API lists games, and counts people and spectators", async (rig) 
   ]);
 });
 
-testOnBoth("a match picks the fullest open room of its variation", async (rig) => {
+testOnEach("a match picks the fullest open room of its variation", async (rig) => {
   await using it = await rig();
   const rooms = [["quiet", 1, 0], ["busy", 3, 0], ["full", 4, 0], ["odd", 2, 5]] as const;
   for (const [room, players, variation] of rooms) {
@@ -36,7 +36,7 @@ testOnBoth("a match picks the fullest open room of its variation", async (rig) =
   assertEquals([room.variation, room.options], [6, { size: 9 }]);
 });
 
-testOnBoth("40 matches at once fill 10 rooms, the standing one among them", async (rig) => {
+testOnEach("40 matches at once fill 10 rooms, the standing one among them", async (rig) => {
   await using it = await rig({ games: [pawns({ standingRooms: ["main"] }).game] });
   const answers = await Promise.all(Array.from({ length: 40 }, () => it.match()));
   const byRoom = Map.groupBy(answers, ({ body }) => body.room);
@@ -44,7 +44,7 @@ testOnBoth("40 matches at once fill 10 rooms, the standing one among them", asyn
   assert(byRoom.has("main"));
 });
 
-testOnBoth("a match makes no room to get round a ration or the cookie", async (rig) => {
+testOnEach("a match makes no room to get round a ration or the cookie", async (rig) => {
   const games = [pawns({ seatsPerAddress: 1, requireCookie: true }).game];
   await using it = await rig({ games, trustProxy: ["127.0.0.1"] });
   const bare = await it.match();
@@ -58,7 +58,7 @@ testOnBoth("a match makes no room to get round a ration or the cookie", async (r
   assertEquals((await ask("2001:db8:0:1::1")).body.room, room);
 });
 
-testOnBoth("only a trusted proxy sets the public URL and Secure", async (rig) => {
+testOnEach("only a trusted proxy sets the public URL and Secure", async (rig) => {
   const headers = { "x-forwarded-proto": "https", "x-forwarded-host": "play.example" };
   for (const trusted of [true, false]) {
     await using it = await rig({ trustProxy: trusted ? ["127.0.0.1"] : [] });
@@ -71,7 +71,7 @@ testOnBoth("only a trusted proxy sets the public URL and Secure", async (rig) =>
   }
 });
 
-testOnBoth("a session is renewed by its own server alone", async (rig) => {
+testOnEach("a session is renewed by its own server alone", async (rig) => {
   await using one = await rig();
   await using other = await rig();
   const session = async (it: typeof one, cookie = "") =>
@@ -82,7 +82,7 @@ testOnBoth("a session is renewed by its own server alone", async (rig) => {
   assertNotEquals((await session(other, cookie)).split(".")[0], cookie.split(".")[0]);
 });
 
-testOnBoth("a bad request gets a 4xx with a code", async (rig) => {
+testOnEach("a bad request gets a 4xx with a code", async (rig) => {
   await using it = await rig({ games: [pawns().game, pawns({ seats: 0 }, "show").game] });
   const match = "/api/games/pawns/match";
   const cases: [method: string, path: string, status: number, code: string, body?: string][] = [

@@ -3,7 +3,7 @@ import { assert, assertEquals, assertStringIncludes, assertThrows } from "../sup
 import { testWith, until } from "../support/needs.ts";
 import type { RawClient } from "../support/server.ts";
 import { RawPeer } from "../transport/rig.ts";
-import { act, from, gate, pawns, rig, testOnBoth } from "./fixtures.ts";
+import { act, from, gate, pawns, rig, testOnEach } from "./fixtures.ts";
 
 const PROXIED = { trustProxy: ["127.0.0.1"] };
 const [ANN, BOB] = [from("192.0.2.1"), from("192.0.2.2")];
@@ -34,7 +34,7 @@ Deno.test("a limit must exist, and be finite", () => {
   assertThrows(() => parseLimits("messageDepth=65"), RangeError, "to 64");
 });
 
-testOnBoth("a message is held to its size in bytes, and to its depth", async (rig) => {
+testOnEach("a message is held to its size in bytes, and to its depth", async (rig) => {
   await using it = await rig({ limits: { messageBytes: 100, messageDepth: 3 } });
   const { client } = await it.enter("r");
   const padded = (pad: string) => ({ type: "action", name: "say", data: { n: 1 }, pad });
@@ -51,7 +51,7 @@ testOnBoth("a message is held to its size in bytes, and to its depth", async (ri
   assertNames((await it.match({ auth: [[[]]] })).body, "too_large", "messageDepth");
 });
 
-testOnBoth("a flood is refused, and a burst after a stall is not", async (rig) => {
+testOnEach("a flood is refused, and a burst after a stall is not", async (rig) => {
   await using it = await rig({ games: [pawns({ graceMs: 1 }).game] });
   const { client: honest } = await it.enter("r");
   const { client: flood } = await it.enter("r");
@@ -71,7 +71,7 @@ testOnBoth("a flood is refused, and a burst after a stall is not", async (rig) =
   assertEquals([honest.closed, honest.events("error")], [false, []]);
 });
 
-testOnBoth("a guest gets a host's limits on the same socket, once it hosts", async (rig) => {
+testOnEach("a guest gets a host's limits on the same socket, once it hosts", async (rig) => {
   const { encodeFromHost } = await import("../../wire/protocol/tunnel.ts");
   await using it = await rig({ relay: [{ name: "far", seats: 4, migration: true }] });
   const join = async (fields: object) => {
@@ -95,7 +95,7 @@ testOnBoth("a guest gets a host's limits on the same socket, once it hosts", asy
   assertEquals(successor.events("error"), []);
 });
 
-testOnBoth("connections are limited by address and in total, replays too", async (rig) => {
+testOnEach("connections are limited by address and in total, replays too", async (rig) => {
   await using it = await rig({ ...PROXIED, limits: { connectionsPerAddress: 2, connections: 3 } });
   const first = await it.open("/play/pawns/r", ANN);
   await it.open("/replay/play/pawns/1", ANN);
@@ -109,7 +109,7 @@ testOnBoth("connections are limited by address and in total, replays too", async
   assertEquals((await it.enter("r", {}, ANN)).first.type, "hello");
 });
 
-testOnBoth("rooms are limited by address and in total, until one ends", async (rig) => {
+testOnEach("rooms are limited by address and in total, until one ends", async (rig) => {
   const games = [pawns({ standingRooms: ["main"] }).game];
   await using it = await rig({ ...PROXIED, games, limits: { roomsPerAddress: 1, rooms: 2 } });
   assertEquals((await it.enter("a", { options: { size: "big" } }, ANN)).first.code, "bad_message");
@@ -126,7 +126,7 @@ testOnBoth("rooms are limited by address and in total, until one ends", async (r
   }
 });
 
-testOnBoth("spectators are limited, and cost nobody a seat", async (rig) => {
+testOnEach("spectators are limited, and cost nobody a seat", async (rig) => {
   await using it = await rig({
     games: [pawns({ seats: 2 }).game],
     limits: { spectatorsPerRoom: 1 },
@@ -138,7 +138,7 @@ testOnBoth("spectators are limited, and cost nobody a seat", async (rig) => {
   assertNames((await it.enter("r")).first, "rate_limited", "spectatorsPerRoom");
 });
 
-testOnBoth("an address's requests, upgrades and messages share its rates", async (rig) => {
+testOnEach("an address's requests, upgrades and messages share its rates", async (rig) => {
   const limits = { requestsPerSecondPerAddress: 2, messagesPerSecondPerAddress: 9, burstMs: 1000 };
   await using it = await rig({ ...PROXIED, limits });
   const list = (headers: HeadersInit) => it.call("/api/recordings", { headers });
@@ -156,7 +156,7 @@ testOnBoth("an address's requests, upgrades and messages share its rates", async
   assertEquals((await list(ANN)).status, 200);
 });
 
-testOnBoth("a body is refused as soon as it is too long or too slow", async (rig) => {
+testOnEach("a body is refused as soon as it is too long or too slow", async (rig) => {
   await using it = await rig({ limits: { bodyBytes: 10 } });
   const head =
     "POST /api/session HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n";
@@ -169,7 +169,7 @@ testOnBoth("a body is refused as soon as it is too long or too slow", async (rig
   assert(long.heard.startsWith("HTTP/1.1 413") && slow.heard.startsWith("HTTP/1.1 408"));
 });
 
-testOnBoth("a client that stops reading is skipped, then closed at the deadline", async (rig) => {
+testOnEach("a client that stops reading is skipped, then closed at the deadline", async (rig) => {
   const view = ({ n }: { n: number }) => ({ ballast: String(n).repeat(100_000) });
   let n = 0;
   const games = [pawns({ view: () => view({ n: n++ }) }).game];

@@ -1,11 +1,11 @@
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
 import { launchBrowser, openPage } from "../support/browser.ts";
 import { testWith } from "../support/needs.ts";
-import { folderOf, rawRequest, rig, testOnBoth } from "./fixtures.ts";
+import { folderOf, rawRequest, rig, testOnEach } from "./fixtures.ts";
 
 const INDEX = '<!doctype html><script type="module" src="/main.js"></script>';
 
-testOnBoth("files are served with their type, an ETag and gzip", async (rig) => {
+testOnEach("files are served with their type, an ETag and gzip", async (rig) => {
   const css = "p { color: red }\n".repeat(200);
   await using folder = await folderOf({ "index.html": INDEX, "a b/s.css": css, "i.png": "png" });
   await using it = await rig({ page: folder.path });
@@ -38,7 +38,7 @@ testOnBoth("files are served with their type, an ETag and gzip", async (rig) => 
   assertEquals(await (await get("/a b/s.css")).text(), "new");
 });
 
-testOnBoth("dotfiles, sources and what lies outside are never served", async (rig) => {
+testOnEach("dotfiles, sources and what lies outside are never served", async (rig) => {
   const names = ["secret.txt", "out.ts", "page/.env", "page/a/.git/config", "page/main.ts"];
   const more = ["page/B.TS", "page/c.tsx", "page/.hidden.ts", "page/ok.txt"];
   await using folder = await folderOf(

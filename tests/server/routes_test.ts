@@ -1,7 +1,7 @@
 import type { Routes } from "../../server/mod.ts";
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
-import { from, rig, testOnBoth } from "./fixtures.ts";
+import { from, rig, testOnEach } from "./fixtures.ts";
 
 const routes: Routes = {
   "GET /scores/:game": (_, { params, address }) => Response.json({ ...params, address }),
@@ -14,7 +14,7 @@ const routes: Routes = {
   "GET /nothing": () => "text" as never,
 };
 
-testOnBoth("an author's route turns a Request into a Response", async (rig) => {
+testOnEach("an author's route turns a Request into a Response", async (rig) => {
   await using it = await rig({ routes, trustProxy: ["127.0.0.1"] });
   const scores = await it.call("/scores/a%20b", { headers: from("192.0.2.1") });
   assertEquals(scores.body, { game: "a b", address: "192.0.2.1" });
@@ -27,7 +27,7 @@ testOnBoth("an author's route turns a Request into a Response", async (rig) => {
   assertEquals([wrong.status, wrong.headers.get("allow")], [405, "PUT"]);
 });
 
-testOnBoth(
+testOnEach(
   "a route that throws, gives no Response or never answers is a logged 500",
   async (rig) => {
     let asked = false;
@@ -48,7 +48,7 @@ testOnBoth(
   },
 );
 
-testOnBoth("an author's route is under the origin rules and the limits", async (rig) => {
+testOnEach("an author's route is under the origin rules and the limits", async (rig) => {
   const limits = { bodyBytes: 8, requestsPerSecondPerAddress: 5 };
   await using it = await rig({ routes, limits, allowOrigin: ["https://friend.example"] });
   const put = (body: string, headers = {}) => it.call("/echo", { method: "PUT", body, headers });

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertNotEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { RawClient, startServer } from "../support/server.ts";
-import { act, from, gate, pawns, testOnBoth } from "./fixtures.ts";
+import { act, from, gate, pawns, testOnEach } from "./fixtures.ts";
 
 const PROXIED = { trustProxy: ["127.0.0.1"] };
 const NOTHING = { status: "ok", rooms: 0, connections: 0 };
@@ -24,7 +24,7 @@ testWith("permissions", "40 joins at once for 4 seats seat exactly 4", async () 
   assertEquals([count("join"), count("leave")], [4, 4]);
 });
 
-testOnBoth("closing during authentication leaves nothing behind", async (rig) => {
+testOnEach("closing during authentication leaves nothing behind", async (rig) => {
   const { game, calls } = pawns();
   const door = gate();
   await using it = await rig({ games: [game], authenticate: door.authenticate });
@@ -37,7 +37,7 @@ testOnBoth("closing during authentication leaves nothing behind", async (rig) =>
   assertEquals([calls, it.events, await it.timers()], [[], [], 0]);
 });
 
-testOnBoth("a match that is never taken up leaves nothing behind", async (rig) => {
+testOnEach("a match that is never taken up leaves nothing behind", async (rig) => {
   const { game, calls } = pawns();
   await using it = await rig({ games: [game] });
   const { body } = await it.match();
@@ -49,7 +49,7 @@ testOnBoth("a match that is never taken up leaves nothing behind", async (rig) =
   assertEquals((await it.health()).rooms, 0);
 });
 
-testOnBoth("resuming around the old socket's close keeps one seat", async (rig) => {
+testOnEach("resuming around the old socket's close keeps one seat", async (rig) => {
   const { game, count } = pawns();
   await using it = await rig({ games: [game] });
   let { client: old, first: { you } } = await it.enter("r");
@@ -69,7 +69,7 @@ testOnBoth("resuming around the old socket's close keeps one seat", async (rig) 
   assertEquals([count("join"), count("leave")], [1, 0]);
 });
 
-testOnBoth("a replaced socket can neither steer nor give up the seat", async (rig) => {
+testOnEach("a replaced socket can neither steer nor give up the seat", async (rig) => {
   await using it = await rig();
   const { client: old, first: { you } } = await it.enter("r");
   // Sent as the refusal arrives and before the close does, so the server is really given them.
@@ -88,7 +88,7 @@ testOnBoth("a replaced socket can neither steer nor give up the seat", async (ri
   assertEquals([sent, pushes(client), (await it.rooms())[0].players], [true, [3], 1]);
 });
 
-testOnBoth("a seat resumed elsewhere holds both addresses, then frees both", async (rig) => {
+testOnEach("a seat resumed elsewhere holds both addresses, then frees both", async (rig) => {
   await using it = await rig({ games: [pawns({ seatsPerAddress: 1 }).game], ...PROXIED });
   const [home, away] = [from("192.0.2.1"), from("198.51.100.1")];
   const { first: { you } } = await it.enter("r", {}, home);
@@ -102,7 +102,7 @@ testOnBoth("a seat resumed elsewhere holds both addresses, then frees both", asy
   for (const address of [home, away]) assert((await it.enter("r", {}, address)).first.you);
 });
 
-testOnBoth("a kicked player's token is bad", async (rig) => {
+testOnEach("a kicked player's token is bad", async (rig) => {
   await using it = await rig();
   const { client: judge } = await it.enter("r");
   const { client, first: { you } } = await it.enter("r");
@@ -112,7 +112,7 @@ testOnBoth("a kicked player's token is bad", async (rig) => {
   assertEquals((await it.enter("r", { token: you.token })).first.code, "bad_token");
 });
 
-testOnBoth("a seat outlives a drop by its grace and no longer", async (rig) => {
+testOnEach("a seat outlives a drop by its grace and no longer", async (rig) => {
   const { game, count } = pawns({ graceMs: 1000 });
   await using it = await rig({ games: [game] });
   const { client, first: { you } } = await it.enter("r");
@@ -127,7 +127,7 @@ testOnBoth("a seat outlives a drop by its grace and no longer", async (rig) => {
   assertEquals([await it.health(), count("leave")], [NOTHING, 1]);
 });
 
-testOnBoth("a room closed under joins leaves no ghost, and frees its id", async (rig) => {
+testOnEach("a room closed under joins leaves no ghost, and frees its id", async (rig) => {
   const { game, count } = pawns();
   const door = gate();
   const authenticate = ({ auth }: { auth: unknown }) =>
@@ -148,7 +148,7 @@ testOnBoth("a room closed under joins leaves no ghost, and frees its id", async 
   assertEquals((await it.rooms()).map((room) => room.players), [1]);
 });
 
-testOnBoth("20 players behind a trusted proxy each have an address", async (rig) => {
+testOnEach("20 players behind a trusted proxy each have an address", async (rig) => {
   await using it = await rig({
     games: [pawns({ seats: 30 }).game],
     seatsPerAddress: 1,
@@ -159,14 +159,14 @@ testOnBoth("20 players behind a trusted proxy each have an address", async (rig)
   assertEquals((await it.enter("r", {}, forged)).first.why, "address");
 });
 
-testOnBoth("a forwarded header from anyone else is ignored", async (rig) => {
+testOnEach("a forwarded header from anyone else is ignored", async (rig) => {
   await using it = await rig({ seatsPerAddress: 1, trustProxy: ["10.0.0.0/8"] });
   assert((await it.enter("r", {}, from("192.0.2.1"))).first.you);
   assertEquals((await it.enter("r", {}, from("192.0.2.2"))).first.why, "address");
   assertEquals(it.logs.map((entry) => entry.level), ["warn"]);
 });
 
-testOnBoth("loopback is exempt until the server's ration overrides a game's", async (rig) => {
+testOnEach("loopback is exempt until the server's ration overrides a game's", async (rig) => {
   const games = [pawns({ seatsPerAddress: 1 }).game];
   for (const [seatsPerAddress, seated] of [[undefined, 3], [2, 2]]) {
     await using it = await rig({ games, seatsPerAddress });
@@ -175,7 +175,7 @@ testOnBoth("loopback is exempt until the server's ration overrides a game's", as
   }
 });
 
-testOnBoth("two players named with 16 emoji get distinct whole names", async (rig) => {
+testOnEach("two players named with 16 emoji get distinct whole names", async (rig) => {
   await using it = await rig();
   const name = "🦊".repeat(16);
   const one: string = (await it.enter("r", { name })).first.you.name;
@@ -185,7 +185,7 @@ testOnBoth("two players named with 16 emoji get distinct whole names", async (ri
   assert([...two].length <= 16 && two.isWellFormed() && two.startsWith("🦊"), two);
 });
 
-testOnBoth("a game may want the cookie for a seat, but not to resume one", async (rig) => {
+testOnEach("a game may want the cookie for a seat, but not to resume one", async (rig) => {
   await using it = await rig({ games: [pawns({ requireCookie: true }).game] });
   const { headers } = await it.call("/api/session", { method: "POST" });
   const [cookie] = headers.get("set-cookie")!.split(";");

@@ -2,7 +2,7 @@ import { defineGame, defineSchema, t } from "tickwire";
 import { decodeHeader, decodePositionFrame } from "../../wire/protocol/frames.ts";
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
 import { until } from "../support/needs.ts";
-import { act, gate, pawns, rawRequest, silentSocket, testOnBoth } from "./fixtures.ts";
+import { act, gate, pawns, rawRequest, silentSocket, testOnEach } from "./fixtures.ts";
 
 const churn = defineGame(
   defineSchema({ name: "churn", tickRate: 20, entities: { dot: t.position(), note: {} } }),
@@ -18,7 +18,7 @@ const churn = defineGame(
   },
 );
 
-testOnBoth("a mute watcher gets hello and 20 true frames a second", async (rig) => {
+testOnEach("a mute watcher gets hello and 20 true frames a second", async (rig) => {
   await using it = await rig({ games: [churn] });
   const early = await it.open("/watch/churn/main");
   await it.tickUntil(() => early.frames.length >= 10);
@@ -47,7 +47,7 @@ testOnBoth("a mute watcher gets hello and 20 true frames a second", async (rig) 
   assert(late.messages[0].entities.length > 0 && late.events("entity_removed").length > 0);
 });
 
-testOnBoth("hello lists the entities unless a compact client asks for it brief", async (rig) => {
+testOnEach("hello lists the entities unless a compact client asks for it brief", async (rig) => {
   await using it = await rig({ games: [churn] });
   const first = await it.open("/watch/churn/main");
   await it.tickUntil(() => first.frames.length >= 10);
@@ -61,7 +61,7 @@ testOnBoth("hello lists the entities unless a compact client asks for it brief",
   }
 });
 
-testOnBoth("an unwatched world stands still and holds no timer", async (rig) => {
+testOnEach("an unwatched world stands still and holds no timer", async (rig) => {
   await using it = await rig({ games: [churn] });
   const watcher = await it.open("/watch/churn/main?format=compact");
   await it.tickUntil(() => watcher.frames.length > 2);
@@ -77,7 +77,7 @@ testOnBoth("an unwatched world stands still and holds no timer", async (rig) => 
   assert(tick > 0 && resumed - tick <= 1 && resumed >= tick, `${tick} then ${resumed}`);
 });
 
-testOnBoth("a bad URL or join is refused on the open socket", async (rig) => {
+testOnEach("a bad URL or join is refused on the open socket", async (rig) => {
   await using it = await rig();
   await it.enter("taken");
   const cases: [path: string, first: unknown, code: string, words: string][] = [
@@ -119,7 +119,7 @@ testOnBoth("a bad URL or join is refused on the open socket", async (rig) => {
   assertEquals(keyless.status, 400);
 });
 
-testOnBoth("a socket that does not join in 5 s is let go, answer or not", async (rig) => {
+testOnEach("a socket that does not join in 5 s is let go, answer or not", async (rig) => {
   await using it = await rig();
   const client = await it.open("/play/pawns/r");
   using _ = await silentSocket(it.server.url, "/play/pawns/r");
@@ -131,7 +131,7 @@ testOnBoth("a socket that does not join in 5 s is let go, answer or not", async 
   assertEquals((await it.health()).connections, 0);
 });
 
-testOnBoth("a private room is unlisted, unmatched and absent to /watch", async (rig) => {
+testOnEach("a private room is unlisted, unmatched and absent to /watch", async (rig) => {
   await using it = await rig();
   const absent = await (await it.open("/watch/pawns/code")).first();
   await it.enter("code", { private: true });
@@ -142,7 +142,7 @@ testOnBoth("a private room is unlisted, unmatched and absent to /watch", async (
   assertEquals((await it.enter("code", { role: "watch" })).first.why, "watch");
 });
 
-testOnBoth("messages sent during authentication are kept, within a limit", async (rig) => {
+testOnEach("messages sent during authentication are kept, within a limit", async (rig) => {
   const door = gate();
   await using it = await rig({ authenticate: door.authenticate, limits: { earlyBytes: 20_000 } });
   const [eager, flood, bulky] = [await it.join("r"), await it.join("r"), await it.join("r")];
@@ -156,7 +156,7 @@ testOnBoth("messages sent during authentication are kept, within a limit", async
   assertEquals((await it.rooms())[0].players, 1);
 });
 
-testOnBoth("a throwing game ends its room alone; a standing one restarts", async (rig) => {
+testOnEach("a throwing game ends its room alone; a standing one restarts", async (rig) => {
   await using it = await rig({ games: [pawns({ standingRooms: ["main"] }).game] });
   const fresh = {
     game: "pawns",
@@ -184,7 +184,7 @@ testOnBoth("a throwing game ends its room alone; a standing one restarts", async
   assertEquals((await it.enter("main", { role: "join" })).first.you.player, 0);
 });
 
-testOnBoth("a bad message ends that connection alone", async (rig) => {
+testOnEach("a bad message ends that connection alone", async (rig) => {
   await using it = await rig();
   const { client: bystander } = await it.enter("r");
   const { client } = await it.enter("r", { format: "compact" });
@@ -195,7 +195,7 @@ testOnBoth("a bad message ends that connection alone", async (rig) => {
   assertEquals(it.logs, []);
 });
 
-testOnBoth("a peer that vanishes while it is being sent to is let go", async (rig) => {
+testOnEach("a peer that vanishes while it is being sent to is let go", async (rig) => {
   await using it = await rig({ games: [churn] });
   {
     using _ = await silentSocket(it.server.url, "/watch/churn/main");
@@ -205,7 +205,7 @@ testOnBoth("a peer that vanishes while it is being sent to is let go", async (ri
   assertEquals([(await it.health()).connections, it.logs], [0, []]);
 });
 
-testOnBoth("closing the server tells everyone and ends every room", async (rig) => {
+testOnEach("closing the server tells everyone and ends every room", async (rig) => {
   const { game, count } = pawns();
   await using it = await rig({ games: [game] });
   const { client } = await it.enter("r");

@@ -1,4 +1,4 @@
-/** `deno task soak [--seconds 600] [--clients 500] [--seed 1]`. See docs/robustness.md. */
+/** `deno task soak [--seconds 600] [--clients 500] [--seed 1] [--transport ws]`. See docs/robustness.md. */
 import { parseArgs } from "node:util";
 import { whole } from "../../server/flags.ts";
 import { growth, leftovers, soak } from "./soak.ts";
@@ -8,6 +8,7 @@ const { values } = parseArgs({
   options: {
     seconds: { type: "string", default: "600" },
     clients: { type: "string", default: "500" },
+    transport: { type: "string" },
     seed: { type: "string", default: "1" },
   },
 });
@@ -15,6 +16,7 @@ const { samples, ...rest } = await soak({
   durationMs: 1000 * whole(values.seconds, 1, 86_400),
   clients: whole(values.clients, 1, 10_000),
   seed: whole(values.seed, 0, 2 ** 32 - 1),
+  transport: values.transport,
   stayMs: 15_000,
   tidy: false,
   samples: 20,

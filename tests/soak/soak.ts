@@ -10,6 +10,8 @@ export interface SoakOptions extends Omit<CrowdOptions, "url" | "vanishMs"> {
   samples: number;
   /** The server's `--limit`. */
   limits?: string;
+  /** In place of the default for a public server. */
+  transport?: string;
   /** Makes the server keep something of every visitor. */
   leak?: boolean;
   progress?(sample: Sample): void;
@@ -53,13 +55,14 @@ const RETAINED_MAX_MB = 8;
 const GROWTH_MAX_MB = { heapMb: 2, rssMb: 20 };
 
 export async function soak(options: SoakOptions): Promise<Report> {
-  const { durationMs, limits, leak, progress } = options;
+  const { durationMs, limits, leak, progress, transport } = options;
   // Loading `ws` reads the environment, which a test with no permissions must not.
   const { Crowd } = await import("./crowd.ts");
   const data = await Deno.makeTempDir({ prefix: "tickwire-soak-" });
   try {
     await using server = await spawnServer([
-      ...["--transport", "ws", "--trust-proxy", "127.0.0.1", "--data", data],
+      ...transport ? ["--transport", transport] : [],
+      ...["--trust-proxy", "127.0.0.1", "--data", data],
       ...limits ? ["--limit", limits] : [],
       fileURLToPath(new URL("served.ts", import.meta.url)),
     ], { env: { DENO_V8_FLAGS: "--expose-gc", ...leak && { SOAK_LEAK: "1" } } });

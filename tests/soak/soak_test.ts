@@ -6,7 +6,7 @@ testWith("permissions", "churn leaves nothing behind, and a planted leak shows",
   const limits = "joinMs=2000,silenceMs=3000";
   const options = { durationMs: 4000, clients: 50, seed: 1, stayMs: 300, tidy: true, samples: 4 };
   const [report, leaky] = await Promise.all(
-    [false, true].map((leak) => soak({ ...options, limits, leak })),
+    [{}, { leak: true, transport: "ws" }].map((it) => soak({ ...options, limits, ...it })),
   );
   assertEquals(leftovers(report), []);
   const { leave, drop, resume, stall, vanish, noShow } = report.visits;

@@ -1,9 +1,10 @@
 /** What `Connection`, `Receiver` and `Handlers` promise, held against each transport. */
+import { TRANSPORTS } from "../server/fixtures.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
 import { frame, listen, OPCODE, RawPeer } from "./rig.ts";
 
-for (const name of ["deno", "ws"] as const) {
+for (const name of TRANSPORTS) {
   const test = (what: string, run: () => Promise<void>) =>
     testWith("permissions", `${what} (${name})`, run);
 

@@ -9,6 +9,7 @@ interface Accepted {
   connection: Connection;
   head: RequestHead;
   received: (string | Uint8Array)[];
+  arrivalsMs: (number | undefined)[];
   closings: number;
 }
 
@@ -19,22 +20,30 @@ export async function listen(
 ) {
   const { denoTransport } = await import("../../server/net/deno_transport.ts");
   const { wsTransport } = await import("../../server/net/ws_transport.ts");
+  const { polledTransport } = await import("../../server/net/polled/polled_transport.ts");
   const sockets: Accepted[] = [];
-  const at = { host: "127.0.0.1", port: 0, limits: { ...LIMITS, ...limits } };
-  const listener = await { deno: denoTransport, ws: wsTransport }[name](at, {
-    stream: () => () => {},
-    request,
-    socket(connection, head) {
-      const it: Accepted = { connection, head, received: [], closings: 0 };
-      sockets.push(it);
-      return {
-        messageBytesMax: 1 << 20,
-        charge: () => true,
-        receive: (data) => it.received.push(data),
-        closed: () => it.closings++,
-      };
+  const at = { host: "127.0.0.1", port: 0, limits: { ...LIMITS, ...limits }, clock: performance };
+  const listener = await { deno: denoTransport, ws: wsTransport, polled: polledTransport }[name](
+    at,
+    {
+      stream: () => () => {},
+      request,
+      socket(connection, head) {
+        const it: Accepted = { connection, head, received: [], arrivalsMs: [], closings: 0 };
+        sockets.push(it);
+        return {
+          messageBytesMax: 1 << 20,
+          charge: () => true,
+          ticking: head.url.pathname === "/ticking",
+          receive(data, arrivedAtMs) {
+            it.received.push(data);
+            it.arrivalsMs.push(arrivedAtMs);
+          },
+          closed: () => it.closings++,
+        };
+      },
     },
-  });
+  );
   const url = `http://127.0.0.1:${listener.port}`;
   const accept = async <T>(opening: Promise<T>) => {
     const index = sockets.length;
@@ -42,8 +51,10 @@ export async function listen(
   };
   return {
     url,
+    sockets,
+    listener,
     open: (path = "/", headers = {}) => accept(RawClient.open(url + path, headers)),
-    openRaw: () => accept(RawPeer.upgrade(url, "/")),
+    openRaw: (path = "/") => accept(RawPeer.upgrade(url, path)),
     [Symbol.dispose]() {
       for (const { connection } of sockets) connection.close();
       listener.close();
@@ -70,16 +81,25 @@ export function frame(
   return bytes;
 }
 
+export function handshake(path: string) {
+  return `GET ${path} HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n` +
+    "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n";
+}
+
 /** A TCP stream that answers nothing by itself, and reads only once it is told to. */
 export class RawPeer implements Disposable {
   heard = "";
+  /** The last four bytes of the last read. */
+  tail: number[] = [];
   ended = false;
 
   constructor(readonly stream: Deno.Conn) {}
 
   static async connect(url: string) {
     const { hostname, port } = new URL(url);
-    return new RawPeer(await Deno.connect({ hostname, port: Number(port) }));
+    const stream = await Deno.connect({ hostname, port: Number(port) });
+    stream.setNoDelay();
+    return new RawPeer(stream);
   }
 
   static async upgrade(url: string, path: string) {
@@ -87,10 +107,7 @@ export class RawPeer implements Disposable {
   }
 
   async upgrade(path: string) {
-    await this.write(
-      `GET ${path} HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n` +
-        "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n",
-    );
+    await this.write(handshake(path));
     while (!this.ended && !this.heard.includes("\r\n\r\n")) await this.#read();
     return this;
   }
@@ -125,8 +142,9 @@ export class RawPeer implements Disposable {
   async #read() {
     const buffer = new Uint8Array(1 << 16);
     const count = await this.stream.read(buffer).catch(() => null);
-    if (count === null) this.ended = true;
-    else if (this.heard.length < 1 << 20) {
+    if (count === null) return void (this.ended = true);
+    this.tail = [...buffer.subarray(Math.max(0, count - 4), count)];
+    if (this.heard.length < 1 << 20) {
       this.heard += new TextDecoder().decode(buffer.subarray(0, count));
     }
   }
