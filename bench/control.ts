@@ -24,17 +24,17 @@ export function handle(commands: Commands): void {
     });
 }
 
-/** A Deno process that {@link handle}s, one command at a time. */
+/** A process that {@link handle}s, one command at a time. */
 export class Child<C extends Commands> implements AsyncDisposable {
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #lines: AsyncIterator<string>;
   readonly #closed: Promise<unknown>;
   #output = "";
 
-  constructor(readonly name: string, args: string[], cwd: string, env: Record<string, string>) {
+  constructor(readonly name: string, command: string[], cwd: string, env: Record<string, string>) {
     // Settings meant for the user's own server must not reach the one being measured.
     const inherited = Object.entries(process.env).filter(([key]) => !key.startsWith("TICKWIRE_"));
-    this.#process = spawn(Deno.execPath(), args, {
+    this.#process = spawn(command[0], command.slice(1), {
       cwd,
       env: { ...Object.fromEntries(inherited), NO_COLOR: "1", ...env },
     });

@@ -7,7 +7,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { type Figures, measure, measureRound, type RunOptions, startRig } from "./measure.ts";
 import { figure, table } from "./report/report.ts";
-import { BARE, CAPPED_COLYSEUS, COLYSEUS, pathOf, TICKWIRE, type Variant } from "./servers.ts";
+import {
+  COLYSEUS_BUN,
+  FLOORS,
+  pathOf,
+  TICKWIRE_PUBLIC as TICKWIRE,
+  TICKWIRE_WS,
+  type Variant,
+} from "./servers.ts";
 import { mediansByVariant } from "./report/statistics.ts";
 import { CROWD, ROOMS, ROOMS_AIM, SWARM, type Workload } from "./workloads.ts";
 
@@ -18,8 +25,6 @@ const IDLE_ROOMS = 2000;
 const CHECKPOINT_SECONDS = 60;
 const WARM_UP_ROOMS = 200;
 const FLOOR_ROUNDS = 3;
-/** Long enough for code that runs only a few hundred times a second to be compiled too. */
-const FLOOR_WARM_UP_SECONDS = 20;
 /** A room seats 1,024 at most. */
 const CROWD_STEPS = [100, 150, 200, 250, 300, 400, 500, 600, 800, 1000];
 
@@ -33,11 +38,10 @@ export async function measureExtras(options: RunOptions): Promise<string> {
     () => allocation(options),
     () => idleRooms(options),
     () => withCheckpoints(options),
-    ...[ROOMS, CROWD, SWARM].map((workload) => () => heapFlag(workload, options)),
     () => floor(ROOMS, options),
     () => floor(ROOMS_AIM, options),
     () => capacity(TICKWIRE, options),
-    () => capacity(COLYSEUS, options),
+    () => capacity(COLYSEUS_BUN, options),
   ];
   const lines: Line[] = [];
   for (const step of steps) {
@@ -103,30 +107,18 @@ async function withCheckpoints(options: RunOptions): Promise<Line[]> {
   return [[`\`swarm\` for ${CHECKPOINT_SECONDS} s, checkpoints and all`, cost, ""]];
 }
 
-/** The best that any server on Deno's sockets could do. */
-async function floor(workload: Workload, { seconds }: RunOptions): Promise<Line[]> {
-  const options = { warmUpSeconds: FLOOR_WARM_UP_SECONDS, seconds };
-  const variants = [COLYSEUS, TICKWIRE, BARE];
+/** The best that any server could do on each socket layer, and what Tickwire's fallback costs. */
+async function floor(workload: Workload, options: RunOptions): Promise<Line[]> {
+  const variants = [...FLOORS, TICKWIRE_WS, TICKWIRE];
   const rounds: Figures[][] = [];
   while (rounds.length < FLOOR_ROUNDS) {
     rounds.push(await measureRound(rounds.length, variants, workload, options));
   }
-  const [theirs, ours, bare] = mediansByVariant(rounds).map((it) => it.cpuUsPerClientTick);
-  const costs = `${[theirs, ours, bare].map(figure).join(", ")} µs`;
-  const ratios = `${figure(theirs / ours)}, of ${figure(theirs / bare)} possible`;
-  return [[
-    `\`${workload.name}\` on Colyseus, Tickwire and bare sockets`,
-    `${costs}: ${ratios}`,
+  return mediansByVariant(rounds).map(({ cpuUsPerClientTick, rssMb }, which) => [
+    `\`${workload.name}\`: ${variants[which].label}`,
+    `${figure(cpuUsPerClientTick)} µs/client/tick, ${figure(rssMb)} MB`,
     "",
-  ]];
-}
-
-/** In the main table each server has its default settings, so only Tickwire has the flag. */
-async function heapFlag(workload: Workload, options: RunOptions): Promise<Line[]> {
-  const theirs = await measure(CAPPED_COLYSEUS, workload, options);
-  const ours = await measure(TICKWIRE, workload, options);
-  const both = `Colyseus ${figure(theirs.rssMb)} MB, Tickwire ${figure(ours.rssMb)} MB`;
-  return [[`Memory in \`${workload.name}\`, both with the heap flag`, both, ""]];
+  ]);
 }
 
 /** Rooms of 16 entities whose player has dropped, so that they wait out the seat's grace. */

@@ -18,14 +18,16 @@ const USAGE = `Usage: deno task bench [flags]
 
   --workload NAME  Only this one; may be repeated (${CONTESTS.map((it) => it.name).join(", ")})
   --rounds N       Runs of each server on each workload (3)
-  --seconds N      How long each run is measured, after a warm-up of twice that (2.75)
+  --seconds N      How long each run is measured, after a warm-up of twice that, or 4.75 s (2)
   --json FILE      Write the medians as JSON
   --extras         Measure scaling, idle rooms, capacity and the client's size instead
   --docs           Write the results into docs/benchmark.md
   --help           Print this`;
 
+/** The least: an engine goes on compiling either server for about this long. */
+const WARM_UP_SECONDS = 4.75;
 /** On a slow or busy machine, fewer rounds are run rather than take longer than this. */
-const BUDGET_MS = 690_000;
+const BUDGET_MS = 710_000;
 
 function readFlags() {
   const { values } = parseArgs({
@@ -39,7 +41,7 @@ function readFlags() {
       help: { type: "boolean" },
     },
   });
-  const [rounds, seconds] = [Number(values.rounds ?? 3), Number(values.seconds ?? 2.75)];
+  const [rounds, seconds] = [Number(values.rounds ?? 3), Number(values.seconds ?? 2)];
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error("--rounds must be 1 or more");
   if (!(seconds >= 0.5 && seconds <= 600)) throw new Error("--seconds must be from 0.5 to 600");
   const contests = values.workload.map((name) => {
@@ -76,8 +78,7 @@ async function compare(
 
 async function run(flags: ReturnType<typeof readFlags>): Promise<void> {
   const { seconds, contests, json, docs } = flags;
-  // V8 goes on compiling either server for some five seconds.
-  const options = { warmUpSeconds: 2 * seconds, seconds };
+  const options = { warmUpSeconds: Math.max(WARM_UP_SECONDS, 2 * seconds), seconds };
   if (flags.help) return console.log(USAGE);
   if (flags.extras) {
     const text = `${await measureExtras(options)}\n\nRuns of ${seconds} s, on ${machine()}.`;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { disagreement } from "./agreement.ts";
+import { installForBun } from "./bun.ts";
 import { Child } from "./control.ts";
 import type { LoadCommands } from "./load.ts";
 import type { ProbeCommands } from "./probe.ts";
@@ -46,8 +47,12 @@ export async function startRig(
   const cwd = await Deno.makeTempDir({ prefix: "tickwire-bench-" });
   stack.defer(() => Deno.remove(cwd, { recursive: true }));
   const env = { BENCH_WORKLOAD: JSON.stringify(workload), NODE_ENV: "production" };
-  const serve = ["run", ...denoFlags, ...variant.args];
-  const drive = ["run", "-A", "--config", pathOf("deno.json"), pathOf("load.ts"), variant.server];
+  const deno = [Deno.execPath(), "run"];
+  const runtime = variant.bun
+    ? [await installForBun(cwd), "--no-install"]
+    : [...deno, ...denoFlags];
+  const serve = [...runtime, ...variant.args];
+  const drive = [...deno, "-A", "--config", pathOf("deno.json"), pathOf("load.ts"), variant.server];
   const server = stack.use(new Child<ProbeCommands>(variant.label, serve, cwd, env));
   const load = stack.use(new Child<LoadCommands>(`The load on ${variant.label}`, drive, cwd, env));
   const [url] = (await server.line("Listening on ", "start")).split(" ");

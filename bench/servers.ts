@@ -6,7 +6,11 @@ export interface Variant {
   readonly label: string;
   /** The folder of its game and client. */
   readonly server: "colyseus" | "tickwire" | "bare";
-  /** What follows `deno run`. */
+  /** Its `server` in the rows of `--json`. */
+  readonly row?: string;
+  /** Whether it runs on Bun, in a copy of this folder. */
+  readonly bun?: boolean;
+  /** What follows `deno run`, or `bun`. */
   readonly args: readonly string[];
 }
 
@@ -30,26 +34,48 @@ function tickwire(label: string, ...flags: string[]): Variant {
 }
 
 export const COLYSEUS: Variant = {
-  label: "Colyseus",
+  label: "Colyseus on Deno",
   server: "colyseus",
+  row: "colyseus",
   args: ["-A", "--config", pathOf("deno.json"), pathOf("colyseus/server.ts")],
 };
 
-/** With the one engine flag that `deno task start` passes. */
-export const CAPPED_COLYSEUS: Variant = { ...COLYSEUS, args: [HEAP_FLAG, ...COLYSEUS.args] };
-
-/** Sockets and no game. */
-export const BARE: Variant = {
-  label: "Bare sockets",
-  server: "bare",
-  args: [HEAP_FLAG, "-A", "--config", pathOf("deno.json"), pathOf("bare/server.ts")],
+/** The fastest Colyseus that was found, which the goals are set against. */
+export const COLYSEUS_BUN: Variant = {
+  label: "Colyseus on Bun",
+  server: "colyseus",
+  row: "colyseus-bun",
+  bun: true,
+  args: ["colyseus/server.ts"],
 };
 
-/** With default settings: the one that the goals and `--json` are about. */
-export const TICKWIRE: Variant = tickwire("Tickwire");
+/** With default settings, and so on Deno's own sockets. */
+export const TICKWIRE: Variant = { ...tickwire("Tickwire, loopback"), row: "tickwire" };
 
-export const VARIANTS: readonly Variant[] = [
-  COLYSEUS,
-  TICKWIRE,
-  tickwire("Tickwire, ws", "--transport", "ws"),
+/** With the transport that a server behind a proxy gets by default. It still listens on loopback. */
+export const TICKWIRE_PUBLIC: Variant = {
+  ...tickwire("Tickwire, public", "--trust-proxy", "127.0.0.1"),
+  row: "tickwire-public",
+};
+
+/** What a public server falls back to. */
+export const TICKWIRE_WS: Variant = tickwire("Tickwire, ws", "--transport", "ws");
+
+export const VARIANTS: readonly Variant[] = [COLYSEUS, COLYSEUS_BUN, TICKWIRE, TICKWIRE_PUBLIC];
+
+/** Each socket layer, with no game. */
+export const FLOORS: readonly Variant[] = [
+  ...["deno", "ws", "polled"].map((transport): Variant => ({
+    label: `Bare \`${transport}\``,
+    server: "bare",
+    args: [
+      HEAP_FLAG,
+      "-A",
+      "--config",
+      pathOf("../deno.json"),
+      pathOf("bare/server.ts"),
+      transport,
+    ],
+  })),
+  { label: "Bare `Bun.serve`", server: "bare", bun: true, args: ["bare/bun_server.ts"] },
 ];

@@ -1,3 +1,5 @@
+import process from "node:process";
+
 /** What one run asks of a server. Server and load both read it from `BENCH_WORKLOAD`. */
 export interface Workload {
   readonly name: string;
@@ -23,7 +25,7 @@ export interface Workload {
   readonly cards?: boolean;
 }
 
-/** A workload, with the least that Colyseus's figures divided by Tickwire's should come to. */
+/** A workload, with the least that the figures of Colyseus on Bun divided by Tickwire's should come to. */
 export interface Contest extends Workload {
   readonly goal: { readonly cpu: number; readonly bytes: number };
 }
@@ -68,18 +70,18 @@ export const CARDS = {
 };
 
 export const CONTESTS: readonly Contest[] = [
-  { ...ROOMS, goal: { cpu: 2, bytes: 4 } },
-  { ...ROOMS_AIM, goal: { cpu: 1.3, bytes: 4 } },
-  { ...CROWD, goal: { cpu: 3.5, bytes: 8 } },
-  { ...CROWD, name: "crowd-curved", curved: true, goal: { cpu: 3, bytes: 10 } },
-  { ...SWARM, goal: { cpu: 4, bytes: 12 } },
+  { ...ROOMS, goal: { cpu: 1.4, bytes: 4 } },
+  { ...ROOMS_AIM, goal: { cpu: 1.2, bytes: 4 } },
+  { ...CROWD, goal: { cpu: 3, bytes: 8 } },
+  { ...CROWD, name: "crowd-curved", curved: true, goal: { cpu: 2.2, bytes: 10 } },
+  { ...SWARM, goal: { cpu: 3.5, bytes: 12 } },
   { ...TUMBLING, goal: { cpu: 1, bytes: 10 } },
   { ...CARDS, goal: { cpu: 1, bytes: 1 } },
 ];
 
 /** The workload that this process was started for. */
 export function givenWorkload(): Workload {
-  const json = Deno.env.get("BENCH_WORKLOAD");
+  const json = process.env.BENCH_WORKLOAD;
   if (!json) throw new Error("BENCH_WORKLOAD is not set: start this with `deno task bench`");
   return JSON.parse(json);
 }

@@ -1,38 +1,24 @@
 /**
- * What the sockets alone cost: `Deno.serve` with no game. It sends each client a fixed message a
- * tick, on Tickwire's beat, and drops whatever it receives. No server on these sockets can do less.
+ * One of Tickwire's transports with nothing behind it. Its argument names which.
  *
  * @module
  */
-import { ticked } from "../probe.ts";
-import { BEAT_MS } from "../../server/rooms/scheduler.ts";
-import { givenWorkload } from "../workloads.ts";
+import { enter, start } from "./rooms.ts";
+import { LIMITS } from "../../server/base/limits.ts";
+import { denoTransport } from "../../server/net/deno_transport.ts";
+import { polledTransport } from "../../server/net/polled/polled_transport.ts";
+import type { TransportName } from "../../server/net/transport.ts";
+import { wsTransport } from "../../server/net/ws_transport.ts";
 
-const { rooms: roomCount, tickRate } = givenWorkload();
-const beatsPerTick = Math.round(1000 / tickRate / BEAT_MS);
-const rooms = Array.from({ length: roomCount }, (): WebSocket[] => []);
-/** As long as Tickwire's in `rooms`. */
-const message = new Uint8Array(20);
-
-function beat(count: number, startMs: number): void {
-  for (let room = count % beatsPerTick; room < rooms.length; room += beatsPerTick) {
-    ticked(room);
-    for (const socket of rooms[room]) socket.send(message);
-  }
-  const delayMs = startMs + (count + 1) * BEAT_MS - performance.now();
-  setTimeout(beat, Math.max(0, Math.round(delayMs)), count + 1, startMs);
-}
-
-Deno.serve({
-  hostname: "127.0.0.1",
-  port: 0,
-  onListen: ({ port }) => console.log(`Listening on http://127.0.0.1:${port}`),
-}, (request) => {
-  const room = rooms[Number(new URL(request.url).pathname.slice(1))];
-  const { socket, response } = Deno.upgradeWebSocket(request);
-  socket.binaryType = "arraybuffer";
-  socket.addEventListener("open", () => room.push(socket));
-  socket.addEventListener("message", () => {});
-  return response;
+const transports = { deno: denoTransport, ws: wsTransport, polled: polledTransport };
+const at = { host: "127.0.0.1", port: 0, limits: LIMITS, clock: performance };
+const listener = await transports[Deno.args[0] as TransportName](at, {
+  stream: () => () => {},
+  request: () => Promise.resolve(new Response(null, { status: 404 })),
+  socket(connection, { url }) {
+    enter(url, connection);
+    const { messageBytes: messageBytesMax } = LIMITS;
+    return { messageBytesMax, ticking: true, charge: () => true, receive() {}, closed() {} };
+  },
 });
-beat(0, performance.now());
+start(listener.port, listener.poll);

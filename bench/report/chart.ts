@@ -1,6 +1,6 @@
 import { figure, type Result } from "./report.ts";
 
-const COLOURS = ["#9aa3b2", "#0b7a75", "#5cc2b8", "#d9a441"];
+const COLOURS = ["#c3c9d4", "#7d8798", "#5cc2b8", "#0b7a75"];
 const PANELS = [
   { title: "Server CPU, µs per client per tick", key: "cpuUsPerClientTick", left: 130 },
   { title: "Bytes per client per second", key: "bytesPerClientSecond", left: 500 },

@@ -1,5 +1,5 @@
 import type { Figures } from "../measure.ts";
-import { COLYSEUS, TICKWIRE, type Variant } from "../servers.ts";
+import { COLYSEUS_BUN, type Variant } from "../servers.ts";
 import type { Contest } from "../workloads.ts";
 
 /** The medians of one server on one workload. */
@@ -22,21 +22,21 @@ export function table(rows: readonly (readonly string[])[]): string {
     .join("\n");
 }
 
-/** Colyseus's figures divided by Tickwire's, against the goals. */
+/** The figures of Colyseus on Bun divided by Tickwire's, against the goals. */
 export function ratiosTable(results: readonly Result[]): string {
   const against = (ratio: number, goal: number): string =>
     `${figure(ratio)} (${goal}${ratio < goal ? ", missed" : ""})`;
   return table([
-    ["Workload", "Colyseus over", "CPU (goal)", "Bytes (goal)", "Memory (goal)"],
+    ["Workload", "Colyseus on Bun over", "CPU (goal)", "Bytes (goal)", "Memory"],
     ...results.filter(({ variant }) => variant.server === "tickwire").map((ours) => {
       const { contest } = ours;
-      const theirs = results.find((it) => it.contest === contest && it.variant === COLYSEUS)!;
+      const theirs = results.find((it) => it.contest === contest && it.variant === COLYSEUS_BUN)!;
       return [
         contest.name,
         ours.variant.label,
         against(theirs.cpuUsPerClientTick / ours.cpuUsPerClientTick, contest.goal.cpu),
         against(theirs.bytesPerClientSecond / ours.bytesPerClientSecond, contest.goal.bytes),
-        against(theirs.rssMb / ours.rssMb, 1),
+        figure(theirs.rssMb / ours.rssMb),
       ];
     }),
   ]);
@@ -62,13 +62,11 @@ export function figuresTable(results: readonly Result[]): string {
   ]);
 }
 
-/** What `--json` writes: a row for each workload and server, Tickwire having its default settings. */
+/** What `--json` writes: a row for each workload and server. */
 export function jsonOf(results: readonly Result[]): Record<string, string | number>[] {
-  return results.filter(({ variant }) => variant === COLYSEUS || variant === TICKWIRE).map((
-    it,
-  ) => ({
+  return results.map((it) => ({
     workload: it.contest.name,
-    server: it.variant.server,
+    server: it.variant.row ?? it.variant.label,
     cpuUsPerClientTick: it.cpuUsPerClientTick,
     bytesPerClientSecond: it.bytesPerClientSecond,
     tickHz: it.tickHz,

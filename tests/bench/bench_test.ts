@@ -3,7 +3,14 @@ import { chartOf } from "../../bench/report/chart.ts";
 import { measure } from "../../bench/measure.ts";
 import { withSection } from "../../bench/report/publish.ts";
 import { jsonOf, ratiosTable } from "../../bench/report/report.ts";
-import { BARE, COLYSEUS, TICKWIRE, VARIANTS } from "../../bench/servers.ts";
+import {
+  COLYSEUS,
+  COLYSEUS_BUN,
+  FLOORS,
+  TICKWIRE,
+  TICKWIRE_PUBLIC,
+  VARIANTS,
+} from "../../bench/servers.ts";
 import { createWalker, walk } from "../../bench/games/simulation.ts";
 import { medians } from "../../bench/report/statistics.ts";
 import { CARDS, CONTESTS, CROWD, ROOMS, TUMBLING } from "../../bench/workloads.ts";
@@ -56,17 +63,21 @@ Deno.test("results become medians, ratios that own up to a miss, JSON and a char
     allocatedBytes: 0,
   });
   const results = [
-    result(COLYSEUS, [30, 900, 29], 5000),
+    result(COLYSEUS, [40], 5000),
+    result(COLYSEUS_BUN, [24, 900, 23], 5000),
     result(TICKWIRE, [20], 500),
-    result({ ...TICKWIRE, label: "Other" }, [10], 500),
+    result(TICKWIRE_PUBLIC, [10], 500),
   ];
-  assertStringIncludes(ratiosTable(results), "| 1.5 (2, missed) | 10 (4) ");
+  assertStringIncludes(ratiosTable(results), "| 1.2 (1.4, missed) | 10 (4) ");
+  assertStringIncludes(ratiosTable(results), "| 2.4 (1.4) ");
   const common = { workload: "rooms", tickHz: 30, rssMb: 90 };
   assertEquals(jsonOf(results), [
-    { ...common, server: "colyseus", cpuUsPerClientTick: 30, bytesPerClientSecond: 5000 },
+    { ...common, server: "colyseus", cpuUsPerClientTick: 40, bytesPerClientSecond: 5000 },
+    { ...common, server: "colyseus-bun", cpuUsPerClientTick: 24, bytesPerClientSecond: 5000 },
     { ...common, server: "tickwire", cpuUsPerClientTick: 20, bytesPerClientSecond: 500 },
+    { ...common, server: "tickwire-public", cpuUsPerClientTick: 10, bytesPerClientSecond: 500 },
   ]);
-  assertStringIncludes(chartOf(results), 'width="180"');
+  assertStringIncludes(chartOf(results), 'width="135"');
   const page = withSection("a <!-- x -->old<!-- /x --> b", "x", "new");
   assertEquals(page, "a <!-- x -->\n\nnew\n\n<!-- /x --> b");
   assertThrows(() => withSection(page, "y", ""), Error, "<!-- y -->");
@@ -79,12 +90,14 @@ testWith("permissions", "Tickwire is measured with the engine flags of the start
   assertEquals(engine(COLYSEUS.args), []);
 });
 
-testWith("permissions", "the bare server sends each client 20 bytes a tick", async () => {
-  const workload = { ...ROOMS, rooms: 2, clients: 2 };
-  const figures = await measure(BARE, workload, { warmUpSeconds: 0, seconds: 0.5 });
-  assertAlmostEquals(figures.bytesPerClientSecond / figures.tickHz, 20, 10);
-  assert(figures.messagesUpPerClientSecond > 0);
-});
+for (const floor of FLOORS) {
+  testWith("permissions", `${floor.label} sends each client 20 bytes a tick`, async () => {
+    const workload = { ...ROOMS, rooms: 2, clients: 2 };
+    const figures = await measure(floor, workload, { warmUpSeconds: 0, seconds: 0.5 });
+    assertAlmostEquals(figures.bytesPerClientSecond / figures.tickHz, 20, 10);
+    assert(figures.messagesUpPerClientSecond > 0);
+  });
+}
 
 for (const variant of [COLYSEUS, TICKWIRE]) {
   for (const workload of [{ ...TUMBLING, clients: 2, others: 9 }, { ...CARDS, rooms: 2 }]) {
