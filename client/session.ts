@@ -399,10 +399,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     const { game, room, token } = reason.transfer,
       name = typeof schema === "string" ? schema : schema.name;
     if (game !== name) throw new TypeError(`Cannot follow to ${name}: the transfer is to ${game}`);
-    const { url, auth, identity, format, reconnectMs, storage, dial, fetch, clock, pinned } =
+    const { url, auth, identity, format, reconnectMs, storage, dial, fetch, clock, proxied } =
       this.#options;
     const kept = {
-      pinned,
+      proxied,
       url,
       auth,
       identity,

@@ -98,7 +98,7 @@ export interface ConnectOptions<S extends Schema = Schema> {
   /** `true` takes a new seat, as the first was taken, if the old one lapses while the link is down. */
   rejoin?: boolean;
   /** `true` dials only through `url`, as Discord requires. Another node is then reached by its path under that. */
-  pinned?: boolean;
+  proxied?: boolean;
   /** Keeps the token across a reload. In a page, `sessionStorage` by default; `null` for none. */
   storage?: TokenStorage | null;
   /** How long `connect` waits for a large world to arrive before play starts in a part of it. 1,000 by default. */

@@ -249,7 +249,7 @@ export class RoomLocator {
     if (!server || !parseUrl(server)) {
       throw new SessionError("bad_message", `The server sent us on to "${url}"`);
     }
-    if (this.#options.pinned) return this.#remember([this.#pinned(server), this.#given]);
+    if (this.#options.proxied) return this.#remember([this.#throughProxy(server), this.#given]);
     // A browser keeps a cookie for each host, so another may need asking too.
     if (new URL(server).hostname !== new URL(this.#servers[0]).hostname) {
       this.mayAskForCookie = true;
@@ -289,7 +289,7 @@ export class RoomLocator {
 
   /** These other servers will know where the room is, should this one go. */
   learn(urls: unknown): void {
-    if (!Array.isArray(urls) || this.#options.pinned) return;
+    if (!Array.isArray(urls) || this.#options.proxied) return;
     const servers = urls.filter((url) => /^wss?:\/\//.test(url) && parseUrl(url));
     this.#remember([this.#servers[0], this.#given, ...servers]);
   }
@@ -326,7 +326,7 @@ export class RoomLocator {
   }
 
   /** Another node, as it is reached through the URL that was given, which stands for the root of its public address. */
-  #pinned(server: string): string {
+  #throughProxy(server: string): string {
     const path = new URL(server).pathname.replace(/\/$/, ""), parent = path.replace(/\/[^/]*$/, "");
     return this.#given.endsWith(parent)
       ? this.#given + path.slice(parent.length)

@@ -6,6 +6,6 @@
  */
 export { useEntities, useGameState, useQueue } from "./session_hooks.ts";
 export { useRooms } from "./use_rooms.ts";
-export type { RoomsView } from "./use_rooms.ts";
+export type { UseRoomsResult } from "./use_rooms.ts";
 export { useSession } from "./use_session.ts";
-export type { SessionView } from "./use_session.ts";
+export type { UseSessionResult } from "./use_session.ts";

@@ -4,7 +4,7 @@ import type { SessionError } from "../errors.ts";
 import { watchRooms, type WatchRoomsOptions } from "../room_lists.ts";
 
 /** A page of the room list, as a component has it. */
-export interface RoomsView {
+export interface UseRoomsResult {
   /** Absent until the first answer. */
   readonly rooms: readonly RoomListing[] | undefined;
   /** What to give as `after` for the next page, or `null` on the last. */
@@ -13,15 +13,15 @@ export interface RoomsView {
   readonly error: SessionError | undefined;
 }
 
-const LOADING: RoomsView = { rooms: undefined, next: null, error: undefined };
+const LOADING: UseRoomsResult = { rooms: undefined, next: null, error: undefined };
 
 /** Follows a page of the public rooms. */
-export function useRooms(options: Omit<WatchRoomsOptions, "onError">): RoomsView {
+export function useRooms(options: Omit<WatchRoomsOptions, "onError">): UseRoomsResult {
   const key = JSON.stringify({ ...options, clock: undefined });
   const [shown, setShown] = useState({ key, view: LOADING });
   useEffect(() => {
     let view = LOADING, stop = (): void => {};
-    const show = (changes: Partial<RoomsView>): void =>
+    const show = (changes: Partial<UseRoomsResult>): void =>
       setShown({ key, view: view = { ...view, ...changes } });
     // StrictMode's first effect is undone at once, and need not open a socket.
     const timer = setTimeout(() =>

@@ -6,7 +6,7 @@ import { GameSession } from "../session.ts";
 import type { ConnectOptions, SessionStatus } from "../session_types.ts";
 
 /** A connection as a component has it. */
-export interface SessionView<S extends Schema> {
+export interface UseSessionResult<S extends Schema> {
   /** Present once it has connected, and still there when it has ended. */
   readonly session: GameSession<S> | undefined;
   /** `"idle"` while there are no options. */
@@ -17,13 +17,13 @@ export interface SessionView<S extends Schema> {
   readonly queue: QueueStatus | undefined;
 }
 
-const IDLE: SessionView<Schema> = {
+const IDLE: UseSessionResult<Schema> = {
   session: undefined,
   status: "idle",
   error: undefined,
   queue: undefined,
 };
-const CONNECTING: SessionView<Schema> = { ...IDLE, status: "connecting" };
+const CONNECTING: UseSessionResult<Schema> = { ...IDLE, status: "connecting" };
 
 /** The save that reloads a schema restarts its server too, which is then away or still on the old one. */
 const RELOAD_RETRIES = 40;
@@ -69,7 +69,7 @@ class Connection {
     this.view.session?.disconnect({ keepSeat });
   }
 
-  #show(changes: Partial<SessionView<Schema>>): void {
+  #show(changes: Partial<UseSessionResult<Schema>>): void {
     if (this.#abort.signal.aborted) return;
     this.view = { ...this.view, ...changes };
     for (const listener of this.listeners) listener();
@@ -83,7 +83,7 @@ class Connection {
 export function useSession<S extends Schema = Schema>(
   schema: S | string,
   options: Omit<ConnectOptions<S>, "signal"> | null,
-): SessionView<S> {
+): UseSessionResult<S> {
   const key = options &&
     JSON.stringify([typeof schema === "string" ? schema : schema.name, {
       ...options,
@@ -116,6 +116,7 @@ export function useSession<S extends Schema = Schema>(
       });
     };
   }, [key, schema]);
-  const read = (): SessionView<Schema> => !key ? IDLE : connections.get(key)?.view ?? CONNECTING;
-  return useSyncExternalStore(subscribe, read, () => IDLE) as unknown as SessionView<S>;
+  const read = (): UseSessionResult<Schema> =>
+    !key ? IDLE : connections.get(key)?.view ?? CONNECTING;
+  return useSyncExternalStore(subscribe, read, () => IDLE) as unknown as UseSessionResult<S>;
 }

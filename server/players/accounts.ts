@@ -40,7 +40,7 @@ export interface Accounts {
     change: (profile: Values<F>) => void,
   ): Promise<Values<F>>;
   /** Its seats in slow games, or in one: the 200 most recently stored. */
-  rooms(account: string, game?: string): Promise<UnfinishedRoom[]>;
+  unfinishedRooms(account: string, game?: string): Promise<UnfinishedRoom[]>;
   /** Takes its seat in every open room, and says how many it had. It may come back. */
   kick(account: string, reason?: string): Promise<number>;
   /** Kicks it, and keeps it out until Unix time `untilMs`, or for ever. The player is told the reason. */
@@ -97,7 +97,7 @@ export class AccountService implements Accounts {
     return { ...layout.codec.accept(data, "profile") } as Values<F>;
   }
 
-  async rooms(account: string, game?: string): Promise<UnfinishedRoom[]> {
+  async unfinishedRooms(account: string, game?: string): Promise<UnfinishedRoom[]> {
     return (await this.database.slowRooms.of(checkAccountId(account), { game })).map((
       { account: _, ...room },
     ) => room);
@@ -155,7 +155,7 @@ export class AccountService implements Accounts {
 
   async export(account: string): Promise<AccountData | undefined> {
     const { database } = this;
-    const rooms = await this.rooms(account);
+    const rooms = await this.unfinishedRooms(account);
     const info = await database.account(checkAccountId(account)) ??
       (rooms.length > 0 ? { id: account, name: null, linkedTo: null, ban: null } : undefined);
     if (!info) return undefined;
@@ -185,7 +185,7 @@ export class AccountService implements Accounts {
     }
     // Only an open room can give up a seat.
     await concurrently(
-      await this.rooms(account),
+      await this.unfinishedRooms(account),
       async ({ game, room }) => await this.lobby.open(this.gameNamed(game), room),
     );
     if (await this.lobby.kickAccount(account, why) > 0) {
@@ -204,7 +204,7 @@ export const ACCOUNT_METHODS = [
   "find",
   "profile",
   "updateProfile",
-  "rooms",
+  "unfinishedRooms",
   "kick",
   "ban",
   "unban",

@@ -104,7 +104,7 @@ export class Admission {
     if (account === undefined) {
       throw new Refusal("account_required", "Only an account, or a guest, has a list of rooms");
     }
-    return await this.#withDatabase(() => this.accounts!.rooms(account, schema.name));
+    return await this.#withDatabase(() => this.accounts!.unfinishedRooms(account, schema.name));
   }
 
   /**

@@ -26,7 +26,7 @@ export class Log {
 
 /** An action, command or event, as in `bid {"count":2}`. */
 export function describeCall(name: string, data: unknown): string {
-  const json = JSON.stringify(data);
+  const json = JSON.stringify(data, (_key, it) => typeof it === "number" ? +it.toFixed(3) : it);
   if (json === "{}") return name;
   return `${name} ${json.length > DATA_LENGTH_MAX ? `${json.slice(0, DATA_LENGTH_MAX)}…` : json}`;
 }

@@ -56,7 +56,7 @@ function safely(view: () => WorldView): WorldView {
   try {
     return view();
   } catch (error) {
-    return { state: `It cannot be shown: ${error}`, kinds: [] };
+    return { state: `It cannot be shown: ${error}`, kinds: [], grids: [] };
   }
 }
 

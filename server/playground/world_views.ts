@@ -3,7 +3,7 @@
  *
  * @module
  */
-import { collectSeen, stateSeenBy } from "../../arena/replication/sight.ts";
+import { chunksSeen, collectSeen, stateSeenBy } from "../../arena/replication/sight.ts";
 import { SlotList } from "../../arena/sim/entities/slot_list.ts";
 import type { SeatHolder } from "../../arena/sim/occupants.ts";
 import type { Simulation } from "../../arena/sim/simulation.ts";
@@ -11,18 +11,23 @@ import type { WorldState } from "../../arena/sim/world_state.ts";
 import type { GameSession } from "../../client/session.ts";
 import type { Truth, WorldView } from "../../wire/protocol/playground_types.ts";
 import type { Data } from "../../wire/schema/codec.ts";
+import type { GridLayout } from "../../wire/schema/grid.ts";
+import type { ReadonlyGrid } from "../../wire/schema/grid_types.ts";
 import type { KindLayout, Layout } from "../../wire/schema/layout.ts";
 import { bounded } from "../admin/inspection.ts";
 
 /** Of each kind: entities whose fields are shown, and entities on the map. */
 const LISTED_MAX = 20;
 const DOTS_MAX = 300;
+/** A larger grid is sampled. */
+const GRID_SIDE_MAX = 64;
 const JSON_LENGTH_MAX = 50_000;
 
-export function truthOf({ layout, state, entities, players }: WorldState): Truth {
+export function truthOf({ layout, state, entities, players, grids }: WorldState): Truth {
   const rowsOf = ({ index }: KindLayout) => entities.tables[index].rows;
   return {
     ...describe(layout, state, rowsOf, (row) => row.copy(row.kind.columns)),
+    grids: sampleGrids(layout, (grid) => grid.readonly(() => grids.require(grid.name).share())),
     players: players.slice(0, LISTED_MAX).map(({ id, name, bot, account, data, profileState }) => ({
       ...{ player: id, name, bot, account },
       data: bounded(data, JSON_LENGTH_MAX),
@@ -33,19 +38,49 @@ export function truthOf({ layout, state, entities, players }: WorldState): Truth
 
 /** What a player, or a spectator, would be sent. It passes the same filter as a broadcast. */
 export function seenBy(simulation: Simulation, viewer: SeatHolder | null): WorldView {
-  const { layout, entities } = simulation.worldState, slots = new SlotList();
+  const { layout, entities, grids } = simulation.worldState, slots = new SlotList();
   collectSeen(simulation, viewer, slots);
   const rows = Map.groupBy(new Set(entities.listed(slots)), ({ kind }) => kind);
-  return describe(
+  const seen = describe(
     layout,
     stateSeenBy(simulation, viewer),
     (kind) => rows.get(kind) ?? [],
     (row) => row.copy(row.owner === viewer?.id ? row.kind.ownerColumns : row.kind.sharedColumns),
   );
+  const known = (grid: GridLayout): ReadonlyGrid => {
+    const indexes = chunksSeen(simulation, viewer, grid), sent = indexes && new Set(indexes);
+    const chunks = grids.require(grid.name).share()
+      .map((chunk, index) => sent?.has(index) === false ? undefined : chunk);
+    return grid.readonly(() => chunks);
+  };
+  return { ...seen, grids: sampleGrids(layout, known) };
 }
 
 export function mirrorOf(layout: Layout, session: GameSession): WorldView {
-  return describe(layout, session.state, ({ name }) => session.all(name), (it) => ({ ...it }));
+  const known = (grid: GridLayout): ReadonlyGrid =>
+    layout.sentGrids.includes(grid)
+      ? session.grid(grid.name) as ReadonlyGrid
+      : grid.readonly(() => []);
+  return {
+    ...describe(layout, session.state, ({ name }) => session.all(name), (it) => ({ ...it })),
+    grids: sampleGrids(layout, known),
+  };
+}
+
+function sampleGrids(layout: Layout, read: (grid: GridLayout) => ReadonlyGrid): WorldView["grids"] {
+  return [...layout.grids.values()].filter(({ axes }) => axes === 2).map((grid) => {
+    const { name, width, height } = grid, source = read(grid);
+    const stride = Math.ceil(Math.max(width, height) / GRID_SIDE_MAX);
+    const values = new Map<unknown, number>(), cells = [];
+    for (let y = 0; y < height; y += stride) {
+      for (let x = 0; x < width; x += stride) {
+        const value = source.get(x, y);
+        if (value !== undefined && !values.has(value)) values.set(value, values.size);
+        cells.push(values.get(value) ?? -1);
+      }
+    }
+    return { name, width: Math.ceil(width / stride), values: [...values.keys()], cells };
+  });
 }
 
 function describe<Entity extends { readonly id: number; readonly owner: number | null }>(
@@ -53,7 +88,7 @@ function describe<Entity extends { readonly id: number; readonly owner: number |
   state: unknown,
   entitiesOf: (kind: KindLayout) => readonly Entity[],
   fieldsOf: (entity: Entity) => Data,
-): WorldView {
+): Omit<WorldView, "grids"> {
   const kinds = kindList.map((kind) => {
     const all = entitiesOf(kind), shown = all.slice(0, DOTS_MAX).sort((a, b) => a.id - b.id);
     const fields = shown.map(fieldsOf) as Record<string, number>[];

@@ -88,8 +88,8 @@ export class Costs {
   );
   readonly #corrections = new RateTable<CorrectionRate>(
     "Corrections by field",
-    ["Field", "A second", "By entity", "Worst"],
-    (it) => [it.perSecond.toFixed(1), describeEntities(it), describeWorst(it)],
+    ["Field", "A second", "Worst", "By entity"],
+    (it) => [it.perSecond.toFixed(1), describeWorst(it), describeEntities(it)],
   );
   readonly summary: HTMLElement = el(
     "div",

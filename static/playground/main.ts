@@ -29,7 +29,7 @@ const main = el(
     el("img", { src: "icon.svg", alt: "", width: 28, height: 28 }),
     el("h1", {}, "playground"),
     el("span", { className: "summary" }),
-    el("a", { className: "button", href: "?list" }, "Games and rooms"),
+    el("a", { className: "button", href: "?list" }, "Rooms"),
   ),
   notice,
   content,

@@ -12,7 +12,7 @@ export class MomentView {
   readonly #panels: { element: HTMLElement; title: HTMLElement; world: WorldPanel }[] = [];
   readonly element: HTMLElement = el(
     "div",
-    { className: "sections", hidden: true },
+    { className: "sections past", hidden: true },
     this.#notes,
     this.#cards,
   );

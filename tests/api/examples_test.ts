@@ -10,7 +10,7 @@ import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts
 import { testWith } from "../support/needs.ts";
 
 const ROOT = fileURLToPath(new URL("../../", import.meta.url));
-const PAGES = ["README.md", "docs/*.md", "examples/README.md"];
+const PAGES = ["README.md", "docs/**/*.md", "examples/README.md"];
 const JSX =
   "/** @jsxRuntime automatic */\n/** @jsxImportSource react */\n/** @jsxImportSourceTypes @types/react */\n";
 const SOURCES = ["mod.ts", "{wire,arena,client,server,testing}/**/*.ts"];

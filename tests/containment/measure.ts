@@ -1,5 +1,5 @@
 /**
- * `deno task faults [name ...]`: what each fault costs a 20 Hz room in the same process, over the ten
+ * `deno run -A tests/containment/measure.ts [name ...]`: what each fault costs a 20 Hz room in the same process, over the ten
  * seconds that follow it. Run it on a quiet machine.
  */
 import { DatabaseSync } from "node:sqlite";

@@ -81,7 +81,7 @@ simTest(
     (await sim.join("chess", { room: room.id, auth: "ann" })).disconnect();
     await sim.wait(40 * HOUR_MS);
     await sim.deploy();
-    const [invited] = await sim.resolve(sim.server.accounts.rooms("bo"));
+    const [invited] = await sim.resolve(sim.server.accounts.unfinishedRooms("bo"));
     (await sim.join("chess", { room: invited.room, auth: "bo" })).disconnect();
     await sim.wait(33 * HOUR_MS);
     assertEquals(await listOf(sim, { auth: "ann" }), []);

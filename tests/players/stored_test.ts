@@ -81,7 +81,7 @@ testWith(
 testWith("permissions", "a version 2 player database opens, with its slow match", async () => {
   await using folder = await copyOf("players-v2");
   await using server = await startServer({ games: [post.game], data: folder.path, authenticate });
-  const [{ room, player, listing }] = await server.accounts.rooms("bob");
+  const [{ room, player, listing }] = await server.accounts.unfinishedRooms("bob");
   assertEquals([room, player, listing], ["m", 1, { moves: 1 }]);
   const bob = await GameSession.connect(post.schema, { url: server.url, room, auth: "bob" });
   assertEquals([bob.player, bob.state], [1, { moves: 1 }]);

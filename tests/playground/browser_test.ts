@@ -103,7 +103,7 @@ testWith(
       'import game from "./planted.ts"',
     );
 
-    await page.getByRole("link", { name: "Games and rooms" }).click();
+    await page.getByRole("link", { name: "Rooms", exact: true }).click();
     await region(page, "Ended rooms").getByRole("link").click();
     await region(page, "Failure").getByText("Ada").waitFor();
     assertEquals(errors.filter((it) => !it.includes("401")), []);

@@ -4,6 +4,7 @@ import dice from "../../games/dice/game.ts";
 import { assert, assertEquals, assertRejects, assertStringIncludes } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";
 import type { Loose } from "../support/server.ts";
+import { quarry, SIGHT } from "../replication/quarry.ts";
 import planted from "./planted.ts";
 import { simulatePlayground, Tab } from "./rig.ts";
 
@@ -141,8 +142,11 @@ testWith(
     assertEquals([tick, ada.view.state.bids.length], [dealt.tick + 1, 1]);
     assertStringIncludes(tab.log(2).join(), "timedOut");
     tab.send({ type: "pause", paused: false });
-    assertEquals((await tab.report(28_000)).tick, tick);
-    assertEquals((await tab.report(3000)).tick, tick + 1);
+    // The next turn has its whole 30 s.
+    for (const [afterMs, timeouts] of [[28_000, 1], [3000, 2]]) {
+      await tab.report(afterMs);
+      assertEquals(tab.log(2).length, timeouts);
+    }
 
     const { truth, views } = await tab.next("moment", { type: "seek", tick: dealt.tick });
     assertEquals(truth, dealt.truth);
@@ -307,3 +311,28 @@ testWith("permissions", "mistakes are named, and limits hold", async () => {
   await Tab.open(sim);
   assertEquals(sim.log, []);
 });
+
+testWith(
+  "permissions",
+  "a grid is shown as far as each viewer may see it, now and in the past",
+  async () => {
+    await using sim = await simulatePlayground([quarry({ sight: SIGHT })]);
+    const tab = await Tab.open(sim);
+    await tab.create("quarry");
+    await tab.add(1, "Ada", { role: "player" });
+    tab.send({ type: "act", client: 1, name: "dig", data: { x: 2, y: 2 } });
+    const { truth, tick, clients: [{ view }] } = await tab.report(1000);
+    const summary = ({ grids }: Loose) =>
+      grids.map(({ name, values, cells }: Loose) => [name, values, cells.includes(-1)]);
+    assertEquals(summary(truth), [["tiles", ["rock", "ore", "air"], false], [
+      "veins",
+      [false, true],
+      false,
+    ]]);
+    assertEquals(summary(view), [["tiles", ["rock", "air"], true], ["veins", [], true]]);
+    assertEquals(
+      (await tab.next("moment", { type: "seek", tick })).views[0].view.grids,
+      view.grids,
+    );
+  },
+);

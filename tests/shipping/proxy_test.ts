@@ -140,9 +140,9 @@ testWith(
   },
 );
 
-Deno.test("a pinned client reaches another node under its own URL", () => {
-  const after = (url: string, moved: string, pinned = true) => {
-    const locator = new RoomLocator("g", undefined, { url, room: "r", pinned });
+Deno.test("a proxied client reaches another node under its own URL", () => {
+  const after = (url: string, moved: string, proxied = true) => {
+    const locator = new RoomLocator("g", undefined, { url, room: "r", proxied });
     locator.learn(["wss://elsewhere.test"]);
     locator.moveTo(`${moved}/play/g/r`);
     return locator.url!.replace("/play/g/r", "");

@@ -77,6 +77,15 @@ export interface WorldView {
     /** Many more, as seen from above. */
     readonly dots: readonly (readonly [x: number, y: number, owner: number | null])[];
   }[];
+  /** Its 2D grids, from a sample of their cells. */
+  readonly grids: readonly {
+    readonly name: string;
+    readonly width: number;
+    /** The values found in it. */
+    readonly values: readonly unknown[];
+    /** Row by row: an index into `values`, or -1 for a cell that is not known. */
+    readonly cells: readonly number[];
+  }[];
 }
 
 export interface Truth extends WorldView {
