@@ -4,6 +4,7 @@
  * @module
  */
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { PACKED, PROGRAM } from "../../server/base/installation.ts";
@@ -11,7 +12,8 @@ import { projectFiles, TEMPLATES, usesNpm } from "./project.ts";
 
 const USAGE = `Usage: ${PROGRAM} init [DIR] [--template NAME] [--no-install]
 
-Writes a small complete game in DIR, or here. The folder must be new, or empty but for Tickwire itself.
+Writes a small complete game in DIR, or here. The folder must be new, or empty but for Tickwire itself
+and a new repository's README, licence and .gitignore.
 
   --template three   A 3D game on three.js, with no build step (the default)
   --template phaser  A 2D game on Vite, React and Phaser, with a lobby
@@ -20,6 +22,8 @@ Writes a small complete game in DIR, or here. The folder must be new, or empty b
 
 /** What a folder may hold and still count as empty. */
 const HARMLESS = [".git", ".DS_Store"];
+/** What a new repository starts with. These are kept, and `.gitignore` is added to. */
+const REPOSITORY_FILE = /^(readme|licen[cs]e)(\.\w+)?$|^\.git(ignore|attributes)$/i;
 const INSTALLED = ["node_modules", "package.json", "package-lock.json"];
 
 /** Runs the command, and gives its exit code: 2 for bad arguments, 1 if it cannot write. */
@@ -87,7 +91,7 @@ function write(folder: string, template: string): void {
   const harmless = [...HARMLESS, ...usesNpm(template) ? INSTALLED : []];
   Deno.mkdirSync(folder, { recursive: true });
   const found = [...Deno.readDirSync(folder)].find(({ name }) =>
-    !harmless.includes(name) && !(PACKED && name.endsWith(".tgz"))
+    !harmless.includes(name) && !REPOSITORY_FILE.test(name) && !(PACKED && name.endsWith(".tgz"))
   );
   if (found) {
     throw new Error(
@@ -97,7 +101,9 @@ function write(folder: string, template: string): void {
   for (const [name, text] of projectFiles(Deno.realPathSync(folder), template)) {
     const path = join(folder, name);
     Deno.mkdirSync(dirname(path), { recursive: true });
-    Deno.writeTextFileSync(path, text, { createNew: name !== "package.json" });
+    if (!REPOSITORY_FILE.test(name) || !existsSync(path)) {
+      Deno.writeTextFileSync(path, text, { createNew: name !== "package.json" });
+    } else if (name === ".gitignore") Deno.writeTextFileSync(path, `\n${text}`, { append: true });
   }
 }
 

@@ -44,6 +44,10 @@ export class Inspector {
       onServer ? folds : el("p", { className: "muted" }, away),
     );
     const href = replayUrl(room.game, room.instance);
+    const playground = `../playground/?${new URLSearchParams({
+      game: room.game,
+      room: room.room,
+    })}`;
     this.element = el(
       "section",
       { className: "panel inspector", ariaLabel: "Room" },
@@ -52,6 +56,7 @@ export class Inspector {
         {},
         el("h2", {}, `${room.game} / ${room.room}`, ...tagsOf(room)),
         onServer && el("a", { className: "button", href }, "Recording"),
+        onServer && el("a", { className: "button", href: playground }, "Playground"),
         this.#closeButton,
       ),
       this.#problem,

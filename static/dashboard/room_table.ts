@@ -3,7 +3,7 @@ import { el, setText } from "../dom.ts";
 import { KeyedList, type ListRow } from "../keyed_list.ts";
 import { showCount, showRate, showShare } from "../charts/units.ts";
 
-const COLUMNS = ["Room", "People", "Watching", "Tick", "Load", "Out", "In", "Overruns"];
+const COLUMNS = ["Room", "People", "Out", "Load", "Watching", "Tick", "Overruns"];
 
 /** The open rooms, fullest first. */
 export class RoomTable {
@@ -55,26 +55,25 @@ export class RoomTable {
     };
     const element = el("tr", { onclick }, el("td", {}, name, ...tagsOf(room)), ...cells);
     element.ariaCurrent = String(room.instance === this.#chosen);
-    let last = { room, atMs: performance.now() }, rates = ["–", "–", "–"];
+    let last = { room, atMs: performance.now() }, rates = ["–", "–"];
     return {
       element,
       update(now) {
         const { players, seats, spectators, tick, overruns, host } = now, atMs = performance.now();
         if (atMs - last.atMs > 500) {
-          const perMs = (total: "busyMs" | "bytesSent" | "bytesReceived"): number =>
+          const perMs = (total: "busyMs" | "bytesSent"): number =>
             Math.max(0, now[total] - last.room[total]) / (atMs - last.atMs);
           rates = [
-            host === "server" ? showShare(perMs("busyMs")) : "–",
             showRate(1000 * perMs("bytesSent")),
-            showRate(1000 * perMs("bytesReceived")),
+            host === "server" ? showShare(perMs("busyMs")) : "–",
           ];
           last = { room: now, atMs };
         }
         [
           `${players} of ${seats}`,
+          ...rates,
           showCount(spectators),
           showCount(tick),
-          ...rates,
           showCount(overruns),
         ]
           .forEach((text, at) => setText(cells[at], text));

@@ -60,9 +60,14 @@ testWith(
 );
 
 testWith("permissions", "init fills an empty folder, and touches no other", async () => {
-  await using here = await folderOf({ "empty/.git/HEAD": "", "used/game.ts": "mine", "file": "" });
+  await using here = await folderOf({
+    ...{ "empty/.git/HEAD": "", "empty/README.md": "mine", "empty/.gitignore": "*.log" },
+    ...{ "used/game.ts": "mine", "file": "" },
+  });
   const printed = await run(`${here.path}/empty`, ...INIT, ".");
   assert(names(`${here.path}/empty`).includes("game.ts") && !printed.includes("cd "));
+  assertEquals(Deno.readTextFileSync(`${here.path}/empty/README.md`), "mine");
+  assertStringIncludes(Deno.readTextFileSync(`${here.path}/empty/.gitignore`), "*.log\n.tickwire/");
 
   for (
     const [target, why] of [["used", "already holds game.ts"], ["file", "Cannot start a game"]]
