@@ -2,12 +2,14 @@
  * Checks the TypeScript in the manual and in JSDoc. Every block is type-checked, and is run, with no
  * permissions, unless it is marked `no-run`. A block that starts with a comment such as `// game.ts`
  * is saved under that name, for the other blocks of its page to import; otherwise `game.ts` and `shared.ts` are the starter's.
+ * A block marked `from=PATH` is an excerpt, and is compared with that file, which has tests of its own.
  */
 import { globSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { folderOf } from "../server/fixtures.ts";
 import { assert, assertEquals, assertStringIncludes } from "../support/assert.ts";
 import { testWith } from "../support/needs.ts";
+import { blocksOf } from "./blocks.ts";
 
 const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 const PAGES = ["README.md", "docs/**/*.md", "examples/README.md"];
@@ -30,20 +32,18 @@ async function check(pages: Record<string, string>): Promise<{ blocks: number; f
   const servers: string[] = [];
   for (const [page, text] of Object.entries(pages)) {
     const prose = page.endsWith(".ts") ? text.replace(/^ *\* ?/gm, "") : text;
-    for (
-      const { 1: extension, 2: marks, 3: code, index } of prose.matchAll(
-        /^```(tsx?)(.*)\n([^]*?)^```/gm,
-      )
-    ) {
-      const line = prose.slice(0, index).split("\n").length;
-      const path = `${page}/${
-        /^\/\/ ([\w/.-]+\.ts)\b/.exec(code)?.[1] ?? `line_${line}.${extension}`
-      }`;
+    const blocks = blocksOf(prose).filter(({ language, from }) => /^tsx?$/.test(language) && !from);
+    const running = blocks.filter(({ runs }) => runs);
+    for (const { language, name, line, code, runs } of blocks) {
+      const path = `${page}/${name ?? `line_${line}.${language}`}`;
       for (const name of ["game.ts", "shared.ts"]) {
         given[`${page}/${name}`] = starter[`starter/${name}`];
       }
-      files[path] = `${extension === "tsx" ? JSX : ""}${code}\nexport {};\n`;
-      if (!marks.includes("no-run")) (code.includes("simulateServer") ? servers : toRun).push(path);
+      files[path] = `${language === "tsx" ? JSX : ""}${code}\nexport {};\n`;
+      const isImported = name && running.some((it) => it.code.includes(`./${name}";`));
+      if (runs && !isImported) {
+        (code.includes("tickwire/testing/server") ? servers : toRun).push(path);
+      }
     }
   }
   await using folder = await folderOf({ ...given, ...files });
@@ -74,6 +74,19 @@ testWith("permissions", "an example with a wrong type, or that throws, is caught
   assertStringIncludes(mistyped.failure ?? "", "TS2345");
   const throwing = await check(page('import { t } from "tickwire";\nt.string(-1);'));
   assertStringIncludes(throwing.failure ?? "", "DefinitionError");
+});
+
+testWith("permissions", "each excerpt in the manual is in the file that it names", () => {
+  // The formatter wraps an excerpt by its own indentation, and ends it with a semicolon.
+  const bare = (code: string) => code.replace(/[\s,;]/g, "");
+  const excerpts = Object.entries(read(PAGES)).flatMap(([page, text]) =>
+    blocksOf(text).filter(({ from }) => from).map((block) => ({ page, ...block }))
+  );
+  const stale = excerpts.filter(({ from, code }) =>
+    !bare(Deno.readTextFileSync(ROOT + from)).includes(bare(code))
+  );
+  assertEquals(stale.map(({ page, line, from }) => `${page}:${line} is not in ${from}`), []);
+  assert(excerpts.length >= 10, `Only ${excerpts.length} excerpts were found`);
 });
 
 testWith("permissions", "every link in the manual leads to a file and a heading", () => {
