@@ -12,7 +12,7 @@ import { TickLagMonitor } from "./tick_lag.ts";
 
 const FAULTS_KEPT = 64;
 
-/** What ended a room. One outside a tick has no `tick`. */
+/** What ended a room. */
 export interface Fault extends FaultSite {
   readonly tick?: number;
   readonly error: unknown;

@@ -24,9 +24,13 @@ export class Log {
   }
 }
 
+function rounded(number: number): number {
+  return Number(Math.abs(number) < 1 ? number.toPrecision(3) : number.toFixed(3));
+}
+
 /** An action, command or event, as in `bid {"count":2}`. */
 export function describeCall(name: string, data: unknown): string {
-  const json = JSON.stringify(data, (_key, it) => typeof it === "number" ? +it.toFixed(3) : it);
+  const json = JSON.stringify(data, (_key, it) => typeof it === "number" ? rounded(it) : it);
   if (json === "{}") return name;
   return `${name} ${json.length > DATA_LENGTH_MAX ? `${json.slice(0, DATA_LENGTH_MAX)}…` : json}`;
 }
@@ -54,6 +58,10 @@ export function linesOf(world: WorldState, frame: Frame, outcome?: Outcome): Log
       : to.map((it) => world.players.find(({ occupant }) => occupant === it)?.name ?? "a leaver");
     say("event", describeCall(name, data) + (to === "everyone" ? "" : ` → ${names}`));
   }
+  for (const { player, reason } of outcome?.kicks ?? []) {
+    say("seat", `Seat ${player} is emptied: ${reason}`);
+  }
+  if (outcome?.closed) say("command", describeCall("The room closes", outcome.closed));
   for (const { board, name, score } of outcome?.scores ?? []) {
     say("profile", `${name} scores ${score} on ${board}`);
   }

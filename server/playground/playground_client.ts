@@ -107,7 +107,11 @@ export class PlaygroundClient {
   }
 
   obey(request: ClientRequest): void {
-    if (request.type === "link") return this.#device.set(request.link);
+    if (request.type === "link") {
+      // What the last conditions were holding back goes at once.
+      this.#device.heal();
+      return this.#device.set(request.link);
+    }
     if (this.#stage !== "joined") return;
     if (request.type === "drop") this.#device.drop();
     else if (request.type === "stall") this.#device.stall(STALL_MS);

@@ -1,11 +1,13 @@
 import { basename } from "node:path";
-import { definingModule, type Game } from "../../arena/game/game.ts";
+import { fileURLToPath } from "node:url";
+import type { Game } from "../../arena/game/game.ts";
 import { encodeRecording, type Runner } from "../../arena/replay/file.ts";
 import type { Recording } from "../../arena/replay/recording.ts";
 import { annotate, describeFinding } from "../../arena/replay/verify.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { PlaygroundMessage } from "../../wire/protocol/playground_types.ts";
 import { excerpt } from "../replay/history.ts";
+import { entryModuleOf } from "../store/build.ts";
 
 /** How many ticks a saved test plays. */
 const TICKS = 300;
@@ -26,8 +28,10 @@ export async function testFor(
     throw new Refusal("room_failed", why);
   }
   const file = (await encodeRecording(traced, run)).toBase64();
-  const source = basename(definingModule(game) ?? "game.ts"), isDeno = runner === "deno";
-  const text = `// Save this beside ${source}. It plays ticks ${
+  const module = entryModuleOf(game), isDeno = runner === "deno";
+  const source = module?.protocol === "file:" ? basename(fileURLToPath(module)) : "game.ts";
+  const place = module ? `Save this beside ${source}.` : "Make the import below find your game.";
+  const text = `// ${place} It plays ticks ${
     part.keyframes[0].tick + 1
   } to ${tick} of a room again, and fails if
 // the rules throw or any tick comes out otherwise. It holds that room's secrets and players' data.

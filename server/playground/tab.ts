@@ -1,4 +1,5 @@
 import type { Game } from "../../arena/game/game.ts";
+import { isFailed } from "../../arena/save/journal.ts";
 import { ValueError } from "../../wire/errors.ts";
 import { type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import type {
@@ -9,6 +10,7 @@ import type {
 import { moved, noSuchRoom, refusalFor } from "../base/refusals.ts";
 import { sleep } from "../base/time.ts";
 import { createRoom } from "../matchmaking/server_rooms.ts";
+import type { Fault } from "../metrics/meters.ts";
 import type { Peer } from "../net/peer.ts";
 import type { OpenRecording } from "../replay/repository.ts";
 import { LiveRoom } from "./live_room.ts";
@@ -89,7 +91,13 @@ export class Tab {
       case "seek":
         return await this.#showMoment(request.tick);
       case "save_test": {
-        const { game, recording } = await this.#read();
+        const { game, recording, fault } = await this.#partWith(request.tick);
+        const [last] = recording.framesAfter(recording.head.lastTick - 1);
+        if (fault && request.tick >= last.tick && !isFailed(last)) {
+          const message = "A recording has no call of view, sight or bot, nor a rule that never " +
+            "returned, so a test of this failure would pass. An earlier tick can be saved.";
+          throw new Refusal("room_failed", message);
+        }
         return this.#send(await testFor(game, recording, request, repository.run));
       }
       default:
@@ -151,13 +159,25 @@ export class Tab {
   }
 
   async #showMoment(tick: number): Promise<void> {
-    const { registry, repository } = this.services, { game, room, recording } = await this.#read();
-    const fault = registry.context.meters.faults.get(room.instance);
+    const { parts, recording: { head: { lastTick } } } = await this.#read();
+    const { game, recording, fault } = await this.#partWith(tick);
     try {
-      this.#send(await repository.run(momentAt(game, recording, tick, fault)));
+      const moment = await this.services.repository.run(momentAt(game, recording, tick, fault));
+      this.#send({ ...moment, lastTick, ...parts > 1 && { firstTick: 1 } });
     } catch (error) {
       throw new Refusal("room_failed", `The rules cannot play this recording again: ${error}`);
     }
+  }
+
+  /** A room's history starts a new part when its code changes. Only the last part can have its fault. */
+  async #partWith(tick: number): Promise<OpenRecording & { fault?: Fault }> {
+    const { registry, repository } = this.services, last = await this.#read();
+    let part = last;
+    for (let number = last.parts - 1; number > 0 && tick <= part.recording.keyframes[0].tick;) {
+      part = await repository.open(`${last.room.instance}-p${number--}`, true);
+    }
+    const { faults } = registry.context.meters;
+    return part === last ? { ...last, fault: faults.get(last.room.instance) } : part;
   }
 
   async #read(): Promise<OpenRecording> {

@@ -9,6 +9,7 @@ import type { SeatHolder } from "../../arena/sim/occupants.ts";
 import type { Simulation } from "../../arena/sim/simulation.ts";
 import type { WorldState } from "../../arena/sim/world_state.ts";
 import type { GameSession } from "../../client/session.ts";
+import { isRecord, mapValues } from "../../wire/json.ts";
 import type { Truth, WorldView } from "../../wire/protocol/playground_types.ts";
 import type { Data } from "../../wire/schema/codec.ts";
 import type { GridLayout } from "../../wire/schema/grid.ts";
@@ -103,5 +104,8 @@ function describe<Entity extends { readonly id: number; readonly owner: number |
       ),
     };
   });
-  return { state: bounded(state ?? {}, JSON_LENGTH_MAX), kinds };
+  const byKey = isRecord(state)
+    ? mapValues(state, (it) => bounded(it ?? null, JSON_LENGTH_MAX))
+    : state;
+  return { state: bounded(byKey ?? {}, 4 * JSON_LENGTH_MAX), kinds };
 }

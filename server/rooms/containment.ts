@@ -47,14 +47,18 @@ export class FaultReporter {
     private readonly where: { game: string; room: string },
   ) {}
 
-  fault(error: unknown, frame?: Frame, site: FaultSite & { recording?: string } = {}): void {
+  fault(
+    error: unknown,
+    frame?: Frame,
+    site: FaultSite & { tick?: number; recording?: string } = {},
+  ): void {
     const { log, meters } = this.runtime;
-    if (site.recording) meters.noteFault(site.recording, { ...site, tick: frame?.tick, error });
+    site = { ...site, tick: frame?.tick ?? site.tick };
+    if (site.recording) meters.noteFault(site.recording, { ...site, error });
     if (!(error instanceof Interruption)) {
       this.frame ??= frame;
       return log.error("A game threw, which ends its room", {
         ...this.where,
-        tick: frame?.tick,
         ...site,
         error,
       });
@@ -64,7 +68,7 @@ export class FaultReporter {
       ...new Set(frame?.entries.flatMap((it) => it.type === "action" ? it.name : [])),
     ];
     this.totals.runaways++;
-    const fields = { ...this.where, why: error.message, tick: frame?.tick, ...site, actions };
+    const fields = { ...this.where, why: error.message, ...site, actions };
     log.error("A game's code did not return, which ends its room", fields);
   }
 

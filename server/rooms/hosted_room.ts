@@ -380,8 +380,10 @@ export class HostedRoom {
       onActionFailed: (action, error) => this.#faults.actionFailed(action, error),
       onClosing: () => persister.closing(),
       // A room that fails as it opens has no recording yet.
-      onFault: (error, frame, site) =>
-        this.#faults.fault(error, frame, { ...site, recording: this.#room?.backend.instance }),
+      onFault: (error, frame, site) => {
+        const { tick, instance: recording } = this.#room?.backend ?? {};
+        this.#faults.fault(error, frame, { tick, ...site, recording });
+      },
       onEnded: (why) => this.#end(why),
     };
     if (world) return roomFor(world.simulation, options, this.#nowMs());

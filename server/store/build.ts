@@ -26,6 +26,11 @@ export function setEntryModule(game: Game, url: URL): void {
   entryModules.set(game, url);
 }
 
+/** The module whose default export is this game, if the command line loaded it. */
+export function entryModuleOf(game: Game): URL | undefined {
+  return entryModules.get(game);
+}
+
 /**
  * The game's build hash: of Tickwire's version, the game's definition, and the text of its module
  * and of all that that imports, as far as this process may read them.

@@ -106,8 +106,11 @@ export class Costs {
   /** `predicts` says whether the game has anything to correct. */
   constructor(private readonly predicts: boolean) {}
 
-  show({ bytes, hooks, corrections, paused }: Report): void {
+  show({ bytes, hooks, corrections, paused, clients }: Report): void {
     this.#showHeadlines(bytes, corrections, hooks);
+    if (this.predicts && clients.every(({ player }) => player === null)) {
+      this.#headlines[1].show("Not measured", "Add a player: a spectator predicts nothing.");
+    }
     this.#bytes.show(bytes);
     this.#hooks.show(hooks);
     this.#corrections.show(corrections);
@@ -147,7 +150,7 @@ export class Costs {
       ofCorrections.show(wrong.name, detail, wrong.perSecond > CORRECTIONS_PER_SECOND_HIGH);
     } else {
       const why = this.predicts
-        ? "No client has had to rewind."
+        ? "No client of the playground has had to rewind."
         : "A turn-based game predicts nothing.";
       ofCorrections.show("None", why);
     }

@@ -40,7 +40,7 @@ let socket: WebSocket;
 let catalog: Catalog | undefined;
 let shown: RoomPage | RoomPicker | undefined;
 /** Whether the room that is about to open is one that this page asked for. */
-let isNew = false;
+let isNew = new URLSearchParams(location.search).has("new");
 
 function send(request: PlaygroundRequest): void {
   if (request.type === "create") isNew = true;
@@ -91,6 +91,7 @@ function hear(message: PlaygroundMessage): void {
   } else if (message.type === "test") {
     saveFile(message.name, new Blob([message.text]));
   } else if (message.type === "problem") {
+    if (message.url && message.request === "create") return location.assign(`${message.url}&new`);
     say(
       message.url ? "That room is on another node. Open it there." : message.message,
       message.url,

@@ -12,7 +12,7 @@ import { Costs } from "./costs.ts";
 import { callForm, jsonControl } from "./field_controls.ts";
 import { LogList } from "./log_list.ts";
 import { MomentView } from "./moment_view.ts";
-import { firstClients, newClient, storeClients, storedClients } from "./roster.ts";
+import { firstClients, keep, keptOf, newClient } from "./roster.ts";
 import { Timeline } from "./timeline.ts";
 import { areaOf, WorldPanel } from "./world_panel.ts";
 
@@ -36,6 +36,7 @@ export class RoomPage {
   readonly #past = new MomentView();
   readonly #transfers = el("p", { className: "panel alert" });
   #lastClient = 0;
+  #paused = false;
 
   constructor(
     private readonly opened: Opened,
@@ -87,7 +88,11 @@ export class RoomPage {
       this.#past.element,
     );
     if (!live) return;
-    for (const spec of storedClients(game, room) ?? firstClients(forms, isNew)) this.#add(spec);
+    const { clients, paused = false } = keptOf(game, room) ??
+      { clients: firstClients(forms, isNew) };
+    this.#paused = paused;
+    if (paused) send({ type: "pause", paused });
+    for (const spec of clients) this.#add(spec);
   }
 
   update(message: Report | Moment): void {
@@ -98,6 +103,10 @@ export class RoomPage {
       return this.#past.show(message);
     }
     const area = areaOf(message.truth);
+    if (message.paused !== this.#paused) {
+      this.#paused = message.paused;
+      this.#keep();
+    }
     this.#timeline.showReport(message);
     this.#costs.show(message);
     this.#truth.show(message.truth, area);
@@ -123,10 +132,14 @@ export class RoomPage {
     return [...this.#cards.values()].map(({ spec }) => spec);
   }
 
+  #keep(): void {
+    keep(this.opened.game, this.opened.room, { clients: this.#specs, paused: this.#paused });
+  }
+
   #add(spec: ClientSpec): void {
-    const client = ++this.#lastClient, { game, room } = this.opened;
+    const client = ++this.#lastClient;
     const changed = (): void => {
-      storeClients(game, room, this.#specs);
+      this.#keep();
       this.#adder.hidden = this.#cards.size >= CLIENTS_MAX;
     };
     const join = (): void => this.send({ type: "add", client, spec: card.spec });
@@ -161,7 +174,14 @@ export class RoomPage {
       "form",
       { className: "panel card adder", ariaLabel: "Add a client", onsubmit },
       el("div", { className: "calls" }, ...buttons),
-      el("label", { className: "muted" }, "auth, if your authenticate hook reads it", auth.element),
+      el(
+        "label",
+        { className: "muted" },
+        this.forms.accounts === "required"
+          ? "auth, from which your authenticate hook names an account"
+          : "auth, if your authenticate hook reads it",
+        auth.element,
+      ),
     );
   }
 
@@ -172,7 +192,7 @@ export class RoomPage {
     const links = [...rooms].map(([name, cards]) => {
       const { game, room } = cards[0].transfer!;
       const specs = cards.map(({ spec, transfer }) => ({ ...spec, token: transfer!.token }));
-      const onclick = (): void => storeClients(game, room, specs);
+      const onclick = (): void => keep(game, room, { clients: specs });
       const who = specs.map((it) => it.name).join(" and ");
       return el(
         "a",

@@ -1,5 +1,5 @@
 /**
- * The clients of each room, kept in the tab's storage. After a reload or a restart they are the same people.
+ * The clients of each room and its pause, kept in the tab's storage. A reload or a restart changes neither.
  *
  * @module
  */
@@ -13,7 +13,13 @@ function keyOf(game: string, room: string): string {
   return `tickwire:playground:${game}/${room}`;
 }
 
-export function storedClients(game: string, room: string): ClientSpec[] | undefined {
+/** What is kept of one room. */
+export interface Kept {
+  readonly clients: readonly ClientSpec[];
+  readonly paused?: boolean;
+}
+
+export function keptOf(game: string, room: string): Kept | undefined {
   try {
     return JSON.parse(sessionStorage.getItem(keyOf(game, room)) ?? "null") ?? undefined;
   } catch {
@@ -21,9 +27,9 @@ export function storedClients(game: string, room: string): ClientSpec[] | undefi
   }
 }
 
-export function storeClients(game: string, room: string, clients: readonly ClientSpec[]): void {
+export function keep(game: string, room: string, kept: Kept): void {
   try {
-    sessionStorage.setItem(keyOf(game, room), JSON.stringify(clients));
+    sessionStorage.setItem(keyOf(game, room), JSON.stringify(kept));
   } catch {
     // They then last as long as the page.
   }
@@ -42,8 +48,9 @@ export function newClient(
   };
 }
 
-/** Two players for a new room. Someone else's room is only watched. */
+/** Two players for a new room. Someone else's room is only watched. An account needs the author's `auth`. */
 export function firstClients(forms: GameForms, isNew: boolean): ClientSpec[] {
+  if (forms.accounts === "required") return [];
   if (!isNew) return [newClient(forms, "spectator", [])];
   const role = forms.accounts === "guests" ? "guest" : "player", first = newClient(forms, role, []);
   return [first, newClient(forms, role, [first])].slice(0, forms.seats);

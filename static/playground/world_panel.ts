@@ -27,10 +27,10 @@ export function areaOf({ kinds }: WorldView): MapArea {
   return { x: middle(left, right), y: middle(top, bottom), scale };
 }
 
-/** JSON on one line, with numbers to three places. */
+/** JSON on one line, with numbers to three places, or to one digit if they are smaller. */
 export function brief(value: unknown): string {
   const rounded = (_key: string, it: unknown): unknown =>
-    typeof it === "number" ? Number(it.toFixed(3)) : it;
+    typeof it === "number" ? Number(Math.abs(it) < 0.001 ? it.toPrecision(1) : it.toFixed(3)) : it;
   return JSON.stringify(value, rounded) ?? "";
 }
 

@@ -83,10 +83,12 @@ testWith(
       tick = Number((await position.textContent())!.slice(5));
     await press(page, "Step");
     await position.getByText(`tick ${tick + 1}`, { exact: true }).waitFor();
+    await page.reload();
+    await page.getByRole("button", { name: "Resume" }).waitFor();
     await page.getByLabel("Tick").fill("5");
     await region(page, "A spectator").waitFor();
     await press(page, "Back");
-    await position.getByText(`tick 4 of ${tick + 1}`).waitFor();
+    await position.getByText("tick 4 of").waitFor();
     await press(page, "Resume");
 
     await ada.getByLabel("why").fill("<i>boom</i>");
@@ -100,7 +102,7 @@ testWith(
     ]);
     assertStringIncludes(
       await Deno.readTextFile(await download.path()),
-      'import game from "./planted.ts"',
+      'import game from "./game.ts"',
     );
 
     await page.getByRole("link", { name: "Rooms", exact: true }).click();

@@ -241,6 +241,9 @@ testWith("permissions", "a throw in view or in a bot is explained too", async ()
     });
     assertEquals([failure.hook, failure.player.player], [who, seat]);
     assertStringIncludes(failure.error, `${who} is spoiled`);
+    assertEquals(sim.log.at(-1)!.fields.tick, failure.tick);
+    const saving = { type: "save_test", tick: failure.tick, runner: "deno" };
+    assertStringIncludes((await tab.next("problem", saving)).message, "would pass");
   }
 });
 
@@ -334,5 +337,35 @@ testWith(
       (await tab.next("moment", { type: "seek", tick })).views[0].view.grids,
       view.grids,
     );
+  },
+);
+
+testWith(
+  "permissions",
+  "the past reaches back across new code, and a lifted cap clears at once",
+  async () => {
+    await using sim = await simulatePlayground([planted]);
+    let tab = await Tab.open(sim);
+    const { room } = await tab.create("planted"), link = { roundTripMs: 0, jitterMs: 0 };
+    const { token } = await tab.add(1, "Ada", {
+      role: "player",
+      link: { ...link, bytesPerSecond: 2000 },
+    });
+    await sim.wait(2500);
+    tab.send({ type: "link", client: 1, link });
+    const { truth, tick, clients } = await tab.report(200);
+    assert(tick - clients[0].tick <= 1, "the client is still behind");
+
+    const closing = changed({
+      commands: { calm: (world: Loose) => world.close({ winner: "Ada" }) },
+    });
+    await sim.deploy({ games: [closing] });
+    tab = await Tab.open(sim);
+    await tab.next("opened", { type: "open", game: "planted", room });
+    await tab.add(1, "Ada", { role: "player", token });
+    const { log } = await tab.next("moment", { type: "command", name: "calm", data: {} });
+    assertEquals(log.at(-1).text, 'The room closes {"result":{"winner":"Ada"}}');
+    const past = await tab.next("moment", { type: "seek", tick });
+    assertEquals([past.firstTick, past.truth], [1, truth]);
   },
 );
