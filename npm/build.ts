@@ -10,6 +10,7 @@ import { bundleOak } from "./bundle_oak.ts";
 import { VIEWER } from "../server/start_server.ts";
 
 const ONLY_ON_DENO = ["../server/mod.ts", "../testing/server/mod.ts"];
+const PORTABLE = "server/hooks/verdicts";
 const ADVICE =
   "Tickwire's server runs on Deno. Use `npx tickwire start game.ts`, or run this file with `npx deno run -A`";
 
@@ -46,13 +47,21 @@ try {
   rmSync(scratch, { recursive: true });
 }
 
-// It has their names, or an import of one would fail to link before the advice could be given.
+// Under Node, a game module that has an `authenticate` hook can still be imported, as by Vitest.
+const portable = Object.keys(await import(`../${PORTABLE}.ts`));
 const modules = await Promise.all(ONLY_ON_DENO.map((path) => import(path)));
-const names = [...new Set(modules.flatMap((it) => Object.keys(it)))];
+const exports = [...new Set(modules.flatMap((it) => Object.keys(it)))].map((name) =>
+  portable.includes(name)
+    ? `export { ${name} } from "./${PORTABLE}.js";`
+    : `export const ${name} = needsDeno;`
+);
 await Deno.writeTextFile(
   "dist/needs_deno.js",
-  `throw Object.assign(new Error(${JSON.stringify(ADVICE)}), { stack: ${
-    JSON.stringify(ADVICE)
-  } });\nexport let ${names.join(", ")};\n`,
+  `const advice = ${JSON.stringify(ADVICE)};
+function needsDeno() {
+  throw Object.assign(new Error(advice), { stack: advice });
+}
+${exports.join("\n")}
+`,
 );
 await Deno.writeTextFile("main.js", 'import "./dist/main.js";\n');

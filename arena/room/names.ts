@@ -20,8 +20,10 @@ export function uniqueName(wanted: string | undefined, taken: Iterable<string>):
     .replace(INVISIBLE, "")
     .replace(/ +/g, " ").trim();
   const kept = cut(base, NAME_LENGTH_MAX);
-  const stem = fold(kept) === "" ? "Player" : kept;
   const used = new Set(Array.from(taken, fold));
+  // A default name that was numbered in the last room gets a new number, and not a second one.
+  const isDefault = fold(kept) === "" || /^Player \d+$/.test(kept) && used.has(fold(kept));
+  const stem = isDefault ? "Player" : kept;
   for (let number = 1;; number++) {
     const suffix = number === 1 ? "" : ` ${number}`;
     let name = (cut(stem, NAME_LENGTH_MAX - suffix.length) + suffix).trim();

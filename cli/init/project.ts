@@ -95,7 +95,7 @@ function forNpm(folder: string, template: string): Record<string, unknown> {
       build: `${isVite ? "tsc && vite build && " : ""}tickwire build ${served}`,
       // npm sends SIGTERM to its shell, which on Debian passes it on only by `exec`. Windows has neither.
       start: `${Deno.build.os === "windows" ? "" : "exec "}tickwire start --host 0.0.0.0 ${served}`,
-      test: isVite ? "vitest run" : "deno test",
+      test: isVite ? "vitest run" : "deno test -A",
     },
     dependencies: {
       ...TEMPLATES[template].dependencies,
@@ -103,7 +103,8 @@ function forNpm(folder: string, template: string): Record<string, unknown> {
       tickwire: existing.dependencies?.tickwire ?? sourceOfPackage(folder),
     },
     devDependencies: {
-      ...isVite ? VITE_TOOLS : { "@types/node": NODE_TYPES_VERSION, "@types/three": THREE_VERSION },
+      "@types/node": NODE_TYPES_VERSION,
+      ...isVite ? VITE_TOOLS : { "@types/three": THREE_VERSION },
       ...existing.devDependencies,
     },
   };
@@ -178,7 +179,7 @@ function tasks(cli: string, first = ""): Record<string, string> {
     start: `${first}deno run ${HEAP_FLAG} ${PERMISSIONS} ${cli} ${GAME}`,
     dev: `${first}deno run -A ${cli} dev ${GAME}`,
     build: `${first}deno run -A ${cli} build ${GAME}`,
-    test: `${first}deno test`,
+    test: `${first}deno test -A`,
   };
 }
 

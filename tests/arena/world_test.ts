@@ -180,7 +180,7 @@ Deno.test("a world restored from bytes on every tick stays identical to one that
 });
 
 Deno.test("names are short, visible and unlike each other", () => {
-  const taken = ["Ada", "a b", "x".repeat(16)];
+  const taken = ["Ada", "a b", "x".repeat(16), "Player 2"];
   const cases = [
     ["ADA", "ADA 2"],
     ["x".repeat(40), "x".repeat(14) + " 2"],
@@ -189,6 +189,8 @@ Deno.test("names are short, visible and unlike each other", () => {
     ["Ada\u2800", "Ada 2"],
     ["\ufe0f", "Player"],
     ["Bot 3", "Player"],
+    ["Player 2", "Player"],
+    ["Player 7", "Player 7"],
     ["👩‍🚀", "👩‍🚀"],
   ];
   for (const [wanted, given] of cases) assertEquals(uniqueName(wanted, taken), given);

@@ -172,7 +172,7 @@ testWith(
         "node",
         "--input-type=module",
         "-e",
-        'import { serve } from "tickwire/server"',
+        'import { account, serve } from "tickwire/server"; account("ada"); serve({})',
       );
       assert(
         code === 1 && output.includes("npx tickwire start") &&

@@ -103,7 +103,7 @@ const SUITE: Record<string, (database: PlayerDatabase) => Promise<void>> = {
         const old = kept.get(`p${who}`);
         kept.set(
           `p${who}`,
-          old === undefined
+          old === undefined || keep === "latest"
             ? value
             : keep === "sum"
             ? old + value
@@ -126,10 +126,20 @@ const SUITE: Record<string, (database: PlayerDatabase) => Promise<void>> = {
       }
     };
     const lists = fc.array(fc.tuple(fc.nat(11), value), { minLength: 15, maxLength: 30 });
-    await fc.assert(fc.asyncProperty(fc.constantFrom("sum", "highest", "lowest"), lists, check), {
-      seed: 1,
-      numRuns: 15,
-    });
+    await fc.assert(
+      fc.asyncProperty(fc.constantFrom("sum", "highest", "lowest", "latest"), lists, check),
+      {
+        seed: 1,
+        numRuns: 20,
+      },
+    );
+  },
+
+  async "the latest score stands, though an older one comes after it"({ scores }) {
+    for (const [value, atMs] of [[1500, 1000], [1480, 3000], [1516, 2000]]) {
+      await scores.count({ ...score("ladder", "ada", value, "latest"), atMs });
+    }
+    assertEquals((await scores.top("ladder", 0, 9)).map(({ score }) => score), [1480]);
   },
 
   async "a link moves what the account lacks, and erasing keeps a ban"(database) {

@@ -1,4 +1,4 @@
-/** The time that a move takes in a large state with many spectators. docs/compact.md has the figure. */
+/** The time that a move takes in a large state with many spectators. docs/replication.md has the figure. */
 import { defineGame, defineSchema } from "tickwire";
 import { openRoom } from "../../arena/room/open_room.ts";
 import { quantile } from "../../bench/report/statistics.ts";

@@ -30,8 +30,8 @@ export interface ProfileOptions {
   migrate?(saved: Record<string, Json | undefined>, fromVersion: number): void;
 }
 
-/** Which score of an account a board keeps: its best, or the total. */
-export type BoardKeep = "highest" | "lowest" | "sum";
+/** Which score of an account a board keeps: its best, its latest, or the total. */
+export type BoardKeep = "highest" | "lowest" | "latest" | "sum";
 /** How often a board starts afresh, in UTC. A week starts on Monday. */
 export type BoardSeason = "daily" | "weekly" | "monthly";
 /** A leaderboard, as a schema gives it. */

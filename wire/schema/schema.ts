@@ -268,9 +268,9 @@ function boardLayout(given: unknown, path: string): BoardLayout {
   refuseUnknownKeys(given, ["keep", "season"], path);
   const { keep, season } = isRecord(given) ? given : { keep: given, season: undefined };
   expect(
-    keep === "highest" || keep === "lowest" || keep === "sum",
+    keep === "highest" || keep === "lowest" || keep === "latest" || keep === "sum",
     path,
-    '"highest", "lowest" or "sum"',
+    '"highest", "lowest", "latest" or "sum"',
     keep,
   );
   const isSeason = season === undefined || season === "daily" || season === "weekly" ||

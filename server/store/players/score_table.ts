@@ -19,7 +19,7 @@ export interface BoardEntry {
   readonly rank: number;
   /** The name that the account had when it last changed this score. */
   readonly name: string;
-  /** Its best score, or the sum of them. */
+  /** Its best or latest score, or the sum of them. */
   readonly score: number;
   /** The account's id. The HTTP route leaves it out. */
   readonly account: string;
@@ -97,7 +97,10 @@ export class ScoreTable {
       const old = await this.#row(board, account);
       const score = given.score + (keep === "sum" ? old?.score ?? 0 : 0);
       const sort = (keep === "lowest" ? score : -score) + 0;
-      if (old && keep !== "sum" && sort >= old.sort) return [];
+      // After a crash, an older score can be written after a newer one.
+      const loses = old &&
+        (keep === "latest" ? atMs < old.scored_at : keep !== "sum" && sort >= old.sort);
+      if (loses) return [];
       return await this.sql.run([
         {
           text: "INSERT INTO tickwire_counted VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id",
