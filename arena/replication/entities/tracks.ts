@@ -43,6 +43,8 @@ const STEADY_GRAINS = [NaN, 3, 1 / 32];
 const TURN_GRAINS = 128;
 
 const first = createMotions(3), second = createMotions(3), turned = createMotions(4);
+/** The true velocity for {@link judge}, which is too long to inline. As arguments, each number would be allocated. */
+const velocity = new Float64Array(3);
 
 /** The tracks of many entities in one array, so that a broadcast can stream through them. */
 export class TrackPool {
@@ -98,14 +100,15 @@ export function trackPosition(
   base: number,
 ): Move {
   const { scale } = channel;
-  return trackTo(
+  setTruth(
     tracks,
     at,
-    channel,
     grainsOf(cells[base], scale),
     grainsOf(cells[base + 1], scale),
     grainsOf(cells[base + 2], scale),
   );
+  advance(tracks, at, channel);
+  return judge(tracks, at, channel);
 }
 
 /** As {@link trackPosition}, for a second track of an entity that the one at `from` in `leaders` has just followed. */
@@ -116,14 +119,9 @@ export function followPosition(
   leaders: readonly number[],
   from: number,
 ): Move {
-  return trackTo(
-    tracks,
-    at,
-    channel,
-    leaders[from + TRUTH],
-    leaders[from + TRUTH + 1],
-    leaders[from + TRUTH + 2],
-  );
+  setTruth(tracks, at, leaders[from + TRUTH], leaders[from + TRUTH + 1], leaders[from + TRUTH + 2]);
+  advance(tracks, at, channel);
+  return judge(tracks, at, channel);
 }
 
 /** As {@link trackPosition}, for an angle or a rotation. */
@@ -136,10 +134,10 @@ export function trackField(
   const moved = advance(tracks, at, channel);
   if (channel.type === "angle") {
     const grains = angleGrains(cells[base + channel.column.offset], channel);
-    const velocity = withinTurn(grains - tracks[at + TRUTH], channel);
+    setVelocity(withinTurn(grains - tracks[at + TRUTH], channel), 0, 0);
     tracks[at + TRUTH] = grains;
     measureError(tracks, at, channel);
-    return judge(tracks, at, channel, velocity, 0, 0);
+    return judge(tracks, at, channel);
   }
   const quat = boxes[channel.column.offset] as Quat, i = at + TRUE_QUAT;
   if (
@@ -147,12 +145,14 @@ export function trackField(
     quat.w === tracks[i + 3]
   ) {
     if (moved) measureError(tracks, at, channel);
-    return judge(tracks, at, channel, 0, 0, 0);
+    setVelocity(0, 0, 0);
+    return judge(tracks, at, channel);
   }
   turnFrom(tracks, i, quat.x, quat.y, quat.z, quat.w, channel, second, 0);
   putQuat(tracks, i, quat);
   measureError(tracks, at, channel);
-  return judge(tracks, at, channel, second[0], second[1], second[2]);
+  setVelocity(second[0], second[1], second[2]);
+  return judge(tracks, at, channel);
 }
 
 /** Whether two entities' tracks will write the same records from here on. */
@@ -202,32 +202,27 @@ export function writeMove(
   if (channel.type !== "position") measureError(tracks, at, channel);
 }
 
-function trackTo(
-  tracks: number[],
-  at: number,
-  channel: Channel,
-  x: number,
-  y: number,
-  z: number,
-): Move {
-  // Spelled out by axis, with every load before any store: a quarter quicker than a loop.
-  const vx = x - tracks[at + TRUTH],
-    vy = y - tracks[at + TRUTH + 1],
-    vz = z - tracks[at + TRUTH + 2];
-  put(tracks, at + TRUTH, x, y, z);
-  advance(tracks, at, channel);
-  return judge(tracks, at, channel, vx, vy, vz);
+/** Notes where a position truly is, and so its `velocity`. */
+function setTruth(tracks: number[], at: number, x: number, y: number, z: number): void {
+  // Spelled out by axis: a quarter quicker than a loop.
+  const i = at + TRUTH;
+  velocity[0] = x - tracks[i];
+  velocity[1] = y - tracks[i + 1];
+  velocity[2] = z - tracks[i + 2];
+  tracks[i] = x;
+  tracks[i + 1] = y;
+  tracks[i + 2] = z;
 }
 
-/** Takes the true velocity of a track whose truth is up to date, and chooses its record. */
-function judge(
-  tracks: number[],
-  at: number,
-  channel: Channel,
-  vx: number,
-  vy: number,
-  vz: number,
-): Move {
+function setVelocity(x: number, y: number, z: number): void {
+  velocity[0] = x;
+  velocity[1] = y;
+  velocity[2] = z;
+}
+
+/** Takes the `velocity` of a track whose truth is up to date, and chooses its record. */
+function judge(tracks: number[], at: number, channel: Channel): Move {
+  const vx = velocity[0], vy = velocity[1], vz = velocity[2];
   const i = at + TRUE_VELOCITY;
   const ax = vx - tracks[i], ay = vy - tracks[i + 1], az = vz - tracks[i + 2];
   const x = tracks[at + TRUTH] - tracks[at],
