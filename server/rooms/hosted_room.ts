@@ -14,7 +14,7 @@ import { RoomPersister } from "../persistence/room_persister.ts";
 import { openRelay } from "../relay/open_relay.ts";
 import type { RoomMeta } from "../store/store.ts";
 import { TickBudget } from "./overruns.ts";
-import { BEAT_MS, ScheduledTask } from "./scheduler.ts";
+import { ScheduledTask } from "./scheduler.ts";
 import { extraMsFor, FaultReporter } from "./containment.ts";
 import { Interruption } from "../base/watchdog.ts";
 import { Probation } from "../persistence/probation.ts";
@@ -355,7 +355,7 @@ export class HostedRoom {
       ...seatsPerAddress !== undefined && { seatsPerAddress },
       ...standingRooms(game).includes(creation.id) && { emptyMs: Infinity },
       ...creation.byServer && { unvisitedMs: SERVER_HOLD_MS },
-      beatMs: BEAT_MS,
+      beatMs: this.context.scheduler.beatMsFor(game.schema.tickRate),
       backlogBytes,
       backlogMs,
       isCongested: sendBudget.isCongested,

@@ -7,6 +7,14 @@ import type { Interruption, Watchdog } from "../base/watchdog.ts";
  */
 export const BEAT_MS = 1000 / 60;
 
+/**
+ * Each wake-up starts with cold caches, so rooms of one rate do best to tick all in the same one.
+ * Once passes take this long, what they add to latency matters more, and new rooms use every beat.
+ */
+const SHORT_PASS_MS = 8;
+/** The weight of one pass in the mean. */
+const PASS_WEIGHT = 1 / 64;
+
 /** Timers often wake a little early. Work that is due this soon is done rather than slept for. */
 const EARLY_MS = 1;
 
@@ -43,12 +51,19 @@ export class Scheduler {
   readonly #deferred: ScheduledTask[] = [];
   readonly #timer: WakeTimer;
   #restUntilMs = -Infinity;
+  #meanPassMs = 0;
   #started = 0;
   #current: ScheduledTask | undefined;
   #running = false;
 
   constructor(private readonly clock: Clock, private readonly watchdog: Watchdog) {
     this.#timer = new WakeTimer(clock, () => this.#wake());
+  }
+
+  /** What a new room of this rate is to start on a multiple of: one to three beats. */
+  beatMsFor(tickRate: number): number {
+    if (this.#meanPassMs > SHORT_PASS_MS) return BEAT_MS;
+    return BEAT_MS * ([2, 3].find((beats) => 60 / tickRate % beats === 0) ?? 1);
   }
 
   /** Sets a task to run once: `-Infinity` for at once, `Infinity` for never. */
@@ -69,6 +84,7 @@ export class Scheduler {
   }
 
   #wake(): void {
+    const startMs = this.clock.now();
     this.beforePass?.();
     this.#running = true;
     // Each task runs once a pass, so a room that is always behind cannot shut out the others,
@@ -90,6 +106,7 @@ export class Scheduler {
         this.#place(task, this.#heap.push(task) - 1);
       }
     }
+    this.#meanPassMs += (this.clock.now() - startMs - this.#meanPassMs) * PASS_WEIGHT;
     this.#due.length = 0;
     this.#running = false;
     for (const task of this.#deferred) {

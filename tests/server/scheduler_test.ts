@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { ScheduledTask, Scheduler } from "../../server/rooms/scheduler.ts";
+import { BEAT_MS, ScheduledTask, Scheduler } from "../../server/rooms/scheduler.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { ManualClock } from "./fixtures.ts";
 import { LIMITS } from "../../server/base/limits.ts";
@@ -26,6 +26,23 @@ Deno.test("each alarm rings once, at its last setting, from at most one timer", 
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+Deno.test("rooms of one rate share a wake-up, until passes are long", () => {
+  const clock = new ManualClock();
+  const scheduler = new Scheduler(clock, new Watchdog(LIMITS.ruleMs));
+  const beats = () => [60, 30, 20, 10, 25, 0].map((it) => scheduler.beatMsFor(it) / BEAT_MS);
+  const runPasses = (passMs: number) => {
+    const task = new ScheduledTask(() => clock.nowMs += passMs);
+    for (let pass = 0; pass < 200; pass++) {
+      scheduler.set(task, -Infinity);
+      clock.fire(Infinity);
+    }
+  };
+  runPasses(5);
+  assertEquals(beats(), [1, 2, 3, 2, 1, 1]);
+  runPasses(12);
+  assertEquals(beats(), [1, 1, 1, 1, 1, 1]);
 });
 
 Deno.test("timers that wake early cost no second sleep and no drift", () => {
