@@ -33,9 +33,12 @@ export interface RequestHead {
 export interface Receiver {
   /** Whether the peer now runs its room's game, and so has the larger limits. */
   readonly hosting?: boolean;
-  /** Whether its binary messages wait for a tick in any case, so that they may be read just before it. */
+  /**
+   * Whether, from now on, its binary messages are decoded at once and then wait for a tick. They may
+   * then be read just before that tick, and their bytes are only lent.
+   */
   readonly ticking?: boolean;
-  /** One whole message, and when it arrived if that is known. The receiver may keep the bytes. */
+  /** One whole message, and when it arrived if that is known. Unless `ticking`, it may keep the bytes. */
   receive(data: string | Uint8Array, arrivedAtMs?: number): void;
   /**
    * Called once, after which nothing is received. It follows `Connection.close` promptly, whether

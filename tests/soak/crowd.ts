@@ -2,7 +2,8 @@
 import { seededRandom } from "tickwire";
 import { WebSocket } from "ws";
 import type { Loose } from "../support/server.ts";
-import { TIDY } from "./game.ts";
+import { SendQueue } from "../../client/connection/send_queue.ts";
+import { schema, TIDY } from "./game.ts";
 
 export interface CrowdOptions {
   url: string;
@@ -145,7 +146,10 @@ export class Crowd {
   async #play(line: Line, forMs: number, reading = true) {
     const endMs = performance.now() + forMs;
     do {
-      send(line, { type: "input", input: { push: 2 * this.#random() - 1 } });
+      const input = { push: 2 * this.#random() - 1 };
+      // The polled transport reads a socket at other times once it has sent a binary message.
+      if (this.#random() < 0.5) send(line, { type: "input", input });
+      else sendPacket(line, input);
       const roll = this.#random();
       if (roll < 0.1) send(line, { type: "action", name: "wave", id: 1 });
       else if (roll < 0.12 && reading) send(line, { type: "resync" });
@@ -163,6 +167,12 @@ export class Crowd {
   #pause(durationMs: number) {
     return new Promise((resolve) => setTimeout(resolve, durationMs));
   }
+}
+
+function sendPacket({ socket }: Line, input: { push: number }) {
+  const queue = new SendQueue(schema["~layout"], "compact", (data) => socket.send(data));
+  queue.offerInput(input, 0, 0);
+  if (socket.readyState === WebSocket.OPEN) queue.flush(0);
 }
 
 function send({ socket }: Line, message: unknown) {

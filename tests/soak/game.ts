@@ -3,11 +3,11 @@ import { defineGame, defineSchema, t } from "tickwire";
 
 /** A room of this variation closes with its last player. Any other is left to lapse. */
 export const TIDY = 1;
-const PAGE = "x".repeat(60_000);
+const PAGE = "x".repeat(30_000);
 
-const schema = defineSchema({
+export const schema = defineSchema({
   name: "soak",
-  tickRate: 5,
+  tickRate: 10,
   entities: { pawn: { ...t.position(), reading: t.bool().secret() } },
   input: { push: t.axis() },
   actions: { wave: {}, read: {} },

@@ -34,14 +34,15 @@ export interface Transcript {
 }
 
 /** Echoes each message, and closes at one that is too long or says `bye`. */
-function echo(connection: Connection, it: Transcript): SocketReceiver {
+function echo(connection: Connection, it: Transcript, ticking = false): SocketReceiver {
   const fits = (bytes: number) => bytes <= MESSAGE_BYTES || void connection.close();
   return {
+    ticking,
     messageBytesMax: MESSAGE_BYTES,
     charge: (bytes) => !!fits(bytes) && it.heard.push(bytes) > 0,
     receive(data) {
       if (!fits(Buffer.byteLength(data))) return;
-      it.heard.push(data);
+      it.heard.push(ticking ? data.slice() : data);
       connection.send(data);
       if (data === "bye") connection.close();
     },
@@ -112,11 +113,11 @@ export async function playPolled(chunks: Uint8Array[], dice: Dice, Class = Polle
   const drain = () => {
     while (open && interest & WRITABLE) connection.writable();
   };
-  connection.start(new Uint8Array(), (own) => echo(own, it));
+  connection.start(new Uint8Array(), (own) => echo(own, it, dice.oneIn(2)));
   for (const chunk of chunks) {
     if (!(interest & READABLE)) break;
     buffer.set(chunk);
-    connection.read(buffer, chunk.length, NaN, NaN);
+    connection.read(buffer, chunk.length, 0, dice.oneIn(10) ? NaN : 1);
     // The buffer is only lent.
     buffer.fill(0xee, 0, chunk.length);
     if (dice.oneIn(2)) await null;

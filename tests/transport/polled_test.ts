@@ -68,6 +68,18 @@ test("a deferred socket is read though no room ticks, and after text is not defe
   });
 });
 
+test("a deferred socket gives all of a long message, and an end that came with input", async () => {
+  using it = await listen("polled");
+  const [peer, socket] = await openDeferred(it);
+  const long = new Uint8Array(200_000).fill(7);
+  const polled = <T>(probe: () => T) => until(() => (it.listener.poll!(), probe()));
+  await Promise.all([peer.write(frame(OPCODE.binary, long)), polled(() => socket.received[0])]);
+  await peer.write(input(1));
+  peer.stream.close();
+  await polled(() => socket.closings);
+  assertEquals(socket.received, [long, Uint8Array.of(1)]);
+});
+
 test("input that has arrived is in the very next tick", async () => {
   const { default: skirmish } = await import("../../games/skirmish/game.ts");
   const { SendQueue } = await import("../../client/connection/send_queue.ts");

@@ -36,7 +36,7 @@ export async function listen(
           charge: () => true,
           ticking: head.url.pathname === "/ticking",
           receive(data, arrivedAtMs) {
-            it.received.push(data);
+            it.received.push(head.url.pathname === "/ticking" ? data.slice() : data);
             it.arrivalsMs.push(arrivedAtMs);
           },
           closed: () => it.closings++,

@@ -7,7 +7,7 @@ import {
   O_CLOEXEC,
 } from "./libc.ts";
 
-/** A set of descriptors that says which of them are ready. It is level-triggered. */
+/** A set of descriptors that says which of them are ready. */
 export class Epoll {
   readonly fd: number;
   size = 0;

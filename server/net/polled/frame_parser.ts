@@ -19,6 +19,8 @@ const TOO_BIG = 1009;
 const HEADER_BYTES_MAX = 14;
 const CONTROL_BYTES_MAX = 125;
 const EMPTY = new Uint8Array();
+/** By length: arrays that short messages are lent in. Making one costs more than parsing its frame. */
+const LENT = Array.from({ length: 64 }, (_, length) => new Uint8Array(length));
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** What is told of the frames. After `closeFrame` or `violation` it hears nothing more. */
@@ -35,6 +37,8 @@ export interface FrameListener {
 export class FrameParser {
   /** Bytes of the message that is not yet whole, with its frames' headers. The caller limits them. */
   unfinishedBytes = 0;
+  /** Whether the listener keeps no bytes of a message, so that they may be reused. */
+  lends = false;
   readonly #listener: FrameListener;
   #state: "header" | "payload" | "stopped" = "header";
   /** The start of a header that was split. */
@@ -150,6 +154,8 @@ export class FrameParser {
     const held = this.#message, length = this.#messageLength;
     if (length + count <= held.length) return;
     const mostNeeded = this.#flags >= 128 ? length + this.#remaining : Infinity;
+    const isWhole = count === mostNeeded;
+    if (isWhole && this.lends && count < LENT.length) return void (this.#message = LENT[count]);
     this.#message = new Uint8Array(Math.min(mostNeeded, Math.max(length + count, 2 * length)));
     if (length > 0) this.#message.set(held.subarray(0, length));
   }

@@ -130,8 +130,8 @@ export class PolledConnection implements Connection, SocketListener, FrameListen
       this.#deferrable = false;
       return this.#receiver.receive(data);
     }
-    this.#deferrable = typeof data !== "string" &&
-      (this.#deferrable || this.#receiver.ticking === true);
+    const ticking = this.#parser.lends ||= this.#receiver.ticking === true;
+    this.#deferrable = ticking && typeof data !== "string";
     // The kernel keeps the time of the newest bytes alone. Earlier ones are taken to have come evenly.
     const earlierMs = this.#interest & DEFERRED ? (arrivedAtMs - sinceMs) * (1 - end / length) : 0;
     this.#receiver.receive(data, arrivedAtMs - earlierMs);

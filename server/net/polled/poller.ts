@@ -2,9 +2,11 @@ import type { Clock } from "../../../wire/clock.ts";
 import { Epoll } from "./epoll.ts";
 import {
   EPOLLERR,
+  EPOLLET,
   EPOLLHUP,
   EPOLLIN,
   EPOLLOUT,
+  EPOLLRDHUP,
   type Libc,
   MSG_DONTWAIT,
   MSG_NOSIGNAL,
@@ -22,8 +24,11 @@ const DEFERRED_MAX_MS = 1000;
 /** Bits that say what a socket waits for. */
 export const READABLE = EPOLLIN;
 export const WRITABLE = EPOLLOUT;
-/** It need not wake the process, and is seen to at the next {@link Poller.poll}. */
+/** With `READABLE` alone: it need not wake the process, and is read at the next {@link Poller.poll}. */
 export const DEFERRED = 1 << 16;
+
+/** Level-triggered, each poll would look again at every socket that the last one read. */
+const DEFERRED_EVENTS = EPOLLIN | EPOLLRDHUP | EPOLLET;
 
 /** What is told of a socket's events. */
 export interface SocketListener {
@@ -92,7 +97,7 @@ export class Poller implements Sockets {
   watch(fd: number, interest: number): boolean {
     const set = interest & DEFERRED ? this.#deferred : this.#prompt;
     this.#unwatch(fd);
-    if (!set.add(fd, interest & ~DEFERRED)) return false;
+    if (!set.add(fd, interest & DEFERRED ? DEFERRED_EVENTS : interest)) return false;
     this.#sets[fd] = set;
     if (set === this.#prompt) this.#waiting ??= this.#servePrompt();
     else this.#fallback ??= setInterval(() => this.#pollIfOverdue(), DEFERRED_MAX_MS / 2);
@@ -182,6 +187,11 @@ export class Poller implements Sockets {
       } else if (events & (EPOLLERR | EPOLLHUP)) listener.destroy();
       else if (length === 0) listener.ended();
       if (events & EPOLLOUT) listener.writable();
+      // No new edge would come for the rest of its bytes, or for the end of its stream.
+      const unfinished = events !== EPOLLIN || length < 0 || length === reader.bytes.length;
+      if (unfinished && this.#sets[fd] === this.#deferred && !this.watch(fd, READABLE | DEFERRED)) {
+        listener.destroy();
+      }
     }
     return count;
   }

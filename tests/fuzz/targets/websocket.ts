@@ -27,7 +27,12 @@ const STATUS_CODES = [
 ];
 /** Around each change in how a length is written, and around the receiver's limit. */
 const LENGTHS = [124, 125, 126, 127, 300];
-const LONG_LENGTHS = [8192, 8193, 65_535, 65_536, 70_000, 70_001, 250_000];
+const LONG_LENGTHS = [8192, 8193, 65_535, 65_536, 70_000, 70_001];
+/**
+ * An unfinished message is cut off somewhere from 100 to 230 KB, depending on the split, even on `ws`
+ * alone. So a stream has one long message at most, and one of this length is a single frame.
+ */
+const ENDLESS_LENGTH = 250_000;
 
 function frame(dice: Dice, flags: number, payload: Uint8Array) {
   const { length } = payload;
@@ -61,9 +66,10 @@ function control(dice: Dice) {
 }
 
 /** In fragments, which may split a character and have control frames between them. */
-function message(dice: Dice) {
-  const opcode = dice.pick([1, 2]), lengths = dice.oneIn(200) ? LONG_LENGTHS : LENGTHS;
-  let rest = lengths === LONG_LENGTHS || dice.oneIn(8)
+function message(dice: Dice, long = false) {
+  const opcode = dice.pick([1, 2]), lengths = long ? LONG_LENGTHS : LENGTHS;
+  if (long && dice.oneIn(7)) return [frame(dice, 128 | opcode, Buffer.alloc(ENDLESS_LENGTH))];
+  let rest = long || dice.oneIn(8)
     ? Buffer.alloc(dice.pick(lengths), "abcdefg")
     : opcode === 1
     ? text(dice)
@@ -81,7 +87,9 @@ function message(dice: Dice) {
 
 function streamOf(dice: Dice) {
   if (dice.oneIn(50)) return dice.bytes();
-  const frames = dice.list(6, () => dice.oneIn(6) ? [control(dice)] : message(dice)).flat();
+  const groups = dice.list(6, () => dice.oneIn(6) ? [control(dice)] : message(dice));
+  if (dice.oneIn(80)) groups.splice(dice.below(groups.length + 1), 0, message(dice, true));
+  const frames = groups.flat();
   if (dice.oneIn(10)) frames.splice(dice.below(frames.length + 1), 1);
   const bytes = new Uint8Array(Buffer.concat(frames));
   return bytes.length < 1000 && dice.oneIn(8) ? dice.damageBytes(bytes) : bytes;
