@@ -5,6 +5,7 @@
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
+import { SEATS_MAX } from "../arena/game/game.ts";
 import { type Figures, measure, measureRound, type RunOptions, startRig } from "./measure.ts";
 import { figure, table } from "./report/report.ts";
 import {
@@ -25,8 +26,7 @@ const IDLE_ROOMS = 2000;
 const CHECKPOINT_SECONDS = 60;
 const WARM_UP_ROOMS = 200;
 const FLOOR_ROUNDS = 3;
-/** A room seats 1,024 at most. */
-const CROWD_STEPS = [100, 150, 200, 250, 300, 400, 500, 600, 800, 1000];
+const CROWD_STEPS = [200, 300, 400, 500, 600, 800, 1000, 1200, 1400, 1600, 1800, 2000];
 
 /** Measures them all, and gives their table. */
 export async function measureExtras(options: RunOptions): Promise<string> {
@@ -152,17 +152,17 @@ async function idleRooms({ warmUpSeconds, seconds }: RunOptions): Promise<Line[]
   ];
 }
 
-/** Adds players to `crowd` until the server misses ticks or needs more than a core. */
+/** Adds players to `crowd`, and a second world when one is full, until the server misses ticks or needs more than a core. */
 async function capacity(variant: Variant, options: RunOptions): Promise<Line[]> {
   const holds = (figures: Figures | void): boolean =>
     !!figures && figures.tickHz >= 0.98 * CROWD.tickRate && figures.cores <= 1;
   let held = `under ${CROWD_STEPS[0]}`;
   let limit = "the most that is tried";
   for (const clients of CROWD_STEPS) {
+    const rooms = Math.ceil(clients / SEATS_MAX);
+    const workload = { ...CROWD, rooms, clients: clients / rooms, light: true };
     const run = (): Promise<Figures | void> =>
-      measure(variant, { ...CROWD, clients }, options).catch((error) =>
-        console.error(error.message)
-      );
+      measure(variant, workload, options).catch((error) => console.error(error.message));
     let figures = await run();
     // One hiccup of the machine is not the server's limit.
     if (!holds(figures)) figures = await run();

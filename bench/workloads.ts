@@ -23,6 +23,8 @@ export interface Workload {
   readonly tumbling?: boolean;
   /** Whether rooms play a card a tick, with a log and hidden hands, in place of moving. */
   readonly cards?: boolean;
+  /** Whether Tickwire's clients, but for those that are checked, decode nothing. */
+  readonly light?: boolean;
 }
 
 /** A workload, with the least that the figures of Colyseus on Bun divided by Tickwire's should come to. */

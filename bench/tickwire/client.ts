@@ -4,6 +4,7 @@ import { bodiesOf } from "../agreement.ts";
 import { inTurn, publicPart } from "../games/card_table.ts";
 import { clock } from "../clock.ts";
 import type { Client, Ticket, Traffic } from "../driver.ts";
+import { connectLightly } from "./light_client.ts";
 import { cardSchema, schema } from "./schema.ts";
 
 /**
@@ -12,6 +13,7 @@ import { cardSchema, schema } from "./schema.ts";
  */
 export async function connect(ticket: Ticket): Promise<Client> {
   if (ticket.workload.cards) return await sitAtTable(ticket);
+  if (ticket.workload.light && !ticket.sampled) return await connectLightly(ticket);
   const session = await open(schema, ticket);
   return {
     get self() {

@@ -110,6 +110,13 @@ for (const variant of [COLYSEUS, TICKWIRE]) {
   }
 }
 
+testWith("permissions", "light clients take seats, and are sent what real ones are", async () => {
+  const workload = { ...CROWD, clients: 6, others: 100, sideM: 50, light: true };
+  const figures = await measure(TICKWIRE_PUBLIC, workload, { warmUpSeconds: 0.6, seconds: 1.5 });
+  // The two real clients alone would make a third of what 100 entities cost each.
+  assert(figures.bytesPerClientSecond > 600, `${figures.bytesPerClientSecond} bytes a second`);
+});
+
 for (const variant of VARIANTS) {
   testWith("permissions", `a small crowd runs on ${variant.label}, and decodes`, async () => {
     const workload = { ...CROWD, rooms: 2, clients: 3, others: 60, sideM: 150 };
