@@ -19,6 +19,8 @@ export interface Traffic {
   /** WebSocket payload to clients. */
   bytesDown: number;
   messagesUp: number;
+  /** From Tickwire's clients: how long each card took to be answered, or what time sync says. */
+  roundTripsMs: number[];
 }
 
 /** One connection, made with a server's own client library. */

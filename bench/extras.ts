@@ -17,7 +17,7 @@ import {
   type Variant,
 } from "./servers.ts";
 import { mediansByVariant } from "./report/statistics.ts";
-import { CROWD, ROOMS, ROOMS_AIM, SWARM, type Workload } from "./workloads.ts";
+import { CARDS, CROWD, ROOMS, ROOMS_AIM, SWARM, type Workload } from "./workloads.ts";
 
 type Line = [what: string, measured: string, goal: string];
 
@@ -25,7 +25,7 @@ const IDLE_ROOMS = 2000;
 /** The longest that a ticking room goes between checkpoints. */
 const CHECKPOINT_SECONDS = 60;
 const WARM_UP_ROOMS = 200;
-const FLOOR_ROUNDS = 3;
+const ROUNDS = 3;
 const CROWD_STEPS = [200, 300, 400, 500, 600, 800, 1000, 1200, 1400, 1600, 1800, 2000];
 
 /** Measures them all, and gives their table. */
@@ -40,6 +40,8 @@ export async function measureExtras(options: RunOptions): Promise<string> {
     () => withCheckpoints(options),
     () => floor(ROOMS, options),
     () => floor(ROOMS_AIM, options),
+    () => roundTrip("Time sync's round trip in `rooms-aim`", ROOMS_AIM, options),
+    () => roundTrip("From a card to its answer in `cards`", CARDS, options),
     () => capacity(TICKWIRE, options),
     () => capacity(COLYSEUS_BUN, options),
   ];
@@ -110,15 +112,33 @@ async function withCheckpoints(options: RunOptions): Promise<Line[]> {
 /** The best that any server could do on each socket layer, and what Tickwire's fallback costs. */
 async function floor(workload: Workload, options: RunOptions): Promise<Line[]> {
   const variants = [...FLOORS, TICKWIRE_WS, TICKWIRE];
-  const rounds: Figures[][] = [];
-  while (rounds.length < FLOOR_ROUNDS) {
-    rounds.push(await measureRound(rounds.length, variants, workload, options));
-  }
-  return mediansByVariant(rounds).map(({ cpuUsPerClientTick, rssMb }, which) => [
+  return (await interleaved(variants, workload, options)).map((
+    { cpuUsPerClientTick, rssMb },
+    which,
+  ) => [
     `\`${workload.name}\`: ${variants[which].label}`,
     `${figure(cpuUsPerClientTick)} µs/client/tick, ${figure(rssMb)} MB`,
     "",
   ]);
+}
+
+/** What reading sockets in batches adds to a client's wait. */
+async function roundTrip(what: string, workload: Workload, options: RunOptions): Promise<Line[]> {
+  const [ws, polled] = (await interleaved([TICKWIRE_WS, TICKWIRE], workload, options))
+    .map(({ roundTripMs }) => figure(roundTripMs));
+  return [[what, `${polled} ms on \`polled\`, ${ws} on \`ws\``, "at most 4 ms more"]];
+}
+
+async function interleaved(
+  variants: readonly Variant[],
+  workload: Workload,
+  options: RunOptions,
+): Promise<Figures[]> {
+  const rounds: Figures[][] = [];
+  while (rounds.length < ROUNDS) {
+    rounds.push(await measureRound(rounds.length, variants, workload, options));
+  }
+  return mediansByVariant(rounds);
 }
 
 /** Rooms of 16 entities whose player has dropped, so that they wait out the seat's grace. */

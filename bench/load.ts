@@ -11,10 +11,12 @@ import { createWalker, walk } from "./games/simulation.ts";
 import { givenWorkload } from "./workloads.ts";
 
 const JOINS_AT_ONCE = 50;
+/** About how long it takes for all rooms to be started. */
+const RAMP_MS = 670;
 
 const workload = givenWorkload();
 const driver: Driver = await import(import.meta.resolve(`./${Deno.args[0]}/client.ts`));
-const traffic: Traffic = { bytesDown: 0, messagesUp: 0 };
+const traffic: Traffic = { bytesDown: 0, messagesUp: 0, roundTripsMs: [] };
 const samples: { room: number; client: Client; byTick: Map<number, Bodies> }[] = [];
 let sinceMs = 0;
 
@@ -54,7 +56,8 @@ const commands = {
     const tickMs = 1000 / workload.tickRate;
     const startMs = performance.now();
     await Promise.all(Array.from({ length: workload.rooms }, async (_, room) => {
-      const delayMs = room * tickMs * (1 + 1 / workload.rooms);
+      const share = room / workload.rooms;
+      const delayMs = (Math.floor(share * RAMP_MS / tickMs) + share) * tickMs;
       await sleep(delayMs);
       const clients = await fillRoom(url, room);
       const lateMs = Math.floor((performance.now() - startMs - delayMs) / tickMs) * tickMs;
@@ -71,6 +74,7 @@ const commands = {
 
   start(): void {
     traffic.bytesDown = traffic.messagesUp = 0;
+    traffic.roundTripsMs = [];
     sinceMs = performance.now();
   },
 

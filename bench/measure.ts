@@ -4,6 +4,7 @@ import { installForBun } from "./bun.ts";
 import { Child } from "./control.ts";
 import type { LoadCommands } from "./load.ts";
 import type { ProbeCommands } from "./probe.ts";
+import { quantile } from "./report/statistics.ts";
 import { pathOf, type Variant } from "./servers.ts";
 import type { Workload } from "./workloads.ts";
 
@@ -17,6 +18,8 @@ export interface Figures {
   readonly cores: number;
   readonly tickP99Ms: number;
   readonly messagesUpPerClientSecond: number;
+  /** The median of `Traffic.roundTripsMs`. */
+  readonly roundTripMs: number;
   /** The heap's median growth over a tick, if `weighing`. */
   readonly allocatedBytes: number;
 }
@@ -119,6 +122,7 @@ async function attempt(
     cores: served.cpuUs / 1e6 / served.seconds,
     tickP99Ms: served.tickP99Ms,
     messagesUpPerClientSecond: loaded.messagesUp / clientSeconds,
+    roundTripMs: quantile(loaded.roundTripsMs, 0.5),
     allocatedBytes: served.allocatedBytes,
   };
 }

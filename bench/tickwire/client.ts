@@ -19,7 +19,10 @@ export async function connect(ticket: Ticket): Promise<Client> {
     get self() {
       return session.owned("player")[0]?.id.toString();
     },
-    play: (stick, aim) => session.setInput({ ...stick, aim }),
+    play(stick, aim) {
+      session.setInput({ ...stick, aim });
+      if (ticket.seat === 0) ticket.traffic.roundTripsMs.push(session.stats.roundTripMs);
+    },
     watch: (listener) =>
       session.on("update", ({ tick }) => listener(tick, bodiesOf(session.entities))),
     drop: () => session.disconnect({ keepSeat: true }),
@@ -30,7 +33,11 @@ async function sitAtTable(ticket: Ticket): Promise<Client> {
   const session = await open(cardSchema, ticket);
   return {
     self: undefined,
-    play: inTurn(ticket.seat, (place) => session.act("play", { place })),
+    play: inTurn(ticket.seat, async (place) => {
+      const startMs = performance.now();
+      await session.act("play", { place });
+      ticket.traffic.roundTripsMs.push(performance.now() - startMs);
+    }),
     watch: (listener) =>
       session.on("update", ({ state }) => listener(state.turn, publicPart(state))),
     drop: () => session.disconnect({ keepSeat: true }),

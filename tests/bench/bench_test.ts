@@ -60,6 +60,7 @@ Deno.test("results become medians, ratios that own up to a miss, JSON and a char
     cores: 0.5,
     tickP99Ms: 1,
     messagesUpPerClientSecond: 3,
+    roundTripMs: 0,
     allocatedBytes: 0,
   });
   const results = [
