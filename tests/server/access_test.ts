@@ -11,7 +11,7 @@ import {
 import { testWith, until } from "../support/needs.ts";
 import { RawClient, spawnServer } from "../support/server.ts";
 import { RawPeer } from "../transport/rig.ts";
-import { folderOf, rig, testOnEach } from "./fixtures.ts";
+import { folderOf, rig, testOnEach, TRANSPORTS } from "./fixtures.ts";
 
 const ROOT = new URL("../../", import.meta.url);
 const FRIEND = "https://friend.example";
@@ -198,7 +198,7 @@ testWith(
     ];
     const data = `${folder.path}/data`;
     const task = new Deno.Command(Deno.execPath(), {
-      args: [...args, ..."--port 0 --transport ws --page page game.ts --data".split(" "), data],
+      args: [...args, ..."--port 0 --trust-proxy ::1 --page page game.ts --data".split(" "), data],
       cwd: folder.path,
       env: { NO_COLOR: "1", INIT_CWD: folder.path, LD_LIBRARY_PATH: folder.path },
       stdout: "piped",
@@ -208,6 +208,7 @@ testWith(
       .pipeTo(new WritableStream({ write: (text) => void (output += text) }));
     try {
       const url = await until(() => /Listening on (\S+)\n/.exec(output)?.[1]);
+      await until(() => output.includes(`Transport: ${TRANSPORTS.at(-1)}`));
       assertStringIncludes(output, "ffi true\nsys false\nrun false\n");
       assertStringIncludes(await (await fetch(`${url}/main.js`)).text(), "log(42)");
       using client = await RawClient.join(`${url}/play/dice/r`);

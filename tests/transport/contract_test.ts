@@ -28,6 +28,16 @@ for (const name of TRANSPORTS) {
     });
   });
 
+  test("short messages that queue behind a backlog arrive whole", async () => {
+    using it = await listen(name);
+    const [client, { connection }] = await it.open();
+    const short = Array.from({ length: 200 }, (_, i) => new Uint8Array(i % 70).fill(i));
+    for (let i = 0; i < 16; i++) connection.send(new Uint8Array(1 << 20));
+    for (const data of short) await connection.send(data);
+    await until(() => client.messages.length === 216);
+    assertEquals(client.messages.slice(16), short);
+  });
+
   test("a message of any length is sent whole", async () => {
     using it = await listen(name);
     const [client, { connection }] = await it.open();

@@ -115,7 +115,7 @@ test("an idle poller makes no calls, and wakes for a message", async () => {
   stream.destroy();
   server.close();
   const calls: string[] = [];
-  const libc = new Proxy(openLibc(), {
+  const libc = new Proxy(openLibc().symbols, {
     get: (real, name: "close") => (calls.push(name), real[name]),
   });
   const poller = new Poller(libc, performance);

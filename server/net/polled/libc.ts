@@ -49,9 +49,7 @@ export const EVENT_WORDS: number = Deno.build.arch === "x86_64" ? 3 : 4;
 /** Which of those words has the caller's data. */
 export const EVENT_DATA: number = EVENT_WORDS - 2;
 
-let libc: Libc | undefined;
-
-/** Opens the C library once, and for good. Throws if there is none, or FFI is not allowed. */
-export function openLibc(): Libc {
-  return libc ??= Deno.dlopen("libc.so.6", SYMBOLS).symbols;
+/** Opens the C library, for the caller to close. Throws if there is none, or FFI is not allowed. */
+export function openLibc(): Deno.DynamicLibrary<typeof SYMBOLS> {
+  return Deno.dlopen("libc.so.6", SYMBOLS);
 }

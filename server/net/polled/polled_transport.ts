@@ -15,7 +15,7 @@ export function whyNotPolled(tls: Certificate | undefined): string | undefined {
     return "polled needs Deno's --allow-ffi";
   }
   try {
-    openLibc();
+    openLibc().close();
     return canDuplicate() ? undefined : "polled cannot reach this Deno's sockets";
   } catch (error) {
     return `polled cannot start: ${(error as Error).message}`;
@@ -25,7 +25,9 @@ export function whyNotPolled(tls: Certificate | undefined): string | undefined {
 /** Listens with `node:http`, and takes each WebSocket's descriptor from it at the handshake. */
 export const polledTransport: Transport = async (at, handlers) => {
   const { closeMs } = at.limits;
-  const poller = new Poller(openLibc(), at.clock);
+  const libc = openLibc();
+  const poller = new Poller(libc.symbols, at.clock);
+  const free = (): Promise<void> => poller.stop().then(() => libc.close());
   /** Each with what stops counting its stream. */
   const connections = new Map<PolledConnection, () => void>();
   let onEmpty: (() => void) | undefined;
@@ -58,7 +60,7 @@ export const polledTransport: Transport = async (at, handlers) => {
   }
 
   const listener = await listenWithNode(at, handlers, { upgrade, probe }).catch(async (error) => {
-    await poller.stop();
+    await free();
     throw error;
   });
   let closing: Promise<void> | undefined;
@@ -68,7 +70,7 @@ export const polledTransport: Transport = async (at, handlers) => {
     await listener.close();
     if (connections.size > 0) await new Promise<void>((resolve) => onEmpty = resolve);
     clearTimeout(deadline);
-    await poller.stop();
+    await free();
   }
 
   return { port: listener.port, poll: () => poller.poll(), close: () => closing ??= close() };
