@@ -66,7 +66,7 @@ function watchSources({ modules, page, data }: DevPlan): Disposable & { changed:
   const folder = page ? fileURLToPath(page) : "";
   const folders = existsSync(folder) ? [folder] : [];
   const scripts = folders.flatMap((it) => [...Deno.readDirSync(it)])
-    .filter(({ name }) => name.endsWith(".ts"))
+    .filter(({ name }) => /\.tsx?$/.test(name))
     .map(({ name }) => pathToFileURL(join(folder, name)));
   const files = new Set([...modules, ...scripts].flatMap((url) => [...readSources(url).keys()]));
   const matters = (path: string): boolean =>

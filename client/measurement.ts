@@ -120,7 +120,13 @@ export class SourceMeter {
 
   corrected(corrections: readonly Correction[], tick: number): void {
     for (const counts of this.#running) {
-      for (const correction of corrections) counts.addCorrection(correction, tick);
+      // A teleport is one correction, whatever fields it changed.
+      const teleported = corrections.filter((it) => it.field === "teleported").map(({ id }) => id);
+      for (const it of corrections) {
+        if (it.field === "teleported" || !teleported.includes(it.id)) {
+          counts.addCorrection(it, tick);
+        }
+      }
     }
   }
 }

@@ -5,9 +5,16 @@
  */
 export { GameSession } from "./session.ts";
 export { SessionError } from "./errors.ts";
-export { unfinishedRooms, watchRooms } from "./room_lists.ts";
-export type { WatchRoomsOptions } from "./room_lists.ts";
-export type { RoomListing, RoomPage, UnfinishedRoom } from "../wire/protocol/api_types.ts";
+export { travel } from "./travel.ts";
+export type { SessionOf } from "./travel.ts";
+export { readBoard, unfinishedRooms, watchRooms } from "./lobby_queries.ts";
+export type { ReadBoardOptions, WatchRoomsOptions } from "./lobby_queries.ts";
+export type {
+  BoardListing,
+  RoomListing,
+  RoomPage,
+  UnfinishedRoom,
+} from "../wire/protocol/api_types.ts";
 export { webSocketDial } from "./platform.ts";
 export { slowDial } from "./connection/slow_dial.ts";
 export type { Latency } from "./connection/slow_dial.ts";

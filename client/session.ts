@@ -291,6 +291,11 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     return { bytesReceived, bytesSent, ...timing, ...this.#joined.counts };
   }
 
+  /** Whether its room is of this schema's game. It narrows a session that may be of several. */
+  is<Other extends Schema>(schema: Other): this is GameSession<Other> {
+    return schema.name === this.room.game;
+  }
+
   /** Starts counting received bytes by source, and corrections by field. Until then it costs nothing. */
   measure(): Measurement {
     return this.#meter.start();

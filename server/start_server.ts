@@ -226,7 +226,7 @@ async function start(
 
   const routes = [
     ...lobbyRoutes(registry, lobby, admission, roomList),
-    ...playerRoutes(registry, guests, database),
+    ...playerRoutes(registry, guests, admission, database),
     ...recordingRoutes(replays.repository, admin),
     ...sessionRoutes(cookies, page),
     ...healthRoutes(monitor),

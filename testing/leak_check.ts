@@ -5,6 +5,7 @@ import type { Schema } from "../wire/schema/schema_types.ts";
 import { type Match, roomOf, simulate, type SimulateOptions } from "./match.ts";
 import type { Arena } from "../arena/arena.ts";
 import { FreshSecretSearch, type PlayedTick } from "./fresh_secrets.ts";
+import type { Data } from "../wire/schema/codec.ts";
 import type { Layout } from "../wire/schema/layout.ts";
 import { contentsOf, differences, type Message, observe } from "./observation.ts";
 import type { Room } from "../arena/room/room.ts";
@@ -19,12 +20,14 @@ export interface LeakCheck<S extends Schema, State, Resource>
   viewer: number | null;
   /** Plays the match, the same way both times. Stop before the rules reveal the secret. */
   play(match: Match<S, State, Resource>): void | Promise<void>;
-  /** Changes what is secret from the viewer. In the second match it runs after each `step`. */
+  /** Changes what is secret from the viewer. In the second match it runs after each `step`, and again if that undid its last change. */
   changeSecrets(world: World<S, State, Resource>): void;
 }
 
 /** The first match's ticks are kept for a closer look until they hold this many entities in all. */
 const KEPT_ENTITIES_MAX = 200_000;
+/** Its worlds are kept, to notice a change that undoes the last, until they are this much JSON. */
+const KEPT_JSON_LENGTH_MAX = 4 << 20;
 
 /**
  * Plays one match twice, changing the secrets in the second, and rejects unless the viewer is sent
@@ -57,14 +60,31 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
 
   let changed = false;
   const ticks = new Map<number, PlayedTick>();
-  const first = await listen({ bot: bots?.record }, ticks);
+  const originals = new Map<number, Data>();
+  let keptLength = 0;
+  const first = await listen({
+    bot: bots?.record,
+    step(world) {
+      rules.step?.(world);
+      if (keptLength >= KEPT_JSON_LENGTH_MAX) return;
+      originals.set(world.tick, contentsOf(worldState));
+      keptLength += JSON.stringify(originals.get(world.tick)).length;
+    },
+  }, ticks);
   const second = await listen({
     bot: bots?.repeat,
     step(world) {
       rules.step?.(world);
-      const before = changed ? undefined : contentsOf(worldState);
+      const original = originals.get(world.tick);
+      const before = changed && !original ? undefined : contentsOf(worldState);
       check.changeSecrets(world as never);
-      changed ||= differences(before, contentsOf(worldState)).size > 0;
+      if (!before) return;
+      const after = contentsOf(worldState);
+      changed ||= differences(before, after).size > 0;
+      // A reversal or a swap undoes itself, and would leave the secret as it was on every other tick.
+      if (original && differences(original, after).size < differences(original, before).size) {
+        check.changeSecrets(world as never);
+      }
     },
   });
 

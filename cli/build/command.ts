@@ -7,7 +7,7 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fromShell, typedPath } from "../../server/base/environment.ts";
-import { ownModule, PROGRAM } from "../../server/base/installation.ts";
+import { ownModule, PACKED, PROGRAM } from "../../server/base/installation.ts";
 import { LIMITS } from "../../server/base/limits.ts";
 import { StartError } from "../../server/base/start_error.ts";
 import { BundleError, runBundler } from "../../server/page/bundler.ts";
@@ -46,7 +46,7 @@ export async function runBuild(args: readonly string[]): Promise<number> {
       out,
     );
     console.log(
-      `Wrote ${out}. To start it:\n\n  deno run -A ${
+      `Wrote ${out}. To start it:\n\n  ${PACKED ? "npx " : ""}deno run -A ${
         relative(fromShell("."), join(out, "main.js"))
       }`,
     );

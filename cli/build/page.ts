@@ -21,10 +21,14 @@ export async function writePage(from: URL, to: string, games: readonly Game[]): 
     !relative(root, it).split(sep).includes("node_modules")
   );
   // A script that another imports is in that one's bundle, and no page asks for it.
-  const scripts = files.filter((it) => folder.isScript(it));
+  const scripts: string[] = [];
+  for (const file of files) if (await folder.isScript(file)) scripts.push(file);
   const imported = new Set(scripts.flatMap((it) => importsOf(pathToFileURL(it))));
   for (const file of files.filter((it) => !imported.has(it) && !it.endsWith(".d.ts"))) {
-    const path = relative(root, file).replace(/\.ts$/, ".js");
+    const path = relative(root, file).replace(
+      /\.tsx?$/,
+      (it) => scripts.includes(file) ? ".js" : it,
+    );
     const bytes = await folder.read(`/${path.split(sep).join("/")}`);
     if (bytes) await writeFile(join(to, path), bytes);
   }

@@ -253,6 +253,8 @@ export class ReconnectingSocket {
     }
     if (code === "bad_guest" && this.#locator.forgetGuest()) return this.open();
     if (code === "room_exists" && this.#locator.redrawCode()) return this.open();
+    // The room closed while the link was down.
+    if (code === "bad_token" && result !== undefined && this.#everHadHello) code = "room_closed";
     const lapsed = code === "bad_token" || code === "no_such_room";
     if (lapsed && this.#locator.forgetSeat(true)) return this.open();
     this.#lose(new SessionError(code, message), retry || code === "moved", result);

@@ -13,7 +13,6 @@ import type { ConnectOptions } from "../session_types.ts";
 import { GuestStore } from "./guest_store.ts";
 import { roomOfCode } from "../../wire/protocol/room_code.ts";
 import type { Layout } from "../../wire/schema/layout.ts";
-import type { UnfinishedRoom } from "../../wire/protocol/api_types.ts";
 import { SESSION_HEADER } from "../../wire/protocol/connection.ts";
 import { ID_PATTERN } from "../../wire/schema/checks.ts";
 
@@ -196,18 +195,16 @@ export class RoomLocator {
     };
   }
 
-  /** The account's rooms of a slow game. */
-  async unfinished(): Promise<UnfinishedRoom[]> {
+  /** Asks one of the game's routes that answers for the player's account. */
+  async askAsPlayer<Answer>(route: string): Promise<Answer> {
     if (this.needsGuest) await this.becomeGuest();
     try {
-      const { answer } = await this.#post(
-        `/api/games/${encodeURIComponent(this.#game)}/unfinished`,
-        { auth: this.#options.auth, guest: this.guest },
-      );
-      return answer.rooms as never;
+      const path = `/api/games/${encodeURIComponent(this.#game)}/${route}`;
+      return (await this.#post(path, { auth: this.#options.auth, guest: this.guest }))
+        .answer as Answer;
     } catch (error) {
       if ((error as SessionError).code === "bad_guest" && this.forgetGuest()) {
-        return await this.unfinished();
+        return await this.askAsPlayer(route);
       }
       throw error;
     }

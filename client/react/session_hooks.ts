@@ -1,13 +1,22 @@
 import { useCallback, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import { sameJson } from "../../wire/json.ts";
 import type { QueueStatus } from "../../wire/protocol/sim_events.ts";
-import type { Kind, Schema, SeenEntity, View } from "../../wire/schema/schema_types.ts";
+import type { Kind, Schema, SeenEntity } from "../../wire/schema/schema_types.ts";
 import type { GameSession } from "../session.ts";
 
+/** A session of any game, or of one of several. */
+interface Updating {
+  /** As `GameSession.on`. */
+  on(type: "update", listener: () => void): () => void;
+}
+
 /** The state, or what `select` picks from it. The component renders again only when that changes, as JSON does. */
-export function useGameState<S extends Schema, T = View<S>>(
-  session: GameSession<S>,
-  select?: (state: View<S>) => T,
+export function useGameState<
+  Session extends Updating & { readonly state: unknown },
+  T = Session["state"],
+>(
+  session: Session,
+  select?: (state: Session["state"]) => T,
 ): T {
   const last = useRef<{ state: unknown; select: unknown; value: T }>(undefined);
   const read = (): T => {
@@ -59,8 +68,6 @@ export function useQueue<S extends Schema>(session: GameSession<S>): QueueStatus
   return wait?.session === session ? wait.status : undefined;
 }
 
-function useUpdates<S extends Schema>(
-  session: GameSession<S>,
-): (listener: () => void) => () => void {
+function useUpdates(session: Updating): (listener: () => void) => () => void {
   return useCallback((listener) => session.on("update", listener), [session]);
 }

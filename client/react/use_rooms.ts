@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import type { SessionError } from "../errors.ts";
-import { watchRooms, type WatchRoomsOptions } from "../room_lists.ts";
+import { watchRooms, type WatchRoomsOptions } from "../lobby_queries.ts";
 
 /** A page of the room list, as a component has it. */
 export interface UseRoomsResult {

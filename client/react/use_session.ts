@@ -1,14 +1,19 @@
-import { useCallback, useSyncExternalStore } from "react";
+import { useCallback, useRef, useSyncExternalStore } from "react";
 import type { QueueStatus } from "../../wire/protocol/sim_events.ts";
 import type { Schema } from "../../wire/schema/schema_types.ts";
 import type { SessionError } from "../errors.ts";
 import { GameSession } from "../session.ts";
 import type { ConnectOptions, SessionStatus } from "../session_types.ts";
+import { type SessionOf, travel } from "../travel.ts";
+
+type Schemas = readonly [Schema, ...Schema[]];
+/** One game, or several to travel among. */
+type Games = Schema | string | Schemas;
 
 /** A connection as a component has it. */
 export interface UseSessionResult<S extends Schema> {
   /** Present once it has connected, and still there when it has ended. */
-  readonly session: GameSession<S> | undefined;
+  readonly session: SessionOf<S> | undefined;
   /** `"idle"` while there are no options. */
   readonly status: "idle" | "connecting" | SessionStatus;
   /** Why it could not connect, or why it ended. */
@@ -39,7 +44,7 @@ class Connection {
   readonly #abort = new AbortController();
 
   constructor(
-    readonly schema: Schema | string,
+    readonly games: Games,
     options: ConnectOptions,
     readonly seat?: Partial<ConnectOptions>,
   ) {
@@ -52,16 +57,26 @@ class Connection {
       this.#show({ queue });
       options.onQueue?.(queue);
     };
-    GameSession.connect(this.schema, { ...options, signal, onQueue }).then((session) => {
-      if (signal.aborted) return session.disconnect();
-      session.on("status", ({ status }) => this.#show({ status }));
-      session.on("disconnected", ({ reason }) => this.#show({ status: "closed", error: reason }));
-      this.#show({ session, status: session.status, queue: undefined });
-    }, (error) => {
-      if (retries === 0 || signal.aborted) {
+    this.#play({ ...options, signal, onQueue }).catch((error) => {
+      if (retries === 0 || signal.aborted || this.view.session) {
         this.#show({ status: "closed", error, queue: undefined });
       } else setTimeout(() => this.#connect(options, retries - 1), RELOAD_RETRY_MS);
     });
+  }
+
+  async #play(options: ConnectOptions): Promise<void> {
+    const { games } = this, travels = isList(games);
+    for await (
+      const session of travels ? travel(games, options) : [GameSession.connect(games, options)]
+    ) {
+      if (this.#abort.signal.aborted) return session.disconnect();
+      session.on("status", ({ status }) => status === "closed" || this.#show({ status }));
+      session.on("disconnected", ({ reason }) => {
+        const goesOn = travels && games.some(({ name }) => name === reason?.transfer?.game);
+        this.#show(goesOn ? { status: "connecting" } : { status: "closed", error: reason });
+      });
+      this.#show({ session, status: session.status, queue: undefined });
+    }
   }
 
   close(keepSeat: boolean): void {
@@ -76,34 +91,51 @@ class Connection {
   }
 }
 
+function isList(games: Games): games is Schemas {
+  return Array.isArray(games);
+}
+
 /**
  * Keeps a session for as long as the component is mounted with the same options, compared as JSON.
- * `null` for the options stays out, or leaves. Components that ask alike share one session.
+ * `null` for the options stays out, or leaves. Components that ask alike share one session. Given a list
+ * of schemas, it starts in the first and follows transfers among them, as `travel` does.
  */
 export function useSession<S extends Schema = Schema>(
   schema: S | string,
   options: Omit<ConnectOptions<S>, "signal"> | null,
-): UseSessionResult<S> {
+): UseSessionResult<S>;
+/** The same, following transfers among these schemas. */
+export function useSession<const List extends Schemas>(
+  schemas: List,
+  options: Omit<ConnectOptions<List[0]>, "signal"> | null,
+): UseSessionResult<List[number]>;
+export function useSession(games: Games, options: ConnectOptions | null): UseSessionResult<Schema> {
+  const listed = (of: Games): readonly (Schema | string)[] => isList(of) ? of : [of];
+  const schemas = listed(games);
   const key = options &&
-    JSON.stringify([typeof schema === "string" ? schema : schema.name, {
+    JSON.stringify([schemas.map((it) => typeof it === "string" ? it : it.name), {
       ...options,
       storage: options.storage === null,
       clock: undefined,
     }]);
+  // A list that is written in the call is a new one on each render.
+  const latest = useRef(games);
+  const isSame = (other: Games): boolean =>
+    listed(other).length === schemas.length && listed(other).every((it, at) => it === schemas[at]);
+  if (!isSame(latest.current)) latest.current = games;
   const subscribe = useCallback((listener: () => void) => {
     if (!key) return () => {};
     let connection = connections.get(key);
-    if (connection?.schema !== schema) {
-      // A hot reload has brought another schema, which goes on in the same seat.
+    if (!connection || !isSame(connection.games)) {
+      // A hot reload has brought another schema, which goes on in the same seat. `travel` remembers its own.
       const { room, token } = connection?.view.session ?? {};
       connection?.close(true);
-      const seat = room && token
-        ? { room: room.id, token, code: undefined, queue: undefined, role: "join" as const }
-        : connection?.seat;
-      connections.set(
-        key,
-        connection = new Connection(schema, options as ConnectOptions, seat),
-      );
+      const seat = !room || !token
+        ? connection?.seat
+        : isList(games)
+        ? {}
+        : { room: room.id, token, code: undefined, queue: undefined, role: "join" as const };
+      connections.set(key, connection = new Connection(games, options, seat));
     }
     const kept = connection;
     kept.listeners.add(listener);
@@ -115,8 +147,8 @@ export function useSession<S extends Schema = Schema>(
         kept.close(false);
       });
     };
-  }, [key, schema]);
+  }, [key, latest.current]);
   const read = (): UseSessionResult<Schema> =>
     !key ? IDLE : connections.get(key)?.view ?? CONNECTING;
-  return useSyncExternalStore(subscribe, read, () => IDLE) as unknown as UseSessionResult<S>;
+  return useSyncExternalStore(subscribe, read, () => IDLE);
 }

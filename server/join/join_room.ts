@@ -117,13 +117,13 @@ export class RoomJoin {
   async #forward(token: string): Promise<void> {
     const { game, room } = this.target;
     // Someone else may have signed in on that page since, and there is no seat here to check them against.
-    const to = this.join.verify
-      ? undefined
-      : await this.services.registry.context.storage.forwards.find({
-        game: game.schema.name,
-        room,
-        token,
-      });
+    const forwards = this.join.verify ? undefined : this.services.registry.context.storage.forwards;
+    const seat = { game: game.schema.name, room, token };
+    const to = await forwards?.find(seat), result = forwards?.resultOf(seat);
+    // Still `bad_token`, on which a page that has been loaded again starts afresh.
+    if (!to && result !== undefined) {
+      throw new Refusal("bad_token", "The room has closed", { result });
+    }
     if (!to) throw this.#overLimit ?? badToken();
     this.#guessedRight?.();
     if ("member" in to) {

@@ -72,15 +72,9 @@ export function lobbyRoutes(
     {
       method: "POST",
       path: "/api/games/:game/unfinished",
-      async answer({ request, peer, params }) {
-        const game = registry.game(params.game!);
-        const join = readJoin(await readJsonBody(request, registry.context.limits.messageDepth));
-        const { request: { account } } = await admission.identify(game, peer, {
-          ...join,
-          private: false,
-          room: null,
-          role: "match",
-        });
+      async answer(call) {
+        const game = registry.game(call.params.game!),
+          account = await admission.accountOf(game, call);
         return json({ rooms: await admission.unfinishedRooms(account, game) });
       },
     },

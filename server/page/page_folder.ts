@@ -36,7 +36,7 @@ interface Found {
   version: string;
 }
 
-/** Serves a folder's files as they are, and `X.js` as the bundle of `X.ts`, but no game's rules. */
+/** Serves a folder's files as they are, and `X.js` as the bundle of `X.ts` or `X.tsx`, but no game's rules. */
 export class PageFolder {
   readonly #root: string;
   readonly #bundler: Bundler;
@@ -108,8 +108,8 @@ export class PageFolder {
   }
 
   /** Whether a file is one that is served only as a bundle. */
-  isScript(path: string): boolean {
-    return path.endsWith(this.#transpiled ? ".js" : ".ts");
+  async isScript(path: string): Promise<boolean> {
+    return this.#transpiled ? path.endsWith(".js") : /\.tsx?$/.test(path) && await isSource(path);
   }
 
   close(): void {
@@ -122,10 +122,10 @@ export class PageFolder {
     if (file && !(this.#transpiled && path.endsWith(".js"))) {
       return await isSource(file.path) ? {} : { file };
     }
-    return {
-      source: file ??
-        (path.endsWith(".js") ? await this.#find(path.replace(/js$/, "ts")) : undefined),
-    };
+    if (file || !path.endsWith(".js")) return { source: file };
+    const source = await this.#find(path.replace(/js$/, "ts")) ??
+      await this.#find(path.replace(/js$/, "tsx"));
+    return source && await isSource(source.path) ? { source } : {};
   }
 
   /** Whether a real path is inside the folder, and not hidden there. */

@@ -22,6 +22,9 @@ import { restarting } from "../base/refusals.ts";
 /** How long one is kept. The seat that it names waits a minute, but starts afresh after a restart. */
 const KEPT_MS = 5 * 60_000;
 
+/** Seats of closed rooms whose result is remembered. One more pushes out the oldest. */
+const RESULTS_MAX = 10_000;
+
 /** A seat that waits in another room. */
 export type Forward = Omit<Transfer, "url">;
 
@@ -45,6 +48,9 @@ export class Forwards {
   /** By event id. */
   readonly #unstored = new Map<string, PromiseWithResolvers<boolean>>();
 
+  /** By the id that the seat's forward would have. They are not stored, so a restart forgets them. */
+  readonly #results = new Map<string, { result: Json; untilMs: number }>();
+
   constructor(private readonly store: Store, private readonly runtime: Runtime) {}
 
   /** Gives the event to store, and whether it came to be. Call {@link settle} for it. */
@@ -67,6 +73,21 @@ export class Forwards {
   isSpent(eventId: string, { untilMs }: ForwardWrite): boolean {
     this.settle(eventId, true);
     return this.runtime.dateMs() >= untilMs;
+  }
+
+  /** Remembers how a seat's room closed, for a holder whose link was down at the time. */
+  keepResult(seat: FormerSeat, result: Json): void {
+    const results = this.#results, nowMs = this.runtime.dateMs();
+    results.set(idOf(seat), { result, untilMs: nowMs + KEPT_MS });
+    for (const [id, { untilMs }] of results) {
+      if (results.size <= RESULTS_MAX && untilMs > nowMs) break;
+      results.delete(id);
+    }
+  }
+
+  resultOf(seat: FormerSeat): Json | undefined {
+    const kept = this.#results.get(idOf(seat));
+    return kept && kept.untilMs > this.runtime.dateMs() ? kept.result : undefined;
   }
 
   /** Throws a `Refusal` if that cannot be known just now. */

@@ -4,9 +4,11 @@ import { accountsOf, type Game } from "../../arena/game/game.ts";
 import type { Guests } from "./guests.ts";
 import type { HookRunner } from "../hooks/hook_runner.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
-import { type JoinMessage, requireSchema } from "../../wire/protocol/client_messages.ts";
+import { type JoinMessage, readJoin, requireSchema } from "../../wire/protocol/client_messages.ts";
 import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
 import type { Lobby, RoomLookup } from "../matchmaking/lobby.ts";
+import type { RouteCall } from "../http/router.ts";
+import { readJsonBody } from "../net/body.ts";
 import type { Peer } from "../net/peer.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Runtime } from "../base/runtime.ts";
@@ -41,6 +43,13 @@ export class Admission {
 
   get authenticates(): boolean {
     return this.hooks.authenticates;
+  }
+
+  /** The account of whoever posted `auth` or `guest`, if they have one. Throws a `Refusal`. */
+  async accountOf(game: Game, { request, peer }: RouteCall): Promise<string | undefined> {
+    const join = readJoin(await readJsonBody(request, this.runtime.limits.messageDepth));
+    const asked = { ...join, private: false, room: null, role: "match" } as const;
+    return (await this.identify(game, peer, asked)).request.account;
   }
 
   /** Gives what they ask a room for a seat with, and what to pass on if it is on another node. Throws a `Refusal`. */

@@ -350,6 +350,7 @@ export class HostedRoom {
     const { record, world } = restored ?? {};
     const { backlogBytes, backlogMs, messageDepth, spectatorsPerRoom } = limits;
     const persister = this.#persister;
+    let lastTokens: readonly string[] = [];
     const options: OpenOptions = {
       entropy,
       ...seatsPerAddress !== undefined && { seatsPerAddress },
@@ -378,13 +379,16 @@ export class HostedRoom {
       onTransferred: (claim, connection) => this.#transfers.departed(claim, connection),
       ...this.#slow && slowOptions(this.context, this.#startedAtMs),
       onActionFailed: (action, error) => this.#faults.actionFailed(action, error),
-      onClosing: () => persister.closing(),
+      onClosing: () => {
+        lastTokens = this.#room.claims.map(({ token }) => token);
+        persister.closing();
+      },
       // A room that fails as it opens has no recording yet.
       onFault: (error, frame, site) => {
         const { tick, instance: recording } = this.#room?.backend ?? {};
         this.#faults.fault(error, frame, { tick, ...site, recording });
       },
-      onEnded: (why) => this.#end(why),
+      onEnded: (why) => this.#end(why, lastTokens),
     };
     if (world) return roomFor(world.simulation, options, this.#nowMs());
     if (creation.host === "server") return openRoom(game, creation, options, this.#nowMs());
@@ -556,13 +560,16 @@ export class HostedRoom {
     this.context.scheduler.set(this.#wakeUp, atMs);
   }
 
-  #end(why: Refusal | undefined): void {
+  #end(why: Refusal | undefined, tokens: readonly string[] = []): void {
     if (this.#gone) return;
     const failed = why?.code !== "room_closed";
     this.#closed = !failed;
     if (failed) this.meter.totals.roomsFailed++;
     this.context.log.debug("A room ended", { ...this.#where, tick: this.tick, failed });
-    const { game, creation, instance, tick } = this;
+    const { game, creation, instance, tick } = this, result = why?.extra.result;
+    for (const token of result === undefined ? [] : tokens) {
+      this.context.storage.forwards.keepResult({ ...this.#where, token }, result!);
+    }
     const ended = { game, creation, instance, tick, failedFrame: () => this.#faults.frame };
     storeEnd(ended, why, this.#persister, this.context.storage, (failing) => this.#halt(failing));
   }

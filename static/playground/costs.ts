@@ -127,13 +127,15 @@ export class Costs {
 
   #showHeadlines(
     bytes: readonly Rate[],
-    [wrong]: readonly CorrectionRate[],
+    corrections: readonly CorrectionRate[],
     hooks: readonly Rate[],
   ): void {
     const [ofBytes, ofCorrections, ofTime] = this.#headlines;
     // The author can do nothing about the protocol or the engine, so one of the game's own is named.
     const source = bytes.find(({ name }) => name !== "protocol");
     const hook = hooks.find(({ name }) => !name.startsWith("("));
+    // The rules teleport on purpose.
+    const wrong = corrections.find(({ name }) => !name.endsWith(".teleported"));
     const all = bytes.reduce((sum, it) => sum + it.perSecond, 0);
     if (!source) ofBytes.show("Nothing yet", "No client has been sent a change.");
     else if (source.perSecond === 0) ofBytes.show(source.name, `${showBytes(source.total)} in all`);
@@ -150,7 +152,7 @@ export class Costs {
       ofCorrections.show(wrong.name, detail, wrong.perSecond > CORRECTIONS_PER_SECOND_HIGH);
     } else {
       const why = this.predicts
-        ? "No client of the playground has had to rewind."
+        ? "No client of the playground has mispredicted."
         : "A turn-based game predicts nothing.";
       ofCorrections.show("None", why);
     }

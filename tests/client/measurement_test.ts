@@ -74,13 +74,16 @@ Deno.test("corrections are counted by field and entity, in measurements that ove
     name: "pushed",
     tickRate: 30,
     entities: { kite: t.position() },
-    commands: { push: { by: t.u8() } },
+    commands: { push: { by: t.u8() }, reset: {} },
     move: { kite() {} },
   });
   const game = defineGame(schema, {
     seats: 1,
     join: (world, owner) => void world.spawn("kite", {}, { owner }),
-    commands: { push: (world, { by }) => void (world.all("kite")[0].z += by) },
+    commands: {
+      push: (world, { by }) => void (world.all("kite")[0].z += by),
+      reset: (world) => world.teleport(world.all("kite")[0], { x: 9, y: 9, z: 9 }),
+    },
   });
   const match = simulate(game, { link: { roundTripMs: 100 } }), ada = match.join();
   const push = (by: number) => (match.command("push", { by }), match.step(30));
@@ -92,4 +95,8 @@ Deno.test("corrections are counted by field and entity, in measurements that ove
   const [{ id }] = ada.owned("kite"), { "kite.z": z, ...others } = whole.correctionsByField;
   assertEquals([z.count, z.byEntity, z.worst.error, others], [2, { [id]: 2 }, 5, {}]);
   assertEquals(later.correctionsByField["kite.z"].worst.actual, 7);
+  const last = ada.measure();
+  match.command("reset");
+  match.step(30);
+  assertEquals(Object.keys(last.correctionsByField), ["kite.teleported"]);
 });

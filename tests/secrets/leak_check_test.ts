@@ -186,3 +186,33 @@ Deno.test("a leak in a later tick names its key, field or event, in either forma
     }
   }
 });
+
+Deno.test("a change that undoes itself finds a leak on whichever tick it comes", async () => {
+  const schema = defineSchema({
+    name: "draw",
+    tickRate: 10,
+    commands: { draw: {} },
+    events: { drew: { card: t.u8() } },
+  });
+  const game = (to: "server" | "everyone") =>
+    defineGame(schema, {
+      seats: 1,
+      state: () => ({ deck: [1, 2, 3, 4] }),
+      commands: { draw: (world) => world.emit("drew", { card: world.state.deck.pop()! }, { to }) },
+    });
+  for (let ticks = 1; ticks <= 4; ticks++) {
+    const check = (to: "server" | "everyone") =>
+      assertNoLeak(game(to), {
+        viewer: 0,
+        play(match) {
+          match.join();
+          match.step(ticks);
+          match.command("draw");
+          match.step(2);
+        },
+        changeSecrets: ({ state }) => void state.deck.reverse(),
+      });
+    await check("server");
+    await assertRejects(() => check("everyone"), Error, "event drew.card");
+  }
+});

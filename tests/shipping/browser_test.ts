@@ -1,4 +1,6 @@
 import { folderOf } from "../server/fixtures.ts";
+import { defineGame } from "tickwire";
+import { cave, town } from "./page/places.ts";
 import { assert, assertEquals } from "../support/assert.ts";
 import { launchBrowser, openPage } from "../support/browser.ts";
 import { findProgram, freePorts, testWith, until } from "../support/needs.ts";
@@ -36,6 +38,28 @@ testWith(
     await tab.evaluate("setPlaying(false)");
     await tab.getByText("idle, free 4").waitFor();
     assertEquals(errors, []);
+  },
+);
+
+testWith(
+  "chromium",
+  "useSession follows transfers among its schemas, and a reload stays put",
+  async () => {
+    const games = [[town, cave], [cave, town]].map(([here, there]) =>
+      defineGame(here, {
+        seats: 2,
+        actions: { go: (world, player) => void world.transfer(player, { game: there.name }) },
+      })
+    );
+    await using server = await startServer({ games, page });
+    await using browser = await launchBrowser({ webgl: false });
+    const { page: tab, errors } = await openPage(browser, `${server.url}/travel.html`);
+    await tab.getByText("town connected").click();
+    await tab.getByText("cave connected").waitFor();
+    await tab.reload();
+    await tab.getByText("cave connected").click();
+    await tab.getByText("town connected").waitFor();
+    assertEquals([errors, (await server.rooms("cave")).map((it) => it.players)], [[], [0]]);
   },
 );
 

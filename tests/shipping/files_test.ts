@@ -35,6 +35,7 @@ for (const transport of ["deno", "ws"] as const) {
           header: (name: string) => response.headers.get(name),
         };
       };
+      assertEquals([(await get("App.js")).status, (await get("tiles.js")).status], [200, 404]);
       for (const file of ["a.mp3", "a.txt"]) {
         const [part, tail, outside, stale] = await Promise.all(
           [{ range: "bytes=3-5" }, { range: "bytes=-2" }, { range: "bytes=1000-" }, {

@@ -76,8 +76,11 @@ export interface UnfinishedRoom {
 
 /** An entry of `GET /api/games/:game/boards/:board`. */
 export interface BoardListing {
+  /** From 1. Equal scores share one. */
   readonly rank: number;
+  /** The name that the account scored under. */
   readonly name: string;
+  /** What the board keeps. */
   readonly score: number;
   /** Marks the account that `around` named. */
   readonly you?: true;

@@ -171,7 +171,7 @@ export interface ErrorEvent {
   readonly schema?: SchemaDescription;
   /** With `moved`: where the room is now. */
   readonly url?: string;
-  /** With `room_closed` or `transferred`: what the game gave to `world.close`. */
+  /** With `room_closed`, `transferred`, or the `bad_token` of a room that has just closed: what the game gave to `world.close`. */
   readonly result?: Json;
 }
 

@@ -5,7 +5,7 @@
  */
 import type { ConnectOptions } from "./session_types.ts";
 import { RoomLocator, socketUrlOf, withDefaultGuest } from "./connection/room_locator.ts";
-import type { RoomPage, UnfinishedRoom } from "../wire/protocol/api_types.ts";
+import type { BoardListing, RoomPage, UnfinishedRoom } from "../wire/protocol/api_types.ts";
 import type { Schema } from "../wire/schema/schema_types.ts";
 import { SessionError } from "./errors.ts";
 import { parseEvent } from "../wire/protocol/sim_events.ts";
@@ -51,10 +51,7 @@ export function watchRooms(
     ...Object.entries({ game, freeSeats, limit, after }),
     ...Object.entries(listing).map(([key, value]) => [`listing.${key}`, value]),
   ];
-  const query = new URLSearchParams(
-    fields.filter(([, value]) => value !== undefined) as string[][],
-  );
-  const url = `${socketUrlOf(options.url)}/api/rooms?${query}`;
+  const url = `${socketUrlOf(options.url)}/api/rooms?${queryOf(fields)}`;
   let stop = (): void => {}, retryMs = RETRY_FIRST_MS;
 
   function open(): void {
@@ -96,12 +93,50 @@ export function watchRooms(
   return () => stop();
 }
 
+/** Who is asking, and where. */
+type PlayerOptions = Pick<ConnectOptions, "url" | "auth" | "guest" | "fetch">;
+
 /** The rooms of a slow game in which the player has a seat, the most recently stored first. Rejects with a `SessionError`. */
 export async function unfinishedRooms(
   schema: Schema | string,
-  options: Pick<ConnectOptions, "url" | "auth" | "guest" | "fetch">,
+  options: PlayerOptions,
 ): Promise<UnfinishedRoom[]> {
+  return (await askAsPlayer<{ rooms: UnfinishedRoom[] }>(schema, options, "unfinished")).rooms;
+}
+
+/** What {@link readBoard} takes. */
+export interface ReadBoardOptions extends PlayerOptions {
+  /** `true` gives the player's own entry and its neighbours, or nothing if they have no score. */
+  aroundMe?: boolean;
+  /** How many entries, up to 100. 10 by default. */
+  limit?: number;
+  /** How many of the best to pass over. */
+  offset?: number;
+  /** A date in the season, as `2030-01-31`, or a month. Now by default. */
+  season?: string;
+}
+
+/** A part of a leaderboard, with the player's own entry marked `you`. It needs no room. Rejects with a `SessionError`. */
+export async function readBoard<S extends Schema = Schema>(
+  schema: S | string,
+  board: S["~types"]["boards"],
+  { aroundMe, limit, offset, season, ...options }: ReadBoardOptions,
+): Promise<BoardListing[]> {
+  const query = queryOf(Object.entries({ aroundMe: aroundMe || undefined, limit, offset, season }));
+  const route = `boards/${encodeURIComponent(board)}?${query}`;
+  return (await askAsPlayer<{ entries: BoardListing[] }>(schema, options, route)).entries;
+}
+
+function askAsPlayer<Answer>(
+  schema: Schema | string,
+  options: PlayerOptions,
+  route: string,
+): Promise<Answer> {
   const layout = typeof schema === "string" ? undefined : schema["~layout"];
   const asked = withDefaultGuest(layout, { ...options, storage: null });
-  return await new RoomLocator(layout?.name ?? String(schema), undefined, asked).unfinished();
+  return new RoomLocator(layout?.name ?? String(schema), undefined, asked).askAsPlayer(route);
+}
+
+function queryOf(fields: readonly unknown[][]): URLSearchParams {
+  return new URLSearchParams(fields.filter(([, value]) => value !== undefined) as string[][]);
 }
