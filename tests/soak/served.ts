@@ -11,6 +11,9 @@ export function authenticate(): null {
 }
 
 Deno.addSignalListener("SIGUSR2", () => {
-  (globalThis as unknown as { gc(): void }).gc();
+  const { gc } = globalThis as unknown as { gc(): void };
+  gc();
+  // The buffers that one collection finds dead are still counted until the next.
+  gc();
   console.log(`Memory ${JSON.stringify(Deno.memoryUsage())}`);
 });
