@@ -18,14 +18,14 @@ const USAGE = `Usage: deno task bench [flags]
 
   --workload NAME  Only this one; may be repeated (${CONTESTS.map((it) => it.name).join(", ")})
   --rounds N       Runs of each server on each workload (3)
-  --seconds N      How long each run is measured, after a warm-up of twice that, or 4.75 s (2)
+  --seconds N      How long each run is measured, after a warm-up of twice that, or 4.5 s (2)
   --json FILE      Write the medians as JSON
   --extras         Measure scaling, idle rooms, capacity and the client's size instead
   --docs           Write the results into docs/benchmark.md
   --help           Print this`;
 
 /** The least: an engine goes on compiling either server for about this long. */
-const WARM_UP_SECONDS = 4.75;
+const WARM_UP_SECONDS = 4.5;
 /** On a slow or busy machine, fewer rounds are run rather than take longer than this. */
 const BUDGET_MS = 710_000;
 
