@@ -55,6 +55,8 @@ async function open<S extends Schema>(
     dial: countingDial(traffic),
     clock,
     reconnectMs: 0,
+    // On a busy machine a large world could otherwise still be arriving when it is checked.
+    loadWaitMs: 60_000,
   });
   if ((session.player === null) !== !!workload.spectators) {
     throw new Error(`A client got no seat: ${session.why}`);
