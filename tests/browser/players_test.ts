@@ -24,7 +24,7 @@ testWith(
       const { chromium } = await import("playwright-core");
       const browser = await chromium.launchPersistentContext(`${folder.path}/profile`, {
         executablePath: findProgram("chromium"),
-        args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
+        args: ["--disable-3d-apis"],
         viewport: { width: 480, height: 360 },
       });
       stack.defer(() => browser.close());

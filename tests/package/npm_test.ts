@@ -1,4 +1,5 @@
 /** The npm package, installed and shipped as a user of Vite would. */
+import { globSync } from "node:fs";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Browser, Frame, Page } from "playwright-core";
@@ -75,7 +76,7 @@ async function collect(page: Page, frame: Page | Frame, url: string) {
   await page.mouse.up();
 }
 
-async function playInDev(browser: Browser, project: string, edits: boolean) {
+async function playInDev(browser: Browser, project: string) {
   await using vite = await launch(
     project,
     "npm",
@@ -97,16 +98,14 @@ async function playInDev(browser: Browser, project: string, edits: boolean) {
   await collect(ada.page, ada.page, vite.url);
   await shot(ada.page, "phaser");
   assertEquals([ada.errors, bo.errors], [[], []]);
-  if (edits) {
-    await edit(`${project}/src/Room.tsx`, "coins wins.", "coins wins!");
-    await shows(ada.page, "coins wins!");
-    await edit(`${project}/shared.ts`, "COINS_TO_WIN = 10", "COINS_TO_WIN = 12");
-    await shows(ada.page, "First to 12 coins", "Ada (you)", "Bo");
-    await until(() => vite.output().split("Listening on").length > 2, "the restart");
-    await collect(ada.page, ada.page, vite.url);
-    assertEquals(await ada.page.getByRole("listitem").count(), 2);
-    await edit(`${project}/shared.ts`, "COINS_TO_WIN = 12", "COINS_TO_WIN = 10");
-  }
+  await edit(`${project}/src/Room.tsx`, "coins wins.", "coins wins!");
+  await shows(ada.page, "coins wins!");
+  await edit(`${project}/shared.ts`, "COINS_TO_WIN = 10", "COINS_TO_WIN = 12");
+  await shows(ada.page, "First to 12 coins", "Ada (you)", "Bo");
+  await until(() => vite.output().split("Listening on").length > 2, "the restart");
+  await collect(ada.page, ada.page, vite.url);
+  assertEquals(await ada.page.getByRole("listitem").count(), 2);
+  await edit(`${project}/shared.ts`, "COINS_TO_WIN = 12", "COINS_TO_WIN = 10");
   await Promise.all([ada.page.close(), bo.page.close()]);
 }
 
@@ -123,31 +122,25 @@ testWith(
       [project, fromGit] = ["tarball", "git"].map((it) => `${outside.path}/${it}`);
     await run(clone, "npm", "pack", "--pack-destination", outside.path);
 
-    for (
-      const [folder, source] of [[project, "../tickwire-0.1.0.tgz"], [
-        fromGit,
-        `git+${pathToFileURL(clone)}`,
-      ]]
-    ) {
-      await t.step(
-        `three commands give the Phaser template in two tabs, from ${
-          source.slice(0, 3) === "git" ? "a git URL" : "the tarball"
-        }`,
-        async () => {
-          const node = Deno.env.get("NODE22");
-          const strictly = node
-            ? [
-              "env",
-              `PATH=${dirname(node)}:${Deno.env.get("PATH")}`,
-              "npm_config_engine_strict=true",
-            ]
-            : [];
-          await run(folder, ...strictly, ...INSTALL, source);
-          await run(folder, "npx", "tickwire", "init", "--template", "phaser");
-          await playInDev(browser, folder, folder === project);
-        },
+    const node = Deno.env.get("NODE22");
+    const strictly = node
+      ? ["env", `PATH=${dirname(node)}:${Deno.env.get("PATH")}`, "npm_config_engine_strict=true"]
+      : [];
+
+    await t.step("three commands give the Phaser template in two tabs", async () => {
+      await run(project, ...strictly, ...INSTALL, "../tickwire-0.1.0.tgz");
+      await run(project, "npx", "tickwire", "init", "--template", "phaser");
+      await playInDev(browser, project);
+    });
+
+    await t.step("a git URL installs the same files as the tarball", async () => {
+      await run(fromGit, ...strictly, ...INSTALL, `git+${pathToFileURL(clone)}`);
+      const [fromTarball, built] = [project, fromGit].map((it) =>
+        globSync("**/*.*", { cwd: `${it}/node_modules/tickwire`, exclude: ["node_modules"] }).sort()
       );
-    }
+      assertEquals(built, fromTarball);
+      assert(built.includes("dist/static/playground/main.js"));
+    });
 
     await t.step("its tests pass under Vitest, and its types under plain tsc", async () => {
       assertStringIncludes(await run(project, "npm", "test"), "2 passed");

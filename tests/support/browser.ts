@@ -11,6 +11,29 @@ const NO_BACKGROUND_NETWORKING = [
   "--no-first-run",
 ];
 
+/**
+ * Software WebGL would take every core to draw as fast as it can. So a page that uses it rests between
+ * frames, and unless its test looks at pixels, draws a quarter of them.
+ */
+function spareTheProcessor(halfSize: boolean) {
+  const { getContext } = HTMLCanvasElement.prototype;
+  HTMLCanvasElement.prototype.getContext = function (this: HTMLCanvasElement, ...args: [string]) {
+    const context = getContext.apply(this, args as never);
+    if (!context || !args[0].startsWith("webgl")) return context;
+    HTMLCanvasElement.prototype.getContext = getContext;
+    if (halfSize) Object.assign(globalThis, { devicePixelRatio: 0.5 });
+    const request = requestAnimationFrame, waiting = new Map<number, FrameRequestCallback>();
+    let lastId = 2 ** 30;
+    globalThis.requestAnimationFrame = (callback) => (waiting.set(++lastId, callback), lastId);
+    globalThis.cancelAnimationFrame = (id) => void waiting.delete(id);
+    request(function frame(nowMs) {
+      setTimeout(() => request(frame), 120);
+      for (const [id, callback] of [...waiting]) if (waiting.delete(id)) callback(nowMs);
+    });
+    return context;
+  } as never;
+}
+
 /** Starts headless Chromium. Close it, or declare it with `await using`. */
 export async function launchBrowser({ webgl = true } = {}): Promise<Browser> {
   // Importing Playwright reads the environment, which a bare `deno test` may not.
@@ -23,15 +46,18 @@ export async function launchBrowser({ webgl = true } = {}): Promise<Browser> {
 
 /**
  * Opens a page with cookies and storage of its own. `errors` gathers what goes wrong in it. A
- * breach of its content security policy fails the test, whether or not that looks at them.
+ * breach of its content security policy fails the test, whether or not that looks at them. A test
+ * that counts pixels gives a `deviceScaleFactor`.
  */
 export async function openPage(
   browser: Browser,
   url: string,
   options: BrowserContextOptions = {},
 ): Promise<{ page: Page; errors: string[] }> {
-  // Software WebGL pays for every pixel, so the window is small.
   const page = await browser.newPage({ viewport: { width: 800, height: 500 }, ...options });
+  if (!Deno.env.get("SHOTS")) {
+    await page.addInitScript(spareTheProcessor, !options.deviceScaleFactor);
+  }
   const errors: string[] = [];
   page.on("pageerror", (error) => errors.push(error.stack ?? error.message));
   page.on("console", (message) => message.type() === "error" && errors.push(message.text()));

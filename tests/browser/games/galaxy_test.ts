@@ -20,7 +20,7 @@ function untilStatus(page: Page, word: string): Promise<void> {
 testWith("chromium", "the bare address shows engrams that move, through a restart", async () => {
   await using server = await startServer({ games: [galaxy] });
   await using browser = await launchBrowser();
-  const { page, errors } = await openPage(browser, server.url);
+  const { page, errors } = await openPage(browser, server.url, { deviceScaleFactor: 1 });
   await untilSession(page, FULL_SKY);
   await untilStatus(page, "Live");
   assertEquals(await page.evaluate("tickwire.session.player"), null);
@@ -35,10 +35,14 @@ testWith("chromium", "the bare address shows engrams that move, through a restar
   await server.close();
   await untilStatus(page, "Reconnecting");
   let last = await brightness(page);
-  await until(async () => {
-    await page.waitForTimeout(1000);
-    return vacated(last, last = await brightness(page)) < 10;
-  }, "the picture to stand still without a server");
+  await until(
+    async () => {
+      await page.waitForTimeout(1000);
+      return vacated(last, last = await brightness(page)) < 10;
+    },
+    "the picture to stand still without a server",
+    60_000,
+  );
 
   await using _again = await startServer({ games: [galaxy], port: +new URL(server.url).port });
   await untilSession(page, FULL_SKY);
