@@ -70,10 +70,10 @@ testWith("permissions", "the examples in the manual and in JSDoc check and run",
 
 testWith("permissions", "an example with a wrong type, or that throws, is caught", async () => {
   const page = (code: string) => ({ "page.md": `Text.\n\n\`\`\`ts\n${code}\n\`\`\`\n` });
-  const mistyped = await check(page('import { t } from "tickwire";\nt.string("four");'));
+  const mistyped = await check(page('Math.abs("four");'));
   assertStringIncludes(mistyped.failure ?? "", "TS2345");
-  const throwing = await check(page('import { t } from "tickwire";\nt.string(-1);'));
-  assertStringIncludes(throwing.failure ?? "", "DefinitionError");
+  const throwing = await check(page('"x".repeat(-1);'));
+  assertStringIncludes(throwing.failure ?? "", "RangeError");
 });
 
 testWith("permissions", "each excerpt in the manual is in the file that it names", () => {

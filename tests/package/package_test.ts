@@ -85,7 +85,10 @@ testWith(
     const game = `${outside.path}/a game`;
     await t.step("the tarball's init writes a game that is typed, tested and served", async () => {
       await run(app, "deno", "run", "-A", "node_modules/tickwire/main.js", "init", "../a game");
-      assertStringIncludes(await run(game, "deno", "task", "test"), "2 passed | 0 failed");
+      assertStringIncludes(
+        await run(game, "deno", "task", "test", "--no-check"),
+        "2 passed | 0 failed",
+      );
       await run(game, "deno", "check");
       await run(game, "deno", "fmt", "--check");
       await using server = await launch(game, "deno", "task", "start", ...ADMIN);

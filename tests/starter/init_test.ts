@@ -34,7 +34,7 @@ testWith(
     );
     await run(game, "deno", "fmt", "--check");
     await Promise.all([run(game, "deno", "lint"), run(game, "deno", "check")]);
-    assertStringIncludes(await run(game, "deno", "test"), "2 passed | 0 failed");
+    assertStringIncludes(await run(game, "deno", "test", "--no-check"), "2 passed | 0 failed");
     for (const file of ["game.ts", "shared.ts"]) {
       const lines = Deno.readTextFileSync(`${game}/${file}`).trimEnd().split("\n").length;
       assert(lines < 60, `${file} has ${lines} lines`);
