@@ -4,15 +4,9 @@ import type { QueueStatus } from "../../wire/protocol/sim_events.ts";
 import type { Kind, Schema, SeenEntity } from "../../wire/schema/schema_types.ts";
 import type { GameSession } from "../session.ts";
 
-/** A session of any game, or of one of several. */
-interface Updating {
-  /** As `GameSession.on`. */
-  on(type: "update", listener: () => void): () => void;
-}
-
 /** The state, or what `select` picks from it. The component renders again only when that changes, as JSON does. */
 export function useGameState<
-  Session extends Updating & { readonly state: unknown },
+  Session extends Pick<GameSession, "state" | "status">,
   T = Session["state"],
 >(
   session: Session,
@@ -68,6 +62,6 @@ export function useQueue<S extends Schema>(session: GameSession<S>): QueueStatus
   return wait?.session === session ? wait.status : undefined;
 }
 
-function useUpdates(session: Updating): (listener: () => void) => () => void {
-  return useCallback((listener) => session.on("update", listener), [session]);
+function useUpdates(session: object): (listener: () => void) => () => void {
+  return useCallback((listener) => (session as GameSession).on("update", listener), [session]);
 }

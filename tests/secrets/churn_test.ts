@@ -57,7 +57,8 @@ for (const [what, { prototype }, method, fault, report] of FAULTS) {
     const original = prototype[method];
     prototype[method] = fault;
     try {
-      await assertRejects(() => forSeeds(1000, (seed) => churn(seed)), Error, report);
+      // The rarest of these first shows at seed 267.
+      await assertRejects(() => forSeeds(1000, (seed) => churn(260 + seed)), Error, report);
     } finally {
       prototype[method] = original;
     }
