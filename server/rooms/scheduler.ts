@@ -60,10 +60,13 @@ export class Scheduler {
     this.#timer = new WakeTimer(clock, () => this.#wake());
   }
 
-  /** What a new room of this rate is to start on a multiple of: one to three beats. */
+  /**
+   * What a new room of this rate is to start on a multiple of: one beat or two. A longer wait for its
+   * first tick would be felt in every join and transfer.
+   */
   beatMsFor(tickRate: number): number {
     if (this.#meanPassMs > SHORT_PASS_MS) return BEAT_MS;
-    return BEAT_MS * ([2, 3].find((beats) => 60 / tickRate % beats === 0) ?? 1);
+    return BEAT_MS * (60 / tickRate % 2 === 0 ? 2 : 1);
   }
 
   /** Sets a task to run once: `-Infinity` for at once, `Infinity` for never. */

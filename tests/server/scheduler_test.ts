@@ -40,7 +40,7 @@ Deno.test("rooms of one rate share a wake-up, until passes are long", () => {
     }
   };
   runPasses(5);
-  assertEquals(beats(), [1, 2, 3, 2, 1, 1]);
+  assertEquals(beats(), [1, 2, 1, 2, 1, 1]);
   runPasses(12);
   assertEquals(beats(), [1, 1, 1, 1, 1, 1]);
 });
