@@ -12,10 +12,18 @@ export function findCorrections({ correctionsByField }: Measurement): string | u
   }).join("; ") || undefined;
 }
 
-/** Says how far the bytes went over `bytesMax`, and where most came from. */
-export function findExcess({ bytesBySource }: Measurement, bytesMax: number): string | undefined {
-  const sources = Object.entries(bytesBySource);
-  const total = sources.reduce((sum, [, bytes]) => sum + bytes, 0);
+/** Says how far these messages went over `bytesMax`, and where most came from. */
+export function findExcess(
+  messages: readonly (string | Uint8Array)[],
+  { bytesBySource }: Measurement,
+  bytesMax: number,
+): string | undefined {
+  // A measurement counts text by its characters, which is too few for anything but ASCII.
+  const utf8 = new TextEncoder(), sources = Object.entries(bytesBySource);
+  const total = messages.reduce(
+    (sum, it) => sum + (typeof it === "string" ? utf8.encode(it) : it).length,
+    0,
+  );
   if (total < bytesMax) return undefined;
   const largest = sources.slice(0, NAMED_MAX).map(([name, it]) => `${name} ${Math.round(it)}`);
   return `${total} bytes, which is not under ${bytesMax}: ${largest.join(", ")}`;

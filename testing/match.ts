@@ -280,7 +280,9 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
 
   /** Runs `play`, which lets time pass. Throws, naming the largest sources, unless the session received fewer than `bytes` meanwhile. */
   assertBytesUnder(session: GameSession<S>, bytes: number, play: () => void): void {
-    const wrong = findExcess(this.#measure(session, play), bytes);
+    const { received } = this.link(session), before = received.length;
+    const measurement = this.#measure(session, play);
+    const wrong = findExcess(received.slice(before), measurement, bytes);
     if (wrong) throw this.#failure(`${nameOf(session)} received ${wrong}`);
   }
 

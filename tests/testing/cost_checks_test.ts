@@ -49,3 +49,12 @@ Deno.test("a check of play in which nothing could arrive is refused", () => {
   ada.disconnect();
   assertThrows(() => match.assertPredicted(ada, () => match.step()), Error, "is closed");
 });
+
+Deno.test("assertBytesUnder counts text as it is sent, and not by its characters", () => {
+  const match = simulate(game), ada = match.join({ format: "plain" });
+  const play = () => {
+    match.world.state.report = "語".repeat(400);
+    match.step(2);
+  };
+  assertThrows(() => match.assertBytesUnder(ada, 1000, play), Error, "state.report");
+});
