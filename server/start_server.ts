@@ -235,7 +235,8 @@ async function start(
   ];
   const allRoutes = withAuthorRoutes(routes, options.routes, runtime);
   const router = await createRouter(
-    allRoutes, // Last, so that an author who has a /playground of their own keeps it.
+    allRoutes,
+    // The playground is last, so that an author who has a /playground of their own keeps it.
     async (call) => await page?.answer(call) ?? await playground.answer(call),
     log,
   );

@@ -16,9 +16,8 @@ const UNTOLD_KICKS_MAX = 64;
  */
 export class Room<Backend extends RoomBackend = RoomBackend> {
   readonly backend: Backend;
-  /** Payloads to and from its connections. Text counts by its characters. */
+  /** Payloads to its connections. Text counts by its characters. */
   bytesSent = 0;
-  bytesReceived = 0;
   readonly #options: RoomOptions;
   readonly #roster: Roster;
   readonly #clients = new Set<RoomClient>();
@@ -236,7 +235,6 @@ export class Room<Backend extends RoomBackend = RoomBackend> {
     this.#nowMs = nowMs;
     const { attached } = client;
     if (attached === undefined) return;
-    this.bytesReceived += data.length;
     try {
       if (typeof data !== "string") return this.backend.receive(attached, data, nowMs);
       const message = parseMessage(data, this.#options.messageDepthMax);

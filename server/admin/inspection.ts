@@ -14,7 +14,7 @@ const ENTITIES_SHOWN_MAX = 50;
 const JSON_LENGTH_MAX = 200_000;
 
 export function roomRow({ game, creation, instance, status, tick, meter }: HostedRoom): RoomRow {
-  const { players, spectators, bytesSent, bytesReceived } = status;
+  const { players, spectators, bytesSent } = status;
   const { busyMs, overruns } = meter;
   return {
     game: game.schema.name,
@@ -22,7 +22,7 @@ export function roomRow({ game, creation, instance, status, tick, meter }: Hoste
     instance,
     host: creation.host,
     private: creation.private,
-    ...{ players, spectators, seats: game.seats, tick, busyMs, overruns, bytesSent, bytesReceived },
+    ...{ players, spectators, seats: game.seats, tick, busyMs, overruns, bytesSent },
   };
 }
 

@@ -76,7 +76,6 @@ export type RoomStatus = Pick<
   | "seatStatuses"
   | "backend"
   | "bytesSent"
-  | "bytesReceived"
 >;
 
 /** How long a room or a seat that server code made waits for its people. */

@@ -236,7 +236,6 @@ export interface RoomRow {
   readonly overruns: number;
   /** Since it was opened on this server. */
   readonly bytesSent: number;
-  readonly bytesReceived: number;
 }
 
 export interface SeatRow {
