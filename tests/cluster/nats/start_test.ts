@@ -1,4 +1,6 @@
 /** Each way in which a start on NATS can go wrong gets one clear message, with no secret in it. */
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
 import { connect, nkeys } from "@nats-io/transport-node";
 import { createLogger } from "../../../server/base/log.ts";
 import { StartError } from "../../../server/base/start_error.ts";
@@ -74,6 +76,19 @@ testWith("nats-server", "a user needs only the permissions that the manual lists
     "JetStream is off for this account",
   );
   await works(servers.replace("//", "//me:s3cret%2F%2C@"));
+});
+
+testWith("permissions", "a refusal is read though a reset comes right behind it", async () => {
+  // nats-server does this when the client's ping arrives after it has closed.
+  await using server = createServer((socket) => {
+    socket.write('INFO {"version":"2.10.0","auth_required":true}\r\n');
+    socket.once("data", () => {
+      socket.write("-ERR 'Authorization Violation'\r\n", () => socket.resetAndDestroy());
+    });
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await refused(`nats://127.0.0.1:${port}`, "it wants credentials");
 });
 
 testWith("nats-server", "a token signs in", async () => {

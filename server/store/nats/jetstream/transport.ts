@@ -5,7 +5,7 @@
  *
  * @module
  */
-import { once } from "node:events";
+import { on, once } from "node:events";
 import { createConnection, isIP, type Socket } from "node:net";
 import { connect as connectTls, TLSSocket } from "node:tls";
 import {
@@ -62,9 +62,11 @@ class SocketTransport {
   }
 
   async *[Symbol.asyncIterator](): AsyncIterableIterator<Uint8Array> {
+    // The socket's own iterator drops what it has read when a reset follows.
+    const chunks = on(this.#socket!, "data", { close: ["close"] });
     yield this.#info;
     try {
-      yield* this.#socket!;
+      for await (const [chunk] of chunks) yield chunk;
     } catch {
       // `closed` gives the error.
     } finally {
