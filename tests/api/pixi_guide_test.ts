@@ -50,7 +50,6 @@ testWith("chromium", "the Pixi guide's page draws the player's ship, and steers 
       return await shipAt() > 0.9;
     },
     "the ship to reach the right edge",
-    60_000,
   );
   await page.keyboard.up("KeyD");
   await page.keyboard.down("KeyA");

@@ -1,7 +1,7 @@
 import { folderOf, pawns } from "../server/fixtures.ts";
 import { assertEquals } from "../support/assert.ts";
 import { launchBrowser } from "../support/browser.ts";
-import { testWith, until } from "../support/needs.ts";
+import { LONG_WAIT_MS, testWith, until } from "../support/needs.ts";
 import { startServer } from "../support/server.ts";
 
 const PAGE = `<!DOCTYPE html>\r\n<style>\r\nbody { color: rgb(1, 2, 3) }</style><body>
@@ -21,6 +21,7 @@ testWith("chromium", "a browser is held to the policy and to the origin rules", 
   await using folder = await folderOf({ "index.html": PAGE });
   await using browser = await launchBrowser({ webgl: false });
   const page = await browser.newPage();
+  page.setDefaultTimeout(LONG_WAIT_MS);
   const games = [pawns({ requireCookie: true }).game];
 
   await t.step("a page's own code runs, and what is put into it does not", async () => {

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 
 import { folderOf } from "../server/fixtures.ts";
 import { assert, assertEquals } from "../support/assert.ts";
-import { findProgram, testWith, until } from "../support/needs.ts";
+import { findProgram, LONG_WAIT_MS, testWith, until } from "../support/needs.ts";
 import { spawnServer } from "../support/server.ts";
 import { untilSession } from "./viewer.ts";
 
@@ -27,6 +27,7 @@ testWith(
         args: ["--disable-3d-apis"],
         viewport: { width: 480, height: 360 },
       });
+      browser.setDefaultTimeout(LONG_WAIT_MS);
       stack.defer(() => browser.close());
       return browser;
     }

@@ -6,7 +6,7 @@ import type { Loose } from "../support/server.ts";
 /** Waits until an expression of the page's `session` is truthy, and gives its value. */
 export function untilSession(page: Page, expression: string): Promise<Loose> {
   const probe = `((session) => session && (${expression}))(globalThis.tickwire?.session)`;
-  return until(() => page.evaluate(probe), expression, 30_000);
+  return until(() => page.evaluate(probe), expression);
 }
 
 export async function press(page: Page, name: string): Promise<void> {

@@ -71,7 +71,6 @@ async function collect(page: Page, frame: Page | Frame, url: string) {
       );
     },
     "a coin",
-    30_000,
   ).finally(() => watcher.disconnect());
   await page.mouse.up();
 }
@@ -87,7 +86,7 @@ async function playInDev(browser: Browser, project: string) {
     "--port",
     String(freePorts(1)[0]),
   );
-  await until(() => vite.output().includes("Listening on"), "the game's server", 60_000);
+  await until(() => vite.output().includes("Listening on"), "the game's server");
   const [ada, bo] = [
     await openPage(browser, vite.url, VIEWPORT),
     await openPage(browser, vite.url, VIEWPORT),

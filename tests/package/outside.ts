@@ -16,5 +16,5 @@ export async function cloneInto(folder: string, name: string): Promise<string> {
 }
 
 export async function shows(page: Page, ...texts: string[]): Promise<void> {
-  for (const text of texts) await page.getByText(text).first().waitFor({ timeout: 60_000 });
+  for (const text of texts) await page.getByText(text).first().waitFor();
 }

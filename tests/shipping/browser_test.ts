@@ -123,7 +123,7 @@ testWith(
       stdout: "null",
       stderr: "null",
     }).spawn();
-    assertEquals(await until(() => first.reports[0], "Firefox", 90_000), 'seat 0, {"ok":true}');
+    assertEquals(await until(() => first.reports[0], "Firefox"), 'seat 0, {"ok":true}');
     await first.close();
     // Firefox delays a socket by how many have failed, so what matters is that none is spent meanwhile.
     let [sockets, probes] = [0, 0];
@@ -137,7 +137,7 @@ testWith(
         connection.close();
       }
     })();
-    await until(() => probes > 8, "probes", 40_000).finally(() => away.close());
+    await until(() => probes > 8, "probes").finally(() => away.close());
     await using second = await serveReports(options);
     await until(() => second.reports.includes("connected"));
     assert(sockets <= 4, `${sockets}`);

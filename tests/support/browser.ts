@@ -1,6 +1,6 @@
 /** Real Chromium, for tests declared with `testWith("chromium", ...)`. */
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
-import { findProgram } from "./needs.ts";
+import { findProgram, LONG_WAIT_MS } from "./needs.ts";
 
 const SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
 const NO_BACKGROUND_NETWORKING = [
@@ -55,6 +55,7 @@ export async function openPage(
   options: BrowserContextOptions = {},
 ): Promise<{ page: Page; errors: string[] }> {
   const page = await browser.newPage({ viewport: { width: 800, height: 500 }, ...options });
+  page.setDefaultTimeout(LONG_WAIT_MS);
   if (!Deno.env.get("SHOTS")) {
     await page.addInitScript(spareTheProcessor, !options.deviceScaleFactor);
   }

@@ -7,7 +7,14 @@ export type Program = keyof typeof PROGRAMS;
 const PROGRAMS = {
   "chromium": {
     setting: "CHROMIUM",
-    names: ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"],
+    // The headless shell comes first: it has no toolbar to draw, so a page opens in half the time.
+    names: [
+      "chromium-headless-shell",
+      "chromium",
+      "chromium-browser",
+      "google-chrome",
+      "google-chrome-stable",
+    ],
   },
   "postgresql": { setting: "INITDB", names: ["initdb"] },
   "firefox-esr": { setting: "FIREFOX", names: ["firefox-esr", "firefox"] },
@@ -17,6 +24,12 @@ const PROGRAMS = {
   "openssl": { setting: "OPENSSL", names: ["openssl"] },
   "nats-server": { setting: "NATS_SERVER", names: ["nats-server"] },
 };
+
+/** Shorter than the server's idle limits, so that one of them cannot pass for what a test awaits. */
+const WAIT_MS = 20_000;
+/** For a program to start, and for all that a browser does. A busy machine takes many times longer. */
+export const LONG_WAIT_MS = 180_000;
+let waitMs = WAIT_MS;
 
 const granted = (["read", "write", "net", "env", "run", "sys"] as const)
   .every((name) => Deno.permissions.querySync({ name }).state === "granted");
@@ -67,7 +80,18 @@ export function testWith(
   }
   const missing = [needs].flat()
     .find((need): need is Program => need !== "permissions" && !findProgram(need));
-  if (!missing) return Deno.test({ name, fn, sanitizeOps: false, sanitizeResources: false });
+  if (!missing) {
+    const hasBrowser = [needs].flat().some((it) => it === "chromium" || it === "firefox-esr");
+    return Deno.test({
+      name,
+      sanitizeOps: false,
+      sanitizeResources: false,
+      fn(t) {
+        waitMs = hasBrowser ? LONG_WAIT_MS : WAIT_MS;
+        return fn(t);
+      },
+    });
+  }
   const advice = `needs ${missing}: apt install ${missing}, or set ${PROGRAMS[missing].setting}`;
   Deno.test({
     name: `${name} (${advice})`,
@@ -82,7 +106,7 @@ export function testWith(
 export async function until<T>(
   probe: () => T | Promise<T>,
   what = String(probe),
-  timeoutMs = 20_000,
+  timeoutMs = waitMs,
 ): Promise<Exclude<NonNullable<T>, false>> {
   const deadlineMs = performance.now() + timeoutMs;
   for (let pauseMs = 1;; pauseMs = Math.min(2 * pauseMs, 25)) {

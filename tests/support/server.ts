@@ -1,7 +1,7 @@
 /** Real servers on loopback, in this process or a child, and a raw client for them. */
 import { fileURLToPath } from "node:url";
 import type { ServeOptions, Server } from "../../server/mod.ts";
-import { until } from "./needs.ts";
+import { LONG_WAIT_MS, until } from "./needs.ts";
 
 const MAIN = new URL("../../main.ts", import.meta.url);
 
@@ -81,10 +81,14 @@ export class Child implements AsyncDisposable {
 export async function spawnServer(args: string[] = [], options: ChildOptions = {}): Promise<Child> {
   const child = new Child(args, { ...options, env: { TICKWIRE_PORT: "0", ...options.env } });
   try {
-    child.url = await until(() => {
-      if (!child.running) throw new Error(`The server exited: ${child.stderr}`);
-      return child.stdout.match(/Listening on (\S+)\n/)?.[1];
-    }, "the server to listen");
+    child.url = await until(
+      () => {
+        if (!child.running) throw new Error(`The server exited: ${child.stderr}`);
+        return child.stdout.match(/Listening on (\S+)\n/)?.[1];
+      },
+      "the server to listen",
+      LONG_WAIT_MS,
+    );
     return child;
   } catch (error) {
     await child[Symbol.asyncDispose]();

@@ -2,12 +2,12 @@
 import { delimiter, dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { assertEquals } from "./assert.ts";
-import { until } from "./needs.ts";
+import { LONG_WAIT_MS, until } from "./needs.ts";
 
 /** The checkout's root. */
 export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
 
-const COMMAND_MS = 180_000;
+const COMMAND_MS = 3 * LONG_WAIT_MS;
 
 function command(cwd: string, [program, ...args]: string[], options: Deno.CommandOptions = {}) {
   // The task that runs the tests has set INIT_CWD, and a task within it would keep that.
@@ -58,7 +58,7 @@ export async function launch(cwd: string, ...words: string[]) {
         )?.[1];
       },
       "the server to listen",
-      COMMAND_MS,
+      LONG_WAIT_MS,
     );
     return {
       url,

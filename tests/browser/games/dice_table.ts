@@ -33,5 +33,5 @@ export async function rushMatch(page: Page): Promise<void> {
     if (!find(".call")) { while (find(more)) find(more)!.click(); }
     (find(".call") ?? find(".raise") ?? find(".offer"))?.click();
   };
-  await until(() => page.evaluate(move), "a winner", 90_000);
+  await until(() => page.evaluate(move), "a winner");
 }

@@ -41,7 +41,6 @@ testWith("chromium", "the bare address shows engrams that move, through a restar
       return vacated(last, last = await brightness(page)) < 10;
     },
     "the picture to stand still without a server",
-    60_000,
   );
 
   await using _again = await startServer({ games: [galaxy], port: +new URL(server.url).port });
