@@ -28,12 +28,6 @@ export interface AuthRequest {
   readonly address: string;
 }
 
-/** An event's name and data: as one of these games' schemas has them, or loosely if `G` is `never`. */
-type Emitted<G extends Game> = [G] extends [never]
-  ? { readonly name: string; readonly data: JsonObject }
-  : G extends Game<infer S> ? GameEvent<S> & { readonly data: JsonObject }
-  : never;
-
 /**
  * Something that happened in a room: an event that its game emitted, or its end. As
  * `RoomEvent<typeof game>`, it is a union on `name`, with typed `data`.
@@ -52,11 +46,14 @@ export type RoomEvent<G extends Game = never> =
     readonly tick: number;
   }
   & (
-    | Emitted<G> & {
-      readonly type: "game_event";
-      readonly result?: undefined;
-      readonly lastGood?: undefined;
-    }
+    | ([G] extends [never] ? { readonly name: string; readonly data: JsonObject }
+      : G extends Game<infer S> ? GameEvent<S> & { readonly data: JsonObject }
+      : never)
+      & {
+        readonly type: "game_event";
+        readonly result?: undefined;
+        readonly lastGood?: undefined;
+      }
     | {
       readonly type: "room_closed" | "room_failed";
       readonly name?: undefined;
