@@ -108,6 +108,11 @@ export function graceOf(layout: Layout, rules: AnyRules): number | undefined {
   return rules.graceMs ?? (layout.slow ? 14 * DAY_MS : undefined);
 }
 
+/** The ids of a game's rooms that are always there. */
+export function standingRooms(game: Game): readonly string[] {
+  return game["~rules"].standingRooms ?? [];
+}
+
 /** Whether `value` came from {@link defineGame}. */
 export function isGame(value: unknown): value is Game {
   return isRecord(value) && "~rules" in value;

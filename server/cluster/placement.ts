@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
-import type { Game } from "../../arena/game/game.ts";
+import { type Game, standingRooms } from "../../arena/game/game.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { isTransient, unavailable } from "../base/refusals.ts";
-import { standingRooms } from "../rooms/hosted_room.ts";
 import { keyOf } from "../rooms/listing.ts";
 import type { ClusterMember } from "./membership.ts";
 import type { ClusterNode } from "./node.ts";

@@ -4,7 +4,7 @@ import type { Route } from "../http/router.ts";
 import { readJsonBody } from "../net/body.ts";
 import { json } from "../net/responses.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
-import { standingRooms } from "../rooms/hosted_room.ts";
+import { standingRooms } from "../../arena/game/game.ts";
 import type { Registry } from "../rooms/registry.ts";
 import type { Lobby } from "../matchmaking/lobby.ts";
 import { noSeat, wantedBy } from "../matchmaking/matchmaker.ts";

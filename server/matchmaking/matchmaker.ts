@@ -5,14 +5,13 @@
  *
  * @module
  */
-import type { Game } from "../../arena/game/game.ts";
+import { type Game, standingRooms } from "../../arena/game/game.ts";
 import type { SeatRequest } from "../../arena/room/room_types.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { WatchReason } from "../../wire/protocol/sim_events.ts";
 import { isTransient, unavailable } from "../base/refusals.ts";
 import { hostKindsOf } from "../relay/open_relay.ts";
-import { standingRooms } from "../rooms/hosted_room.ts";
 import type { RoomSpec } from "../rooms/room_types.ts";
 import type { Registry } from "../rooms/registry.ts";
 import { RPC_BYTES_MAX } from "../store/directory.ts";

@@ -102,3 +102,52 @@ export class TrialQueue {
     await this.#last;
   }
 }
+
+/** Has a suspect room advanced only in trials, one step in each. */
+export class RoomTrials {
+  /** While a trial is queued, and then what ends it. */
+  #trial: "queued" | (() => void) | undefined;
+  #closed = false;
+
+  /** `save` stores the room's standing. `onStart` is told when a trial's turn has come. */
+  constructor(
+    private readonly probation: Probation,
+    private readonly queue: TrialQueue,
+    private readonly save: () => Promise<void>,
+    private readonly onStart: () => void,
+  ) {}
+
+  /** When to advance the room, if a trial decides that: never while it is queued, and then at once. */
+  get wakeAtMs(): number | undefined {
+    return this.#trial && (this.#trial === "queued" ? Infinity : -Infinity);
+  }
+
+  /** Whether the room may advance now. If it needs a trial first, this queues one. */
+  admit(): boolean {
+    if (!this.probation.needsTrial || this.#trial) return true;
+    const mark = (onTrial: boolean): Promise<void> => {
+      this.probation.onTrial = onTrial && !this.#closed;
+      return this.save();
+    };
+    this.#trial = "queued";
+    this.queue.run(mark, () =>
+      new Promise<void>((end) => {
+        if (this.#closed) return end();
+        this.#trial = end;
+        this.onStart();
+      }));
+    return false;
+  }
+
+  /** The room has advanced, so a running trial is over. */
+  end(): void {
+    if (typeof this.#trial !== "function") return;
+    this.#trial();
+    this.#trial = undefined;
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.end();
+  }
+}

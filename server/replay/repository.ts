@@ -1,4 +1,4 @@
-import type { Game } from "../../arena/game/game.ts";
+import { type Game, standingRooms } from "../../arena/game/game.ts";
 import { encodeRecording, type Runner } from "../../arena/replay/file.ts";
 import { type Recording, withoutPlayerData } from "../../arena/replay/recording.ts";
 import { annotate, type Finding } from "../../arena/replay/verify.ts";
@@ -6,7 +6,6 @@ import { show } from "../../wire/errors.ts";
 import type { RecordingListing } from "../../wire/protocol/api_types.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Runtime } from "../base/runtime.ts";
-import { standingRooms } from "../rooms/hosted_room.ts";
 import { keyOf } from "../rooms/listing.ts";
 import type { RoomSummary, Store } from "../store/store.ts";
 import { excerpt, partsOf } from "./history.ts";

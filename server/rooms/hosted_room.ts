@@ -1,5 +1,5 @@
 import { Arena, type FinalEvent } from "../../arena/arena.ts";
-import { type Game, graceOf, resourceOf } from "../../arena/game/game.ts";
+import { type Game, graceOf, resourceOf, standingRooms } from "../../arena/game/game.ts";
 import { couldNotStart, type OpenOptions, openRoom, roomFor } from "../../arena/room/open_room.ts";
 import type { Room } from "../../arena/room/room.ts";
 import type { JoinRequest, SeatRequest } from "../../arena/room/room_types.ts";
@@ -17,7 +17,7 @@ import { TickBudget } from "./overruns.ts";
 import { ScheduledTask } from "./scheduler.ts";
 import { extraMsFor, FaultReporter } from "./containment.ts";
 import { Interruption } from "../base/watchdog.ts";
-import { Probation } from "../persistence/probation.ts";
+import { Probation, RoomTrials } from "../persistence/probation.ts";
 import {
   type RestoredRoom,
   type RoomContext,
@@ -55,6 +55,7 @@ export class HostedRoom {
   readonly #lostTick: number;
   readonly #faults: FaultReporter;
   readonly #probation: Probation;
+  readonly #trials: RoomTrials;
   readonly #profiles: RoomProfiles;
   readonly #transfers: RoomTransfers;
   /** Unix time. */
@@ -62,8 +63,6 @@ export class HostedRoom {
   readonly #questions = new OpenQuestions();
   /** Absent unless the room is public or slow, and its game has a `listing`. */
   readonly #listing: ListingCache | undefined;
-  /** While a trial is queued, and then what ends it. */
-  #trial: "queued" | (() => void) | undefined;
   #advancedToMs = -Infinity;
   #gone = false;
   #closed = false;
@@ -114,6 +113,15 @@ export class HostedRoom {
       meta.epoch,
       restored?.record,
       room.backend.worldState,
+    );
+    this.#trials = new RoomTrials(
+      probation,
+      context.storage.trials,
+      () => {
+        persister.recordChanged(true);
+        return context.storage.flush();
+      },
+      () => this.#reschedule(),
     );
     const { ledger } = this.#profiles = new RoomProfiles(game.schema["~layout"], room, persister);
     const transfers = this.#transfers = new RoomTransfers(
@@ -481,35 +489,13 @@ export class HostedRoom {
     this.#room.abandon(restarting());
   }
 
-  #queueTrial(): void {
-    const { storage } = this.context;
-    const mark = (onTrial: boolean): Promise<void> => {
-      this.#probation.onTrial = onTrial && !this.#gone;
-      this.#persister.recordChanged(true);
-      return storage.flush();
-    };
-    this.#trial = "queued";
-    storage.trials.run(mark, () =>
-      new Promise<void>((end) => {
-        if (this.#gone) return end();
-        this.#trial = end;
-        this.#reschedule();
-      }));
-  }
-
-  #endTrial(): void {
-    if (typeof this.#trial !== "function") return;
-    this.#trial();
-    this.#trial = undefined;
-  }
-
   #halt(failing?: Promise<void>): void {
     if (this.#gone) return;
     this.#gone = true;
     this.#profiles.close();
     this.#questions.close();
     this.#transfers.close();
-    this.#endTrial();
+    this.#trials.close();
     this.#budget.close();
     this.collect();
     this.#reschedule();
@@ -526,7 +512,7 @@ export class HostedRoom {
   #advance(nowMs: number): void {
     // First, so that a trial runs the tick that it was queued for, even if that is a little ahead of the clock.
     this.#advancedToMs = Math.max(nowMs, this.#advancedToMs);
-    if (this.#probation.needsTrial && !this.#trial) return this.#queueTrial();
+    if (!this.#trials.admit()) return;
     const { clock } = this.context;
     const { backend, backend: { tick }, wakeAtMs } = this.#room;
     const startMs = clock.now();
@@ -540,7 +526,7 @@ export class HostedRoom {
     if (!this.#gone) this.#listing?.refresh(backend);
     const endMs = clock.now();
     if (!this.#gone) this.#budget.spend(nowMs, endMs);
-    this.#endTrial();
+    this.#trials.end();
     if (backend.tick !== tick) {
       this.meter.ticked(wakeAtMs, startMs, endMs);
       this.#persister.spend(endMs - startMs);
@@ -552,11 +538,9 @@ export class HostedRoom {
   }
 
   #reschedule(): void {
-    const atMs = this.#gone || this.#trial === "queued"
+    const atMs = this.#gone
       ? Infinity
-      : this.#trial
-      ? -Infinity
-      : Math.max(this.#room.wakeAtMs, this.#budget.restsUntilMs);
+      : this.#trials.wakeAtMs ?? Math.max(this.#room.wakeAtMs, this.#budget.restsUntilMs);
     this.context.scheduler.set(this.#wakeUp, atMs);
   }
 
@@ -573,9 +557,4 @@ export class HostedRoom {
     const ended = { game, creation, instance, tick, failedFrame: () => this.#faults.frame };
     storeEnd(ended, why, this.#persister, this.context.storage, (failing) => this.#halt(failing));
   }
-}
-
-/** The ids of a game's rooms that are always there. */
-export function standingRooms(game: Game): readonly string[] {
-  return game["~rules"].standingRooms ?? [];
 }

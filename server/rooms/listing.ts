@@ -1,8 +1,8 @@
-import type { Game } from "../../arena/game/game.ts";
+import { type Game, standingRooms } from "../../arena/game/game.ts";
 import type { Clock } from "../../wire/clock.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import type { RoomSummary, Store } from "../store/store.ts";
-import { type HostedRoom, standingRooms } from "./hosted_room.ts";
+import type { HostedRoom } from "./hosted_room.ts";
 import type { JsonObject } from "../../wire/json.ts";
 import type { RoomBackend } from "../../arena/room/backend.ts";
 

@@ -1,11 +1,11 @@
-import { type Game, isGame } from "../../arena/game/game.ts";
+import { type Game, isGame, standingRooms } from "../../arena/game/game.ts";
 import { show } from "../../wire/errors.ts";
 import type { Json, JsonObject } from "../../wire/json.ts";
 import type { RoomListing } from "../../wire/protocol/api_types.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import { noSuchRoom, restarting, roomExists } from "../base/refusals.ts";
 import { StartError } from "../base/start_error.ts";
-import { HostedRoom, standingRooms } from "./hosted_room.ts";
+import { HostedRoom } from "./hosted_room.ts";
 import type { Question, RestoredRoom, RoomContext, RoomOrder, RoomSpec } from "./room_types.ts";
 import {
   keyOf,
