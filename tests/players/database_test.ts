@@ -140,6 +140,13 @@ const SUITE: Record<string, (database: PlayerDatabase) => Promise<void>> = {
       await scores.count({ ...score("ladder", "ada", value, "latest"), atMs });
     }
     assertEquals((await scores.top("ladder", 0, 9)).map(({ score }) => score), [1480]);
+    // Both read the same row, and the newer leaves its score as it was.
+    await Promise.all(
+      [[1480, 5000], [1464, 4000]].map(([value, atMs]) =>
+        scores.count({ ...score("ladder", "ada", value, "latest"), atMs })
+      ),
+    );
+    assertEquals((await scores.top("ladder", 0, 9)).map(({ score }) => score), [1480]);
   },
 
   async "a link moves what the account lacks, and erasing keeps a ban"(database) {

@@ -64,9 +64,10 @@ function counting({ board, sort }: ScoreRow, change: 1 | -1): Statement[] {
 
 /** The statements that remove a row, provided that it is as it was read. */
 export function removing(row: ScoreRow): Statement[] {
-  const text =
-    "DELETE FROM tickwire_scores WHERE account = $1 AND board = $2 AND sort = $3 RETURNING sort";
-  return [{ text, values: [row.account, row.board, row.sort], guard: true }, ...counting(row, -1)];
+  const text = `DELETE FROM tickwire_scores
+    WHERE account = $1 AND board = $2 AND sort = $3 AND scored_at = $4 RETURNING sort`;
+  const values = [row.account, row.board, row.sort, row.scored_at];
+  return [{ text, values, guard: true }, ...counting(row, -1)];
 }
 
 /** The statements that add a row, provided that its account has none on that board. */
