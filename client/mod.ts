@@ -6,7 +6,7 @@
 export { GameSession } from "./session.ts";
 export { SessionError } from "./errors.ts";
 export { travel } from "./travel.ts";
-export type { SessionOf } from "./travel.ts";
+export type { SessionOf } from "./session.ts";
 export { readBoard, unfinishedRooms, watchRooms } from "./lobby_queries.ts";
 export type { ReadBoardOptions, WatchRoomsOptions } from "./lobby_queries.ts";
 export type {

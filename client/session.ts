@@ -13,6 +13,7 @@ import type {
   OwnedEntity,
   ReadonlyGridOf,
   Schema,
+  SchemaTypes,
   SeenEntities,
   SeenEntity,
 } from "../wire/schema/schema_types.ts";
@@ -24,7 +25,7 @@ import { type Measurement, SourceMeter } from "./measurement.ts";
 import { Notices } from "./notices.ts";
 import { onWake, systemClock, webSocketDial } from "./platform.ts";
 import { JoinedRoom } from "./joined_room.ts";
-import { RoomLocator, withDefaultGuest } from "./connection/room_locator.ts";
+import { RoomLocator, type TravelHooks, withDefaultGuest } from "./connection/room_locator.ts";
 import type {
   ActionResult,
   Bounds,
@@ -50,6 +51,22 @@ export let startSession: <S extends Schema>(
   options: ConnectOptions<S>,
   settled: Settled,
 ) => GameSession<S>;
+
+/** As `GameSession.connect`, for `travel`. `from` is the session that was transferred here. */
+export let connectInTravel: (
+  schema: Schema,
+  options: ConnectOptions,
+  travel: TravelHooks,
+  from?: GameSession,
+) => Promise<GameSession>;
+
+/** Resolves when a session has ended, with why, even if that was before this call. */
+export let endOf: (session: GameSession) => Promise<SessionError | undefined>;
+
+/** A session of any one of these schemas. Tell which with `session.is`. */
+export type SessionOf<S extends Schema> = S extends Schema<SchemaTypes, infer Name>
+  ? GameSession<S> & { readonly room: { readonly game: Name } }
+  : never;
 
 /**
  * A seat in a room, or a view of one. It mirrors what the server shows it, predicts the player's own
@@ -85,6 +102,9 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   #resolveEnded!: (reason: SessionError | undefined) => void;
   static {
     startSession = (schema, options, settled) => new GameSession(schema, options, settled);
+    connectInTravel = (schema, options, travel, from) =>
+      GameSession.#connect(schema, options, from && from.#locator, travel);
+    endOf = (session) => session.#ended;
   }
 
   /**
@@ -102,6 +122,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     schema: S | string,
     options: ConnectOptions<S>,
     origin?: RoomLocator,
+    travel?: TravelHooks,
   ): Promise<GameSession<S>> {
     return new Promise((resolve, reject) => {
       const { signal } = options;
@@ -110,11 +131,17 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
         reject(signal!.reason);
         session.disconnect({ keepSeat: session.#locator.isResuming });
       };
-      const session: GameSession<S> = new GameSession(schema, options, (error) => {
-        signal?.removeEventListener("abort", abort);
-        if (error) reject(error);
-        else resolve(session);
-      }, origin);
+      const session: GameSession<S> = new GameSession(
+        schema,
+        options,
+        (error) => {
+          signal?.removeEventListener("abort", abort);
+          if (error) reject(error);
+          else resolve(session);
+        },
+        origin,
+        travel,
+      );
       signal?.addEventListener("abort", abort);
     });
   }
@@ -124,6 +151,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     given: ConnectOptions<S>,
     settled: Settled,
     origin?: RoomLocator,
+    travel?: TravelHooks,
   ) {
     const options = this.#options = given as ConnectOptions;
     this.#ended = new Promise((resolve) => this.#resolveEnded = resolve);
@@ -136,6 +164,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
       this.#layout?.name ?? String(schema),
       this.#layout?.fingerprint,
       withDefaultGuest(this.#layout, options),
+      travel,
     );
     if (origin) this.#locator.comeFrom(origin);
     this.#makeJoined = (layout) =>
@@ -292,7 +321,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
   }
 
   /** Whether its room is of this schema's game. It narrows a session that may be of several. */
-  is<Other extends Schema>(schema: Other): this is GameSession<Other> {
+  is<Other extends Schema>(schema: Other): this is SessionOf<Other> {
     return schema.name === this.room.game;
   }
 

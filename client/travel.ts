@@ -1,16 +1,14 @@
 import type { Transfer } from "../wire/protocol/sim_events.ts";
+import { ID_PATTERN } from "../wire/schema/checks.ts";
 import type { Schema } from "../wire/schema/schema_types.ts";
-import { socketUrlOf } from "./connection/room_locator.ts";
+import { seatKeyOf, socketUrlOf, withCode } from "./connection/room_locator.ts";
 import { SeatTokenStore } from "./connection/seat_token_store.ts";
 import { SessionError } from "./errors.ts";
 import { tabStorage } from "./platform.ts";
-import { GameSession } from "./session.ts";
+import { connectInTravel, endOf, type GameSession, type SessionOf } from "./session.ts";
 import type { ConnectOptions } from "./session_types.ts";
 
-/** A session of any one of these schemas. Tell which with `session.is`. */
-export type SessionOf<S extends Schema> = S extends unknown ? GameSession<S> : never;
-
-type Place = Omit<Transfer, "url">;
+type Seat = Omit<Transfer, "url">;
 
 /** Refusals that say that a remembered seat has gone. After any other failure it may still be there. */
 const GONE = ["bad_token", "no_such_room", "room_closed", "kicked", "unknown_game"];
@@ -34,68 +32,87 @@ export async function* travel<const Schemas extends readonly [Schema, ...Schema[
   schemas: Schemas,
   given: ConnectOptions<Schemas[0]>,
 ): AsyncGenerator<SessionOf<Schemas[number]>, void, void> {
-  const options = given as ConnectOptions;
-  const schemaOf = (place?: Place): Schema | undefined =>
-    schemas.find(({ name }) => name === place?.game);
-  const memory = placeMemory(schemas[0].name, options);
-  // These say only how to find the first room.
-  const anywhere = { ...options, code: undefined, queue: undefined };
+  const [home] = schemas, options = given as ConnectOptions;
+  const schemaOf = (game?: string): Schema | undefined => schemas.find(({ name }) => name === game);
+  const includes = (game?: string): boolean => schemaOf(game) !== undefined;
+  const memory = new LastSeat(home.name, options);
 
-  let session: GameSession | undefined;
-  for (let place = memory.recall(), schema; !session && (schema = schemaOf(place));) {
-    const { room, token } = place!;
+  /** Takes a seat, or with none the first room. The player may be sent on before they arrive. */
+  async function enter(seat: Seat | undefined, from?: GameSession): Promise<GameSession> {
+    memory.keep(seat);
     try {
-      session = await GameSession.connect(schema, { ...anywhere, room, token, role: "join" });
+      if (!seat) return await connectInTravel(home, options, { includes });
+      const { game, room, token } = seat, { signal, role, ...rest } = options;
+      const isHome = game === home.name && room === options.room;
+      // The other options say how to find or make the first room, and `rejoin` may make it again.
+      const elsewhere = { role: "join", options: undefined, private: undefined } as const;
+      return await connectInTravel(schemaOf(game)!, {
+        ...rest,
+        ...isHome ? { role } : elsewhere,
+        ...{ room, token, code: undefined, queue: undefined, signal: from ? undefined : signal },
+      }, {
+        includes,
+        onSeat: (room, token) => memory.keep(token === undefined ? token : { game, room, token }),
+      }, from);
     } catch (error) {
-      // It may have been transferred again, and have missed the news.
-      if (!(error instanceof SessionError && (error.transfer || GONE.includes(error.code)))) {
-        throw error;
-      }
-      place = error.transfer;
+      if (!(error instanceof SessionError)) throw error;
+      const { transfer, code } = error;
+      if (includes(transfer?.game)) return await enter(transfer, from);
+      if (!seat || from || !transfer && !GONE.includes(code)) throw error;
+      return await enter(undefined);
     }
   }
-  session ??= await GameSession.connect(schemas[0], options);
 
+  const recalled = memory.recall();
+  let session = await enter(includes(recalled?.game) ? recalled : undefined);
+  if (session.is(home)) memory.firstRoom ??= session.room.id;
   for (;;) {
-    const { room: { game, id: room }, token } = session;
-    memory.keep(token === undefined ? undefined : { game, room, token });
-    const transfer = new Promise<Transfer | undefined>((resolve) =>
-      session!.on("disconnected", ({ reason }) => {
-        if (reason?.transfer) memory.keep(reason.transfer);
-        resolve(reason?.transfer);
-      })
-    );
+    // Kept at once, since the page may be reloaded before it asks for the next session.
+    const ended = endOf(session).then((reason) => {
+      const seat = includes(reason?.transfer?.game) ? reason?.transfer : undefined;
+      if (seat) memory.keep(seat);
+      return seat;
+    });
     yield session as SessionOf<Schemas[number]>;
-    const next = schemaOf(await transfer);
-    if (!next) return;
-    session = await session.follow(next, anywhere);
+    const seat = await ended;
+    if (!seat) return;
+    session = await enter(seat, session);
   }
 }
 
-/** The player's latest seat, in any game, kept under the room that the page starts from. */
-function placeMemory(
-  home: string,
-  { url, room, code, queue, identity, auth, guest, storage = tabStorage() }: ConnectOptions,
-): { recall(): Place | undefined; keep(place: Place | undefined): void } {
-  const store = new SeatTokenStore(
-    storage,
-    socketUrlOf(url),
-    home,
-    `(travel ${room ?? code ?? queue ?? ""})`,
-    identity ?? auth ?? (typeof guest === "string" ? guest : undefined),
-  );
-  let kept = store.recall();
-  return {
-    recall() {
-      // Someone else may have signed in since.
-      if (!kept || kept.doubtful) return undefined;
-      const [game, room] = kept.room.split("/");
-      return { game, room, token: kept.token };
-    },
-    keep(place) {
-      if (kept) store.keep(kept.room, undefined);
-      kept = place && { room: `${place.game}/${place.room}`, token: place.token, doubtful: false };
-      if (kept) store.keep(kept.room, kept.token);
-    },
-  };
+/** The seat that transfers have led to. In the first room, the session remembers its own. */
+class LastSeat {
+  /** The seat is kept under this id too, since a page may put it in its address. */
+  firstRoom: string | undefined;
+  readonly #store: SeatTokenStore;
+  readonly #key: string;
+  readonly #mayRecall: boolean;
+
+  constructor(home: string, given: ConnectOptions) {
+    const options = withCode(given), key = seatKeyOf(options);
+    const { room, role, token, identity, auth, guest, storage = tabStorage() } = options;
+    this.firstRoom = room;
+    // To ask for a match with other options is to ask for another match.
+    this.#key = key === "(match)" ? `${key} ${JSON.stringify(options.options ?? {})}` : key;
+    this.#mayRecall = token === undefined && key !== "(new)";
+    this.#store = new SeatTokenStore(
+      role === "watch" ? null : storage,
+      socketUrlOf(options.url),
+      `${home} (travel)`,
+      this.#key,
+      identity ?? auth ?? (typeof guest === "string" ? guest : undefined),
+    );
+  }
+
+  recall(): Seat | undefined {
+    const kept = this.#mayRecall ? this.#store.recall() : undefined;
+    // Someone else may have signed in since.
+    if (!kept || kept.doubtful) return undefined;
+    const [game, room = ""] = kept.room.split("/");
+    return ID_PATTERN.test(room) ? { game, room, token: kept.token } : undefined;
+  }
+
+  keep(seat: Seat | undefined): void {
+    this.#store.keep(`${seat?.game}/${seat?.room}`, seat?.token, this.firstRoom ?? this.#key);
+  }
 }

@@ -21,18 +21,29 @@ export class GuestStore {
     if (isLoopbackPage()) {
       this.#key = `tickwire guest ${this.server} ${await (tabSlot ??= claimSlot())}`;
     }
+    return this.#read();
+  }
+
+  /**
+   * Keeps a new guest in place of the one `recalled`, and gives the guest to play as. Another call or
+   * tab may have minted one meanwhile, and then that one stays, since it may have progress already.
+   */
+  keep(minted: string, recalled: string | undefined): string {
+    const stored = this.#read();
+    if (stored !== undefined && stored !== recalled) return stored;
+    try {
+      this.storage?.setItem(this.#key, minted);
+    } catch {
+      // The guest lasts as long as the session.
+    }
+    return minted;
+  }
+
+  #read(): string | undefined {
     try {
       return this.storage?.getItem(this.#key) ?? undefined;
     } catch {
       return undefined;
-    }
-  }
-
-  keep(credential: string): void {
-    try {
-      this.storage?.setItem(this.#key, credential);
-    } catch {
-      // The guest lasts as long as the session.
     }
   }
 }

@@ -234,7 +234,8 @@ export class ReconnectingSocket {
         transfer: this.#transfer,
       });
       // A page that has been loaded again asked for this game, and starts afresh in it.
-      if (!this.#everHadHello && this.#locator.forgetSeat()) return this.open();
+      const startsAfresh = !this.#everHadHello && !this.#locator.travelsTo(this.#transfer.game);
+      if (startsAfresh && this.#locator.forgetSeat()) return this.open();
       return this.#lose(transferred, false, result);
     }
     if (code === "moved" && url !== undefined) {

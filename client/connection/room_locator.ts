@@ -21,6 +21,14 @@ const SERVERS_MAX = 8;
 const REDRAWS_MAX = 2;
 const PROBE_MS = 5000;
 
+/** What `travel` adds to each of its sessions. */
+export interface TravelHooks {
+  /** Whether it can follow a transfer to this game. */
+  includes(game: string): boolean;
+  /** Is told of each seat that the session takes, and with no token, when it gives one up or loses it. */
+  onSeat?(room: string, token: string | undefined): void;
+}
+
 /** Where a session's room is and what to say on arriving, from the first dial to the last resume. */
 export class RoomLocator {
   token: string | undefined;
@@ -38,7 +46,8 @@ export class RoomLocator {
   readonly #memory: SeatTokenStore;
   /** Absent unless the client is to find its own credential. */
   readonly #guests: GuestStore | undefined;
-  #guestLapsed = false;
+  #lapsedGuest: string | undefined;
+  readonly #travel: TravelHooks | undefined;
   #redraws = 0;
   /** WebSocket URLs with no trailing slash; the first is tried next. */
   readonly #servers: string[];
@@ -58,7 +67,12 @@ export class RoomLocator {
   resumed = false;
 
   /** Throws a `TypeError` for a URL or room id that cannot be right. */
-  constructor(game: string, schema: string | undefined, given: ConnectOptions) {
+  constructor(
+    game: string,
+    schema: string | undefined,
+    given: ConnectOptions,
+    travel?: TravelHooks,
+  ) {
     const options = withCode(given);
     const { room, token, role, storage = tabStorage() } = options;
     const server = socketUrlOf(options.url);
@@ -75,18 +89,14 @@ export class RoomLocator {
       throw new TypeError("Cannot resume or watch without the room's id");
     }
     this.#game = game;
+    this.#travel = travel;
     this.#schema = schema;
     this.#options = options;
     this.#given = server;
     this.#servers = [this.#given];
     if (typeof options.guest === "string") this.guest = options.guest;
     this.#queue = options.queue;
-    const asked = room ??
-      (this.#inventsRoom
-        ? "(new)"
-        : this.#queue === undefined
-        ? "(match)"
-        : `(queue ${this.#queue})`);
+    const asked = seatKeyOf(options);
     this.#memory = new SeatTokenStore(
       role === "watch" ? null : storage,
       this.#servers[0],
@@ -101,7 +111,7 @@ export class RoomLocator {
     this.#recalled = seat !== undefined;
     this.#doubtful = seat?.doubtful ?? false;
     this.#room = seat?.room ?? room ??
-      (options.code ? newCode() : this.#inventsRoom ? newRoomId() : undefined);
+      (options.code ? newCode() : inventsRoom(options) ? newRoomId() : undefined);
     this.token = seat?.token ?? token;
   }
 
@@ -127,16 +137,16 @@ export class RoomLocator {
   /** Recalls the guest that this page was, or has the server mint one. */
   async becomeGuest(): Promise<void> {
     const recalled = await this.#guests!.recall();
-    this.guest = this.#guestLapsed ? undefined : recalled;
-    this.guest ??= (await this.#post("/api/guest", {})).answer.guest;
-    this.#guests!.keep(this.guest);
+    this.guest = recalled !== undefined && recalled !== this.#lapsedGuest
+      ? recalled
+      : this.#guests!.keep((await this.#post("/api/guest", {})).answer.guest, recalled);
   }
 
   /** The server does not know the credential. True if another may be tried, which happens once. */
   forgetGuest(): boolean {
-    if (!this.#guests || this.#guestLapsed) return false;
-    this.guest = undefined;
-    return this.#guestLapsed = true;
+    if (!this.#guests || this.#lapsedGuest !== undefined) return false;
+    [this.#lapsedGuest, this.guest] = [this.guest ?? "", undefined];
+    return true;
   }
 
   /** The room's schema is another. True if it has yet to try reading by that. */
@@ -258,7 +268,7 @@ export class RoomLocator {
   enqueue({ queue, token }: QueueEvent): void {
     this.isExpected = true;
     if (token === undefined) return;
-    this.#forgetStoredSeat();
+    this.#keepSeat(undefined);
     this.#recalled = false;
     this.#room = undefined;
     this.#queue = queue;
@@ -268,11 +278,16 @@ export class RoomLocator {
   /** A session that has not begun goes where it is sent, if that is a room of its game. Says whether it is. */
   follow({ game, room, token }: Transfer): boolean {
     if (this.#arrived || game !== this.#game) return false;
-    this.#forgetStoredSeat();
+    this.#keepSeat(undefined);
     this.isExpected = true;
     this.#room = room;
     this.token = token;
     return true;
+  }
+
+  /** Whether a transfer to this game will be followed, though not by this session. */
+  travelsTo(game: string): boolean {
+    return this.#travel?.includes(game) ?? false;
   }
 
   /** Carries on from the session that was transferred here: with its guest, its cookie and the nodes that it knew. */
@@ -302,7 +317,7 @@ export class RoomLocator {
     this.#arrived = true;
     this.#recalled = false;
     this.token = you?.token;
-    this.#memory.keep(this.#room!, this.token);
+    this.#keepSeat(this.token);
   }
 
   /** Forgets the seat. True if it was only one remembered from before, so that a new one will do. */
@@ -310,7 +325,7 @@ export class RoomLocator {
     // Whoever missed their match goes to the back of the queue.
     const missedMatch = this.#options.queue !== undefined && !this.#arrived &&
       this.token !== undefined;
-    this.#forgetStoredSeat();
+    this.#keepSeat(undefined);
     this.token = undefined;
 
     // The room may have gone too, and then the join makes it again.
@@ -318,7 +333,7 @@ export class RoomLocator {
     if (rejoins) [this.#arrived, this.#madeRoom] = [false, true];
     if (!this.#recalled && !missedMatch && !rejoins) return false;
     this.#recalled = false;
-    if (!rejoins || !this.#inventsRoom) this.#room = this.#options.room;
+    if (!rejoins || !inventsRoom(this.#options)) this.#room = this.#options.room;
     return true;
   }
 
@@ -330,16 +345,14 @@ export class RoomLocator {
       : this.#given + path;
   }
 
-  #forgetStoredSeat(): void {
-    if (this.#room) this.#memory.keep(this.#room, undefined);
+  #keepSeat(token: string | undefined): void {
+    if (!this.#room) return;
+    this.#memory.keep(this.#room, token);
+    this.#travel?.onSeat?.(this.#room, token);
   }
 
   #remember(servers: string[]): void {
     this.#servers.splice(0, Infinity, ...[...new Set(servers)].slice(0, SERVERS_MAX));
-  }
-
-  get #inventsRoom(): boolean {
-    return this.#options.role === "create" || this.#options.private === true;
   }
 
   #post(path: string, body: unknown): ReturnType<typeof post> {
@@ -384,8 +397,19 @@ export function withDefaultGuest<Options extends Pick<ConnectOptions, "guest">>(
   };
 }
 
+function inventsRoom(options: ConnectOptions): boolean {
+  return options.role === "create" || options.private === true;
+}
+
+/** What a seat is remembered under: the room that was asked for, or a word for how one is to be found. */
+export function seatKeyOf(options: ConnectOptions): string {
+  const { room, queue } = options;
+  return room ??
+    (inventsRoom(options) ? "(new)" : queue === undefined ? "(match)" : `(queue ${queue})`);
+}
+
 /** The options with the room and role that a `code` stands for. */
-function withCode(options: ConnectOptions): ConnectOptions {
+export function withCode(options: ConnectOptions): ConnectOptions {
   const { code, role = "auto" } = options;
   if (code === false || code === undefined || code === null) return options;
   if (options.room !== undefined) throw new TypeError("Give a room or a code, not both");

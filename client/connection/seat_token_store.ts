@@ -49,9 +49,9 @@ export class SeatTokenStore {
   }
 
   /** Under the room's id as well, since a page that found a match puts that id in its address. */
-  keep(room: string, token: string | undefined): void {
+  keep(room: string, token: string | undefined, id: string = room): void {
     try {
-      for (const key of [this.#prefix + this.#asked, this.#prefix + room]) {
+      for (const key of [this.#prefix + this.#asked, this.#prefix + id]) {
         if (token === undefined) this.#storage?.removeItem(key);
         else this.#storage?.setItem(key, JSON.stringify({ room, token, identity: this.#identity }));
       }

@@ -2,9 +2,9 @@ import { useCallback, useRef, useSyncExternalStore } from "react";
 import type { QueueStatus } from "../../wire/protocol/sim_events.ts";
 import type { Schema } from "../../wire/schema/schema_types.ts";
 import type { SessionError } from "../errors.ts";
-import { GameSession } from "../session.ts";
+import { GameSession, type SessionOf } from "../session.ts";
 import type { ConnectOptions, SessionStatus } from "../session_types.ts";
-import { type SessionOf, travel } from "../travel.ts";
+import { travel } from "../travel.ts";
 
 type Schemas = readonly [Schema, ...Schema[]];
 /** One game, or several to travel among. */

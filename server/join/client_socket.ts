@@ -1,3 +1,4 @@
+import type { Json } from "../../wire/json.ts";
 import { type JoinMessage, parseMessage, readJoin } from "../../wire/protocol/client_messages.ts";
 import { closeWithError, type Connection, Refusal } from "../../wire/protocol/connection.ts";
 import { tooSlow } from "../base/limits.ts";
@@ -108,8 +109,8 @@ export class ClientSocket implements Receiver {
   }
 
   /** Tells a client that has not been let in where its seat is, and closes. */
-  transfer(to: Forward): void {
-    sendTransfer(this.connection, to, this.peer.publicUrl);
+  transfer(to: Forward, result?: Json): void {
+    sendTransfer(this.connection, to, this.peer.publicUrl, result);
     this.closed();
   }
 

@@ -128,7 +128,7 @@ export class RoomJoin {
     this.#guessedRight?.();
     if ("member" in to) {
       await this.services.queueWaits.rejoin(this.socket, game, to.member as unknown as QueueMember);
-    } else this.socket.transfer(to);
+    } else this.socket.transfer(to, result);
   }
 
   /** Throws unless the client's credentials are still those of the seat's holder. */

@@ -147,9 +147,11 @@ export class RoomTransfers {
   async departed(claim: SeatClaim, connection: Connection | undefined): Promise<void> {
     const departure = this.#departures.get(claim.token);
     this.#departures.delete(claim.token);
+    const { result } = departure ?? {}, seat = { ...this.where, token: claim.token };
+    if (result !== undefined) this.context.storage.forwards.keepResult(seat, result);
     if (!connection) return;
     if (!await departure?.stored) return closeWithError(connection, restarting());
-    sendTransfer(connection, departure!.to, this.#servers.get(claim)!, departure!.result);
+    sendTransfer(connection, departure!.to, this.#servers.get(claim)!, result);
   }
 
   /** The room has stopped here. What is pending is kept for its record. */

@@ -1,30 +1,60 @@
-import { readBoard, travel } from "tickwire/client";
-import { defineGame, defineSchema, t } from "tickwire";
-import { assertEquals, assertRejects } from "../support/assert.ts";
+import { travel } from "tickwire/client";
+import { assertEquals } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
 import { gather, go, hall, race, simTest } from "./games.ts";
 
 const [town, cave, mine] = [hall("town", 0), hall("cave", 20), hall("mine", 20)];
 const games = [town, cave, mine];
 
-/** One tab, whose storage outlasts each load of its page. */
-function tab(sim: Loose) {
+function mapStorage() {
   const items = new Map<string, string>();
-  const storage = {
+  return {
+    items,
     getItem: (key: string) => items.get(key) ?? null,
     setItem: (key: string, value: string) => void items.set(key, value),
     removeItem: (key: string) => void items.delete(key),
   };
-  return async (auth = "ada") => {
+}
+
+/** One tab, whose storage outlasts each load of its page. */
+function tab(sim: Loose, schemas: Loose = [town.schema, cave.schema], storage = mapStorage()) {
+  return async (options: Loose = { room: "main" }) => {
     const page = { visits: [] as Loose[], ended: false };
     (async () => {
-      const options = { ...sim.clientOptions(), room: "main", auth, storage };
-      for await (const it of travel([town.schema, cave.schema], options)) page.visits.push(it);
+      const all = { ...sim.clientOptions(), auth: "ada", storage, ...options };
+      for await (const it of travel(schemas, all)) page.visits.push(it);
       page.ended = true;
     })();
     await sim.until(() => page.visits.length > 0);
     return page;
   };
+}
+
+/** Sends a page's latest session somewhere, and gives the next. */
+async function send(sim: Loose, { visits }: Loose, to: Loose): Promise<Loose> {
+  const { length } = visits;
+  go(visits.at(-1), to);
+  await sim.until(() => visits.length > length);
+  return visits.at(-1);
+}
+
+/** Client options whose link a test can cut, and keep down. */
+function cuttable(sim: Loose) {
+  const real = sim.clientOptions();
+  const link: Loose = { down: false };
+  const dial = (url: string, listener: Loose, cookie: Loose) => {
+    if (link.down) return real.clock.after(1, () => listener.close()), { send() {}, close() {} };
+    const socket = real.dial(url, listener, cookie);
+    link.cut = () => (socket.close(), listener.close());
+    return socket;
+  };
+  link.outage = async (ms: number) => {
+    link.down = true;
+    link.cut();
+    await sim.wait(ms);
+    link.down = false;
+  };
+  return { link, options: { ...real, dial, reconnectMs: 600_000 } };
 }
 
 const places = ({ visits }: Loose) => visits.map((it: Loose) => it.room.game);
@@ -70,7 +100,125 @@ simTest("a page that was away goes where it was sent, unless that seat has gone 
   go(page.visits[0], { game: "cave" });
   await sim.until(() => page.visits.length === 2);
   page.visits[1].disconnect({ keepSeat: true });
-  assertEquals(places(await load("cy")), ["town"]);
+  assertEquals(places(await load({ room: "main", auth: "cy" })), ["town"]);
+});
+
+simTest("a reload finds the seat by the room or code that the page has put in its address", {
+  games,
+}, async (sim) => {
+  for (const first of [{}, { code: true }, { private: true }]) {
+    const load = tab(sim), page = await load(first), [{ room, code }] = page.visits;
+    const away = await send(sim, page, { game: "cave", private: true });
+    away.disconnect({ keepSeat: true });
+    const [back] = (await load(code ? { code: code.toLowerCase() } : { room: room.id })).visits;
+    assertEquals([back.room.id, back.token], [away.room.id, away.token]);
+    back.disconnect();
+    await sim.wait(2000);
+  }
+});
+
+simTest("a remembered seat gives way to what the page asks for", { games }, async (sim) => {
+  const asks: Loose[][] = [
+    [{ room: "main" }, { room: "main", role: "watch" }],
+    [{ room: "main" }, { room: "main", token: "bo's" }],
+    [{ private: true }, { private: true }],
+    [{}, { role: "create" }],
+    [{ options: { laps: 1 } }, { options: { laps: 2 } }],
+  ];
+  for (const [at, [first, second]] of asks.entries()) {
+    const load = tab(sim), auth = `ada${at}`;
+    const away = await send(sim, await load({ auth, ...first }), { game: "cave", private: true });
+    const [bo] = await gather(sim, "town", "main", "bo");
+    const page = await load({ auth, ...second, token: second.token && bo.token });
+    assertEquals(places(page), ["town"], JSON.stringify(second));
+    for (const it of [page.visits[0], away, bo]) it.disconnect();
+    await sim.wait(2000);
+  }
+});
+
+simTest("a signal counts only until the first session, and damaged storage is passed over", {
+  games,
+}, async (sim) => {
+  const storage = mapStorage(), load = tab(sim, undefined, storage), abort = new AbortController();
+  const page = await load({ room: "main", signal: abort.signal });
+  abort.abort();
+  (await send(sim, page, { game: "cave" })).disconnect({ keepSeat: true });
+  for (const [key, text] of storage.items) storage.setItem(key, text.replace("cave/", "cave/ "));
+  assertEquals(places(await load()), ["town"]);
+});
+
+const gate = hall("gate", 0, {
+  join: (world: Loose, player: Loose) => void world.transfer(player, { game: "cave" }),
+});
+
+simTest("travel follows a player who is sent on as they arrive, or before they hear of it", {
+  games: [...games, gate],
+}, async (sim) => {
+  const passing = await tab(sim, [gate.schema, cave.schema])({ room: "g", auth: "cy" });
+  await sim.until(() => places(passing).at(-1) === "cave");
+
+  const real = sim.clientOptions();
+  let isDeaf = true;
+  const dial = (url: string, listener: Loose, cookie: Loose) =>
+    real.dial(
+      url,
+      isDeaf && url.includes("/cave/") ? { ...listener, message() {} } : listener,
+      cookie,
+    );
+  const page = await tab(sim)({ ...real, dial, room: "main" });
+  const [bo] = await gather(sim, "town", "main", "bo");
+  go(bo, { game: "cave", private: true });
+  const inCave = await sim.resolve(bo.follow("cave"));
+  await sim.until(() => inCave.state.people === 2);
+  isDeaf = false;
+  go(inCave, { game: "town", room: "main" });
+  await sim.until(() => page.visits.length === 2, 30_000);
+  assertEquals(places(page), ["town", "town"]);
+});
+
+simTest("travel remembers a seat that was rejoined, and forgets one that was given up", {
+  games,
+}, async (sim) => {
+  await gather(sim, "cave", "c", "bo");
+  const { link, options } = cuttable(sim), load = tab(sim);
+  const asked = { ...options, room: "main", rejoin: true };
+  const away = await send(sim, await load(asked), { game: "cave", room: "c" }), { token } = away;
+  await link.outage(45_000);
+  await sim.until(() => away.status === "connected" && away.token !== token);
+  away.disconnect({ keepSeat: true });
+  const [back] = (await load(asked)).visits;
+  assertEquals(back.token, away.token);
+
+  // The server never hears of it, and so still holds the seat.
+  link.cut();
+  back.disconnect();
+  assertEquals(places(await load(asked)), ["town"]);
+});
+
+simTest("with rejoin, the first room is made again after a reload and a long outage", {
+  games,
+}, async (sim) => {
+  const { link, options } = cuttable(sim), load = tab(sim);
+  const asked = { ...options, room: "main", rejoin: true }, page = await load(asked);
+  await send(sim, page, { game: "cave" });
+  (await send(sim, page, { game: "town", room: "main" })).disconnect({ keepSeat: true });
+  const [back] = (await load(asked)).visits, { token } = back;
+  await link.outage(200_000);
+  await sim.until(() => back.status !== "reconnecting");
+  assertEquals([back.status, back.token === token], ["connected", false]);
+});
+
+simTest("whoever was cut off as a room sent them on and closed still gets its result", {
+  games,
+}, async (sim) => {
+  const sessions = await gather(sim, "cave", "r", "ada", "bo"), ends: Loose[] = [];
+  for (const it of sessions) {
+    it.on("disconnected", (end: Loose) => ends.push([end.reason.code, end.result]));
+  }
+  sim.link(sessions[0]).halfOpen();
+  go(sessions[1], { game: "town" }, true);
+  await sim.until(() => ends.length === 2, 30_000);
+  assertEquals(ends, [["transferred", "bye"], ["transferred", "bye"]]);
 });
 
 const finishing = race({
@@ -95,37 +243,3 @@ simTest("whoever was cut off as a room closed still gets its result, and a reloa
   await sim.wait(301_000);
   assertEquals(await refusal(sessions[0].token), unknown);
 });
-
-const ladder = defineSchema({
-  name: "ladder",
-  tickRate: 0,
-  boards: { rating: "latest" },
-  actions: { rate: { to: t.u16() } },
-});
-const rated = defineGame(ladder, {
-  seats: 8,
-  actions: { rate: (world, player, { to }) => world.score("rating", player, to) },
-});
-
-simTest(
-  "a page reads a board, and its own place in it, with no room",
-  { games: [rated] },
-  async (sim) => {
-    const sessions = await gather(sim, "ladder", "r", "ada", "bo", "cy", "di");
-    for (const [at, it] of sessions.entries()) {
-      await sim.resolve(
-        it.act("rate", { to: 400 - 100 * at }),
-      );
-    }
-    await sim.wait(2000);
-    const read = async (options: Loose, board: Loose = "rating") =>
-      (await sim.resolve(readBoard(ladder, board, { ...sim.clientOptions(), ...options })))
-        .map(({ name, you }: Loose) => you ? `${name}!` : name);
-    assertEquals(await read({ auth: "bo", limit: 3 }), ["ada", "bo!", "cy"]);
-    assertEquals(await read({ auth: "di", aroundMe: true, limit: 1 }), ["di!"]);
-    assertEquals([await read({ aroundMe: true }), await read({ offset: 3 })], [[], ["di"]]);
-    assertEquals(await read({ guest: "forged", limit: 1 }), ["ada"]);
-    await assertRejects(() => read({ guest: "forged", aroundMe: true }), Error, "guest");
-    await assertRejects(() => read({}, "wins"), Error, "no board");
-  },
-);

@@ -25,3 +25,15 @@ if (session) useGameState(session).gold.toFixed();
 if (session?.is(town)) useGameState(session, ({ gold }) => gold).toFixed();
 // @ts-expect-error: it has no such board.
 readBoard(town, "wins", { url });
+
+// The name alone tells schemas apart, though one may still stand for another of the same shape.
+const shared = { tickRate: 0, actions: { wave: {} } };
+const east = defineSchema({ name: "east", ...shared });
+const west = defineSchema({ name: "west", ...shared });
+const pit = defineSchema({ name: "pit", tickRate: 0, actions: { wave: {}, dig: {} } });
+for await (const session of travel([east, west, pit], { url })) {
+  if (session.is(pit)) session.act("dig");
+  else if (session.is(east)) session.act("wave");
+  else session.room.game satisfies "west";
+}
+west satisfies typeof east;

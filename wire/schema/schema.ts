@@ -54,9 +54,10 @@ export interface SchemaDefinition<
   P extends Fields = Empty,
   B extends string = never,
   G extends GridFields = Empty,
+  Name extends string = string,
 > {
   /** The game's name in URLs: 1 to 64 letters, digits, `_` or `-`. */
-  name: string;
+  name: Name;
   /** Ticks a second, from 1 to 240, or 0 for a turn-based game. */
   tickRate: number;
   /** Viewers get one broadcast in this many ticks. 1 by default. */
@@ -141,7 +142,10 @@ export function defineSchema<
   P extends Fields = Empty,
   B extends string = never,
   G extends GridFields = Empty,
->(definition: SchemaDefinition<E, I, A, V, T, C, O, View, Level, PlayerData, P, B, G>): Schema<{
+  Name extends string = string,
+>(
+  definition: SchemaDefinition<E, I, A, V, T, C, O, View, Level, PlayerData, P, B, G, Name>,
+): Schema<{
   entities: E;
   input: I;
   actions: A;
@@ -155,7 +159,7 @@ export function defineSchema<
   profile: P;
   boards: B;
   grids: G;
-}> {
+}, Name> {
   const layout = defining(`schema ${show(definition?.name)}`, () => compile(definition));
   return Object.freeze({
     name: layout.name,

@@ -40,8 +40,11 @@ export interface SchemaTypes {
   readonly grids: GridFields;
 }
 
-/** The part of a game that server and clients share, made by `defineSchema`. */
-export interface Schema<Types extends SchemaTypes = SchemaTypes> {
+/**
+ * The part of a game that server and clients share, made by `defineSchema`. `_Name` lets `session.is` tell
+ * two alike apart. No member has that type, so one of them can still be assigned to the other.
+ */
+export interface Schema<Types extends SchemaTypes = SchemaTypes, _Name extends string = string> {
   /** The game's name in URLs. */
   readonly name: string;
   /** Ticks a second, or 0 for a turn-based game. */

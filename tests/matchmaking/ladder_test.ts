@@ -1,0 +1,66 @@
+import { defineGame, defineSchema, t } from "tickwire";
+import { GameSession, readBoard } from "tickwire/client";
+import { assertEquals, assertRejects } from "../support/assert.ts";
+import type { Loose } from "../support/server.ts";
+import { gather, simTest } from "./games.ts";
+
+const ladder = defineSchema({
+  name: "ladder",
+  tickRate: 0,
+  boards: { rating: "latest" },
+  actions: { rate: { to: t.u16() } },
+});
+const rated = defineGame(ladder, {
+  seats: 8,
+  actions: { rate: (world, player, { to }) => world.score("rating", player, to) },
+});
+
+simTest(
+  "a page reads a board, and its own place in it, with no room",
+  { games: [rated] },
+  async (sim) => {
+    const sessions = await gather(sim, "ladder", "r", "ada", "bo", "cy", "di");
+    for (const [at, it] of sessions.entries()) {
+      await sim.resolve(
+        it.act("rate", { to: 400 - 100 * at }),
+      );
+    }
+    await sim.wait(2000);
+    const read = async (options: Loose, board: Loose = "rating") =>
+      (await sim.resolve(readBoard(ladder, board, { ...sim.clientOptions(), ...options })))
+        .map(({ name, you }: Loose) => you ? `${name}!` : name);
+    assertEquals(await read({ auth: "bo", limit: 3 }), ["ada", "bo!", "cy"]);
+    assertEquals(await read({ auth: "di", aroundMe: true, limit: 1 }), ["di!"]);
+    assertEquals([await read({ aroundMe: true }), await read({ offset: 3 })], [[], ["di"]]);
+    assertEquals(await read({ guest: "forged", limit: 1 }), ["ada"]);
+    await assertRejects(() => read({ guest: "forged", aroundMe: true }), Error, "guest");
+    await assertRejects(() => read({}, "wins"), Error, "no board");
+  },
+);
+
+simTest("a first visit that plays and reads a board at once is one guest", {
+  games: [rated],
+}, async (sim) => {
+  const items = new Map<string, string>();
+  using page = new DisposableStack();
+  const globals = {
+    document: new EventTarget(),
+    location: { hostname: "game.example" },
+    localStorage: { getItem: items.get.bind(items), setItem: items.set.bind(items) },
+  };
+  for (const [name, value] of Object.entries(globals)) {
+    const before = Object.getOwnPropertyDescriptor(globalThis, name);
+    Object.defineProperty(globalThis, name, { value, configurable: true });
+    page.defer(() =>
+      void (before
+        ? Object.defineProperty(globalThis, name, before)
+        : Reflect.deleteProperty(globalThis, name))
+    );
+  }
+  const options = sim.clientOptions();
+  const [session] = await sim.resolve(Promise.all([
+    GameSession.connect(ladder, { ...options, room: "r", storage: null }),
+    readBoard(ladder, "rating", options),
+  ]));
+  assertEquals([...items.values()], [session.guest]);
+});
