@@ -3,6 +3,7 @@ import { Script } from "node:vm";
 
 /** Below this share of its time on a processor, stopped work was not what took the time. */
 const BUSY_SHARE = 0.3;
+const NEAR_MS = 5;
 const WORK = Symbol.for("tickwire.watchdog");
 const script = new Script(`globalThis[Symbol.for("${WORK.description}")]()`);
 
@@ -43,8 +44,13 @@ export class Watchdog {
     if (atMs - this.#sample.atMs > this.ruleMs / 10) this.#sample = { atMs, cpuMs: cpuMs() };
     let returned = false;
     Reflect.set(globalThis, WORK, () => {
-      work();
-      returned = true;
+      try {
+        work();
+        returned = true;
+      } finally {
+        // A timeout that fires as the script ends would stop the caller instead, so one that is near is waited for.
+        while (performance.now() - atMs > limitMs - Math.min(NEAR_MS, limitMs / 2));
+      }
     });
     this.#watching = true;
     try {
