@@ -277,7 +277,7 @@ async function start(
       return socket;
     },
   });
-  const at = { host, port, tls: network.tls, limits, clock };
+  const at = { host, port, tls: network.tls, limits, clock, log };
   const listener = await listen(transport, at, handlers);
   scheduler.beforePass = listener.poll;
   const url = `${network.tls ? "https" : "http"}://${authority(host, listener.port)}`;

@@ -9,6 +9,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { keepAccepting } from "./accept_check.ts";
 import { answer, headOf } from "./node_http.ts";
 import type { Handlers, Listener, ListenOptions, RequestHead } from "./transport.ts";
 
@@ -41,7 +42,7 @@ export interface Upgrader {
 }
 
 export async function listenWithNode(
-  { host, port, tls, limits }: ListenOptions,
+  { host, port, tls, limits, log }: ListenOptions,
   handlers: Handlers,
   upgrader: Upgrader,
 ): Promise<Listener> {
@@ -87,13 +88,19 @@ export async function listenWithNode(
   });
 
   await once(server.listen(port, host), "listening");
-  // Failing to accept one stream, as when descriptors run out, must not end the process.
-  server.on("error", () => {});
+  // A failure to listen anew must not end the process, since it is tried again.
+  server.on("error", (error) => log?.error("Cannot listen", { error }));
+  const stopChecking = keepAccepting(server, () => {
+    log?.warn(
+      "Connections were no longer accepted, so the port is opened again. Check the open-file limit",
+    );
+  });
   const prober = setInterval(() => upgrader.probe(), silenceMs / PROBES);
   return {
     port: (server.address() as AddressInfo).port,
     async close(): Promise<void> {
       clearInterval(prober);
+      stopChecking();
       const deadline = setTimeout(() => streams.forEach((_, it) => it.destroy()), closeMs);
       await new Promise((resolve) => server.close(resolve));
       clearTimeout(deadline);

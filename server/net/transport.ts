@@ -6,6 +6,7 @@
 import type { Clock } from "../../wire/clock.ts";
 import type { Connection } from "../../wire/protocol/connection.ts";
 import type { Limits } from "../base/limits.ts";
+import type { Logger } from "../base/log.ts";
 
 /**
  * `deno` is `Deno.serve`; `ws` is `node:http` with the `ws` package; `polled` is `node:http` with
@@ -87,6 +88,7 @@ export interface ListenOptions {
   readonly limits: Limits;
   /** The clock of `arrivedAtMs`. A transport's own timeouts run in real time. */
   readonly clock: Pick<Clock, "now">;
+  readonly log?: Logger;
 }
 
 /** Starts listening, or throws the system's error. */

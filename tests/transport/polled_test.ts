@@ -12,7 +12,7 @@ import { networkConfig } from "../../server/options.ts";
 import { Dice } from "../fuzz/dice.ts";
 import { rig, TRANSPORTS } from "../server/fixtures.ts";
 import { assert, assertEquals, assertRejects, assertThrows } from "../support/assert.ts";
-import { testWith, until } from "../support/needs.ts";
+import { LONG_WAIT_MS, testWith, until } from "../support/needs.ts";
 import { spawnServer } from "../support/server.ts";
 import { frame, handshake, listen, OPCODE, RawPeer } from "./rig.ts";
 
@@ -189,7 +189,10 @@ test("the comparison with ws finds each planted fault", async () => {
 
 test("writes that a stopped tick had made are sent whole, and so are later ones", async () => {
   const batch = new WriteBatch(), lengths: number[] = [];
-  const writer = { write: (frames: Uint8Array) => lengths.push(frames.length) };
+  const writer = {
+    write: (frames: Uint8Array) => lengths.push(frames.length),
+    destroy: () => assert(false),
+  };
   const stopped = new Watchdog(5).run(() => {
     for (batch.add(writer, 2, new Uint8Array(8));;);
   });
@@ -198,6 +201,59 @@ test("writes that a stopped tick had made are sent whole, and so are later ones"
   for (const text of ["a", "é"]) batch.add(writer, 1, text);
   await null;
   assertEquals(lengths, [10, 7]);
+});
+
+test("a write that is stopped halfway ends its own connection, and no other", async () => {
+  for (const length of [8, 9000]) {
+    const batch = new WriteBatch(), seen: string[] = [];
+    const stuck = {
+      write() {
+        for (;;);
+      },
+      destroy: () => seen.push("destroyed"),
+    };
+    const other = { write: () => seen.push("written"), destroy: () => assert(false) };
+    assert(
+      new Watchdog(50).run(() => (batch.add(stuck, 2, new Uint8Array(length)), batch.flush())),
+    );
+    batch.add(other, 1, "a");
+    await null;
+    assertEquals(seen, ["destroyed", "written"]);
+  }
+});
+
+test("a receiver that throws loses its socket, and the rest are still read", async () => {
+  using it = await listen("polled");
+  const [faulty, broken] = await it.openRaw(), [peer, socket] = await it.openRaw();
+  using _ = faulty, __ = peer;
+  broken.received.push = () => {
+    throw new Error("on purpose");
+  };
+  const reported = new Promise<PromiseRejectionEvent>((resolve) =>
+    addEventListener("unhandledrejection", (event) => (event.preventDefault(), resolve(event)), {
+      once: true,
+    })
+  );
+  await faulty.write(input(1));
+  assertEquals((await reported).reason.message, "on purpose");
+  await peer.write(input(2));
+  await until(() => socket.received.length === 1 && broken.closings === 1);
+});
+
+test("a server that ran out of descriptors accepts again", async () => {
+  await Promise.all(["ws", "polled"].map(async (transport) => {
+    const under = ["sh", "-c", 'ulimit -n 120; exec "$@"', "sh"];
+    await using server = await spawnServer(["--transport", transport], { under });
+    {
+      using peers = new DisposableStack();
+      for (let i = 0; i < 130; i++) peers.use(await RawPeer.connect(server.url));
+      await until(() => [...Deno.readDirSync(`/proc/${server.pid}/fd`)].length >= 120);
+    }
+    await until(() => server.stderr.includes("open-file limit"), "a warning", LONG_WAIT_MS);
+    await until(() => fetch(`${server.url}/healthz`).then((it) => it.ok, () => false));
+    server.kill("SIGTERM");
+    assertEquals(await server.exited, 0);
+  }));
 });
 
 test("a public server is polled with FFI, leaks no descriptor, and without FFI is ws", async () => {

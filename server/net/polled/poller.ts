@@ -179,18 +179,26 @@ export class Poller implements Sockets {
       // An earlier socket's message may have closed this one. Its number is not reused so soon.
       const listener = this.#listeners[fd];
       if (!listener) continue;
-      const length = events & EPOLLIN ? reader.read(fd) : -1;
-      if (length > 0) {
-        // The kernel's clock can be set, so its word counts only within what is known here.
-        const arrivedAtMs = Math.min(nowMs, Math.max(sinceMs, nowMs - reader.ageMs));
-        listener.read(reader.bytes, length, sinceMs, arrivedAtMs);
-      } else if (events & (EPOLLERR | EPOLLHUP)) listener.destroy();
-      else if (length === 0) listener.ended();
-      if (events & EPOLLOUT) listener.writable();
-      // No new edge would come for the rest of its bytes, or for the end of its stream.
-      const unfinished = events !== EPOLLIN || length < 0 || length === reader.bytes.length;
-      if (unfinished && this.#sets[fd] === this.#deferred && !this.watch(fd, READABLE | DEFERRED)) {
+      try {
+        const length = events & EPOLLIN ? reader.read(fd) : -1;
+        if (length > 0) {
+          // The kernel's clock can be set, so its word counts only within what is known here.
+          const arrivedAtMs = Math.min(nowMs, Math.max(sinceMs, nowMs - reader.ageMs));
+          listener.read(reader.bytes, length, sinceMs, arrivedAtMs);
+        } else if (events & (EPOLLERR | EPOLLHUP)) listener.destroy();
+        else if (length === 0) listener.ended();
+        if (events & EPOLLOUT) listener.writable();
+        // No new edge would come for the rest of its bytes, or for the end of its stream.
+        const unfinished = events !== EPOLLIN || length < 0 || length === reader.bytes.length;
+        if (
+          unfinished && this.#sets[fd] === this.#deferred && !this.watch(fd, READABLE | DEFERRED)
+        ) {
+          listener.destroy();
+        }
+      } catch (error) {
+        // A fault in serving one socket must not leave the others unread. This has it logged.
         listener.destroy();
+        void Promise.reject(error);
       }
     }
     return count;

@@ -9,6 +9,7 @@ const HEADER_BYTES_MAX = 4;
 export interface FrameWriter {
   /** Writes whole frames. If they are `lent`, whatever it keeps of them it must copy. */
   write(frames: Uint8Array, lent: boolean): void;
+  destroy(): void;
 }
 
 /**
@@ -24,11 +25,17 @@ export class WriteBatch {
   #count = 0;
   #flushed = 0;
   #scheduled = false;
+  /** Still set afterwards if the watchdog stopped a tick in the middle of a write. */
+  #writing: FrameWriter | undefined;
 
   add(writer: FrameWriter, opcode: number, data: string | Uint8Array): void {
     if (data.length > BATCHED_LENGTH_MAX) {
       this.flush();
-      return writer.write(frameOf(opcode, data), false);
+      const frame = frameOf(opcode, data);
+      this.#writing = writer;
+      writer.write(frame, false);
+      this.#writing = undefined;
+      return;
     }
     const isText = typeof data === "string";
     const length = isText ? Buffer.byteLength(data) : data.length;
@@ -49,10 +56,15 @@ export class WriteBatch {
   }
 
   flush(): void {
+    // How much of that write was sent is not known, so its client must reconnect.
+    this.#writing?.destroy();
+    this.#writing = undefined;
     while (this.#flushed < this.#count) {
-      const index = this.#flushed++, writer = this.#writers[index]!, start = this.#offsets[index];
+      const writer = this.#writing = this.#writers[this.#flushed]!;
+      const index = this.#flushed++, start = this.#offsets[index];
       this.#writers[index] = undefined;
       writer.write(new Uint8Array(this.#memory, start, this.#offsets[index + 1] - start), true);
+      this.#writing = undefined;
     }
     this.#count = this.#flushed = 0;
   }
