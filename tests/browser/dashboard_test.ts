@@ -23,6 +23,7 @@ testWith(
     using ada = await RawClient.join(`${server.url}/play/pawns/den`, { name: NAME, private: true });
     await ada.first();
     using bo = await RawClient.join(`${server.url}/play/pawns/den`, { name: "Bo" });
+    await bo.first();
     await using browser = await launchBrowser({ webgl: false });
     const { page, errors } = await openPage(browser, `${server.url}/dashboard`);
     const urls: string[] = [];

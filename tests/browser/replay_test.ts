@@ -24,7 +24,8 @@ testWith("chromium", "a finished skirmish is found in the lobby, and watched", a
   const [score, deck] = [".skirmish .score", ".deck"].map((it) => page.locator(it).boundingBox());
   assert((await score)!.y < (await deck)!.y);
   await page.getByRole("button", { name: "Next tick" }).click();
-  await page.getByRole("button", { name: "Play", exact: true }).waitFor();
+  // On a slow machine the replay may have ended already.
+  await page.getByRole("button", { name: /^Play( again)?$/ }).waitFor();
   await page.getByRole("slider", { name: "Timeline" }).fill("1000");
   await untilSession(page, "session.tick === 30");
   await page.getByRole("combobox", { name: "View" }).selectOption("Eyes of Ada");

@@ -26,9 +26,21 @@ function spareTheProcessor(halfSize: boolean) {
     let lastId = 2 ** 30;
     globalThis.requestAnimationFrame = (callback) => (waiting.set(++lastId, callback), lastId);
     globalThis.cancelAnimationFrame = (id) => void waiting.delete(id);
-    request(function frame(nowMs) {
-      setTimeout(() => request(frame), 120);
-      for (const [id, callback] of [...waiting]) if (waiting.delete(id)) callback(nowMs);
+    const gl = context as unknown as WebGL2RenderingContext;
+    const rest = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+    request(async function frame(nowMs) {
+      try {
+        for (const [id, callback] of [...waiting]) if (waiting.delete(id)) callback(nowMs);
+      } finally {
+        // Frames are drawn in another process, where they would pile up.
+        const fence = gl.fenceSync?.(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
+        await rest(120);
+        while (fence && gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.UNSIGNALED) {
+          await rest(60);
+        }
+        if (fence) gl.deleteSync(fence);
+        request(frame);
+      }
     });
     return context;
   } as never;

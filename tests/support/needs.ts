@@ -86,9 +86,11 @@ export function testWith(
       name,
       sanitizeOps: false,
       sanitizeResources: false,
-      fn(t) {
+      async fn(t) {
         waitMs = hasBrowser ? LONG_WAIT_MS : WAIT_MS;
-        return fn(t);
+        // Loading it blocks this thread, which a server that the test has started would take for an outage.
+        if ([needs].flat().includes("chromium")) await import("playwright-core");
+        await fn(t);
       },
     });
   }
