@@ -1,6 +1,6 @@
 import { assertEquals } from "../../support/assert.ts";
 import { launchBrowser, openPage } from "../../support/browser.ts";
-import { testWith } from "../../support/needs.ts";
+import { testWith, until } from "../../support/needs.ts";
 import { spawnServer } from "../../support/server.ts";
 import { press, untilSession } from "../viewer.ts";
 
@@ -37,10 +37,16 @@ testWith(
       page,
       "session.predictedTick - session.tick >= 4 && session.all('ball')[0].waitTicks === 0",
     );
-    await page.keyboard.down("KeyW");
     const ahead =
       "Math.hypot(...['x', 'z'].map((axis) => session.sample().owned('car')[0][axis] - session.owned('car')[0][axis]))";
-    await untilSession(page, `${ahead} > 1`);
+    // To and fro, since on a slow machine the car can reach a wall before it is seen at speed.
+    const keys = ["KeyS", "KeyW"];
+    await until(async () => {
+      await page.keyboard.up(keys[0]);
+      await page.keyboard.down(keys.reverse()[0]);
+      const isAhead = () => page.evaluate(`((session) => ${ahead} > 1)(tickwire.session)`);
+      return await until(isAhead, "speed", 4000).catch(() => false);
+    }, "the car to be drawn ahead of the server's");
     await page.keyboard.press("Space");
     if (shots) await page.screenshot({ path: `${shots}/football.png` });
     await page.getByRole("switch", { name: "Shared prediction" }).uncheck();
