@@ -14,6 +14,8 @@ import type { TransportName } from "../net/transport.ts";
 /** A server stops within 5 s, unless a rule is looping. */
 const STOP_MS = 6000;
 const HEARTBEAT_MS = 500;
+/** How long an ended child's channel is read for. A process that it started may hold that open. */
+const LAST_MESSAGES_MS = 500;
 
 export interface Listening {
   readonly url: string;
@@ -97,7 +99,14 @@ export class ChildServer {
     // Closing the input of a process that has just ended is no error.
     child.stdin?.on("error", () => {});
     this.exited = new Promise((resolve) => {
-      child.on("exit", (code, signal) => resolve(signal ?? code!));
+      // A busy parent hears of the exit before the messages that came ahead of it.
+      child.on("exit", (code, signal) => {
+        const timer = setTimeout(resolve, LAST_MESSAGES_MS, signal ?? code!);
+        child.on("close", () => {
+          clearTimeout(timer);
+          resolve(signal ?? code!);
+        });
+      });
       child.on("error", ({ message }) => resolve(message));
     });
     this.exited.then(() => {

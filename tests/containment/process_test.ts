@@ -3,10 +3,12 @@ import { DatabaseSync } from "node:sqlite";
 import { folderOf } from "../server/fixtures.ts";
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "../support/assert.ts";
 import { testWith, until } from "../support/needs.ts";
-import { Child, type Loose } from "../support/server.ts";
+import { Child, type Loose, spawnServer } from "../support/server.ts";
 import { enter, runProgram, workersOf } from "./processes.ts";
 
 const health = async (url: string) => await (await fetch(`${url}/healthz`)).json();
+const stateOf = (pid: number) =>
+  Deno.readTextFileSync(`/proc/${pid}/status`).match(/^State:\s+(\w)/m)![1];
 
 testWith(
   "permissions",
@@ -81,7 +83,7 @@ testWith("permissions", "a process that is frozen in a tick keeps that room", as
   await session.act("win");
   await until(() => child.stdout.includes("Event won"));
   const acting = session.act("fail", { how: "freeze" });
-  await until(() => /^State:\s+T/m.test(Deno.readTextFileSync(`/proc/${child.pid}/status`)));
+  await until(() => stateOf(child.pid) === "T");
   await new Promise((resolve) => setTimeout(resolve, 900));
   child.kill("SIGCONT");
   assertEquals((await acting).code, "disconnected");
@@ -91,6 +93,25 @@ testWith("permissions", "a process that is frozen in a tick keeps that room", as
     0,
   ]);
   assertMatch(child.stderr, /frozen.*room="r"/);
+});
+
+testWith("permissions", "dev tells pages why a server failed, though it ended unseen", async () => {
+  const counter = JSON.stringify(new URL("../store/games/counter.ts", import.meta.url).href);
+  await using folder = await folderOf({
+    "game.ts": `import { counter } from ${counter}; export default counter(0);`,
+  });
+  await using dev = await spawnServer(["dev", `${folder.path}/game.ts`]);
+  await Deno.writeTextFile(
+    `${folder.path}/game.ts`,
+    `Deno.kill(Deno.ppid, "SIGSTOP"); throw new Error("Mistake in " + Deno.pid + ".");`,
+  );
+  const [mistake, pid] = await until(() => dev.stderr.match(/Mistake in (\d+)\./));
+  await until(() => stateOf(Number(pid)) === "Z");
+  dev.kill("SIGCONT");
+  const { error } = await until(() =>
+    fetch(`${dev.url}/tickwire-dev.json`).then((it) => it.json(), () => undefined)
+  );
+  assertStringIncludes(error, mistake);
 });
 
 testWith(
