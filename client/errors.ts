@@ -1,3 +1,4 @@
+import type { Json } from "../wire/json.ts";
 import type { ErrorCode, Transfer } from "../wire/protocol/sim_events.ts";
 
 /** Why a session could not start, or why it ended. */
@@ -11,6 +12,9 @@ export class SessionError extends Error {
 
   /** With `"transferred"`: where the seat is now. Give it to `GameSession.connect`, or call `session.follow`. */
   transfer?: Transfer;
+
+  /** What the seat's room closed with, if it has just closed. */
+  result?: Json;
 
   /** Makes an error with the server's code, or with `"socket_failed"`. */
   constructor(code: ErrorCode | "socket_failed", message: string) {

@@ -542,6 +542,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     this.#socket.close();
     this.#joined?.suspend();
     this.#stopWaking();
+    if (reason && result !== undefined) reason.result = result;
     this.#setStatus("closed", reason);
     this.#settle(
       reason ?? new SessionError("socket_failed", "The session was closed before it began"),

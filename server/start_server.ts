@@ -336,8 +336,10 @@ async function start(
       return (await lobby.list()).filter((room) => room.game === name);
     },
     accounts,
-    board: async (game: Game | string, board: string, query?: BoardQuery) =>
-      await readBoard(database, served(game), board, query),
+    async board(game: Game | string, board: string, query?: BoardQuery) {
+      await ledger?.scores.waitFor(query?.around);
+      return await readBoard(database, served(game), board, query);
+    },
     save() {
       registry.rewrite();
       return storage.flush();

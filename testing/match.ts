@@ -95,6 +95,8 @@ export class Match<S extends Schema = Schema, State = unknown, Resource = unknow
     this.#game = rules
       ? defineGame<Schema, unknown, unknown, unknown>(game.schema, {
         ...game["~rules"],
+        // A lone room has no use for queues, and theirs may need the bots or seats that `rules` takes away.
+        queues: undefined,
         ...rules as object,
       })
       : game;

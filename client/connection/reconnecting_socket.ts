@@ -82,6 +82,8 @@ export class ReconnectingSocket {
   #queued = false;
   /** What the last `transfer` said. It holds only if the server then ends the connection for that reason. */
   #transfer: Transfer | undefined;
+  /** How a remembered seat's room closed, for when asking for that room afresh fails too. */
+  #missedResult: Json | undefined;
 
   constructor(
     locator: RoomLocator,
@@ -257,7 +259,11 @@ export class ReconnectingSocket {
     // The room closed while the link was down.
     if (code === "bad_token" && result !== undefined && this.#everHadHello) code = "room_closed";
     const lapsed = code === "bad_token" || code === "no_such_room";
-    if (lapsed && this.#locator.forgetSeat(true)) return this.open();
+    if (lapsed && this.#locator.forgetSeat(true)) {
+      this.#missedResult = result;
+      return this.open();
+    }
+    if (code === "no_such_room" && !this.#everHadHello) result = this.#missedResult;
     this.#lose(new SessionError(code, message), retry || code === "moved", result);
   }
 

@@ -65,6 +65,9 @@ export class QueueWaits {
       people: [request],
     };
     const [member] = await enrol(game, enrolment, this.admission.readProfile, this.context);
+    // A new match would take the profile from an unfinished one, which most games count as a loss.
+    const unfinished = await this.admission.unfinishedMatch(request.account, game, queue);
+    if (unfinished) return socket.transfer(unfinished);
     await this.#wait(socket, game, member);
   }
 

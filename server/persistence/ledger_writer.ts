@@ -1,4 +1,5 @@
 import type { LedgerEvent } from "./room_ledger.ts";
+import { PendingScores } from "./pending_scores.ts";
 import type { PlayerDatabase } from "../store/players/player_database.ts";
 import type { PlayersHealth } from "../../wire/protocol/api_types.ts";
 import type { Runtime } from "../base/runtime.ts";
@@ -10,6 +11,7 @@ const PRUNE_GAP_MS = 600_000;
 
 /** Applies stored profile writes and scores to the player database, in order, however long it is away. */
 export class LedgerWriter {
+  readonly scores: PendingScores;
   readonly #queue = new Map<LedgerEvent, () => void>();
   #draining: Promise<void> | undefined;
   #cancelRetry: (() => void) | undefined;
@@ -17,7 +19,9 @@ export class LedgerWriter {
   #failing = false;
   #closed = false;
 
-  constructor(private readonly database: PlayerDatabase, private readonly runtime: Runtime) {}
+  constructor(private readonly database: PlayerDatabase, private readonly runtime: Runtime) {
+    this.scores = new PendingScores(runtime.clock);
+  }
 
   get health(): PlayersHealth {
     return { ok: !this.#failing, pending: this.#queue.size };
@@ -48,6 +52,7 @@ export class LedgerWriter {
       for (const [event, done] of this.#queue) {
         await this.#write(event);
         this.#queue.delete(event);
+        this.scores.applied(event.id);
         done();
         if (this.#failing) log.info("The player database is being written again");
         this.#failing = false;

@@ -40,6 +40,11 @@ export function finalWriteId(instance: string, account: string, epoch: number): 
   return `${instance}:profile:${epoch}:${account}`;
 }
 
+/** The id of one of a tick's scores. */
+export function scoreId(outcomeId: string, index: number): string {
+  return `${outcomeId}score${index}`;
+}
+
 /** One board of a game in one season, as the database names it. */
 export function boardKey(game: string, board: string, season: string | undefined): string {
   return season === undefined ? `${game}/${board}` : `${game}/${board}/${season}`;
@@ -79,7 +84,7 @@ export class RoomLedger {
     for (const [index, score] of scores.entries()) {
       const [board, atMs] = [boards.require(score.board), Date.now()];
       const key = boardKey(game, score.board, seasonAt(board, atMs));
-      const write = { ...score, id: `${id}score${index}`, board: key, keep: board.keep, atMs };
+      const write = { ...score, id: scoreId(id, index), board: key, keep: board.keep, atMs };
       this.#waiting.push({
         tick,
         event: { type: "score", id: write.id, game, host: "server", write },

@@ -18,6 +18,7 @@ import {
   type LedgerEvent,
   type OutboxEvent,
   type RoomLedger,
+  scoreId,
 } from "./room_ledger.ts";
 import type { SlowRoomSummary } from "../store/players/slow_room_table.ts";
 
@@ -131,6 +132,10 @@ export class RoomPersister implements Writable {
   /** Takes the profiles and scores of a final tick. */
   outcome(outcome: Outcome, id: string, tick: number): void {
     if (!this.#ledger?.note(outcome, id, tick)) return;
+    const scorers = outcome.scores.map(({ account }) => account);
+    if (scorers.length > 0) {
+      this.storage.ledger?.scores.add(scoreId(id, scorers.length - 1), scorers);
+    }
     this.#policy!.requireCheckpoint();
     this.#requestWrite(outcome.released.length > 0);
   }

@@ -1,6 +1,7 @@
 import { type AccountService, banned } from "./accounts.ts";
 import type { AuthRequest } from "../hooks/hooks.ts";
 import { accountsOf, type Game } from "../../arena/game/game.ts";
+import type { Forward } from "../persistence/forwards.ts";
 import type { Guests } from "./guests.ts";
 import type { HookRunner } from "../hooks/hook_runner.ts";
 import type { HostedRoom } from "../rooms/hosted_room.ts";
@@ -178,6 +179,28 @@ export class Admission {
   /** The account that a guest has become, or else the same one. Throws a `Refusal` if the database is away. */
   current(account: string): Promise<string> {
     return this.#withDatabase(() => this.accounts!.database.current(account));
+  }
+
+  /**
+   * The seat that an account still has in a match from this queue, having dropped out of it. The
+   * room is known only in a game with a profile, as that profile's holder. Throws a `Refusal`.
+   */
+  async unfinishedMatch(
+    account: string | undefined,
+    { schema }: Game,
+    queue: string,
+  ): Promise<Forward | undefined> {
+    const { name: game, profile } = schema["~layout"];
+    if (account === undefined || !profile) return undefined;
+    const { holder } =
+      await this.#withDatabase(() =>
+        this.accounts!.database.profiles.read(account, profile.name)
+      ) ?? {};
+    if (holder?.game !== game) return undefined;
+    // A room that has ended, or cannot be reached, must not keep them out of the queue.
+    const [token] = await this.lobby.order({ game, id: holder.room, resume: { account, queue } })
+      .catch((error) => error instanceof Refusal ? [] : Promise.reject(error));
+    return token === undefined ? undefined : { game, room: holder.room, token };
   }
 
   /** Throws a `Refusal` if the database is away. */

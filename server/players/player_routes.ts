@@ -16,7 +16,7 @@ export function playerRoutes(
   admission: Admission,
   database: PlayerDatabase | undefined,
 ): Route[] {
-  const { quotas } = registry.context;
+  const { quotas, storage } = registry.context;
 
   /** `own` is the asker's account, or `null` if they were identified and have none. */
   async function answerBoard(
@@ -31,6 +31,7 @@ export function playerRoutes(
     // No account has the empty id.
     const around = own !== undefined && query.has("aroundMe") ? own ?? "" : named;
     const game = registry.game(params.game!);
+    await storage.ledger?.scores.waitFor(own ?? named);
     const entries = await readBoard(database, game, params.board!, {
       around,
       season,

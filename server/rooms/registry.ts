@@ -125,12 +125,18 @@ export class Registry {
 
   /** Does what server code asks of a room, and resolves when the store has had it. Throws a `Refusal`. */
   async order(
-    { game: name, id, create, reserve, unreserve, wanted }: RoomOrder,
+    { game: name, id, create, reserve, unreserve, resume, wanted }: RoomOrder,
   ): Promise<string[]> {
     const game = this.game(name), { limits } = this.context;
     if (unreserve) {
       (await this.find(game, id))?.unreserve(unreserve);
       return [];
+    }
+    if (resume) {
+      const { account, queue } = resume, room = await this.find(game, id);
+      const claim = room?.status.claimOf({ account, address: null, cookie: false });
+      const dropped = claim?.seated && claim.expiresAtMs < Infinity;
+      return dropped && claim.arrival?.queue === queue ? [claim.token] : [];
     }
     const reserveIn = (room: HostedRoom): string[] => {
       if (wanted && (room.suspect || room.creation.private || !room.hasOptions(wanted))) {

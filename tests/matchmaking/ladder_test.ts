@@ -38,6 +38,37 @@ simTest(
   },
 );
 
+for (const [tickRate, ending] of [[0, "close"], [20, "close"], [20, "go on"]] as const) {
+  const schema = defineSchema({
+    name: "duel",
+    tickRate,
+    boards: { wins: "sum" },
+    actions: { end: {} },
+  });
+  const game = defineGame(schema, {
+    seats: 2,
+    actions: {
+      end(world) {
+        for (const it of world.players) world.score("wins", it, 1);
+        if (ending === "close") world.close();
+      },
+    },
+  });
+  simTest(`a board that is read at once has the reader's round, at ${tickRate} Hz: ${ending}`, {
+    games: [game],
+    writeMs: 100,
+  }, async (sim) => {
+    const [ada] = await gather(sim, "duel", "r", "ada", "bo");
+    const reading = ada.act("end").then(() =>
+      Promise.all([
+        readBoard(schema, "wins", { ...sim.clientOptions(), auth: "ada" }),
+        sim.server.board("duel", "wins", { around: "bo" }),
+      ])
+    );
+    assertEquals((await sim.resolve(reading)).map((it: Loose) => it.length), [2, 2]);
+  });
+}
+
 simTest("a first visit that plays and reads a board at once is one guest", {
   games: [rated],
 }, async (sim) => {

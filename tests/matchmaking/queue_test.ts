@@ -1,3 +1,4 @@
+import { simulate } from "tickwire/testing";
 import { assert, assertEquals, assertRejects, assertThrows } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
 import { authenticate, codeOf, gather, go, hall, simTest, skill } from "./games.ts";
@@ -106,6 +107,42 @@ simTest("whoever cancels, or enters again, is not matched", { games }, async (si
     undefined,
     1,
   ]);
+});
+
+for (const crash of [false, true]) {
+  simTest(
+    `whoever dropped out and queues again returns to the match${crash ? ", after a crash" : ""}`,
+    {
+      games,
+    },
+    async (sim) => {
+      const [ann, bo] = ["ann", "bo"].map((id) => enter(sim, id, "duel"));
+      await matched(sim, ann, bo);
+      await sim.wait(1000);
+      bo.session.disconnect({ keepSeat: true });
+      await sim.wait(1000);
+      if (crash) await sim.crash();
+      const [back, other] = [enter(sim, "bo", "duel"), enter(sim, "cy", "duel")];
+      await matched(sim, back);
+      const seatOf = ({ session }: Loose) => [session.room.id, session.player];
+      assertEquals([seatOf(back), other.session], [seatOf(bo), undefined]);
+    },
+  );
+}
+
+simTest("whoever has left a match, is still in it or wants another queue gets a new one", {
+  games,
+}, async (sim) => {
+  const first = ["ann", "bo", "cy", "di"].map((id) => enter(sim, id, "duel"));
+  await matched(sim, ...first);
+  first[0].session.disconnect();
+  first[2].session.disconnect({ keepSeat: true });
+  await sim.wait(100);
+  const [ann, bo] = ["ann", "bo"].map((id) => enter(sim, id, "duel"));
+  const cy = enter(sim, "cy", "pairs");
+  await matched(sim, ann, bo);
+  assertEquals([ann.session.room.id, cy.session], [bo.session.room.id, undefined]);
+  assert(first.every(({ session }) => session.room.id !== ann.session.room.id));
 });
 
 simTest("a party is one team, and the rest are dealt to balance", { games }, async (sim) => {
@@ -267,6 +304,13 @@ Deno.test("a queue that cannot work is named when the game is defined", () => {
   for (const [q, words] of cases) {
     assertThrows(() => hall("cave", 20, { queues: { q } }), Error, words);
   }
+});
+
+Deno.test("simulate can take the bots out of a game whose queue has them", () => {
+  const queues = { q: { teams: 2, size: 1, botsAfterMs: 1000 } };
+  const match = simulate(hall("cave", 20, { bot: () => {}, queues }), { rules: { bots: 0 } });
+  match.join();
+  assertEquals(match.world.players.length, 1);
 });
 
 /** Queues a party of one, who is told of the match and does not come yet. */

@@ -243,3 +243,24 @@ simTest("whoever was cut off as a room closed still gets its result, and a reloa
   await sim.wait(301_000);
   assertEquals(await refusal(sessions[0].token), unknown);
 });
+
+simTest("a page that was loading as its room closed is refused with the result", {
+  games: [finishing],
+}, async (sim) => {
+  const items = new Map<string, string>();
+  const storage = {
+    getItem: (key: string) => items.get(key) ?? null,
+    setItem: items.set.bind(items),
+    removeItem: items.delete.bind(items),
+  };
+  const session = await sim.join("race", { room: "r", storage });
+  session.disconnect({ keepSeat: true });
+  await sim.resolve(sim.server.command("race", "r", "finish"));
+  await sim.wait(1000);
+  const refusal = (options: Loose) =>
+    sim.join("race", { room: "r", role: "join", ...options })
+      .catch(({ code, result }: Loose) => [code, result]);
+  assertEquals(await refusal({ token: session.token }), ["bad_token", { winner: 0 }]);
+  assertEquals(await refusal({ storage }), ["no_such_room", { winner: 0 }]);
+  assertEquals(await refusal({ storage: null }), ["no_such_room", undefined]);
+});
