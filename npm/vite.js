@@ -1,24 +1,26 @@
 /** The Vite plugin. Its documentation is in vite.d.ts. */
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { parseArgs } from "node:util";
 import { spawnTickwire } from "./deno.js";
 
 const ROUTES = "^/(api|play|watch|queue|replay|dashboard|playground|healthz)(/|\\?|$)";
 
 export function tickwire(...args) {
+  const options = { host: { type: "string" }, port: { type: "string" } };
+  const { values } = parseArgs({ args, options, strict: false });
+  const host = String(values.host ?? "127.0.0.1").replace(/[[\]]/g, "");
   let port, child;
   return {
     name: "tickwire",
     apply: (_config, { command, mode, isPreview }) =>
       command === "serve" && mode !== "test" && !isPreview,
     async config() {
-      const probe = createServer().listen(0, "127.0.0.1");
-      await once(probe, "listening");
-      ({ port } = probe.address());
-      await once(probe.close(), "close");
+      port = (values.port ?? "0") === "0" ? await freePort(host) : values.port;
+      const target = `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
       return {
         server: {
-          proxy: { [ROUTES]: { target: `http://127.0.0.1:${port}`, ws: true } },
+          proxy: { [ROUTES]: { target, ws: true } },
           watch: { ignored: ["**/.tickwire/**"] },
         },
       };
@@ -31,9 +33,9 @@ export function tickwire(...args) {
           "dev",
           "--page",
           "off",
+          ...args,
           "--port",
           String(port),
-          ...args,
         ], {
           cwd: config.root,
           stdio: ["pipe", "inherit", "inherit"],
@@ -45,4 +47,12 @@ export function tickwire(...args) {
     },
     closeBundle: () => void child?.stdin.end(),
   };
+}
+
+async function freePort(host) {
+  const probe = createServer().listen(0, host);
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  return port;
 }

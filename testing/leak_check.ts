@@ -44,6 +44,7 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
   let worldState: WorldState;
   const listen = async (
     overrides: Partial<AnyRules>,
+    listings: Map<number, Data>,
     ticks?: Map<number, PlayedTick>,
   ): Promise<Message[][]> => {
     const match = simulate<S, State, Resource>(game, {
@@ -52,6 +53,7 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
     });
     const room = roomOf(match as never);
     worldState = room.backend.worldState;
+    if (rules.listing) keepListings(room, listings);
     if (ticks) keepTicks(room, check.viewer, ticks);
     await check.play(match);
     return match.sessions.filter(({ player }) => player === check.viewer)
@@ -61,16 +63,21 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
   let changed = false;
   const ticks = new Map<number, PlayedTick>();
   const originals = new Map<number, Data>();
+  const listings = [new Map<number, Data>(), new Map<number, Data>()];
   let keptLength = 0;
-  const first = await listen({
-    bot: bots?.record,
-    step(world) {
-      rules.step?.(world);
-      if (keptLength >= KEPT_JSON_LENGTH_MAX) return;
-      originals.set(world.tick, contentsOf(worldState));
-      keptLength += JSON.stringify(originals.get(world.tick)).length;
+  const first = await listen(
+    {
+      bot: bots?.record,
+      step(world) {
+        rules.step?.(world);
+        if (keptLength >= KEPT_JSON_LENGTH_MAX) return;
+        originals.set(world.tick, contentsOf(worldState));
+        keptLength += JSON.stringify(originals.get(world.tick)).length;
+      },
     },
-  }, ticks);
+    listings[0],
+    ticks,
+  );
   const second = await listen({
     bot: bots?.repeat,
     step(world) {
@@ -86,7 +93,7 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
         check.changeSecrets(world as never);
       }
     },
-  });
+  }, listings[1]);
 
   const who = check.viewer === null ? "a spectator" : `player ${check.viewer}`;
   const seed = `(seed ${check.seed ?? 1})`;
@@ -100,6 +107,12 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
     const leak = describeDifference(layout, first[at] ?? [], second[at] ?? []);
     if (leak) throw new Error(`A secret leaks to ${who} in ${leak} ${seed}`);
   }
+  for (const [tick, listing] of listings[0]) {
+    const [path] = differences(listing, listings[1].get(tick) ?? listing).keys();
+    if (path) {
+      throw new Error(`A secret leaks to the room list in ${path}, on tick ${tick} ${seed}`);
+    }
+  }
   const played = { ...game, "~rules": rules } as Game;
   const search = new FreshSecretSearch(
     played,
@@ -110,6 +123,16 @@ export async function assertNoLeak<S extends Schema, State, Resource>(
     const leak = search.findLeak(tick);
     if (leak) throw new Error(`A secret leaks to ${who}: ${leak} ${seed}`);
   }
+}
+
+/** Notes what anyone could read in the room list after each tick. */
+function keepListings({ backend }: Room<Arena>, listings: Map<number, Data>): void {
+  const { simulation } = backend, step = simulation.step.bind(simulation);
+  simulation.step = (frame, ids) => {
+    const outcome = step(frame, ids);
+    listings.set(frame.tick, { listing: backend.listing() ?? null });
+    return outcome;
+  };
 }
 
 /** Notes each tick that the viewer is there for. After a rollback, the last run is the one kept. */

@@ -187,6 +187,12 @@ Deno.test("a leak in a later tick names its key, field or event, in either forma
   }
 });
 
+Deno.test("a secret in a room's listing is a leak, and a public value there is not", async () => {
+  const listed = (listing: Loose) => check(() => {}, { rules: { listing }, tickRate: 20 });
+  await assertRejects(() => listed(({ health }: Loose) => ({ health })), Error, "listing.health");
+  await listed(({ hands }: Loose) => ({ seats: hands.length }));
+});
+
 Deno.test("a change that undoes itself finds a leak on whichever tick it comes", async () => {
   const schema = defineSchema({
     name: "draw",
