@@ -63,6 +63,9 @@ export let connectInTravel: (
 /** Resolves when a session has ended, with why, even if that was before this call. */
 export let endOf: (session: GameSession) => Promise<SessionError | undefined>;
 
+/** The clock that a session was given, by which the test kit knows its device. */
+export let clockOf: <S extends Schema>(session: GameSession<S>) => Clock;
+
 /** A session of any one of these schemas. Tell which with `session.is`. */
 export type SessionOf<S extends Schema> = S extends Schema<SchemaTypes, infer Name>
   ? GameSession<S> & { readonly room: { readonly game: Name } }
@@ -105,6 +108,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     connectInTravel = (schema, options, travel, from) =>
       GameSession.#connect(schema, options, from && from.#locator, travel);
     endOf = (session) => session.#ended;
+    clockOf = (session) => session.#clock;
   }
 
   /**

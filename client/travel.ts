@@ -41,7 +41,10 @@ export async function* travel<const Schemas extends readonly [Schema, ...Schema[
   async function enter(seat: Seat | undefined, from?: GameSession): Promise<GameSession> {
     memory.keep(seat);
     try {
-      if (!seat) return await connectInTravel(home, options, { includes });
+      if (!seat) {
+        const spent = from && { token: undefined, signal: undefined };
+        return await connectInTravel(home, { ...options, ...spent }, { includes }, from);
+      }
       const { game, room, token } = seat, { signal, role, ...rest } = options;
       const isHome = game === home.name && room === options.room;
       // The other options say how to find or make the first room, and `rejoin` may make it again.
@@ -71,13 +74,23 @@ export async function* travel<const Schemas extends readonly [Schema, ...Schema[
     const ended = endOf(session).then((reason) => {
       const seat = includes(reason?.transfer?.game) ? reason?.transfer : undefined;
       if (seat) memory.keep(seat);
-      return seat;
+      return { seat, reason };
     });
     yield session as SessionOf<Schemas[number]>;
-    const seat = await ended;
-    if (!seat) return;
+    const { seat, reason } = await ended;
+    if (!travelsOn(schemas, options, reason)) return;
     session = await enter(seat, session);
   }
+}
+
+/** Whether another session follows one that ended so: by a transfer, or by `rejoin` if its room has gone. */
+export function travelsOn(
+  schemas: readonly Schema[],
+  { rejoin }: ConnectOptions,
+  reason: SessionError | undefined,
+): boolean {
+  return schemas.some(({ name }) => name === reason?.transfer?.game) ||
+    !!rejoin && reason?.code === "no_such_room";
 }
 
 /** The seat that transfers have led to. In the first room, the session remembers its own. */

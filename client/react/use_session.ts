@@ -4,7 +4,7 @@ import type { Schema } from "../../wire/schema/schema_types.ts";
 import type { SessionError } from "../errors.ts";
 import { GameSession, type SessionOf } from "../session.ts";
 import type { ConnectOptions, SessionStatus } from "../session_types.ts";
-import { travel } from "../travel.ts";
+import { travel, travelsOn } from "../travel.ts";
 
 type Schemas = readonly [Schema, ...Schema[]];
 /** One game, or several to travel among. */
@@ -72,7 +72,7 @@ class Connection {
       if (this.#abort.signal.aborted) return session.disconnect();
       session.on("status", ({ status }) => status === "closed" || this.#show({ status }));
       session.on("disconnected", ({ reason }) => {
-        const goesOn = travels && games.some(({ name }) => name === reason?.transfer?.game);
+        const goesOn = travels && travelsOn(games, options, reason);
         this.#show(goesOn ? { status: "connecting" } : { status: "closed", error: reason });
       });
       this.#show({ session, status: session.status, queue: undefined });

@@ -17,7 +17,7 @@ import { sleep, within } from "../base/time.ts";
 import { AccountQueue } from "./account_queue.ts";
 import type { Profile } from "../../wire/schema/profile.ts";
 import type { ProfileReader } from "../queues/enrol.ts";
-import type { UnfinishedRoom } from "../../wire/protocol/api_types.ts";
+import type { AccountInfo, UnfinishedRoom } from "../../wire/protocol/api_types.ts";
 
 /** How long a seat that is being resumed waits to hear of a ban. The database may be away. */
 const BAN_CHECK_MS = 500;
@@ -82,10 +82,11 @@ export class Admission {
       throw new Refusal("account_required", "This game is only for people who have signed in");
     }
     let account = identity.account ?? (policy === "guests" ? guest : undefined);
+    let savedName: string | undefined;
     if (account !== undefined && this.accounts) {
       const { accounts } = this, own = account;
       account = await this.#withDatabase(async () => {
-        await this.#requireWelcome(own);
+        savedName = (await this.#requireWelcome(own))?.name ?? undefined;
         if (identity.link && guest !== undefined) await accounts.link(guest, own);
         if (room === null || !game.schema["~layout"].slow) return own;
         // A seat that they took as a guest is still in the guest's name.
@@ -95,7 +96,7 @@ export class Admission {
     }
     const { session, network } = peer;
     const request = {
-      name: identity.name ?? name,
+      name: identity.name ?? (name?.trim() ? name : savedName ?? name),
       nameFixed: identity.name !== undefined || undefined,
       data: identity.data,
       account,
@@ -209,8 +210,9 @@ export class Admission {
       this.accounts!.profile(account, { "~layout": game.schema["~layout"].profile } as Profile)
     );
 
-  async #requireWelcome(account: string): Promise<void> {
-    const { ban, linkedTo } = await this.accounts!.database.account(account) ?? {};
+  /** Gives what is stored of the account, if anything is. */
+  async #requireWelcome(account: string): Promise<AccountInfo | undefined> {
+    const info = await this.accounts!.database.account(account), { ban, linkedTo } = info ?? {};
     if (ban) throw banned(ban);
     if (linkedTo) {
       throw new Refusal(
@@ -218,6 +220,7 @@ export class Admission {
         "That guest has become an account: sign in, or POST /api/guest for another",
       );
     }
+    return info;
   }
 
   async #withDatabase<T>(work: () => Promise<T>): Promise<T> {

@@ -1,7 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { ConnectOptions } from "../../client/session_types.ts";
 import { Device, type LinkConditions, type SimulatedLink } from "../simulated_link.ts";
-import { GameSession } from "../../client/session.ts";
+import type { Clock } from "../../wire/clock.ts";
+import { clockOf, GameSession } from "../../client/session.ts";
 import type { LogEntry } from "../../server/base/log.ts";
 import { keyFromSeed, Random } from "../../arena/sim/random.ts";
 import type { RequestHead } from "../../server/net/transport.ts";
@@ -60,7 +61,8 @@ export class ServerSimulation implements AsyncDisposable {
   readonly log: LogEntry[] = [];
   readonly #clock = new VirtualClock();
   readonly #disk = new SimulatedDisk();
-  readonly #devices = new Map<object, Device>();
+  /** By its clock, which a session hands on to those that follow its transfers. */
+  readonly #devices = new Map<Clock, Device>();
   #options: SimulateServerOptions;
   #process: SimulatedProcess | undefined;
   #server!: Server;
@@ -98,23 +100,20 @@ export class ServerSimulation implements AsyncDisposable {
     given: SimulatedClientOptions<S> = {},
   ): Promise<GameSession<S>> {
     const { link, address, ...options } = given;
-    const { client, device } = this.#newDevice({ link, address });
-    return this.#adopt(
-      await GameSession.connect(schema, { storage: null, ...options, ...client }),
-      device,
-    );
+    const client = this.#newDevice({ link, address });
+    return await GameSession.connect(schema, { storage: null, ...options, ...client });
   }
 
   /** What makes `watchRooms`, `unfinishedRooms` or your own client code reach this server, over a link of its own. */
   clientOptions(
     options: Pick<SimulatedClientOptions, "link" | "address"> = {},
   ): Pick<ConnectOptions, "url" | "dial" | "clock" | "fetch"> {
-    return this.#newDevice(options).client;
+    return this.#newDevice(options);
   }
 
   #newDevice(
     options: Pick<SimulatedClientOptions, "link" | "address">,
-  ): { client: ClientSeams; device: Device } {
+  ): ClientSeams {
     const number = this.#devices.size + 1;
     const {
       link = this.#options.link ?? {},
@@ -130,8 +129,8 @@ export class ServerSimulation implements AsyncDisposable {
       };
     }, 1);
     device.set(link);
-    this.#devices.set(device, device);
-    const client: ClientSeams = {
+    this.#devices.set(device.clock, device);
+    return {
       url: ORIGIN,
       clock: device.clock,
       fetch: (url, init) =>
@@ -145,20 +144,11 @@ export class ServerSimulation implements AsyncDisposable {
         return device.dial(url, listener);
       },
     };
-    return { client, device };
-  }
-
-  /** A session that follows a transfer stays on its device. */
-  #adopt<S extends Schema>(session: GameSession<S>, device: Device): GameSession<S> {
-    const follow = session.follow.bind(session);
-    session.follow = async (schema, options) => this.#adopt(await follow(schema, options), device);
-    this.#devices.set(session, device);
-    return session;
   }
 
   /** A session's link, to make trouble with. */
   link<S extends Schema>(session: GameSession<S>): SimulatedLink {
-    const device = this.#devices.get(session);
+    const device = this.#devices.get(clockOf(session));
     if (!device) throw new TypeError("That session did not join this server");
     return device;
   }

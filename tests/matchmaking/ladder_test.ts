@@ -69,6 +69,23 @@ for (const [tickRate, ending] of [[0, "close"], [20, "close"], [20, "go on"]] as
   });
 }
 
+simTest("a guest who comes back with no name keeps their last one", {
+  games: [rated],
+}, async (sim) => {
+  let guest: string | true = true;
+  for (const [name, shown] of [["Ada", "Ada"], [undefined, "Ada"], [" ", "Ada"], ["Bo", "Bo"]]) {
+    const session: Loose = await sim.join(ladder, { room: "r", guest, name });
+    guest = session.guest;
+    await sim.resolve(session.act("rate", { to: sim.nowMs % 1000 }));
+    const [entry] = await sim.resolve(
+      readBoard(ladder, "rating", { ...sim.clientOptions(), guest }),
+    );
+    assertEquals([session.name, entry.name], [shown, shown]);
+    session.disconnect();
+    await sim.wait(1000);
+  }
+});
+
 simTest("a first visit that plays and reads a board at once is one guest", {
   games: [rated],
 }, async (sim) => {

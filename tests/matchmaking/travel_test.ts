@@ -195,6 +195,26 @@ simTest("travel remembers a seat that was rejoined, and forgets one that was giv
   assertEquals(places(await load(asked)), ["town"]);
 });
 
+for (const rejoin of [true, false]) {
+  simTest(`whoever sleeps until their room has ended ${rejoin ? "rejoins the first" : "stops"}`, {
+    games,
+  }, async (sim) => {
+    const abort = new AbortController();
+    const asked = { room: "main", auth: undefined, guest: true, signal: abort.signal, rejoin };
+    const page = await tab(sim)(asked);
+    const away = await send(sim, page, { game: "cave", private: true });
+    abort.abort();
+    await sim.resolve(away.act("earn"));
+    sim.link(away).suspend(200_000);
+    await sim.wait(210_000);
+    assertEquals([places(page), page.ended], [
+      ["town", "cave", ...rejoin ? ["town"] : []],
+      !rejoin,
+    ]);
+    assertEquals(page.visits.at(-1).state.rating, 1501);
+  });
+}
+
 simTest("with rejoin, the first room is made again after a reload and a long outage", {
   games,
 }, async (sim) => {
