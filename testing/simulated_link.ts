@@ -61,6 +61,8 @@ export class Device implements SimulatedLink {
   up: Pipe | undefined;
   down: Pipe | undefined;
   readonly clock: Clock;
+  /** How long a fault lasts before the server's transport closes the socket for want of a pong. */
+  silenceMs = Infinity;
   readonly #time: Clock;
   readonly #random: () => number;
   readonly #accept: Accept;
@@ -110,7 +112,7 @@ export class Device implements SimulatedLink {
         return conditions().bytesPerSecond ?? Infinity;
       },
     };
-    let closed = false;
+    let closed = false, serverKnows = false;
     const down = this.down = new Pipe(this.#time, path, (packet) => {
       if (packet === null) return listener.close();
       this.received.push(packet);
@@ -129,7 +131,11 @@ export class Device implements SimulatedLink {
     const up = this.up = new Pipe(
       this.#time,
       path,
-      (packet) => packet === null ? server.close() : server.message(packet),
+      (packet) => {
+        if (packet !== null) return server.message(packet);
+        if (!serverKnows) server.close();
+        serverKnows = true;
+      },
     );
     up.stick(this.#stalledUntilMs);
     down.stick(Math.max(this.#stalledUntilMs, this.#suspendedUntilMs));
@@ -171,6 +177,7 @@ export class Device implements SimulatedLink {
   stall(durationMs: number): void {
     this.#stalledUntilMs = Math.max(this.#stalledUntilMs, this.#time.now() + durationMs);
     for (const pipe of [this.up, this.down]) pipe?.stick(this.#stalledUntilMs);
+    this.#fallSilent(durationMs);
   }
 
   drop(): void {
@@ -179,11 +186,13 @@ export class Device implements SimulatedLink {
 
   halfOpen(): void {
     for (const pipe of [this.up, this.down]) pipe?.stick(Infinity);
+    this.#fallSilent(Infinity);
   }
 
   suspend(durationMs: number): void {
     this.#suspendedUntilMs = this.#time.now() + durationMs;
     this.down?.stick(this.#suspendedUntilMs);
+    this.#fallSilent(durationMs);
   }
 
   hideTab(durationMs: number): void {
@@ -196,5 +205,14 @@ export class Device implements SimulatedLink {
 
   injectToClient(data: string | Uint8Array): void {
     this.down?.push(data);
+  }
+
+  #fallSilent(durationMs: number): void {
+    const { up, down, silenceMs } = this;
+    if (durationMs <= silenceMs) return;
+    this.#time.after(silenceMs, () => {
+      up?.sever();
+      down?.push(null);
+    });
   }
 }

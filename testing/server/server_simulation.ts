@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { ConnectOptions } from "../../client/session_types.ts";
 import { Device, type LinkConditions, type SimulatedLink } from "../simulated_link.ts";
+import { LIMITS } from "../../server/base/limits.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { clockOf, GameSession } from "../../client/session.ts";
 import type { LogEntry } from "../../server/base/log.ts";
@@ -129,6 +130,7 @@ export class ServerSimulation implements AsyncDisposable {
       };
     }, 1);
     device.set(link);
+    device.silenceMs = this.#options.limits?.silenceMs ?? LIMITS.silenceMs;
     this.#devices.set(device.clock, device);
     return {
       url: ORIGIN,
