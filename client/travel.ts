@@ -42,8 +42,10 @@ export async function* travel<const Schemas extends readonly [Schema, ...Schema[
     memory.keep(seat);
     try {
       if (!seat) {
-        const spent = from && { token: undefined, signal: undefined };
-        return await connectInTravel(home, { ...options, ...spent }, { includes }, from);
+        const first = from ? optionsToRejoin(options) : options;
+        const session = await connectInTravel(home, first, { includes }, from);
+        memory.firstRoom = session.room.id;
+        return session;
       }
       const { game, room, token } = seat, { signal, role, ...rest } = options;
       const isHome = game === home.name && room === options.room;
@@ -61,8 +63,9 @@ export async function* travel<const Schemas extends readonly [Schema, ...Schema[
       if (!(error instanceof SessionError)) throw error;
       const { transfer, code } = error;
       if (includes(transfer?.game)) return await enter(transfer, from);
-      if (!seat || from || !transfer && !GONE.includes(code)) throw error;
-      return await enter(undefined);
+      const startsAgain = from ? rejoins(options, code) : transfer || GONE.includes(code);
+      if (!seat || !startsAgain) throw error;
+      return await enter(undefined, from);
     }
   }
 
@@ -86,11 +89,21 @@ export async function* travel<const Schemas extends readonly [Schema, ...Schema[
 /** Whether another session follows one that ended so: by a transfer, or by `rejoin` if its room has gone. */
 export function travelsOn(
   schemas: readonly Schema[],
-  { rejoin }: ConnectOptions,
+  options: ConnectOptions,
   reason: SessionError | undefined,
 ): boolean {
   return schemas.some(({ name }) => name === reason?.transfer?.game) ||
-    !!rejoin && reason?.code === "no_such_room";
+    rejoins(options, reason?.code);
+}
+
+/** Whether to start again in the first game. Nobody is put in a queue without asking. */
+function rejoins({ rejoin, queue }: ConnectOptions, code: string | undefined): boolean {
+  return !!rejoin && queue === undefined && (code === "no_such_room" || code === "bad_token");
+}
+
+/** The first room may be there by now, and the token and signal were for the first session alone. */
+function optionsToRejoin({ token: _, signal: __, ...options }: ConnectOptions): ConnectOptions {
+  return options.role === "create" && options.room ? { ...options, role: "auto" } : options;
 }
 
 /** The seat that transfers have led to. In the first room, the session remembers its own. */

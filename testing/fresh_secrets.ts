@@ -14,6 +14,7 @@ import type { Data, RecordCodec } from "../wire/schema/codec.ts";
 import { type Frame, Outcome } from "../arena/save/journal.ts";
 import type { Game } from "../arena/game/game.ts";
 import { contentsOf, differences, type Message, observe } from "./observation.ts";
+import { listingOf } from "../arena/replication/listing.ts";
 import { Scalar } from "../wire/schema/scalar.ts";
 import { Simulation } from "../arena/sim/simulation.ts";
 import { findConstant, findCopy, findDerived, isNear, type Trial } from "./leak_evidence.ts";
@@ -172,7 +173,11 @@ export class FreshSecretSearch {
       broadcaster.pending.add(worldState.tick, outcome);
       // Before its first tick, a world is not one that a view was written for.
       if (worldState.tick > 0) broadcaster.broadcast(0);
-      const [seen, published] = inboxes.map((it) => observe(layout, "plain", it, 0, Infinity));
+      const listing = worldState.tick > 0 ? listingOf(simulation) : undefined;
+      const [seen, published] = inboxes.map((it) => ({
+        ...observe(layout, "plain", it, 0, Infinity),
+        listing,
+      }));
       const refusals = outcome.results.map(({ code }) => code).join();
       return { world: contentsOf(worldState), seen, published, draws, refusals };
     });

@@ -22,7 +22,7 @@ export function uniqueName(wanted: string | undefined, taken: Iterable<string>):
   const kept = cut(base, NAME_LENGTH_MAX);
   const used = new Set(Array.from(taken, fold));
   // A default name that was numbered in the last room gets a new number, and not a second one.
-  const isDefault = fold(kept) === "" || /^Player \d+$/.test(kept) && used.has(fold(kept));
+  const isDefault = fold(kept) === "" || isDefaultName(kept) && used.has(fold(kept));
   const stem = isDefault ? "Player" : kept;
   for (let number = 1;; number++) {
     const suffix = number === 1 ? "" : ` ${number}`;
@@ -30,6 +30,11 @@ export function uniqueName(wanted: string | undefined, taken: Iterable<string>):
     if (/^bot \d+$/.test(fold(name))) name = `Player${suffix}`;
     if (!used.has(fold(name))) return name;
   }
+}
+
+/** Whether it is one that a room gives to someone who has none. */
+export function isDefaultName(name: string): boolean {
+  return /^Player( \d+)?$/.test(name);
 }
 
 function fold(name: string): string {

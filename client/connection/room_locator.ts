@@ -56,6 +56,8 @@ export class RoomLocator {
   #room: string | undefined;
   #recalled = false;
   #doubtful = false;
+  /** Whether a queue has sent it straight back to a seat that its account had. */
+  #returning = false;
   #arrived = false;
   /** Whether a room that it was to create has been, though it has lost its seat there. */
   #madeRoom = false;
@@ -127,7 +129,7 @@ export class RoomLocator {
 
   /** Whether the seat that it is going for was its own before this call. */
   get isResuming(): boolean {
-    return this.#recalled || this.#options.token !== undefined;
+    return this.#recalled || this.#returning || this.#options.token !== undefined;
   }
 
   get needsGuest(): boolean {
@@ -195,6 +197,8 @@ export class RoomLocator {
       rematch: this.#recalled && (this.#options.room ?? this.#queue) === undefined &&
           options !== undefined ||
         undefined,
+      // After a restart every seat is waiting, and a spectator must not take that of the next tab.
+      reclaim: this.#arrived && this.token === undefined ? false : undefined,
       schema: this.#schema,
       private: this.#options.private,
       options: options as JsonObject | undefined,
@@ -279,6 +283,7 @@ export class RoomLocator {
   follow({ game, room, token }: Transfer): boolean {
     if (this.#arrived || game !== this.#game) return false;
     this.#keepSeat(undefined);
+    this.#returning = this.#queue !== undefined && !this.isExpected;
     this.isExpected = true;
     this.#room = room;
     this.token = token;
@@ -312,8 +317,7 @@ export class RoomLocator {
   }
 
   arrive({ you }: Pick<HelloEvent, "you">): void {
-    this.resumed = this.token !== undefined &&
-      (this.#arrived || this.#recalled || this.#options.token !== undefined);
+    this.resumed = this.token !== undefined && (this.#arrived || this.isResuming);
     this.#arrived = true;
     this.#recalled = false;
     this.token = you?.token;
@@ -327,6 +331,7 @@ export class RoomLocator {
       this.token !== undefined;
     this.#keepSeat(undefined);
     this.token = undefined;
+    this.#returning = false;
 
     // The room may have gone too, and then the join makes it again.
     const rejoins = this.#arrived && this.#options.rejoin && lapsed;

@@ -161,7 +161,11 @@ export class RoomJoin {
     const role = serverMakes && join.role === "auto" ? "join" : join.role;
     // The room is looked up only afterwards: it may end meanwhile, and whoever is refused must
     // neither make one nor learn whether it exists.
-    const { request, authResult } = await admission.identify(game, peer, { ...join, room: id });
+    const { request: own, authResult } = await admission.identify(game, peer, {
+      ...join,
+      room: id,
+    });
+    const request = join.reclaim ? own : { ...own, session: undefined };
     if (!socket.open) return;
     if (role === "join" || role === "watch") {
       const room = await this.#find({ publicOnly: route === "watch", authResult });

@@ -14,6 +14,7 @@ import type { Peer } from "../net/peer.ts";
 import { Refusal } from "../../wire/protocol/connection.ts";
 import type { Runtime } from "../base/runtime.ts";
 import { sleep, within } from "../base/time.ts";
+import { isDefaultName } from "../../arena/room/names.ts";
 import { AccountQueue } from "./account_queue.ts";
 import type { Profile } from "../../wire/schema/profile.ts";
 import type { ProfileReader } from "../queues/enrol.ts";
@@ -86,8 +87,12 @@ export class Admission {
     if (account !== undefined && this.accounts) {
       const { accounts } = this, own = account;
       account = await this.#withDatabase(async () => {
-        savedName = (await this.#requireWelcome(own))?.name ?? undefined;
-        if (identity.link && guest !== undefined) await accounts.link(guest, own);
+        let info = await this.#requireWelcome(own);
+        if (identity.link && guest !== undefined) {
+          await accounts.link(guest, own);
+          info = await accounts.database.account(own);
+        }
+        if (info?.name && !isDefaultName(info.name)) savedName = info.name;
         if (room === null || !game.schema["~layout"].slow) return own;
         // A seat that they took as a guest is still in the guest's name.
         return (await accounts.database.slowRooms.of(own, { game: context.game, room }))[0]
@@ -183,7 +188,7 @@ export class Admission {
   }
 
   /**
-   * The seat that an account still has in a match from this queue, having dropped out of it. The
+   * The seat that an account still has in a match from this queue. The
    * room is known only in a game with a profile, as that profile's holder. Throws a `Refusal`.
    */
   async unfinishedMatch(

@@ -135,8 +135,8 @@ export class Registry {
     if (resume) {
       const { account, queue } = resume, room = await this.find(game, id);
       const claim = room?.status.claimOf({ account, address: null, cookie: false });
-      const dropped = claim?.seated && claim.expiresAtMs < Infinity;
-      return dropped && claim.arrival?.queue === queue ? [claim.token] : [];
+      // Even one that seems connected: a dead link is not noticed for half a minute.
+      return claim?.seated && claim.arrival?.queue === queue ? [claim.token] : [];
     }
     const reserveIn = (room: HostedRoom): string[] => {
       if (wanted && (room.suspect || room.creation.private || !room.hasOptions(wanted))) {

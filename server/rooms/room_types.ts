@@ -91,7 +91,7 @@ export interface RoomOrder {
   readonly reserve?: readonly SeatRequest[];
   /** Gives up the seats that these tokens hold for a transfer. */
   readonly unreserve?: readonly string[];
-  /** Gives the token of an account's seat, if it came from that queue and its holder has dropped. */
+  /** Gives the token of an account's seat, if it came from that queue. */
   readonly resume?: { readonly account: string; readonly queue: string };
   /** Refuses unless it is a room that a match for these options could give. */
   readonly wanted?: JsonObject;

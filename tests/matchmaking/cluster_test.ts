@@ -105,7 +105,6 @@ async function queueAcrossNodes(start: () => Promise<Server>) {
 
   await until(() => players[0].state.people === 4);
   players[3].disconnect({ keepSeat: true });
-  await until(() => players[0].state.away === 1);
   players[3] = await GameSession.connect("cave", { ...options(1, "di"), queue: "pairs" });
   await players[0].act("earn");
   go(players[0], { game: "inn", private: true }, true);

@@ -63,7 +63,6 @@ export function hall(name: string, tickRate: number, rules: Loose = {}): Loose {
       failures,
       arrival: arrivals[viewer?.id] ?? null,
       people: world.players.filter(({ bot }: Loose) => !bot).length,
-      away: world.players.filter(({ bot, connected }: Loose) => !bot && !connected).length,
       rating: viewer?.profile.rating ?? null,
       going: viewer ? world.destinationOf(viewer) ?? null : null,
     }),

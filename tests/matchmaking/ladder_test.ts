@@ -1,5 +1,6 @@
 import { defineGame, defineSchema, t } from "tickwire";
 import { GameSession, readBoard } from "tickwire/client";
+import { account } from "tickwire/server";
 import { assertEquals, assertRejects } from "../support/assert.ts";
 import type { Loose } from "../support/server.ts";
 import { gather, simTest } from "./games.ts";
@@ -84,6 +85,16 @@ simTest("a guest who comes back with no name keeps their last one", {
     session.disconnect();
     await sim.wait(1000);
   }
+});
+
+simTest("a guest who signs up keeps their name", {
+  games: [rated],
+  authenticate: ({ auth }: Loose) => auth ? account(auth, { link: true }) : true,
+}, async (sim) => {
+  const guest = await sim.join(ladder, { room: "r", guest: true, name: "Ada" });
+  await sim.resolve(guest.act("rate", { to: 1 }));
+  await sim.wait(1000);
+  assertEquals((await sim.join(ladder, { room: "s", guest: guest.guest, auth: "a1" })).name, "Ada");
 });
 
 simTest("a first visit that plays and reads a board at once is one guest", {

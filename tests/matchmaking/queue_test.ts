@@ -109,35 +109,42 @@ simTest("whoever cancels, or enters again, is not matched", { games }, async (si
   ]);
 });
 
-for (const crash of [false, true]) {
-  simTest(
-    `whoever dropped out and queues again returns to the match${crash ? ", after a crash" : ""}`,
-    {
-      games,
-    },
-    async (sim) => {
-      const [ann, bo] = ["ann", "bo"].map((id) => enter(sim, id, "duel"));
-      await matched(sim, ann, bo);
-      await sim.wait(1000);
-      bo.session.disconnect({ keepSeat: true });
-      await sim.wait(1000);
-      if (crash) await sim.crash();
-      const [back, other] = [enter(sim, "bo", "duel"), enter(sim, "cy", "duel")];
-      await matched(sim, back);
-      const seatOf = ({ session }: Loose) => [session.room.id, session.player];
-      assertEquals([seatOf(back), other.session], [seatOf(bo), undefined]);
-    },
-  );
+for (const how of ["closed tab", "dead link", "crash"]) {
+  simTest(`whoever queues again after a ${how} returns to their match`, { games }, async (sim) => {
+    const [ann, bo] = ["ann", "bo"].map((id) => enter(sim, id, "duel"));
+    await matched(sim, ann, bo);
+    await sim.wait(1000);
+    if (how === "dead link") sim.link(bo.session).suspend(600_000);
+    else bo.session.disconnect({ keepSeat: true });
+    await sim.wait(1000);
+    if (how === "crash") await sim.crash();
+    const [back, other] = [enter(sim, "bo", "duel"), enter(sim, "cy", "duel")];
+    await matched(sim, back);
+    const seatOf = ({ session }: Loose) => [session.room.id, session.player];
+    assertEquals([seatOf(back), other.session], [seatOf(bo), undefined]);
+  });
 }
 
-simTest("whoever has left a match, is still in it or wants another queue gets a new one", {
+simTest("a return that is aborted at any moment keeps the seat", { games }, async (sim) => {
+  const [ann, bo] = ["ann", "bo"].map((id) => enter(sim, id, "duel"));
+  await matched(sim, ann, bo);
+  bo.session.disconnect({ keepSeat: true });
+  for (let ms = 0; ms < 120; ms += 5) {
+    const abort = new AbortController(), back = enter(sim, "bo", "duel", { signal: abort.signal });
+    await sim.wait(ms);
+    abort.abort();
+    back.session?.disconnect({ keepSeat: true });
+    await sim.wait(500);
+    assertEquals(ann.session.state.people, 2, `after ${ms} ms`);
+  }
+});
+
+simTest("whoever has left a match, or wants another queue, gets a new one", {
   games,
 }, async (sim) => {
   const first = ["ann", "bo", "cy", "di"].map((id) => enter(sim, id, "duel"));
   await matched(sim, ...first);
-  first[0].session.disconnect();
-  first[2].session.disconnect({ keepSeat: true });
-  await sim.wait(100);
+  for (const { session } of first.slice(0, 2)) session.disconnect();
   const [ann, bo] = ["ann", "bo"].map((id) => enter(sim, id, "duel"));
   const cy = enter(sim, "cy", "pairs");
   await matched(sim, ann, bo);

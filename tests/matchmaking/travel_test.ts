@@ -215,6 +215,38 @@ for (const rejoin of [true, false]) {
   });
 }
 
+simTest("with rejoin, a creator who slept through a transfer comes back to their room", {
+  games,
+}, async (sim) => {
+  const page = await tab(sim)({ room: "main", role: "create", rejoin: true });
+  const [bo] = await gather(sim, "town", "main", "bo");
+  sim.link(page.visits[0]).suspend(100_000);
+  go(bo, { game: "cave", private: true });
+  await sim.resolve(bo.follow("cave"));
+  await gather(sim, "town", "main", "cy");
+  await sim.wait(110_000);
+  assertEquals([places(page), page.visits[1].state.people], [["town", "town"], 2]);
+});
+
+simTest("a turn-based room notices a silent link, and its seat lapses", { games }, async (sim) => {
+  const [ada, ...others] = await gather(sim, "town", "r", "ada", "bo", "cy");
+  sim.link(others[0]).suspend(20_000);
+  sim.link(others[1]).suspend(3_600_000);
+  await sim.until(() => ada.state.people < 3, 600_000);
+  await sim.wait(60_000);
+  assertEquals([ada.state.people, others[0].stats.resyncs], [2, 0]);
+});
+
+simTest("with rejoin, nobody is put back in a queue", { games }, async (sim) => {
+  const bo = sim.connect("town", { queue: "duel", auth: "bo" });
+  const page = await tab(sim)({ queue: "duel", rejoin: true });
+  (await sim.resolve(bo)).disconnect();
+  await sim.wait(500);
+  sim.link(await send(sim, page, { game: "cave", private: true })).suspend(200_000);
+  await sim.wait(210_000);
+  assertEquals([places(page), page.ended], [["town", "cave"], true]);
+});
+
 simTest("with rejoin, the first room is made again after a reload and a long outage", {
   games,
 }, async (sim) => {

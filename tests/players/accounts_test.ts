@@ -1,3 +1,4 @@
+import { GameSession } from "tickwire/client";
 import { defineGame, defineProfile, defineSchema, t } from "tickwire";
 import { account, refuse } from "tickwire/server";
 import { simulateServer } from "tickwire/testing/server";
@@ -133,6 +134,29 @@ serverTest("an account that signs in four times at once ends in one room", {}, a
   const sessions = await sim.resolve(Promise.all(tries));
   await sim.wait(1000);
   assertEquals(sessions.filter(({ status }: Loose) => status === "connected").length, 1);
+});
+
+serverTest("a spectator who reconnects first does not take the seat of its browser's other tab", {
+  games: [market("town", 20, { seats: 1, queues: {} })],
+}, async (sim) => {
+  const cookie =
+    (await sim.fetch("/api/session", post({}))).headers.get("set-cookie").split(";")[0];
+  const openTab = (roundTripMs: number) => {
+    const { dial, ...options } = sim.clientOptions({ link: { roundTripMs } });
+    return sim.resolve(GameSession.connect("town", {
+      ...options,
+      dial: (url: string, listener: Loose) => dial(url, listener, cookie),
+      room: "r",
+      storage: null,
+    }));
+  };
+  const [player, spectator] = [await openTab(400), await openTab(2)];
+  await sim.deploy();
+  await sim.wait(5000);
+  assertEquals([player, spectator].map((it) => [it.status, it.player]), [
+    ["connected", 0],
+    ["connected", null],
+  ]);
 });
 
 serverTest("a session cookie finds the seat that its closed tab left, but not an open tab's", {

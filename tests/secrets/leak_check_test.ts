@@ -191,6 +191,9 @@ Deno.test("a secret in a room's listing is a leak, and a public value there is n
   const listed = (listing: Loose) => check(() => {}, { rules: { listing }, tickRate: 20 });
   await assertRejects(() => listed(({ health }: Loose) => ({ health })), Error, "listing.health");
   await listed(({ hands }: Loose) => ({ seats: hands.length }));
+  const deal = (world: Loose, state: Loose) => state.hint = (state.hands[1] = cards(world))[0];
+  const rules = { listing: ({ hint = null }: Loose) => ({ hint }) };
+  await assertRejects(() => check(deal, { rules }), Error, "listing.hint gives away");
 });
 
 Deno.test("a change that undoes itself finds a leak on whichever tick it comes", async () => {

@@ -37,6 +37,8 @@ export interface JoinMessage {
   readonly verify: boolean;
   /** Whether `token` is to work only if its room is one that a match for `options` could give. */
   readonly rematch: boolean;
+  /** Whether to be given a seat that the session cookie has left waiting. */
+  readonly reclaim: boolean;
   /** A guest's credential. */
   readonly guest: string | undefined;
   /** The session cookie's value, from a page that cannot send the cookie. */
@@ -108,6 +110,7 @@ export function readJoin(message: JsonObject): JoinMessage {
     canHost: choice("canHost", false, true),
     verify: choice("verify", false, true),
     rematch: choice("rematch", false, true),
+    reclaim: choice("reclaim", true, false),
     guest: text("guest"),
     session: text("session"),
     brief: choice("brief", false, true),
