@@ -23,3 +23,8 @@ export class SessionError extends Error {
     this.refused = code !== "socket_failed";
   }
 }
+
+/** Whether a refusal says that the seat, or its room, is no longer there. */
+export function hasLapsed(code: string | undefined): boolean {
+  return code === "bad_token" || code === "no_such_room";
+}

@@ -1,6 +1,5 @@
 import { LEAVE } from "../wire/protocol/client_messages.ts";
 import type { Clock } from "../wire/clock.ts";
-import type { Json } from "../wire/json.ts";
 import { fingerprintOf, Layout, type SchemaDescription } from "../wire/schema/layout.ts";
 import type {
   DataArgument,
@@ -198,7 +197,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
         this.#joined.suspend();
         this.#setStatus("reconnecting", reason);
       },
-      ended: (reason, result) => this.#end(reason, result),
+      ended: (reason) => this.#end(reason),
     });
     this.#stopWaking = onWake(() => this.#socket.wake());
     // A call that is aborted at once, as React's StrictMode does, must not have reserved a seat.
@@ -542,11 +541,10 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
     settled?.(error);
   }
 
-  #end(reason?: SessionError, result?: Json): void {
+  #end(reason?: SessionError): void {
     this.#socket.close();
     this.#joined?.suspend();
     this.#stopWaking();
-    if (reason && result !== undefined) reason.result = result;
     this.#setStatus("closed", reason);
     this.#settle(
       reason ?? new SessionError("socket_failed", "The session was closed before it began"),
@@ -558,7 +556,7 @@ export class GameSession<S extends Schema = Schema> implements SeenEntities<S> {
       type: "disconnected",
       clean,
       ...(reason && { reason }),
-      ...(result !== undefined && { result }),
+      ...(reason?.result !== undefined && { result: reason.result }),
     });
   }
 }

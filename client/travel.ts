@@ -3,7 +3,7 @@ import { ID_PATTERN } from "../wire/schema/checks.ts";
 import type { Schema } from "../wire/schema/schema_types.ts";
 import { seatKeyOf, socketUrlOf, withCode } from "./connection/room_locator.ts";
 import { SeatTokenStore } from "./connection/seat_token_store.ts";
-import { SessionError } from "./errors.ts";
+import { hasLapsed, SessionError } from "./errors.ts";
 import { tabStorage } from "./platform.ts";
 import { connectInTravel, endOf, type GameSession, type SessionOf } from "./session.ts";
 import type { ConnectOptions } from "./session_types.ts";
@@ -16,7 +16,7 @@ const GONE = ["bad_token", "no_such_room", "room_closed", "kicked", "unknown_gam
 /**
  * Joins the first schema's game, and gives that session and then each that a transfer leads to, among
  * these schemas. After a reload it starts wherever the player then is. It ends when a session ends in
- * another way, and throws as `GameSession.connect` rejects.
+ * another way, unless `rejoin` starts it again, and throws as `GameSession.connect` rejects.
  *
  * ```ts no-run
  * import type { Schema } from "tickwire";
@@ -98,7 +98,7 @@ export function travelsOn(
 
 /** Whether to start again in the first game. Nobody is put in a queue without asking. */
 function rejoins({ rejoin, queue }: ConnectOptions, code: string | undefined): boolean {
-  return !!rejoin && queue === undefined && (code === "no_such_room" || code === "bad_token");
+  return !!rejoin && queue === undefined && hasLapsed(code);
 }
 
 /** The first room may be there by now, and the token and signal were for the first session alone. */

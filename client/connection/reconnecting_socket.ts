@@ -10,7 +10,7 @@ import {
   type SimEvent,
   type Transfer,
 } from "../../wire/protocol/sim_events.ts";
-import { SessionError } from "../errors.ts";
+import { hasLapsed, SessionError } from "../errors.ts";
 import type { RoomLocator } from "./room_locator.ts";
 import type { Dial, Socket } from "../session_types.ts";
 import type { SchemaDescription } from "../../wire/schema/layout.ts";
@@ -51,7 +51,7 @@ export interface ConnectionListener {
   /** The socket is gone, and another will be tried. */
   dropped(reason: SessionError): void;
   /** There will be no other socket. */
-  ended(reason: SessionError, result: Json | undefined): void;
+  ended(reason: SessionError): void;
 }
 
 /** A connection to a room that outlives its sockets: it dials, joins, watches and redials. */
@@ -234,11 +234,12 @@ export class ReconnectingSocket {
       if (this.#locator.follow(this.#transfer)) return this.#setOff();
       const transferred = Object.assign(new SessionError(code, message), {
         transfer: this.#transfer,
+        result,
       });
       // A page that has been loaded again asked for this game, and starts afresh in it.
       const startsAfresh = !this.#everHadHello && !this.#locator.travelsTo(this.#transfer.game);
       if (startsAfresh && this.#locator.forgetSeat()) return this.open();
-      return this.#lose(transferred, false, result);
+      return this.#lose(transferred, false);
     }
     if (code === "moved" && url !== undefined) {
       try {
@@ -258,13 +259,13 @@ export class ReconnectingSocket {
     if (code === "room_exists" && this.#locator.redrawCode()) return this.open();
     // The room closed while the link was down.
     if (code === "bad_token" && result !== undefined && this.#everHadHello) code = "room_closed";
-    const lapsed = code === "bad_token" || code === "no_such_room";
-    if (lapsed && this.#locator.forgetSeat(true)) {
+    if (hasLapsed(code) && this.#locator.forgetSeat(true)) {
       this.#missedResult = result;
       return this.open();
     }
     if (code === "no_such_room" && !this.#everHadHello) result = this.#missedResult;
-    this.#lose(new SessionError(code, message), retry || code === "moved", result);
+    const reason = Object.assign(new SessionError(code, message), { result });
+    this.#lose(reason, retry || code === "moved");
   }
 
   #allowFor(bytes: number): void {
@@ -291,7 +292,7 @@ export class ReconnectingSocket {
     this.#lose(new SessionError("socket_failed", message), true);
   }
 
-  #lose(reason: SessionError, retry: boolean, result?: Json): void {
+  #lose(reason: SessionError, retry: boolean): void {
     const now = this.#clock.now();
     const wasUp = this.#hasHello, wasQueued = this.#queued;
     this.close();
@@ -303,7 +304,7 @@ export class ReconnectingSocket {
     if (!isKnown) this.#droppedAtMs = now;
     if (!retry || !persists || now - this.#droppedAtMs >= this.#reconnectMs) {
       if (SEAT_GONE.includes(reason.code)) this.#locator.forgetSeat();
-      return this.#listener.ended(reason, result);
+      return this.#listener.ended(reason);
     }
     // Clients of a restarted server must not all come back at once; their clocks are noise enough.
     const spread = 0.5 + now * 0.618 % 1 / 2;

@@ -299,12 +299,7 @@ simTest("whoever was cut off as a room closed still gets its result, and a reloa
 simTest("a page that was loading as its room closed is refused with the result", {
   games: [finishing],
 }, async (sim) => {
-  const items = new Map<string, string>();
-  const storage = {
-    getItem: (key: string) => items.get(key) ?? null,
-    setItem: items.set.bind(items),
-    removeItem: items.delete.bind(items),
-  };
+  const storage = mapStorage();
   const session = await sim.join("race", { room: "r", storage });
   session.disconnect({ keepSeat: true });
   await sim.resolve(sim.server.command("race", "r", "finish"));
