@@ -4,7 +4,8 @@
  * @module
  */
 import type { ConnectOptions } from "./session_types.ts";
-import { RoomLocator, socketUrlOf, withDefaultGuest } from "./connection/room_locator.ts";
+import { socketUrlOf, withDefaultGuest } from "./connection/connect_options.ts";
+import { RoomLocator } from "./connection/room_locator.ts";
 import type { BoardListing, RoomPage, UnfinishedRoom } from "../wire/protocol/api_types.ts";
 import type { Schema } from "../wire/schema/schema_types.ts";
 import { SessionError } from "./errors.ts";

@@ -24,7 +24,8 @@ import { type Measurement, SourceMeter } from "./measurement.ts";
 import { Notices } from "./notices.ts";
 import { onWake, systemClock, webSocketDial } from "./platform.ts";
 import { JoinedRoom } from "./joined_room.ts";
-import { RoomLocator, type TravelHooks, withDefaultGuest } from "./connection/room_locator.ts";
+import { withDefaultGuest } from "./connection/connect_options.ts";
+import { RoomLocator, type TravelHooks } from "./connection/room_locator.ts";
 import type {
   ActionResult,
   Bounds,

@@ -1,7 +1,7 @@
 import type { Transfer } from "../wire/protocol/sim_events.ts";
 import { ID_PATTERN } from "../wire/schema/checks.ts";
 import type { Schema } from "../wire/schema/schema_types.ts";
-import { seatKeyOf, socketUrlOf, withCode } from "./connection/room_locator.ts";
+import { seatKeyOf, socketUrlOf, withCode } from "./connection/connect_options.ts";
 import { SeatTokenStore } from "./connection/seat_token_store.ts";
 import { hasLapsed, SessionError } from "./errors.ts";
 import { tabStorage } from "./platform.ts";

@@ -11,8 +11,7 @@ import { lastingStorage, newCode, newRoomId, post, tabStorage } from "../platfor
 import { SeatTokenStore } from "./seat_token_store.ts";
 import type { ConnectOptions } from "../session_types.ts";
 import { GuestStore } from "./guest_store.ts";
-import { roomOfCode } from "../../wire/protocol/room_code.ts";
-import type { Layout } from "../../wire/schema/layout.ts";
+import { inventsRoom, parseUrl, seatKeyOf, socketUrlOf, withCode } from "./connect_options.ts";
 import { SESSION_HEADER } from "../../wire/protocol/connection.ts";
 import { ID_PATTERN } from "../../wire/schema/checks.ts";
 
@@ -371,58 +370,4 @@ export class RoomLocator {
       this.#options.fetch,
     );
   }
-}
-
-/** A server's WebSocket URL, with no trailing slash. Throws a `TypeError` if it cannot be one. */
-export function socketUrlOf(given: string | URL): string {
-  const url = parseUrl(given);
-  if (!url || !/^(http|ws)s?:$/.test(url.protocol)) {
-    throw new TypeError(`Cannot connect to "${given}": the URL must start with http or ws`);
-  }
-  return (url.origin + url.pathname).replace(/^http/, "ws").replace(/\/$/, "");
-}
-
-/** `URL.parse` and `URL.canParse` are newer than the oldest browsers that can play. */
-function parseUrl(text: string | URL): URL | undefined {
-  try {
-    return new URL(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** In a page, a game that keeps anything for accounts is played as a guest by default. */
-export function withDefaultGuest<Options extends Pick<ConnectOptions, "guest">>(
-  layout: Layout | undefined,
-  options: Options,
-): Options {
-  return {
-    ...options,
-    guest: options.guest ?? (!!layout?.keepsAccounts && "document" in globalThis),
-  };
-}
-
-function inventsRoom(options: ConnectOptions): boolean {
-  return options.role === "create" || options.private === true;
-}
-
-/** What a seat is remembered under: the room that was asked for, or a word for how one is to be found. */
-export function seatKeyOf(options: ConnectOptions): string {
-  const { room, queue } = options;
-  return room ??
-    (inventsRoom(options) ? "(new)" : queue === undefined ? "(match)" : `(queue ${queue})`);
-}
-
-/** The options with the room and role that a `code` stands for. */
-export function withCode(options: ConnectOptions): ConnectOptions {
-  const { code, role = "auto" } = options;
-  if (code === false || code === undefined || code === null) return options;
-  if (options.room !== undefined) throw new TypeError("Give a room or a code, not both");
-  if (code === true) return { ...options, role: "create" };
-  const room = roomOfCode(code);
-  if (room) return { ...options, room, role: role === "auto" ? "join" : role };
-  throw new SessionError(
-    "no_such_room",
-    "That is not a room's code, which is 6 letters with no vowels",
-  );
 }
