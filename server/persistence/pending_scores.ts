@@ -32,7 +32,8 @@ export class PendingScores {
 
   /** Resolves when the database has an account's scores so far, and others from the same ticks. */
   async waitFor(account: string | undefined): Promise<void> {
-    const last = [...this.#rounds.values()].findLast((it) => it.accounts.includes(account!));
+    if (account === undefined) return;
+    const last = [...this.#rounds.values()].findLast((it) => it.accounts.includes(account));
     if (last) await within(this.clock, Math.max(0, last.untilMs - this.clock.now()), last.promise);
   }
 }
